@@ -1,0 +1,1 @@
+"""Find, compare and track responsible clusterings."""

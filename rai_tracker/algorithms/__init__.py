@@ -1,0 +1,1 @@
+"""Clustering algorithms: their search spaces, their fits, and the estimators that scikit-learn lacks."""

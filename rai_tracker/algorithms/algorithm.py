@@ -1,0 +1,45 @@
+"""An algorithm as its YAML describes it: an estimator, what it needs, and its search space."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dimension:
+    """One searched parameter: `choices`, or a range that is whole-numbered when both ends are."""
+
+    choices: tuple[Any, ...] | None = None
+    low: int | float | None = None
+    high: int | float | None = None
+    log: bool = False
+    step: int | float | None = None
+    unit: Literal["neighbour_quantile", "distance_quantile"] | None = None
+    """Makes the range follow the data: quantiles of the distance to near neighbours, or between any two rows."""
+    neighbours: int | str = 5
+    """Which neighbour `neighbour_quantile` means: a number, or the parameter that holds it."""
+    default: Any = None
+    """What `evaluate` uses, in the same unit, when the parameter is not pinned."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Algorithm:
+    name: str
+    estimator: Any
+    """An unfitted scikit-learn-style template, cloned for every fit."""
+    family: str = "other"
+    """`scoring=thesis` measures inertia and privacy loss only for the family `partition`."""
+    count: str | None = None
+    """The parameter that sets the number of clusters, if any. Its range comes from the limits."""
+    space: dict[str, Dimension] = field(default_factory=dict)
+    groups: Literal["none", "two", "any"] = "none"
+    """What `fit` needs as `sensitive_features`: nothing, one column of two groups, or any groups."""
+    input: Literal["points", "table"] = "points"
+    """`table` passes the feature columns unencoded, and the groups as text."""
+    max_rows: int | None = None
+    """Past this, fit on a sample and assign the other rows."""
+    pair_bytes: int = 0
+    """Memory that a fit needs per pair of rows (n squared), so that hopeless jobs are refused early."""
+    rule: Literal["centres", "mixture", "group_offsets", "learned"] = "learned"
+    """How a stored model places new rows."""
+    first_trials: dict[str, Any] | None = None
+    """Opens a sweep: `{params: {...}, max_clusters: 8, most: 4}` gives one trial per allowed count."""

@@ -1,0 +1,96 @@
+"""One partition of a dataset: what every metric is given."""
+
+from __future__ import annotations
+
+import hashlib
+import zlib
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from rai_tracker.data.cache import DerivedCache
+from rai_tracker.data.dataset import Dataset
+
+T = TypeVar("T")
+NOISE = -1
+
+
+def numbered_by_size(labels: np.ndarray) -> np.ndarray:
+    """Integer labels renamed to 0, 1, ... by falling size, ties going to the earlier row. Negative ones are noise."""
+    names, first_rows, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    order = np.lexsort((first_rows, -sizes, names < 0))
+    numbers = np.empty(len(names), dtype=np.int32)
+    numbers[order] = np.arange(len(names))
+    numbers[names < 0] = NOISE
+    return numbers[inverse]
+
+
+def scored_codes(labels: np.ndarray, noise: str) -> np.ndarray:
+    """Labels as 0..k-1 without gaps, noise coming last as one cluster or as a cluster per row."""
+    is_noise = labels == NOISE
+    spread = labels.astype(np.int64)
+    spread[is_noise] = spread.max() + 1 + (np.arange(is_noise.sum()) if noise == "singletons" else 0)
+    return (np.cumsum(np.bincount(spread) > 0) - 1)[spread]
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Clustering:
+    dataset: Dataset
+    labels: np.ndarray
+    """Each row's cluster number as users see it; -1 is noise."""
+    refit: Callable[[Dataset], np.ndarray] | None = None
+    """Fits the same model, with its own seed, to other rows and gives their labels. None for bare labels."""
+    seed: int = 0
+    """The metric seed."""
+    cache: DerivedCache = field(default_factory=DerivedCache, repr=False)
+
+    @property
+    def points(self) -> np.ndarray:
+        return self.dataset.points
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        """The clusters that metrics score: 0..k-1, noise included."""
+        return scored_codes(self.labels, self.dataset.space.noise)
+
+    @cached_property
+    def sizes(self) -> np.ndarray:
+        """Rows per code."""
+        return np.bincount(self.codes)
+
+    @property
+    def k(self) -> int:
+        return len(self.sizes)
+
+    @cached_property
+    def partition_id(self) -> str:
+        return hashlib.sha256(self.labels.astype("<i4").tobytes()).hexdigest()[:16]
+
+    @property
+    def sample(self) -> Clustering:
+        """This clustering on the dataset's fixed sample, where a tiny cluster may be absent."""
+        if self.dataset.sample_rows is None:
+            return self
+        return self.derive(_on_sample).reseeded(self.seed)
+
+    def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, remembered for this trial. A result that is random takes the seed too."""
+        return self.cache.get((compute, arguments), lambda: compute(self, *arguments))
+
+    def reseeded(self, seed: int) -> Clustering:
+        """The same partition and derived results, under another metric seed."""
+        return self if seed == self.seed else replace(self, seed=seed)
+
+    def generator(self, name: str) -> np.random.Generator:
+        """Depends on the seed and the name alone, so adding a metric moves no other score."""
+        return np.random.default_rng([self.seed, zlib.crc32(name.encode())])
+
+
+def _on_sample(clustering: Clustering) -> Clustering:
+    dataset = clustering.dataset
+    return replace(
+        clustering, dataset=dataset.sample, labels=clustering.labels[dataset.sample_rows], cache=DerivedCache()
+    )

@@ -1,0 +1,1 @@
+"""RUN references, side-by-side comparison, history and gates, from records alone."""

@@ -1,0 +1,1 @@
+"""Composing the Hydra config and building plain objects from it."""

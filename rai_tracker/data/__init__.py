@@ -1,0 +1,1 @@
+"""From a file or frame to a Dataset: table, column roles, encoded points and groups."""

@@ -1,0 +1,103 @@
+"""A table made ready for clustering and scoring."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.axis import Axis
+from rai_tracker.data.cache import DerivedCache
+from rai_tracker.data.settings import Space
+
+if TYPE_CHECKING:
+    from rai_tracker.data.encoder import Encoder
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Grouping:
+    """The groups of one sensitive column, or of an intersection such as `sex*race`."""
+
+    name: str
+    columns: tuple[str, ...]
+    labels: tuple[str, ...]
+    codes: np.ndarray
+    """Each row's index into `labels`."""
+    counted: np.ndarray
+    """Per label: whether the whole table has enough of its rows for the group metrics."""
+
+    @property
+    def counted_codes(self) -> np.ndarray:
+        """`codes`, with -1 for the rows of groups that are too small to count."""
+        return np.where(self.counted[self.codes], self.codes, -1)
+
+    @property
+    def applies(self) -> bool:
+        return int(self.counted.sum()) >= 2
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Dataset:
+    points: np.ndarray
+    """Rows by axes, float64 and C-ordered: the space that models are fitted and scored in."""
+    axes: tuple[Axis, ...]
+    table: pd.DataFrame
+    """The feature, sensitive and outcome columns: float64 with NaN, datetime64, or categorical text with NaN."""
+    features: tuple[str, ...]
+    outcomes: tuple[str, ...]
+    groupings: tuple[Grouping, ...]
+    encoder: Encoder
+    space: Space
+    data_id: str
+    draw_order: np.ndarray
+    """A seeded permutation. Every sample takes the rows that rank lowest, so smaller samples lie inside larger ones."""
+    cache: DerivedCache = field(default_factory=DerivedCache, repr=False)
+
+    def __len__(self) -> int:
+        return len(self.points)
+
+    @property
+    def audited(self) -> tuple[Grouping, ...]:
+        """The groupings that have two or more groups large enough to compare."""
+        return tuple(grouping for grouping in self.groupings if grouping.applies)
+
+    def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
+        """`compute(self, *arguments)`, remembered for all trials in this process."""
+        return self.cache.get((compute, arguments), lambda: compute(self, *arguments))
+
+    def take(self, rows: np.ndarray) -> Dataset:
+        """These rows, with their groups, in the same space."""
+        return replace(
+            self,
+            points=self.points[rows],
+            table=self.table.take(rows).reset_index(drop=True),
+            groupings=tuple(replace(grouping, codes=grouping.codes[rows]) for grouping in self.groupings),
+            draw_order=self.draw_order[rows],
+            cache=DerivedCache(),
+        )
+
+    def drawn_rows(self, count: int | None) -> np.ndarray | None:
+        """The ascending positions of a sample of `count` rows, or None when that would be all of them."""
+        if count is None or count >= len(self):
+            return None
+        return np.sort(np.argpartition(self.draw_order, count)[:count])
+
+    @cached_property
+    def sample_rows(self) -> np.ndarray | None:
+        return self.drawn_rows(self.space.sample_rows)
+
+    @property
+    def sample(self) -> Dataset:
+        """The fixed sample for pair metrics, trees and refits: the whole table unless it is large."""
+        return self if self.sample_rows is None else self._sample
+
+    @cached_property
+    def _sample(self) -> Dataset:
+        assert self.sample_rows is not None
+        return self.take(self.sample_rows)

@@ -1,0 +1,38 @@
+"""Errors that users can act on. The command line prints them without a traceback and exits with 2."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class RaiTrackerError(Exception):
+    """Base of every error that rai_tracker raises on purpose."""
+
+
+class DataError(RaiTrackerError, ValueError):
+    """The table, or a column named in it, cannot be used as given."""
+
+
+class ConfigError(RaiTrackerError, ValueError):
+    """A setting is unknown, or impossible on this data."""
+
+
+class StoreError(RaiTrackerError):
+    """The local store or Optuna's database cannot be used."""
+
+
+class TrackingError(RaiTrackerError):
+    """MLflow is out of reach, or refused a request."""
+
+
+class RunError(RaiTrackerError):
+    """A RUN reference is unknown or ambiguous, or the run cannot do what was asked."""
+
+
+def suggestion(given: str, options: Iterable[str], most: int = 25) -> str:
+    """A sentence naming the closest option, or else the options."""
+    names = list(options)
+    by_folded = {name.casefold(): name for name in names}
+    if close := get_close_matches(given.casefold(), by_folded, n=1):
+        return f"Did you mean {by_folded[close[0]]!r}?"
+    more = f" and {len(names) - most} more" if len(names) > most else ""
+    return f"Choose from: {', '.join(names[:most])}{more}." if names else ""

@@ -1,0 +1,1 @@
+"""From a clustering to its record: scores, aspects, limits and findings."""

@@ -1,0 +1,89 @@
+"""The scored result of one clustering, as JSON gives it."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+ASPECTS = ("fairness", "privacy", "security", "explainability")
+FAIRNESS_PARTS = ("performance", "group_fairness", "individual_fairness")
+
+
+class Record(BaseModel):
+    """Unknown fields are ignored, so a colleague's slightly newer record still opens."""
+
+    model_config = ConfigDict(extra="ignore")
+
+
+class Finding(Record):
+    code: str
+    message: str
+    details: dict[str, Any] = {}
+
+
+class Violation(Record):
+    limit: str
+    """The config key to relax, such as `limits.max_noise_share`."""
+    reason: str
+    """Two or three words for counting, such as `tiny cluster`."""
+    message: str
+    value: float | None = None
+    bound: float | None = None
+
+
+class ColumnResult(Record):
+    value: float
+    score: float
+
+
+class Interval(Record):
+    """A mean over fresh metric seeds, with its 95% interval."""
+
+    mean: float
+    low: float
+    high: float
+
+
+class Evaluation(Record):
+    run_id: str | None = None
+    algorithm: str
+    params: dict[str, Any] = {}
+    status: Literal["ok", "rejected", "failed"]
+    rai: float | None = None
+    min_aspect: float | None = None
+    aspects: dict[str, float] = {}
+    scores: dict[str, float] = {}
+    values: dict[str, float] = {}
+    by_column: dict[str, dict[str, ColumnResult]] = {}
+    """Metric, then sensitive column."""
+    not_applicable: dict[str, str] = {}
+    cluster_sizes: list[int] = []
+    noise_rows: int = 0
+    violations: list[Violation] = []
+    findings: list[Finding] = []
+    data_id: str
+    scoring_id: str
+    error: str | None = None
+    number: int | None = None
+    """A trial's place in its sweep."""
+    partition_id: str | None = None
+    uses_sensitive: bool = False
+    """Whether a sensitive column decides where people are placed."""
+    confirmed: Interval | None = None
+    """A finalist's objective, measured again."""
+    tied_with_best: bool | None = None
+    repeats: dict[str, list[float]] = {}
+    """The scores that depend on the metric seed, under each fresh seed."""
+    agreement: float | None = None
+    """How well the stored model reproduces the labels (adjusted Rand index; held out, where its rule is learned)."""
+    drift: dict[str, Any] | None = None
+    """For a frozen model on new data: how cluster shares and features have moved since the fit."""
+
+    @property
+    def title(self) -> str:
+        return (
+            f"{self.algorithm} k={len(self.cluster_sizes)}" if self.status != "failed" else f"{self.algorithm} failed"
+        )
+
+    def score_of(self, key: str) -> float | None:
+        """A total, an aspect or a metric's score, by name."""
+        return {**self.scores, **self.aspects, "rai": self.rai, "min_aspect": self.min_aspect}.get(key)

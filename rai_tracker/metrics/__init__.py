@@ -1,0 +1,1 @@
+"""The measurements behind every score, each behind the contract in contract.py."""

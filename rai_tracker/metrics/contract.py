@@ -1,0 +1,86 @@
+"""What a metric is given, what it declares, and what it returns."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import ClassVar
+
+import numpy as np
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.dataset import Dataset
+
+
+class Need(Enum):
+    DISTANCES = auto()
+    """Reads the pass over pairs that all such metrics share."""
+    OWN_PASS = auto()
+    """Costs a pass of its own, so trials skip it unless a weight, a limit or the objective names it."""
+    MEANS = auto()
+    GROUPS = auto()
+    REFITS = auto()
+
+
+class Undefined(Exception):
+    """Raised by `measure` when this clustering has no value, such as the silhouette of one cluster."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    """All that may decide whether a metric applies. It is settled before fitting, so no hyperparameter can."""
+
+    dataset: Dataset
+    families: frozenset[str]
+    can_refit: bool
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Tree:
+    """A decision tree over the dataset's axes. Node 0 is the root; a leaf has -1 for its children."""
+
+    left: np.ndarray
+    """The child for rows with `point[axis] <= threshold`."""
+    right: np.ndarray
+    axis: np.ndarray
+    threshold: np.ndarray
+    cluster: np.ndarray
+    """The cluster that each node predicts, as users see it (noise is -1)."""
+    rows: np.ndarray
+    """Training rows in each node."""
+    accuracy: float
+    """The share of held-out rows that the tree places rightly."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measurement:
+    value: float
+    score: float
+    """In 0..1, higher being better."""
+    by_column: dict[str, "Measurement"] = field(default_factory=dict)
+    """A group metric's result for each sensitive column alone."""
+    tree: Tree | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Metric(ABC):
+    """Subclasses are frozen dataclasses whose fields are their settings."""
+
+    needs: ClassVar[frozenset[Need]] = frozenset()
+    revision: ClassVar[int] = 1
+    """Raise it when the formula changes: it enters `scoring_id`."""
+
+    @abstractmethod
+    def measure(self, clustering: Clustering) -> Measurement: ...
+
+    def obstacle(self, situation: Situation) -> str | None:
+        """Why this metric does not apply, or None if it does."""
+        dataset = situation.dataset
+        if Need.MEANS in self.needs and dataset.space.distance != "euclidean":
+            return f"needs Euclidean means, and the scoring distance is {dataset.space.distance}"
+        if Need.GROUPS in self.needs and not dataset.groupings:
+            return "no column is marked as sensitive"
+        if Need.GROUPS in self.needs and not dataset.audited:
+            return f"no sensitive column has two groups of {dataset.space.min_group_rows} rows or more"
+        if Need.REFITS in self.needs and not situation.can_refit:
+            return "needs refits, and these labels come with no model to refit"
+        return None

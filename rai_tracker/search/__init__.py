@@ -1,0 +1,1 @@
+"""The sweep: proposals, workers, recovery and finalists."""

@@ -1,0 +1,84 @@
+"""What is kept of each run. All of it may be shown to colleagues: no row, label, path or password is in it."""
+
+from datetime import datetime
+from typing import Any, Literal
+
+from rai_tracker.evaluation.description import Description
+from rai_tracker.evaluation.record import Evaluation, Finding, Record
+
+FORMAT_VERSION = 1
+
+
+class ColumnSummary(Record):
+    name: str
+    kind: str
+    role: str
+    missing: int
+    reason: str | None = None
+    """Why the column was left out."""
+
+
+class Setup(Record):
+    """The data and settings that a sweep or an evaluation ran with."""
+
+    source: str
+    """The file's name, without its folder."""
+    rows: int
+    columns: list[ColumnSummary]
+    sensitive: list[str]
+    notes: list[str]
+    data_id: str
+    scoring_id: str
+    scoring: dict[str, Any]
+    """What `scoring_id` hashes: `space`, `metrics` (settings and revision of each that counts) and `weights`."""
+    config: dict[str, Any]
+    command: str
+    """Reproduces the run from its logged config.yaml."""
+    versions: dict[str, str]
+
+
+class Outcome(Record):
+    """What a sweep found."""
+
+    objective: str
+    best: Evaluation | None = None
+    finalists: list[Evaluation] = []
+    best_by_clusters: dict[str, Evaluation] = {}
+    fair_alternative: Evaluation | None = None
+    structure: float | None = None
+    findings: list[Finding] = []
+    trials: list[Evaluation] = []
+    objective_values: list[float | None] = []
+    """Per entry of `trials`; `rai` for a Pareto sweep."""
+    pareto_aspects: list[str] = []
+    pareto_front: list[int] = []
+    """Trial numbers."""
+    importances: dict[str, float] = {}
+    """Each searched parameter's share of the influence on the objective."""
+    stopped: Literal["trials", "exhausted", "time_limit", "interrupted"] = "trials"
+
+
+class Run(Record):
+    format: int = FORMAT_VERSION
+    key: str
+    """Our own id. MLflow's `run_id` exists only once the run is published."""
+    run_id: str | None = None
+    kind: Literal["sweep", "trial", "evaluation"]
+    name: str
+    """A trial's is `SWEEP:NUMBER`."""
+    experiment: str
+    time: datetime
+    seconds: dict[str, float] = {}
+    """CPU time by part."""
+    git_commit: str | None = None
+    git_dirty: bool | None = None
+    sweep_key: str | None = None
+    state: Literal["running", "interrupted", "finished"] = "finished"
+    evaluation: Evaluation | None = None
+    """A sweep's is its winner's."""
+    description: Description | None = None
+    setup: Setup | None = None
+    """A trial's is kept with its sweep, and filled in when the trial is looked up."""
+    outcome: Outcome | None = None
+    proposal: dict[str, Any] | None = None
+    """What Optuna needs to replay a trial."""

@@ -1,0 +1,1 @@
+"""Publishing to MLflow and reading back from it."""
