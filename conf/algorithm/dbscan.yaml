@@ -1,0 +1,9 @@
+dbscan:
+  family: density
+  estimator: {_target_: sklearn.cluster.DBSCAN, eps: 0.5, min_samples: 5}
+  max_rows: 5000
+  pair_bytes: 8
+  space:
+    min_samples: {low: 3, high: 50, log: true}
+    # A good radius depends on the data, so the range is the share of rows that the radius makes core rows.
+    eps: {low: 0.3, high: 0.995, unit: neighbour_quantile, neighbours: min_samples, default: 0.9}

@@ -1,0 +1,10 @@
+gaussian_mixture:
+  family: distribution
+  estimator: {_target_: sklearn.mixture.GaussianMixture, n_components: 4, covariance_type: full}
+  count: n_components
+  max_rows: 5000
+  rule: mixture
+  space:
+    covariance_type: {choices: [full, tied, diag, spherical]}
+    # A floor under each variance. Without one, components collapse onto the values of 0/1 columns.
+    reg_covar: {choices: [0.001, 0.01, 0.1]}

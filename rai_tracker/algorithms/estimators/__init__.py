@@ -1,0 +1,1 @@
+"""Estimators that scikit-learn lacks, and faster forms of some that it has."""
