@@ -1,0 +1,1 @@
+"""Estimators that take `sensitive_features` and spread the groups over the clusters."""

@@ -1,0 +1,130 @@
+"""k-means under a balance bound, after Bera, Chakrabarty, Flores and Negahbani (2019)."""
+
+import warnings
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.cluster import KMeans
+from sklearn.utils import check_random_state
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rai_tracker.algorithms.fair.fair_assignment import FairAssignment
+from rai_tracker.algorithms.fair.inputs import check_count, check_share, group_codes, group_columns
+from rai_tracker.algorithms.fair.share_bounds import ShareBounds
+from rai_tracker.errors import ConfigError, DataError
+
+SEEDING_ROWS = 4000
+
+
+class FairKMeans(ClusterMixin, BaseEstimator):
+    """k-means that keeps each group's share of each cluster within `balance` of its share overall.
+
+    With overall share p, the share in a cluster lies between p * balance and p / balance, up to rounding by a row or
+    two: 0 is plain k-means and 1 is proportional. Every sensitive column is bounded; a missing group binds nothing.
+
+    Fitted: `labels_`, `cluster_centers_`, `inertia_`, `n_iter_`, `balance_` (as reached), and per sensitive column
+    `groups_` (its sorted values) and `offsets_` (groups by clusters; what `predict` adds to the squared distances).
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        balance: float = 0.9,
+        *,
+        n_init: int = 3,
+        max_iter: int = 30,
+        tol: float = 2e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.balance = balance
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def check_groups(self, sensitive_features: Any) -> None:
+        """Any groups will do: dealing each out evenly meets every bound up to 1."""
+        check_share("balance", self.balance)
+        group_columns(sensitive_features)
+
+    def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
+        points = validate_data(self, X, dtype=np.float64, order="C")
+        self.check_groups(sensitive_features)
+        check_share("tol", self.tol)
+        for name in ("n_clusters", "n_init", "max_iter"):
+            check_count(name, getattr(self, name))
+        if self.n_clusters > len(points):
+            raise ConfigError(f"n_clusters={self.n_clusters} is more than n_samples={len(points)}. Ask for fewer.")
+        codes, self.groups_ = group_codes(sensitive_features, len(points))
+        bounds, random = ShareBounds(codes, self.balance), check_random_state(self.random_state)
+        origin = points.mean(axis=0)
+        points = points - origin
+        norms = np.einsum("ij,ij->i", points, points)
+        # The temperature follows the cost, and must stay above 0 when every row sits on a centre.
+        least_cost = 1e-6 * norms.mean() or 1.0
+
+        assignment = FairAssignment(bounds, self.n_clusters)
+        centres = self._seeds(points, bounds.cells, random)
+        costs = _squared_distances(points, norms, centres)
+        assignment.reprice(costs, 0.1 * max(norms.mean(), least_cost), steps=10)
+        cost = max(np.vdot(assignment.shares, costs) / len(points), least_cost)
+        self.n_iter_, calm_rounds = 0, 0
+        while self.n_iter_ < self.max_iter and calm_rounds < 2:
+            sizes = assignment.reprice(costs, 0.01 * cost, steps=6).sum(axis=0)
+            centres = assignment.shares.T @ points / np.maximum(sizes, 0.5)[:, None]
+            costs = _squared_distances(points, norms, centres)
+            previous, cost = cost, max(np.vdot(assignment.shares, costs) / len(points), least_cost)
+            calm_rounds = calm_rounds + 1 if abs(previous - cost) <= self.tol * cost else 0
+            self.n_iter_ += 1
+            if (emptied := sizes < 0.5).any():
+                # Next to the largest cluster's centre, and at its prices, a new one takes a fair part of it.
+                largest, towards = sizes.argmax(), points[random.randint(len(points), size=emptied.sum())]
+                centres[emptied] = 0.9 * centres[largest] + 0.1 * towards
+                assignment.prices[:, emptied] = assignment.prices[:, [largest]]
+                costs, calm_rounds = _squared_distances(points, norms, centres), 0
+
+        self.labels_ = assignment.labels(costs, cost)
+        self.cluster_centers_ = centres + origin
+        self.offsets_ = bounds.group_offsets(assignment.prices)
+        self.inertia_ = float(costs[np.arange(len(points)), self.labels_].sum())
+        self.balance_ = bounds.balance(bounds.counts(self.labels_, self.n_clusters))
+        if self.balance_ < self.balance - 0.05:
+            warnings.warn(
+                f"balance={self.balance} holds only up to rounding: a group has so few rows in some cluster that the "
+                f"balance is {self.balance_:.2f}. Ask for fewer clusters, or merge small groups.",
+                stacklevel=2,
+            )
+        return self
+
+    def predict(self, X: Any, sensitive_features: Any = None) -> np.ndarray:
+        """Each row's cluster by squared distance plus its groups' offsets. An unknown group adds nothing."""
+        check_is_fitted(self)
+        origin = self.cluster_centers_.mean(axis=0)
+        points = validate_data(self, X, dtype=np.float64, reset=False) - origin
+        columns = group_columns(sensitive_features, len(points))
+        if len(columns) != len(self.groups_):
+            raise DataError(
+                f"sensitive_features has {len(columns)} columns, but the fit had {len(self.groups_)}. Pass the same."
+            )
+        costs = _squared_distances(points, np.einsum("ij,ij->i", points, points), self.cluster_centers_ - origin)
+        for column, groups, offsets in zip(columns, self.groups_, self.offsets_, strict=True):
+            codes = pd.Index(groups).get_indexer(column)
+            costs[codes >= 0] += offsets[codes[codes >= 0]]
+        return costs.argmin(axis=1)
+
+    def _seeds(self, points: np.ndarray, cells: np.ndarray, random: np.random.RandomState) -> np.ndarray:
+        """k-means with the groups drawn together, as centres that part the groups are a saddle of the fair cost."""
+        rows = random.permutation(len(points))[: max(SEEDING_ROWS, 10 * self.n_clusters)]
+        means = pd.DataFrame(points[rows]).groupby(cells[rows]).transform("mean").to_numpy()
+        kmeans = KMeans(self.n_clusters, n_init=self.n_init, max_iter=30, random_state=random)
+        return kmeans.fit(points[rows] - self.balance * means).cluster_centers_
+
+
+def _squared_distances(points: np.ndarray, norms: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    costs = points @ (-2 * centres.T)
+    costs += norms[:, None]
+    costs += np.einsum("ij,ij->i", centres, centres)
+    return np.maximum(costs, 0, out=costs)

@@ -1,0 +1,35 @@
+"""What every fair estimator checks before it fits: its groups and its settings."""
+
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.errors import ConfigError, DataError
+
+
+def group_columns(sensitive_features: Any, rows: int | None = None) -> list[pd.Series]:
+    """One series per sensitive column, from a sequence, an array or a frame."""
+    frame = pd.DataFrame(sensitive_features)
+    if frame.shape[1] == 0:
+        raise ConfigError("A fair algorithm needs groups. Name a column with --sensitive, or pass sensitive_features.")
+    if rows is not None and len(frame) != rows:
+        raise DataError(f"sensitive_features has {len(frame)} rows, but X has {rows}. Pass one group per row.")
+    return [column for _, column in frame.items()]
+
+
+def group_codes(sensitive_features: Any, rows: int | None = None) -> tuple[np.ndarray, list[np.ndarray]]:
+    """Rows by columns of group numbers (-1 for a row in no group), and each column's sorted group values."""
+    coded = [pd.factorize(column.to_numpy(), sort=True) for column in group_columns(sensitive_features, rows)]
+    return np.column_stack([codes for codes, _ in coded]), [values for _, values in coded]
+
+
+def check_count(name: str, value: Any) -> None:
+    if not isinstance(value, Integral) or int(value) < 1:
+        raise ConfigError(f"{name}={value!r} cannot be used. Give a whole number of at least 1.")
+
+
+def check_share(name: str, value: Any) -> None:
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
+        raise ConfigError(f"{name}={value!r} is impossible. Give a number from 0 to 1, the highest possible.")
