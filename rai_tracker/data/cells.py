@@ -1,0 +1,138 @@
+"""One column as the user supplied it, and the rules for comparing spellings."""
+
+import unicodedata
+from collections.abc import Iterable
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
+_QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
+_SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+
+
+def tidy(text: str) -> str:
+    """The text as shown: composed accents, single spaces, nothing invisible."""
+    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+
+
+def fold(text: str) -> str:
+    """The same for all spellings that differ only in case, spaces, typographic marks or Unicode form."""
+    return unicodedata.normalize("NFKC", tidy(text).casefold()).casefold().translate(_QUOTES)
+
+
+def find_name(given: str, names: Iterable[str]) -> str | None:
+    """The name itself, or else the only one that is another spelling of it."""
+    names = list(names)
+    if given in names:
+        return given
+    key = fold(given)
+    alike = [name for name in names if fold(name) == key]
+    return alike[0] if len(alike) == 1 else None
+
+
+def cell_text(value: object) -> str:
+    """A typed cell as a CSV file would hold it."""
+    if isinstance(value, str):
+        return value
+    if isinstance(value, bytes):
+        return value.decode(errors="backslashreplace")
+    if pd.isna(value) is True:
+        return ""
+    if isinstance(value, float | np.floating):
+        return str(value + 0.0).removesuffix(".0")
+    if isinstance(value, datetime):
+        return value.isoformat(" ").removesuffix(" 00:00:00")
+    return str(value)
+
+
+def to_arrow(column: pd.Series) -> pa.Array:
+    try:
+        array = pa.array(column, from_pandas=True)
+    except (pa.ArrowException, OverflowError, TypeError):  # Cells of mixed types.
+        return pa.array([cell_text(value) for value in column], pa.string())
+    if isinstance(array.type, pa.BaseExtensionType):  # Periods and intervals, which Arrow stores as bare numbers.
+        return pa.array([cell_text(value) for value in column], pa.string())
+    return simplified(array)
+
+
+def simplified(array: pa.Array | pa.ChunkedArray) -> pa.Array:
+    """The column as integers, float64, timestamps in UTC, or text."""
+    if isinstance(array, pa.ChunkedArray):
+        array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
+    kind = array.type
+    if pa.types.is_dictionary(kind):
+        return simplified(array.dictionary).take(array.indices)
+    if pa.types.is_integer(kind) or kind in (pa.float64(), pa.string(), pa.large_string()):
+        return array
+    if pa.types.is_floating(kind):  # Through text, so that a float32 0.1 is the 0.1 of a file.
+        return array.cast(pa.string()).cast(pa.float64())
+    if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
+        return array.cast(pa.timestamp("us"), safe=False)
+    if pa.types.is_duration(kind):
+        return pa.array(array.to_pandas().dt.total_seconds())
+    if pa.types.is_boolean(kind):
+        return pc.if_else(array, "True", "False")
+    return pa.array([cell_text(value) for value in array.to_pylist()], pa.string())
+
+
+def as_text(array: pa.Array) -> pa.Array:
+    """Every cell as text, blank where there is none."""
+    if pa.types.is_floating(array.type) or pa.types.is_timestamp(array.type):
+        return pa.array([cell_text(value) for value in array.to_pylist()], pa.string())
+    return pc.fill_null(array.cast(pa.string()) if pa.types.is_integer(array.type) else array, "")
+
+
+def trimmed(texts: pa.Array) -> pa.Array:
+    return pc.utf8_trim(texts, _SPACES)
+
+
+def flags(array: pa.Array) -> np.ndarray:
+    return pc.fill_null(array, False).to_numpy(zero_copy_only=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """Most work is done once per distinct cell: `texts[codes]` is the column."""
+
+    name: str
+    array: pa.Array
+    source: str = "the table"
+    rows: np.ndarray | None = None
+    """Each cell's row as a spreadsheet numbers it. Without them, rows count from 1."""
+
+    @property
+    def holds_numbers(self) -> bool:
+        return pa.types.is_integer(self.array.type) or pa.types.is_floating(self.array.type)
+
+    @property
+    def holds_dates(self) -> bool:
+        return pa.types.is_timestamp(self.array.type)
+
+    @cached_property
+    def _encoded(self) -> pa.DictionaryArray:
+        return pc.dictionary_encode(self.array, null_encoding="encode")
+
+    @cached_property
+    def codes(self) -> np.ndarray:
+        return self._encoded.indices.to_numpy()
+
+    @cached_property
+    def texts(self) -> pa.Array:
+        return trimmed(as_text(self._encoded.dictionary))
+
+    @cached_property
+    def counts(self) -> np.ndarray:
+        return np.bincount(self.codes, minlength=len(self._encoded.dictionary))
+
+    def locate(self, wrong: np.ndarray) -> str:
+        """The start of a message about the first of the marked rows."""
+        first = int(np.argmax(wrong))
+        row = first + 1 if self.rows is None else self.rows[first]
+        cell = cell_text(self.array[first].as_py())
+        return f"In {self.source}, row {row}, the column {self.name!r} holds {cell[:60]!r}"

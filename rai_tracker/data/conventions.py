@@ -1,0 +1,123 @@
+"""Which decimal mark and date order a column uses, where its own cells could be read either way."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+import pyarrow.compute as pc
+
+from rai_tracker.data.cells import Cells
+from rai_tracker.data.dates import CENTURY_TURN, parse_dates
+from rai_tracker.data.numerals import OTHER_MARK, parse_numbers, proven_mark
+from rai_tracker.data.reading import OTHER_ORDER, Reading
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.table import Table
+from rai_tracker.errors import DataError
+
+_EVIDENCE_CELLS = 1_000
+
+
+@dataclass
+class Conventions:
+    """The user's option decides, then the column's own cells, then the other columns. Nothing is a coin toss."""
+
+    table: Table
+    options: ReadOptions
+    notes: list[str] = field(default_factory=list)
+
+    def numbers(self, cells: Cells, trained: str | None = None) -> tuple[str, np.ndarray]:
+        """The column's decimal mark, and the value (or NaN) of each distinct cell."""
+        point = parse_numbers(cells.texts, ".")
+        has_comma = pc.match_substring(cells.texts, ",").true_count > 0
+        if not has_comma and not pc.match_substring_regex(cells.texts, r"\.\d{3}(\D|$)").true_count:
+            return self.options.decimal or trained or ".", point
+        read = {".": point, ",": parse_numbers(cells.texts, ",")}
+        rows = {mark: cells.counts[~np.isnan(values)].sum() for mark, values in read.items()}
+        differ = np.abs(read["."] - read[","]) > 0
+        mark: str
+        if self.options.decimal:
+            mark = self.options.decimal
+            if not has_comma and rows["."] > rows[","]:  # Such as a sheet's true numbers beside text with commas.
+                mark = "."
+        elif rows["."] != rows[","] or not differ.any():
+            mark = "," if rows[","] > rows["."] else "."
+        elif 2 * rows["."] < cells.counts[~Reading(kind="number").absent(cells.texts)].sum():
+            mark = "."  # Mostly words, so the mark does not matter.
+        elif settled := self._usual_mark("," if has_comma else ".") or trained:
+            mark = settled
+            if has_comma or mark == ",":
+                role = "marks decimals" if has_comma and mark == "," else "separates thousands"
+                sign = "comma" if has_comma else "point"
+                self.notes.append(f"In {cells.name!r} the {sign} {role}; --decimal changes that.")
+        else:
+            first = cells.codes[np.argmax(differ[cells.codes])]
+            raise DataError(
+                f"{cells.locate(differ[cells.codes])}, which is ambiguous: {read['.'][first]:g} or "
+                f"{read[','][first]:g}. State the decimal mark with --decimal . or --decimal ,"
+            )
+        return mark, read[mark]
+
+    def dates(self, cells: Cells, trained: str | None = None) -> tuple[str, np.ndarray]:
+        """The column's order of day and month, and the moment (or NaT) of each distinct cell."""
+        if pc.match_substring_regex(cells.texts, r"^\d\d?[-/. ]\w+[-/. ]\d\d( |$)").true_count:
+            span = f"{1900 + CENTURY_TURN} to {1999 + CENTURY_TURN}"
+            self.notes.append(f"Two-digit years in {cells.name!r} are read as {span}.")
+        if self.options.date_order or not pc.match_substring_regex(cells.texts, r"^\d\d?[-/. ]+\d").true_count:
+            order = self.options.date_order or trained or "dmy"
+            return order, parse_dates(cells.texts, order)
+        read = {order: parse_dates(cells.texts, order) for order in OTHER_ORDER}
+        rows = {order: cells.counts[~np.isnat(values)].sum() for order, values in read.items()}
+        differ = ~np.isnat(read["dmy"]) & (read["dmy"] != read["mdy"])
+        if rows["dmy"] != rows["mdy"] or not differ.any():
+            order = max(rows, key=lambda order: (rows[order], order == trained))
+        elif len(self._proven_orders) == 1:
+            (order,) = self._proven_orders
+        elif trained:
+            order = trained
+        else:
+            raise DataError(
+                f"{cells.locate(differ[cells.codes])}, a date that is ambiguous: the day or the month may come "
+                "first. State which with --date-order dmy or --date-order mdy."
+            )
+        self.notes.append(f"Dates in {cells.name!r} have the {'day' if order == 'dmy' else 'month'} first.")
+        return order, read[order]
+
+    def adapt(self, reading: Reading, cells: Cells) -> Reading:
+        """A trained reading for this table, which may have been saved under other conventions."""
+        if cells.holds_numbers or cells.holds_dates:
+            return reading
+        if reading.kind == "date":
+            return replace(reading, date_order=self.dates(cells, reading.date_order)[0])
+        if reading.kind == "number" or reading.numeric:
+            return replace(reading, decimal=self.numbers(cells, reading.decimal)[0])
+        return reading
+
+    def _usual_mark(self, sign: str) -> str | None:
+        """The decimal mark of a column of cells like 1.234 or 1,234, by the rest of the table."""
+        proven, separator = self._proven_marks, self.table.separator
+        if proven == {sign}:
+            return sign
+        if proven == {OTHER_MARK[sign]}:
+            # One column of lists such as "1,2" must not turn a program's 1.234 into a thousand.
+            return None if sign == "." and separator in (",", None) else OTHER_MARK[sign]
+        if sign == ".":
+            return None if separator == ";" else "."
+        return "." if separator == "," and not proven else None
+
+    @cached_property
+    def _written(self) -> list[Cells]:
+        return [cells for cells in self.table.columns.values() if not (cells.holds_numbers or cells.holds_dates)]
+
+    @cached_property
+    def _proven_marks(self) -> set[str]:
+        return {mark for cells in self._written if (mark := proven_mark(cells.texts[:_EVIDENCE_CELLS]))}
+
+    @cached_property
+    def _proven_orders(self) -> set[str]:
+        proven = set()
+        for cells in self._written:
+            read = {
+                order: (~np.isnat(parse_dates(cells.texts[:_EVIDENCE_CELLS], order))).sum() for order in OTHER_ORDER
+            }
+            proven |= {order for order in read if read[order] > read[OTHER_ORDER[order]]}
+        return proven

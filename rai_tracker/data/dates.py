@@ -1,0 +1,61 @@
+"""Dates as people write them. pandas would guess the order of day and month cell by cell, so it is not asked."""
+
+import re
+from contextlib import suppress
+from datetime import datetime, timedelta
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:end]: number for number, name in enumerate(_NAMES.split(), 1) for end in (3, 4, None)}
+_DATE = re.compile(
+    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
+    r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/. ] ?(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]{1,2}(\d{1,4})"
+    r"(?:(?:t|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?)?)?"
+)
+_DOTTED_SHORT = re.compile(r"\d+\.(\d\.\d\d?|\d\d\.\d)")
+CENTURY_TURN = 30
+"""Two-digit years below this are 20xx, as in Excel."""
+
+
+def parse_dates(texts: pa.Array, order: str) -> np.ndarray:
+    """Each text's moment (in UTC, if it names a zone), or NaT. `order` settles only dates like 01/02/2024."""
+    with suppress(pa.ArrowInvalid):
+        texts[:20].filter(pc.not_equal(texts[:20], "")).cast(pa.timestamp("us"))
+        iso = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.timestamp("us"))
+        return iso.to_numpy(zero_copy_only=False)
+    return pa.array([_moment(text, order) for text in texts.to_pylist()], pa.timestamp("us")).to_numpy(False)
+
+
+def to_days(moments: np.ndarray) -> np.ndarray:
+    """Days since 1970, NaN for NaT."""
+    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+
+
+def day_text(days: float) -> str:
+    return (datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))).isoformat(" ").removesuffix(" 00:00:00")
+
+
+def _moment(text: str, order: str) -> datetime | None:
+    match = _DATE.fullmatch(" ".join(text.lower().split()))
+    if not match or _DOTTED_SHORT.fullmatch(text):  # 1.2.10 is a version or a section.
+        return None
+    first, second, third, hour, minute, seconds, half, sign, zone_hours, zone_minutes = match.groups()
+    if first.isdigit() and len(first) == 4:
+        year, month, day = first, second, third
+    elif first.isalpha() or (order == "mdy" and second.isdigit()):
+        month, day, year = first, second, third
+    else:
+        day, month, year = first, second, third
+    if len(year) not in (2, 4):
+        return None
+    century = 0 if len(year) == 4 else 2000 if int(year) < CENTURY_TURN else 1900
+    hours = int(hour) % 12 + 12 * (half == "pm") if half else int(hour or 0)
+    zone = timedelta(hours=int(zone_hours or 0), minutes=int(zone_minutes or 0))
+    try:
+        moment = datetime(century + int(year), int(_MONTHS.get(month, month)), int(day), hours, int(minute or 0))
+        return moment + timedelta(seconds=float(seconds or 0)) + (zone if sign == "-" else -zone)
+    except (ValueError, OverflowError):
+        return None

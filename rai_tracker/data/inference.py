@@ -1,0 +1,121 @@
+"""What kind of column this is: number, category, date, free text or id."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rai_tracker.data.cells import Cells, flags
+from rai_tracker.data.conventions import Conventions
+from rai_tracker.data.dates import parse_dates
+from rai_tracker.data.names import names_a_key, names_a_serial
+from rai_tracker.data.reading import OTHER_ORDER, Reading
+from rai_tracker.errors import DataError
+
+Kind = Literal["number", "category", "date", "text", "id"]
+_FEW_VALUES = 10
+_CODE = r"^[A-Za-z]{1,3}[-.]?\d[\w.]*$"
+
+
+@dataclass(frozen=True)
+class Guess:
+    kind: Kind
+    reading: Reading
+    """How to read the column if it is used, be it an id or free text."""
+
+
+def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categorical: bool, banded: bool) -> Guess:
+    category = Reading(kind="category", literal=literal)
+    if cells.holds_dates:
+        return Guess("category", category) if literal or categorical else Guess("date", Reading(kind="date"))
+    number = Reading(kind="number", literal=literal)
+    if not cells.holds_numbers:
+        present = ~(category if literal else number).absent(cells.texts)
+        mark, values = conventions.numbers(cells)
+        stray = present & np.isnan(values)
+        if stray.any() or not present.any():
+            if literal or categorical:
+                return Guess("category", category)
+            return _guess_words(cells, conventions, present, stray)
+        number = replace(number, decimal=mark)
+    coded = replace(number, kind="category", numeric=True)
+    if categorical:
+        return Guess("category", coded)
+    numbers = number.read(cells)
+    if literal or banded:
+        return Guess("number", number)
+    numbers = numbers[~np.isnan(numbers)]  # type: ignore[index, arg-type]
+    distinct = len(pd.unique(numbers))
+    if distinct <= 2:
+        return Guess("category", coded)
+    return Guess("id" if _is_id(cells.name, numbers, distinct) else "number", number)
+
+
+def _is_id(name: str, numbers: np.ndarray, distinct: int) -> bool:
+    if distinct < _FEW_VALUES or numbers.min() < 0 or (numbers != np.rint(numbers)).any():
+        return False
+    if names_a_key(name):
+        return distinct > min(100, len(numbers) / 2)
+    if names_a_serial(name):
+        return distinct >= 0.95 * len(numbers)
+    # Without a telling name, only a row counter: incomes are all distinct too.
+    counts_rows = distinct == len(numbers) == np.ptp(numbers) + 1 and bool((np.diff(numbers) == 1).all())
+    return counts_rows and (numbers[0] <= 1 or distinct >= 200)
+
+
+def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> Guess:
+    category = Reading(kind="category")
+    rows, distinct = cells.counts[present].sum(), int(present.sum())
+    if not rows:
+        return Guess("category", category)
+    texts = cells.texts.filter(pa.array(present))
+    if _mostly_dates(texts[:200], cells.counts[present][:200]):
+        order, moments = conventions.dates(cells)
+        if (wrong := present & np.isnat(moments)).any():
+            raise _stray_error(cells, wrong, f"date in the order {order} (see --date-order)")
+        return Guess("date", Reading(kind="date", date_order=order))
+    if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(100, rows / 2):
+        return Guess("id", category)
+    _refuse_stray_words(cells, conventions, present, stray)
+    words = np.average(pc.count_substring(texts, " ").to_numpy() + 1, weights=cells.counts[present])
+    if distinct >= _FEW_VALUES and words < 1.5 and distinct >= 0.9 * rows:
+        return Guess("id", category)
+    unique_share = (cells.counts[present] == 1).sum() / rows
+    if distinct >= _FEW_VALUES and words >= 1.5 and unique_share > (0.2 if words >= 4 else 0.5):
+        return Guess("text", category)
+    return Guess("category", category)
+
+
+def _mostly_dates(texts: pa.Array, counts: np.ndarray) -> bool:
+    if not pc.match_substring_regex(texts, r"\d.*[-/., ].*\d").true_count:
+        return False
+    dates = np.any([~np.isnat(parse_dates(texts, order)) for order in OTHER_ORDER], axis=0)
+    return bool(2 * counts[dates].sum() > counts.sum() or (dates.sum() > _FEW_VALUES and dates.mean() > 0.8))
+
+
+def _refuse_stray_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> None:
+    """Read as categories, a column of measurements with one `unknown` would silently lose its order."""
+    numbers = int((present & ~stray).sum())
+    share = cells.counts[stray].sum() / cells.counts[present].sum()
+    words = cells.texts.filter(pa.array(stray))
+    if numbers > _FEW_VALUES:
+        measured = share < 0.5 or numbers > 4 * len(words)
+    else:  # A short scale may well end in `5+`.
+        measured = numbers > 1 and share <= 0.1 and not flags(pc.match_substring_regex(words, r"\d")).all()
+    if not measured:
+        return
+    if not flags(pc.match_substring_regex(words, _CODE)).all():
+        raise _stray_error(cells, stray, "number")
+    conventions.notes.append(f"{cells.name!r} mixes numbers with codes that start with a letter, so it is a category.")
+
+
+def _stray_error(cells: Cells, stray: np.ndarray, expected: str) -> DataError:
+    count = cells.counts[stray].sum()
+    more = f" (nor are {count - 1:,} more of its cells)" if count > 1 else ""
+    return DataError(
+        f"{cells.locate(stray[cells.codes])}, which unlike the rest is no {expected}{more}. Correct or empty such "
+        "cells, or name the column in --categorical or --drop."
+    )

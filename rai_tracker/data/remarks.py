@@ -1,0 +1,44 @@
+"""Notes on the columns in use. They are published, so they quote no id and describe no small group."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.columns import Column
+from rai_tracker.data.encoder import Encoder
+from rai_tracker.data.names import names_a_code
+from rai_tracker.data.reading import Levels
+
+_SMALLEST_NAMED = 5
+
+
+def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
+    used = [column for column in columns if column.role not in ("dropped", "id")]
+    if commas := [repr(column.name) for column in used if column.reading.decimal == ","]:
+        yield f"Read with a decimal comma: {', '.join(commas)}."
+    for column in used:
+        values = column.values
+        if isinstance(values, Levels) and values.merged:
+            sizes = np.bincount(values.codes + 1)[1:]
+            shown = [code for code in values.merged if sizes[code] >= _SMALLEST_NAMED and column.kind == "category"]
+            such = f", such as those of {values.labels[shown[0]]!r}" if shown else ""
+            yield f"In {column.name!r}, spellings that differ only in case, spaces or Unicode form are merged{such}."
+        if column.clustered and column.kind == "number" and _looks_coded(column):
+            yield f"{column.name!r} is read as a number. If its values are codes, add --categorical {column.name!r}."
+    for feature in encoder.encodings:
+        if feature.pool >= 0:
+            yield f"In {feature.column!r}, all but the {feature.pool} commonest categories are pooled."
+
+
+def id_remarks(ids: pd.DataFrame) -> Iterator[str]:
+    if len(ids.columns) and (repeats := int(ids.duplicated().sum())):
+        count = f"{repeats:,} rows" if repeats >= _SMALLEST_NAMED else "A few rows"
+        yield f"{count} repeat an earlier id ({', '.join(map(repr, ids.columns))}). Every row is kept and counted."
+
+
+def _looks_coded(column: Column) -> bool:
+    values = column.values
+    if not names_a_code(column.name) or not isinstance(values, np.ndarray):
+        return False
+    return bool(np.array_equal(values, np.rint(values), equal_nan=True))
