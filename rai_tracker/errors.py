@@ -1,7 +1,13 @@
 """Errors that users can act on. The command line prints them without a traceback and exits with 2."""
 
+import os
+import re
 from collections.abc import Iterable
 from difflib import get_close_matches
+
+_URL_LOGIN = re.compile(r"(?<=://)\S+@")
+_URL_SECRET = re.compile(r"([?&;]\w*(?:password|pwd|token|secret|key|signature)=)[^&;\s'\"]+", re.IGNORECASE)
+_SECRET_VARIABLES = ("MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN", "DATABRICKS_TOKEN", "PGPASSWORD")
 
 
 class RaiTrackerError(Exception):
@@ -26,6 +32,19 @@ class TrackingError(RaiTrackerError):
 
 class RunError(RaiTrackerError):
     """A RUN reference is unknown or ambiguous, or the run cannot do what was asked."""
+
+
+def without_secrets(text: str) -> str:
+    """The text with any login in a URL, and any password or token from the environment, starred out."""
+    for name in _SECRET_VARIABLES:
+        if len(secret := os.environ.get(name, "")) > 3:  # Starring a shorter one would garble ordinary words.
+            text = text.replace(secret, "***")
+    return _URL_SECRET.sub(r"\1***", _URL_LOGIN.sub("***@", text))
+
+
+def cause_of(error: BaseException) -> str:
+    """Another library's error as one line that is safe to show and to record."""
+    return without_secrets(f"{type(error).__name__}: {' '.join(str(error).split())}")[:600]
 
 
 def suggestion(given: str, options: Iterable[str], most: int = 25) -> str:

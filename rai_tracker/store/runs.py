@@ -76,6 +76,8 @@ class Run(Record):
     state: Literal["running", "interrupted", "finished"] = "finished"
     evaluation: Evaluation | None = None
     """A sweep's is its winner's."""
+    unconfirmed: Evaluation | None = None
+    """A finalist's evaluation before its second measuring, which a sweep that is extended starts from."""
     description: Description | None = None
     setup: Setup | None = None
     """A trial's is kept with its sweep, and filled in when the trial is looked up."""

@@ -1,0 +1,115 @@
+"""Building algorithms, metrics and samplers from their `_target_`s."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hydra.errors import InstantiationException
+from hydra.utils import instantiate
+
+from rai_tracker.algorithms.algorithm import Algorithm, Dimension
+from rai_tracker.config.compose import compose
+from rai_tracker.config.schema import AlgorithmSpec, Settings
+from rai_tracker.errors import ConfigError, cause_of, suggestion
+from rai_tracker.metrics.contract import Metric
+
+
+@contextmanager
+def importable(config_dir: str | Path | None) -> Iterator[None]:
+    """Let a `_target_` name a module that lies in the user's config folder."""
+    added = [] if config_dir is None else [str(Path(config_dir).expanduser().resolve())]
+    sys.path += added
+    try:
+        yield
+    finally:
+        for folder in added:
+            sys.path.remove(folder)
+
+
+def load_algorithm(name: str) -> Algorithm:
+    """A packaged algorithm with its defaults."""
+    return build_algorithm(name, compose().algorithm[name])
+
+
+def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Algorithm:
+    key = f"algorithm.{name}"
+    estimator = _instance(f"{key}.estimator", spec.estimator) if estimator is None else estimator
+    if not all(hasattr(estimator, method) for method in ("get_params", "set_params", "fit")):
+        raise ConfigError(
+            f"{key}.estimator is a {type(estimator).__name__}, which lacks fit, get_params or set_params. "
+            "Derive it from sklearn.base.BaseEstimator."
+        )
+    known = estimator.get_params()
+    count = spec.count or ("n_clusters" if "n_clusters" in known else None)
+    for param in (*spec.space, *([count] if count else [])):
+        if param not in known:
+            raise ConfigError(f"{key} searches {param!r}, which its estimator lacks. {suggestion(param, known)}")
+    for param, dimension in spec.space.items():
+        if param != count and (fault := _fault_of(dimension)):
+            raise ConfigError(f"{key}.space.{param} {fault}.")
+    return Algorithm(**{**dict(spec), "name": name, "estimator": estimator, "count": count})
+
+
+def _fault_of(dimension: Dimension) -> str | None:
+    if dimension.choices is not None:
+        return None if dimension.choices else "has no choices"
+    if dimension.low is None or dimension.high is None:
+        return "needs `choices`, or both `low` and `high`"
+    if dimension.low > dimension.high:
+        return f"is an empty range: low ({dimension.low}) is above high ({dimension.high})"
+    if dimension.log and (dimension.low <= 0 or dimension.step is not None):
+        return "is logarithmic, so it needs a `low` above 0 and no `step`"
+    if dimension.step is not None and dimension.step <= 0:
+        return "needs a `step` above 0"
+    if dimension.unit is not None and not 0 <= dimension.low <= dimension.high <= 1:
+        return f"is in quantiles, which lie between 0 and 1; set its `unit` to null for a range of plain distances"
+    return None
+
+
+def pinned_params(settings: Settings, algorithms: Sequence[Algorithm]) -> dict[str, dict[str, Any]]:
+    """Each algorithm's share of `params`: the plain keys that it has, and whatever stands under its own name."""
+    known = {algorithm.name: algorithm.estimator.get_params() for algorithm in algorithms}
+    scoped = {key: value for key, value in settings.params.items() if key in known and isinstance(value, dict)}
+    plain = {key: value for key, value in settings.params.items() if key not in scoped}
+    for owners, params in [(list(known), plain), *(([name], params) for name, params in scoped.items())]:
+        options = sorted({param for owner in owners for param in known[owner]})
+        for param in params:
+            if param not in options:
+                raise ConfigError(f"--param names {param!r}, which is no parameter of {' or '.join(owners)}. {suggestion(param, options)}")
+    return {name: {k: v for k, v in plain.items() if k in known[name]} | scoped.get(name, {}) for name in known}
+
+
+def build_metrics(settings: Settings) -> dict[str, Metric]:
+    """Weighted metrics first, in the order of their aspects."""
+    weighted = [part for parts in settings.scoring.weights.values() for part in parts if part in settings.metric]
+    metrics = {}
+    for name in dict.fromkeys([*weighted, *settings.metric]):
+        if not name.isascii() or not name.isidentifier():
+            raise ConfigError(f"The metric name {name!r} must be letters, digits and underscores, as MLflow logs it.")
+        metrics[name] = _instance(f"metric.{name}", settings.metric[name])
+        if not isinstance(metrics[name], Metric):
+            raise ConfigError(f"metric.{name} is a {type(metrics[name]).__name__}; derive it from rai_tracker.Metric.")
+    return metrics
+
+
+def sampler_factory(settings: Settings) -> Callable[..., Any] | None:
+    """Makes a sampler from a `seed`; None for the grid."""
+    spec = {key: value for key, value in settings.sampler.items() if key != "grid_points"}
+    if not spec:
+        return None
+    _instance("sampler", spec | {"seed": 0})
+    return _instance("sampler", spec | {"_partial_": True})
+
+
+def _instance(key: str, spec: dict[str, Any]) -> Any:
+    if "_target_" not in spec:
+        raise ConfigError(f"{key} needs a `_target_` that names a class, or is misspelt.")
+    try:
+        return instantiate(spec, _convert_="all")
+    except InstantiationException as error:
+        cause = error.__cause__ or error
+        hint = " Your own module belongs in the folder given as --config-dir." if isinstance(cause, ImportError) else ""
+        reason = str(cause) if isinstance(cause, ConfigError) else cause_of(cause)
+        raise ConfigError(f"{key} ({spec['_target_']}) cannot be built: {reason}{hint}") from None

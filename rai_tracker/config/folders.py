@@ -1,0 +1,36 @@
+"""Where the packaged config lives, and how a user gets a copy."""
+
+from pathlib import Path
+
+from rai_tracker.errors import ConfigError
+
+_PACKAGE = Path(__file__).resolve().parents[1]
+# A wheel holds these folders inside the package; a checkout holds them beside it.
+_HOME = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent
+PACKAGED_CONF = _HOME / "conf"
+PACKAGED_PRESETS = _HOME / "sweeps"
+
+
+def config_folders(config_dir: str | Path | None) -> list[Path]:
+    """The user's folder first, so that its files win."""
+    if config_dir is None:
+        return [PACKAGED_CONF]
+    folder = Path(config_dir).expanduser().resolve()
+    if not folder.is_dir():
+        raise ConfigError(f"--config-dir {config_dir} is not a folder. Create one with `rai-tracker config --init DIR`.")
+    return [folder, PACKAGED_CONF]
+
+
+def options_of(group: str, folders: list[Path]) -> list[str]:
+    return sorted({file.stem for folder in folders for file in (folder / group).glob("*.yaml")})
+
+
+def write_editable_copy(target: Path) -> list[Path]:
+    copies = {target / file.relative_to(PACKAGED_CONF): file for file in PACKAGED_CONF.rglob("*.yaml")}
+    copies |= {target / "sweeps" / file.name: file for file in PACKAGED_PRESETS.glob("*.yaml")}
+    if taken := sorted(copy for copy in copies if copy.exists()):
+        raise ConfigError(f"{taken[0]} exists already, and --init overwrites nothing. Choose an empty folder.")
+    for copy, file in copies.items():
+        copy.parent.mkdir(parents=True, exist_ok=True)
+        copy.write_bytes(file.read_bytes())
+    return sorted(copies)

@@ -1,0 +1,52 @@
+"""The config as it is shown and logged: what decides the result, and no connection setting or password."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import MISSING, fields
+from typing import Any
+
+from rai_tracker.algorithms.algorithm import Dimension
+from rai_tracker.config.schema import Settings
+from rai_tracker.errors import without_secrets
+from rai_tracker.store.runs import FORMAT_VERSION
+
+_DECISIVE = (
+    "seed", "data", "algorithms", "params", "limits", "objective", "sampler", "search", "evaluate", "findings",
+    "scoring", "metric",
+)  # fmt: skip
+_SECRET_KEY = re.compile(r"(.*_)?(password|passwd|secret|token|api_?key|credentials?)", re.IGNORECASE)
+_DIMENSION_DEFAULTS = {field.name: field.default for field in fields(Dimension) if field.default is not MISSING}
+
+
+def shown_config(settings: Settings) -> dict[str, Any]:
+    config = settings.model_dump(mode="json")
+    for spec in config["algorithm"].values():
+        spec["space"] = {
+            param: {key: value for key, value in dimension.items() if value != _DIMENSION_DEFAULTS[key]}
+            for param, dimension in spec["space"].items()
+        }
+    return {key: section if key == "data" else masked(section) for key, section in config.items()}
+
+
+def logged_config(settings: Settings, algorithms: Iterable[str], workers: int | None = None) -> dict[str, Any]:
+    """Usable as --preset. A sweep's includes its worker count, on which its proposals depend."""
+    config = shown_config(settings)
+    names = list(algorithms)
+    return {
+        "format": FORMAT_VERSION,
+        **{key: config[key] for key in _DECISIVE},
+        "algorithms": names,
+        "algorithm": {name: config["algorithm"][name] for name in names},
+        **({} if workers is None else {"execution": {"workers": workers}}),
+    }
+
+
+def masked(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {
+            key: "***" if isinstance(item, str) and _SECRET_KEY.fullmatch(key) else masked(item)
+            for key, item in value.items()
+        }
+    if isinstance(value, list):
+        return [masked(item) for item in value]
+    return without_secrets(value) if isinstance(value, str) else value

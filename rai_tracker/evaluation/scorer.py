@@ -1,0 +1,129 @@
+"""Measuring one clustering and writing up the result."""
+
+import math
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+
+from rai_tracker.algorithms.clustering import NOISE, Clustering
+from rai_tracker.evaluation.aspects import aggregate
+from rai_tracker.evaluation.describe import describe
+from rai_tracker.evaluation.description import Description
+from rai_tracker.evaluation.findings.clusters import cluster_findings
+from rai_tracker.evaluation.findings.settings import FindingSettings
+from rai_tracker.evaluation.limits import UNDEFINED, Limits
+from rai_tracker.evaluation.plan import Plan
+from rai_tracker.evaluation.record import ColumnResult, Evaluation, Finding, Violation
+from rai_tracker.metrics.contract import Measurement, Need, Undefined
+
+
+class Stopwatch:
+    """CPU seconds by part."""
+
+    def __init__(self) -> None:
+        self.seconds: dict[str, float] = {}
+
+    @contextmanager
+    def timing(self, part: str) -> Iterator[None]:
+        start = time.process_time()
+        yield
+        self.seconds[part] = round(time.process_time() - start, 4)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scorer:
+    plan: Plan
+    limits: Limits
+    finding_settings: FindingSettings
+    table_findings: list[Finding] = field(default_factory=list)
+
+    def score(
+        self, clustering: Clustering, watch: Stopwatch, *, complete: bool = False, **model: Any
+    ) -> tuple[Evaluation, Description]:
+        """`complete` adds the costly metrics that decide nothing. `model` gives the fields that name the model."""
+        measured, undefined = self._measure(clustering, self.plan.metrics if complete else self.plan.per_trial, watch)
+        with watch.timing("findings and description"):
+            findings = [*cluster_findings(clustering, self.finding_settings), *self.table_findings]
+            description = describe(clustering, next((m.tree for m in measured.values() if m.tree is not None), None))
+        labels = clustering.labels
+        evaluation = Evaluation(
+            **model,
+            status="ok",
+            not_applicable=self.plan.not_applicable,
+            cluster_sizes=np.bincount(labels[labels != NOISE]).tolist(),
+            noise_rows=int(np.sum(labels == NOISE)),
+            violations=[
+                Violation(limit=UNDEFINED, reason="undefined score", message=f"{name} is undefined: {reason}")
+                for name, reason in undefined.items()
+                if name in self.plan.decisive
+            ],
+            findings=findings,
+            data_id=clustering.dataset.data_id,
+            scoring_id=self.plan.scoring_id,
+            partition_id=clustering.partition_id,
+        )
+        evaluation = _with_measurements(evaluation, measured, undefined)
+        # An undefined score counts as 0 rather than dropping out, or one giant cluster would score best of all.
+        totals = aggregate(dict.fromkeys(undefined, 0.0) | evaluation.scores, self.plan.weights)
+        return self.limits.judged(evaluation.model_copy(update=totals._asdict())), description
+
+    def completed(self, evaluation: Evaluation, clustering: Clustering) -> Evaluation:
+        """The evaluation with the metrics that trials skip."""
+        skipped = [name for name in self.plan.metrics if name not in evaluation.scores | evaluation.not_applicable]
+        return _with_measurements(evaluation, *self._measure(clustering, skipped, Stopwatch()))
+
+    def repeated(self, evaluation: Evaluation, clustering: Clustering, seeds: Sequence[int]) -> Evaluation:
+        """The evaluation with its decisive scores under other metric seeds, where they differ."""
+        names = [name for name in self.plan.per_trial if name in self.plan.decisive and name in evaluation.scores]
+        rounds = [self._measure(clustering.reseeded(seed), names, Stopwatch())[0] for seed in seeds]
+        repeats = {name: [r[name].score if name in r else 0.0 for r in rounds] for name in names}
+        varying = {name: scores for name, scores in repeats.items() if set(scores) != {evaluation.scores[name]}}
+        return evaluation.model_copy(update={"repeats": varying})
+
+    def _measure(
+        self, clustering: Clustering, names: Iterable[str], watch: Stopwatch
+    ) -> tuple[dict[str, Measurement], dict[str, str]]:
+        measured, undefined = {}, {}
+        for name in names:
+            with watch.timing(name):
+                try:
+                    measured[name] = self._measurement(name, clustering)
+                except Undefined as reason:
+                    undefined[name] = str(reason)
+        return measured, undefined
+
+    def _measurement(self, name: str, clustering: Clustering) -> Measurement:
+        metric = self.plan.metrics[name]
+        if Need.REFITS in metric.needs:
+            result = metric.measure(clustering)
+        else:
+            # Many parameter sets give the very same partition, and only refits can tell those apart.
+            key = (name, clustering.partition_id, clustering.seed)
+            result = clustering.dataset.cache.get(key, lambda: metric.measure(clustering))
+        if not math.isfinite(result.value) or math.isnan(result.score):
+            raise Undefined("its value is not a finite number")
+        if not 0 <= result.score <= 1:
+            raise ValueError(f"the metric {name} gave the score {result.score}, but scores lie between 0 and 1")
+        return result
+
+
+def _with_measurements(
+    evaluation: Evaluation, measured: dict[str, Measurement], undefined: dict[str, str]
+) -> Evaluation:
+    by_column = {
+        name: {column: ColumnResult(value=part.value, score=part.score) for column, part in result.by_column.items()}
+        for name, result in measured.items()
+        if result.by_column
+    }
+    return evaluation.model_copy(
+        update={
+            "scores": evaluation.scores | {name: float(result.score) for name, result in measured.items()},
+            "values": evaluation.values | {name: float(result.value) for name, result in measured.items()},
+            "by_column": evaluation.by_column | by_column,
+            "not_applicable": evaluation.not_applicable | {name: f"undefined: {why}" for name, why in undefined.items()},
+        }
+    )

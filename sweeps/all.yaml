@@ -1,0 +1,7 @@
+# rai-tracker sweep FILE --sensitive COL --preset all
+# How does every algorithm do on this table?
+search:
+  algorithms:
+    [kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, dbscan, hdbscan, gaussian_mixture, spectral, grid,
+     fair_kmeans, fairlets, hst_fairlets, signed, ccbounds]
+  trials: 120

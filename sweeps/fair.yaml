@@ -1,0 +1,6 @@
+# rai-tracker sweep FILE --sensitive COL --preset fair
+# Which is the best clustering that treats the groups alike? k-means is there in case it already does.
+limits:
+  at_least: {disparate_impact: 0.8}
+search:
+  algorithms: [kmeans, fair_kmeans, fairlets, hst_fairlets, signed, ccbounds]

@@ -1,0 +1,3 @@
+# rai-tracker sweep FILE --sensitive COL --preset min_aspect
+# Which clustering has no weak side?
+objective: min_aspect

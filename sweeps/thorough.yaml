@@ -1,0 +1,9 @@
+# rai-tracker sweep FILE --sensitive COL --preset thorough
+# What is the best that ordinary algorithms can do, given time?
+search:
+  algorithms:
+    [kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, gaussian_mixture, spectral, dbscan, hdbscan, fair_kmeans]
+  trials: 300
+  opening_trials: 4
+  finalists: 8
+  finalist_seeds: 10
