@@ -84,3 +84,8 @@ class Metric(ABC):
         if Need.REFITS in self.needs and not situation.can_refit:
             return "needs refits, and these labels come with no model to refit"
         return None
+
+
+def clipped(value: float, score: float) -> Measurement:
+    """A measurement in plain floats, with its score held within 0..1."""
+    return Measurement(value=float(value), score=float(np.clip(score, 0, 1)))

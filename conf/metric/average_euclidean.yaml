@@ -1,0 +1,2 @@
+average_euclidean:
+  _target_: rai_tracker.metrics.groups.AverageEuclidean

@@ -1,0 +1,2 @@
+balance:
+  _target_: rai_tracker.metrics.groups.Balance

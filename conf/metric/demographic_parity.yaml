@@ -1,0 +1,2 @@
+demographic_parity:
+  _target_: rai_tracker.metrics.groups.DemographicParity

@@ -1,0 +1,2 @@
+disparate_impact:
+  _target_: rai_tracker.metrics.groups.DisparateImpact

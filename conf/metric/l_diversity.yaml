@@ -1,0 +1,2 @@
+l_diversity:
+  _target_: rai_tracker.metrics.anonymity.LDiversity

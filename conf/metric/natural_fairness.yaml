@@ -1,0 +1,2 @@
+natural_fairness:
+  _target_: rai_tracker.metrics.pairs.NaturalFairness

@@ -1,0 +1,2 @@
+t_closeness:
+  _target_: rai_tracker.metrics.anonymity.TCloseness

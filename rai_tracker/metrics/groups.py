@@ -1,0 +1,155 @@
+"""The metrics that compare the groups of each sensitive column across clusters."""
+
+from abc import abstractmethod
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.metrics.contingency import Contingency, contingency
+from rai_tracker.metrics.contract import Measurement, Metric, Need, Situation, Undefined, clipped
+from rai_tracker.metrics.settings import check_choice
+
+
+@dataclass(frozen=True, kw_only=True)
+class GroupMetric(Metric):
+    """Measures each sensitive column alone, and reports the worst unless `combine` says otherwise."""
+
+    needs = frozenset({Need.GROUPS})
+
+    @abstractmethod
+    def of_column(self, table: Contingency) -> Measurement: ...
+
+    def combine(self, columns: list[Measurement]) -> Measurement:
+        return min(columns, key=lambda column: column.score)
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        by_column = self.by_column(clustering)
+        if not by_column:
+            raise Undefined("no sensitive column has two groups that are large enough to compare")
+        return replace(self.combine(list(by_column.values())), by_column=by_column)
+
+    def by_column(self, clustering: Clustering) -> dict[str, Measurement]:
+        return {name: self.of_column(table) for name, table in clustering.derive(_group_tables)}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RepresentationDisparity(GroupMetric):
+    """Mean over clusters, groups and columns of how far a group's share in a cluster is from its share overall.
+
+    A mean can hide one skewed cluster or column, and a tiny cluster weighs as much as a large one.
+    """
+
+    over: Literal["sensitive", "all_columns"] = "sensitive"
+
+    def __post_init__(self) -> None:
+        check_choice(self, "over", "sensitive", "all_columns")
+
+    def obstacle(self, situation: Situation) -> str | None:
+        return None if self.over == "all_columns" else super().obstacle(situation)
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        if self.over == "sensitive":
+            return super().measure(clustering)
+        value = clustering.derive(_disparity_of_all_columns)
+        return replace(clipped(value, 1 - value), by_column=self.by_column(clustering))
+
+    def of_column(self, table: Contingency) -> Measurement:
+        value = _disparity(table)
+        return clipped(value, 1 - value)
+
+    def combine(self, columns: list[Measurement]) -> Measurement:
+        value = np.mean([column.value for column in columns], dtype=float)
+        return clipped(value, 1 - value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DemographicParity(GroupMetric):
+    """The widest gap between two groups' rates of landing in a cluster.
+
+    Small clusters have small rates, so one that shuts a group out can still look fine.
+    """
+
+    def of_column(self, table: Contingency) -> Measurement:
+        lowest, highest = _rate_ranges(table)
+        gap = np.max(highest - lowest)
+        return clipped(gap, 1 - gap)
+
+
+@dataclass(frozen=True, kw_only=True)
+class DisparateImpact(GroupMetric):
+    """The worst ratio of two groups' rates of landing in a cluster: the four-fifths rule asks for 0.8.
+
+    Chance alone makes it low where a small group meets a small cluster.
+    """
+
+    def of_column(self, table: Contingency) -> Measurement:
+        lowest, highest = _rate_ranges(table)
+        ratio = np.min(lowest / highest)
+        return clipped(ratio, ratio)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Balance(GroupMetric):
+    """The worst ratio, either way up, of a group's share in a cluster to its share overall.
+
+    It compares a group with the table, not with another group, so 0.8 does not meet the four-fifths rule.
+    """
+
+    def of_column(self, table: Contingency) -> Measurement:
+        ratios = table.shares / table.overall_shares
+        value = 0.0 if table.empty_cells else min(ratios.min(), 1 / ratios.max())
+        return clipped(value, value)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AverageEuclidean(GroupMetric):
+    """Distance between a cluster's group shares and the table's, weighted by cluster size, as a mean over columns.
+
+    One giant cluster makes it near perfect, whatever the small ones hold.
+    """
+
+    def of_column(self, table: Contingency) -> Measurement:
+        present = table.per_cluster(np.add, (table.shares - table.overall_shares) ** 2)
+        # In whole numbers, so that it is exactly 0 where no group is absent.
+        absent = np.sum(table.group_sizes**2) - table.per_cluster(np.add, table.group_sizes[table.group] ** 2)
+        value = np.average(np.sqrt(present + absent / table.group_sizes.sum() ** 2), weights=table.cluster_sizes)
+        return clipped(value, 1 - value / np.sqrt(2))
+
+    def combine(self, columns: list[Measurement]) -> Measurement:
+        value = np.mean([column.value for column in columns], dtype=float)
+        return clipped(value, 1 - value / np.sqrt(2))
+
+
+def _group_tables(clustering: Clustering) -> list[tuple[str, Contingency]]:
+    tables = []
+    for grouping in clustering.dataset.audited:
+        counted = grouping.counted[grouping.codes]
+        tables.append((grouping.name, contingency(clustering.codes[counted], grouping.codes[counted])))
+    return [(name, table) for name, table in tables if len(table.group_sizes) > 1]
+
+
+def _rate_ranges(table: Contingency) -> tuple[np.ndarray, np.ndarray]:
+    """Per cluster, the lowest and the highest share of a group's rows that land in it."""
+    rates = table.count / table.group_sizes[table.group]
+    complete = table.groups_present == len(table.group_sizes)
+    return table.per_cluster(np.minimum, rates) * complete, table.per_cluster(np.maximum, rates)
+
+
+def _disparity(table: Contingency) -> float:
+    occupied = np.abs(table.shares / table.overall_shares - 1)
+    return float((occupied.sum() + table.empty_cells) / (len(occupied) + table.empty_cells))
+
+
+def _disparity_of_all_columns(clustering: Clustering) -> float:
+    columns = clustering.dataset.derive(_value_codes)
+    return float(np.mean([_disparity(contingency(clustering.codes, codes)) for codes in columns]))
+
+
+def _value_codes(dataset: Dataset) -> list[np.ndarray]:
+    """Every value of a feature or sensitive column is a group, however rare, and so is missing."""
+    names = dict.fromkeys([*dataset.features, *(name for grouping in dataset.groupings for name in grouping.columns)])
+    return [pd.factorize(dataset.table[name], use_na_sentinel=False)[0].astype(np.int32) for name in names]

@@ -1,0 +1,136 @@
+"""The metrics that measure from the cluster means."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.kernels.cluster_means import cluster_means, rows_kept
+from rai_tracker.kernels.rulers import euclidean, stripes
+from rai_tracker.kernels.threads import in_order
+from rai_tracker.metrics.contract import Measurement, Metric, Need, Situation, Undefined, clipped
+from rai_tracker.metrics.numbering import neutral_codes
+from rai_tracker.metrics.settings import check_flag, check_positive, check_whole
+
+_CENTRES_AT_ONCE = 512
+# Means that differ by less than this share of their clusters' spread differ by rounding alone.
+_SAME_MEAN = 1e-12
+
+
+@dataclass(frozen=True, kw_only=True)
+class _PartitionMetric(Metric):
+    needs = frozenset({Need.MEANS})
+    partition_only: bool = False
+
+    def __post_init__(self) -> None:
+        check_flag(self, "partition_only")
+
+    def obstacle(self, situation: Situation) -> str | None:
+        if self.partition_only and situation.families != {"partition"}:
+            return "this scoring measures it only when every model is of the k-means or k-medoids family"
+        return super().obstacle(situation)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Inertia(_PartitionMetric):
+    """Sum of squared distances to the cluster means; the score is the share of variance that the clusters explain.
+
+    It rises with every added cluster, and is what k-means itself optimises.
+    """
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        spread = clustering.derive(cluster_spread)
+        if spread.within + spread.between == 0:
+            raise Undefined("all rows are the same")
+        return clipped(spread.within, spread.between / (spread.within + spread.between))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DaviesBouldin(Metric):
+    """Mean over clusters of the worst ratio of two clusters' radii to the distance between their means.
+
+    A cluster of one row has no radius, so splitting off outliers improves it. As in scikit-learn,
+    two clusters with the very same mean are not compared.
+    """
+
+    needs = frozenset({Need.MEANS})
+    scale: float = 2.0
+
+    def __post_init__(self) -> None:
+        check_positive(self, "scale")
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        if not 1 < clustering.k < len(clustering.codes):
+            raise Undefined("needs at least two clusters, one of them with two rows")
+        value = clustering.derive(_davies_bouldin)
+        return clipped(value, 2 * expit(-value / self.scale))
+
+
+@dataclass(frozen=True, kw_only=True)
+class DifferentialPrivacyLoss(_PartitionMetric):
+    """Share of rows that stay nearest to their own cluster's mean when Laplace noise moves the means.
+
+    This is stability, not a differential-privacy guarantee. It is low for clusters that are not round, noise or no.
+    """
+
+    epsilon: float = 10.0
+    draws: int = 20
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_positive(self, "epsilon")
+        check_whole(self, "draws")
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        share = clustering.derive(_share_kept, self.epsilon, self.draws, clustering.seed)
+        return clipped(share, share)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Spread:
+    """Clusters are in the order of `neutral_codes`."""
+
+    means: np.ndarray
+    radii: np.ndarray
+    """Each cluster's mean distance to its mean."""
+    within: float
+    between: float
+    """Sums of squares; together, those of one cluster."""
+
+
+def cluster_spread(clustering: Clustering) -> Spread:
+    codes = clustering.derive(neutral_codes)
+    sizes = np.bincount(codes)
+    means, squares = cluster_means(clustering.points, codes)
+    offsets = means - means[0]
+    offsets -= np.average(offsets, axis=0, weights=sizes)
+    return Spread(
+        means=means,
+        radii=np.bincount(codes, np.sqrt(squares)) / sizes,
+        within=float(squares.sum()),
+        between=float(np.sum(sizes * np.sum(offsets**2, axis=1))),
+    )
+
+
+def _davies_bouldin(clustering: Clustering) -> float:
+    spread = clustering.derive(cluster_spread)
+    ruler, radii = euclidean(spread.means), spread.radii
+
+    def worst_ratios(rows: range) -> np.ndarray:
+        gaps = np.empty((len(rows), len(radii)))
+        ruler.fill(gaps, rows.start, 0)
+        widths = radii[rows, None] + radii
+        return np.max(widths / np.where(gaps > _SAME_MEAN * widths, gaps, np.inf), axis=1)
+
+    return float(np.concatenate(list(in_order(worst_ratios, stripes(0, len(radii), 32)))).mean())
+
+
+def _share_kept(clustering: Clustering, epsilon: float, draws: int, _seed: int) -> float:
+    means, codes = clustering.derive(cluster_spread).means, clustering.derive(neutral_codes)
+    generator, scale = clustering.generator("differential_privacy_loss"), np.abs(means).mean(axis=0) / epsilon
+    kept = sum(
+        rows_kept(clustering.points, codes, generator.laplace(means, scale, (len(batch), *means.shape)))
+        for batch in stripes(0, draws, max(1, _CENTRES_AT_ONCE // len(means)))
+    )
+    return kept / (draws * len(codes))

@@ -1,0 +1,132 @@
+"""The three metrics that share one pass over the pairs of rows."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.kernels.distance_tally import Band, Tally, likely_bands
+from rai_tracker.kernels.pair_pass import PairSums, pair_sums
+from rai_tracker.kernels.rulers import TIE, Ruler
+from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
+from rai_tracker.metrics.distance import sample_ruler
+from rai_tracker.metrics.settings import check_positive
+
+CLOSEST_SHARE = 0.03
+
+
+@dataclass(frozen=True, kw_only=True)
+class Silhouette(Metric):
+    """How much nearer a row lies to its own cluster than to the next one, from -1 to 1, as a mean over rows.
+
+    It favours a few round clusters, and is high when one far outlier is split off.
+    """
+
+    needs = frozenset({Need.DISTANCES})
+    score_at_zero: float = 0.2
+
+    def __post_init__(self) -> None:
+        check_positive(self, "score_at_zero", below=1)
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        sample = clustering.sample
+        if not 1 < sample.k < len(sample.codes):
+            raise Undefined("needs at least two clusters, one of them with two rows")
+        means = clustering.derive(mean_distances, CLOSEST_SHARE)
+        larger = np.maximum(means.inside, means.nearest)
+        scored = ~means.alone & (larger > 0)
+        value = np.sum((means.nearest - means.inside)[scored] / larger[scored]) / len(scored)
+        return clipped(value, np.interp(value, [-1, 0, 1], [0, self.score_at_zero, 1]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class NaturalFairness(Metric):
+    """Share of rows that are closer, on average, to their own cluster than to all other rows.
+
+    A row alone in its cluster counts as unfairly placed. Almost any k-means fit scores near 1,
+    so it mostly tells density and linkage models apart.
+    """
+
+    needs = frozenset({Need.DISTANCES})
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        if clustering.sample.k < 2:
+            raise Undefined("needs at least two clusters")
+        means = clustering.derive(mean_distances, CLOSEST_SHARE)
+        share = np.mean(~means.alone & (means.inside < means.outside * (1 - TIE)))
+        return clipped(share, share)
+
+
+@dataclass(frozen=True, kw_only=True)
+class IndividualConsistency(Metric):
+    """Share of the closest pairs of rows that lie in one cluster. Pairs tied at the cut count in proportion.
+
+    Fewer clusters cut fewer pairs, and a single cluster scores 1.
+    """
+
+    needs = frozenset({Need.DISTANCES})
+    closest_share: float = CLOSEST_SHARE
+
+    def __post_init__(self) -> None:
+        check_positive(self, "closest_share", below=1)
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        if len(clustering.sample.codes) < 2:
+            raise Undefined("needs at least two rows")
+        share = clustering.derive(mean_distances, self.closest_share).closest_together
+        return clipped(share, share)
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class MeanDistances:
+    """For each row of the sample: to the rest of its cluster, to all other rows, and to the nearest other cluster."""
+
+    inside: np.ndarray
+    outside: np.ndarray
+    nearest: np.ndarray
+    alone: np.ndarray
+    closest_together: float
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Cut:
+    """Where the closest pairs of a table end."""
+
+    pairs: int
+    ties: Band
+    tie_weight: float
+
+
+def mean_distances(clustering: Clustering, closest_share: float) -> MeanDistances:
+    sample, ruler = clustering.sample, clustering.dataset.derive(sample_ruler)
+    cuts = clustering.dataset.derive(_known_cuts)
+    if closest_share in cuts:
+        sums = pair_sums(ruler, sample.codes, cuts[closest_share].ties, tally_across=False)
+    else:
+        sums, cuts[closest_share] = _sums_and_cut(ruler, sample.codes, closest_share)
+    cut, sizes = cuts[closest_share], sample.sizes[sample.codes]
+    closer, tied = sums.within.split(cut.ties)
+    return MeanDistances(
+        inside=sums.inside / np.maximum(sizes - 1, 1),
+        outside=sums.outside / np.maximum(len(sizes) - sizes, 1),
+        nearest=sums.nearest,
+        alone=sizes == 1,
+        closest_together=(closer + tied * cut.tie_weight) / cut.pairs,
+    )
+
+
+def _known_cuts(dataset: Dataset) -> dict[float, _Cut]:
+    """A cut depends on the table alone, but is found along the first clustering's pass, which saves a pass."""
+    return {}
+
+
+def _sums_and_cut(ruler: Ruler, codes: np.ndarray, share: float) -> tuple[PairSums, _Cut]:
+    pairs = max(1, int(share * (len(codes) * (len(codes) - 1) // 2)))
+    for band in likely_bands(ruler, share):
+        sums = pair_sums(ruler, codes, band, tally_across=True)
+        tally = Tally.joined([sums.within, sums.across])
+        if ties := tally.ties_at(pairs, band):
+            closer, tied = tally.split(ties)
+            return sums, _Cut(pairs=pairs, ties=ties, tie_weight=(pairs - closer) / tied)
+    raise Undefined("the distances overflow; scale the largest columns down")

@@ -1,0 +1,95 @@
+"""How well a small decision tree restates the clusters."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+from sklearn.model_selection import train_test_split
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.metrics.contract import Measurement, Metric, Undefined, clipped
+from rai_tracker.metrics.numbering import neutral_codes
+from rai_tracker.metrics.settings import check_choice, check_positive, check_whole
+from rai_tracker.metrics.tree_growth import Growth, grow
+
+
+@dataclass(frozen=True, kw_only=True)
+class TreeExplainability(Metric):
+    """Held-out accuracy of a decision tree that predicts the clusters, scored by how small that tree can be.
+
+    Clusters that merely restate one column score best, and a slanted boundary scores badly however simple it is.
+    """
+
+    rule: Literal["standard", "thesis"] = "standard"
+    random_state: int | None = None
+    """Seeds the split and the tree. None is the metric seed."""
+    test_share: float = 0.2
+    target_accuracy: float = 0.95
+    leaves: int = 64
+    leaves_per_cluster: int = 3
+    thesis_leaves: int = 999
+    max_classes: int = 100
+    """The smaller clusters past this count are learned as one, as a tree's memory grows with nodes times classes."""
+    depth_scale: float = 32.0
+    leaves_scale: float = 800.0
+    features_scale: float = 18.0
+    path_scale: float = 18.0
+
+    def __post_init__(self) -> None:
+        check_choice(self, "rule", "standard", "thesis")
+        check_whole(self, "random_state", least=0, nullable=True)
+        check_whole(self, "leaves_per_cluster")
+        for setting in ("test_share", "target_accuracy"):
+            check_positive(self, setting, below=1)
+        for setting in ("leaves", "thesis_leaves", "max_classes"):
+            check_whole(self, setting, least=2)
+        for setting in ("depth_scale", "leaves_scale", "features_scale", "path_scale"):
+            check_positive(self, setting)
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        seed = clustering.seed if self.random_state is None else self.random_state
+        return clustering.sample.derive(_explain, self, seed % 2**32)
+
+    def leaf_limit(self, k: int) -> int:
+        if self.rule == "thesis":
+            return self.thesis_leaves
+        return max(self.leaves, self.leaves_per_cluster * min(k, self.max_classes))
+
+    def choose(self, growth: Growth, k: int, tested_clusters: int) -> tuple[int, Measurement]:
+        """The number of splits of the tree that counts, and its measurement."""
+        # A tree with no split counts only where none can be made.
+        first = min(1, len(growth.accuracy) - 1)
+        if self.rule == "thesis":
+            passes = growth.accuracy > self.target_accuracy
+            splits = first + int(np.argmax((passes if passes[first:].any() else growth.accuracy)[first:]))
+            return splits, clipped(growth.accuracy[splits], passes[splits] * self._shape(growth, 2)[splits])
+        chance, recall = 1 / tested_clusters, growth.mean_recall
+        gain = np.zeros(len(recall))
+        if chance < self.target_accuracy:
+            gain = np.clip((recall - round(chance, 12)) / (self.target_accuracy - chance), 0, 1)
+        scores = np.round(self._shape(growth, k) * gain, 12)
+        splits = first + int(np.argmax(scores[first:]))
+        return splits, clipped(recall[splits], scores[splits])
+
+    def _shape(self, growth: Growth, k: int) -> np.ndarray:
+        """1 for a tree no larger than k clusters need, falling towards 0."""
+        excess = np.array([growth.depth, np.arange(len(growth.depth)), growth.features, growth.path]).T - (k - 1)
+        scales = [self.depth_scale, self.leaves_scale, self.features_scale, self.path_scale]
+        return np.exp(-(np.maximum(excess, 0) ** 2) / scales).mean(axis=1)
+
+
+def _explain(sample: Clustering, metric: TreeExplainability, seed: int) -> Measurement:
+    codes = sample.derive(neutral_codes)
+    if np.ceil(metric.test_share * len(codes)) >= len(codes):
+        raise Undefined("too few rows to hold some out")
+    train, test = train_test_split(np.arange(len(codes)), test_size=metric.test_share, random_state=seed)
+    # scikit-learn's trees work in float32 and read one axis at a time.
+    points = sample.points.astype(np.float32)
+    learned = np.minimum(codes[train], metric.max_classes - 1)
+    growth = grow(
+        np.asfortranarray(points[train]), learned, points[test], codes[test], metric.leaf_limit(sample.k), seed
+    )
+    splits, measurement = metric.choose(growth, sample.k, len(np.unique(codes[test])))
+    labels = np.empty(sample.k, dtype=np.int64)
+    labels[codes] = sample.labels
+    return replace(measurement, tree=growth.pruned(splits, labels))
