@@ -1,0 +1,68 @@
+"""How each feature was spread at the fit, in cells too coarse to show a person."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.cells import fold
+from rai_tracker.data.dates import to_days
+
+FEWEST_ROWS = 5
+"""A stored model describes no set of rows smaller than this."""
+BINS = 10
+
+
+def column_baseline(column: pd.Series) -> dict[str, Any]:
+    """The `edges` of a number's bins or the common `categories`, and the `counts` of rows in them."""
+    cells: dict[str, Any]
+    if isinstance(column.dtype, pd.CategoricalDtype):
+        sizes = column.value_counts()
+        cells = {"categories": sizes.index[sizes >= FEWEST_ROWS].tolist()}
+    else:
+        cells = {"edges": _edges(_numbers(column))}
+    return {**cells, "counts": _without_small_cells(_cell_counts(column, cells)).tolist()}
+
+
+def counts_now(column: pd.Series, baseline: dict[str, Any]) -> np.ndarray:
+    """New rows in the baseline's cells. Those that the fit left empty are treated as they were then."""
+    return _without_small_cells(_cell_counts(column, baseline), among=np.equal(baseline["counts"], 0))
+
+
+def _cell_counts(column: pd.Series, cells: dict[str, Any]) -> np.ndarray:
+    """Rows in each bin or category, then those in any other category, then the missing ones."""
+    if "categories" in cells:
+        other = len(cells["categories"])
+        exact = {name: cell for cell, name in enumerate(cells["categories"])}
+        folded = {fold(name): cell for name, cell in exact.items()}
+        by_code = [exact.get(name, folded.get(fold(name), other)) for name in column.cat.categories]
+        codes = np.array([*by_code, other])[column.cat.codes]
+    else:
+        other = len(cells["edges"]) + 1
+        codes = np.searchsorted(cells["edges"], _numbers(column))
+    return np.bincount(np.where(column.isna(), other + 1, codes), minlength=other + 2)
+
+
+def _without_small_cells(counts: np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:
+    """Cells of 1 to 4 rows are added to the largest, where subtraction cannot find them."""
+    kept = np.where(among & (counts < FEWEST_ROWS), 0, counts)
+    kept[counts.argmax()] += counts.sum() - kept.sum()
+    return kept
+
+
+def _numbers(column: pd.Series) -> np.ndarray:
+    return to_days(column.to_numpy()) if column.dtype.kind == "M" else column.to_numpy(dtype=float)
+
+
+def _edges(numbers: np.ndarray) -> list[float]:
+    """Cuts near the deciles, each halfway between two neighbouring values and so nobody's own."""
+    values, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
+    below, total = np.cumsum(sizes)[:-1], sizes.sum()
+    edges, passed = [], 0
+    # Both sides of a value that spans several deciles are tried, so that it gets a bin of its own.
+    after = np.searchsorted(below, np.arange(1, BINS) * total / BINS)
+    for gap in np.union1d(after, after[sizes[after] > total / BINS] - 1) if len(below) else ():
+        if 0 <= gap < len(below) and min(below[gap] - passed, total - below[gap]) >= FEWEST_ROWS:
+            edges.append(float(values[gap] + values[gap + 1]) / 2)
+            passed = below[gap]
+    return edges

@@ -1,0 +1,152 @@
+"""Turns a fit into a model that can be stored: the algorithm's own rule where that shows no row, else a learned one."""
+
+import warnings
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
+
+from rai_tracker.algorithms.fit import Candidate, Fit
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.prediction.baseline import FEWEST_ROWS, column_baseline
+from rai_tracker.prediction.learning import TAUGHT_ROWS, Teacher, learn_rule
+from rai_tracker.prediction.model import Model, group_indicators
+from rai_tracker.prediction.rules import Centres, Mixture, Rule
+
+FAITHFUL = 0.95
+"""The adjusted Rand index at which an estimator's rule counts as the one that made the labels."""
+
+
+def build_model(
+    dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | None = None, fit: Fit | None = None, seed: int = 0
+) -> Model:
+    """`labels` are the dataset's clusters as users see them. Without a candidate and its fit, the rule is learned."""
+    audited = {grouping.name: np.flatnonzero(grouping.counted).tolist() for grouping in dataset.audited}
+    uses_groups = candidate is not None and candidate.algorithm.groups != "none"
+    no_groups = np.empty((len(dataset), 0))
+    groups = group_indicators(audited, {g.name: g.codes for g in dataset.audited}) if uses_groups else no_groups
+
+    rule: Rule
+    blind_rule: Rule | None = None
+    own = _own_rule(dataset, groups, labels, candidate, fit) if candidate and fit else None
+    if own is None:
+        on_points = candidate is not None and candidate.algorithm.input == "points" and not uses_groups
+        teacher = _teacher(dataset, labels, fit.estimator) if fit and on_points else None
+        rule, agreement = learn_rule(dataset.points, groups, labels, seed=seed, teacher=teacher)
+    else:
+        rule, agreement = own
+    if uses_groups and isinstance(rule, Centres):
+        blind_rule = replace(rule, offsets=rule.offsets[:0])
+    elif uses_groups:
+        blind_rule, _ = learn_rule(dataset.points, no_groups, labels, seed=seed)
+
+    names, sizes = np.unique(labels, return_counts=True)
+    return Model(
+        algorithm=candidate.algorithm.name if candidate else "labels",
+        encoder=dataset.encoder,
+        rule=rule,
+        blind_rule=blind_rule,
+        agreement=agreement,
+        audited=audited,
+        cluster_sizes=dict(zip(names.tolist(), sizes.tolist(), strict=True)),
+        baselines={column: column_baseline(dataset.table[column]) for column in dataset.features},
+    )
+
+
+def _own_rule(
+    dataset: Dataset, groups: np.ndarray, labels: np.ndarray, candidate: Candidate, fit: Fit
+) -> tuple[Rule, float] | None:
+    """The estimator's rule and its agreement, unless it misses the labels or would give a person away.
+
+    Leaving out only a tiny cluster's centre is not enough: the other centres and the sizes would give it back.
+    """
+    if candidate.algorithm.rule == "learned":
+        return None
+    try:
+        rule = _READERS[candidate.algorithm.rule](fit.estimator, dataset, groups.shape[1])
+        components = rule.place(dataset.points, groups)
+    except (AttributeError, ValueError):  # A pipeline or a subclass keeps other attributes, or in another space.
+        return None
+    fitted_rows = dataset.drawn_rows(candidate.algorithm.max_rows)
+    fitted = components if fitted_rows is None else components[fitted_rows]
+    used = np.unique(components)
+    smallest = min(
+        np.bincount(fitted, minlength=len(rule.clusters))[used].min(), pd.Series(labels).value_counts().min()
+    )
+    if smallest < FEWEST_ROWS:
+        return None
+    clusters = np.array([pd.Series(labels[components == component]).mode()[0] for component in used])
+    rule = _only(rule, used, clusters)
+    agreement = float(adjusted_rand_score(labels, clusters[np.searchsorted(used, components)]))
+    if agreement < FAITHFUL or _is_a_person(rule.means if isinstance(rule, Mixture) else rule.centres, dataset.points):
+        return None
+    return rule, agreement
+
+
+def _centres(estimator: Any, dataset: Dataset, group_count: int) -> Centres:
+    centres = np.array(estimator.cluster_centers_, dtype=float)
+    return Centres(clusters=np.arange(len(centres)), centres=centres, offsets=np.zeros((group_count, len(centres))))
+
+
+def _group_offsets(estimator: Any, dataset: Dataset, group_count: int) -> Centres:
+    offsets = [
+        pd.DataFrame(offsets, index=groups).reindex(np.flatnonzero(grouping.counted), fill_value=0.0)
+        for grouping, groups, offsets in zip(dataset.audited, estimator.groups_, estimator.offsets_, strict=True)
+    ]
+    return replace(_centres(estimator, dataset, group_count), offsets=np.vstack(offsets))
+
+
+def _mixture(estimator: Any, dataset: Dataset, group_count: int) -> Mixture:
+    means, whitening = np.array(estimator.means_), estimator.precisions_cholesky_
+    count, width = means.shape
+    if estimator.covariance_type in ("full", "tied"):
+        whitening = np.broadcast_to(whitening, (count, width, width))
+        diagonals = np.diagonal(whitening, axis1=1, axis2=2)
+    else:
+        whitening = diagonals = np.broadcast_to(whitening.reshape(count, -1), means.shape)
+    log_weights = np.log(estimator.weights_) + np.log(diagonals).sum(axis=1)
+    return Mixture(clusters=np.arange(count), means=means, whitening=whitening, log_weights=log_weights)
+
+
+_READERS: dict[str, Callable[[Any, Dataset, int], Centres | Mixture]] = {
+    "centres": _centres,
+    "group_offsets": _group_offsets,
+    "mixture": _mixture,
+}
+
+
+def _only(rule: Centres | Mixture, used: np.ndarray, clusters: np.ndarray) -> Centres | Mixture:
+    """The rule without the components that took no row, and with the users' cluster numbers."""
+    if isinstance(rule, Centres):
+        return Centres(clusters=clusters, centres=rule.centres[used], offsets=rule.offsets[:, used])
+    return Mixture(
+        clusters=clusters, means=rule.means[used], whitening=rule.whitening[used], log_weights=rule.log_weights[used]
+    )
+
+
+def _is_a_person(centres: np.ndarray, points: np.ndarray) -> bool:
+    """Whether a centre is a row that few people share, as a medoid or a freshly moved mini-batch centre is."""
+    for centre, nearest in zip(centres, points[pairwise_distances_argmin(centres, points)], strict=True):
+        if np.allclose(centre, nearest, atol=1e-6) and (points == nearest).all(axis=1).sum() < FEWEST_ROWS:
+            return True
+    return False
+
+
+def _teacher(dataset: Dataset, labels: np.ndarray, estimator: Any) -> Teacher | None:
+    """The estimator's `predict` in the users' cluster numbers, where it has one that gives the labels."""
+    if len(dataset) >= TAUGHT_ROWS or not hasattr(estimator, "predict"):
+        return None
+
+    def predict(points: np.ndarray) -> np.ndarray:
+        with warnings.catch_warnings(action="ignore"):
+            return np.asarray(estimator.predict(points.copy()))
+
+    raw = predict(dataset.points)
+    if adjusted_rand_score(labels, raw) < FAITHFUL:
+        return None
+    numbers = pd.Series(labels).groupby(raw).agg(lambda cluster: cluster.mode()[0])
+    # A label that no real row has gets a number that no cluster has, and so is not taught.
+    return lambda points: numbers.reindex(predict(points), fill_value=labels.max() + 1).to_numpy()

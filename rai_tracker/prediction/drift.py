@@ -1,0 +1,70 @@
+"""How far new rows have moved from those that a model was fitted on."""
+
+from typing import Any
+
+import numpy as np
+from scipy.stats import chi2_contingency
+
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.evaluation.record import Finding
+from rai_tracker.prediction.baseline import counts_now
+from rai_tracker.prediction.model import Model
+
+FALSE_ALARMS = 0.01
+"""The chance, shared among all the tests, that unchanged data raises a finding."""
+NOTABLE_SHIFT = 0.05
+NOTABLE_PSI = 0.1
+NAMED_FEATURES = 5
+
+
+def drift(model: Model, dataset: Dataset, labels: np.ndarray) -> dict[str, Any]:
+    """Cluster shares and features, at the fit and now. `dataset` was prepared with the model's encoder."""
+    names, sizes = np.unique(labels, return_counts=True)
+    sizes_now = dict(zip(names.tolist(), sizes.tolist(), strict=True))
+    clusters = sorted({*model.cluster_sizes, *sizes_now}, key=lambda cluster: (cluster < 0, cluster))
+    then, now = (np.array([rows.get(cluster, 0) for cluster in clusters]) for rows in (model.cluster_sizes, sizes_now))
+    shares_then, shares_now = then / then.sum(), now / now.sum()
+    features = [
+        {"column": column, **_moved(np.array(baseline["counts"]), counts_now(dataset.table[column], baseline))}
+        for column, baseline in model.baselines.items()
+    ]
+    return {
+        "clusters": [
+            {"cluster": cluster, "share_at_fit": float(at_fit), "share_now": float(share)}
+            for cluster, at_fit, share in zip(clusters, shares_then, shares_now, strict=True)
+        ],
+        "cluster_shift": float(np.abs(shares_now - shares_then).sum() / 2),
+        "cluster_p_value": _moved(then, now)["p_value"],
+        "features": sorted(features, key=lambda feature: -feature["psi"]),
+    }
+
+
+def drift_findings(drift: dict[str, Any]) -> list[Finding]:
+    """A move must be large enough to matter, and larger than chance gives at these numbers of rows."""
+    level = FALSE_ALARMS / (len(drift["features"]) + 1)
+    moved = [feature for feature in drift["features"] if feature["psi"] >= NOTABLE_PSI and feature["p_value"] < level]
+    sentences = []
+    if drift["cluster_shift"] >= NOTABLE_SHIFT and drift["cluster_p_value"] < level:
+        most = max(drift["clusters"], key=lambda cluster: abs(cluster["share_now"] - cluster["share_at_fit"]))
+        name = "noise" if most["cluster"] < 0 else f"cluster {most['cluster']}"
+        sentences.append(
+            f"Cluster shares have moved by {drift['cluster_shift']:.0%} since the fit: "
+            f"{name} went from {most['share_at_fit']:.0%} to {most['share_now']:.0%} of the rows."
+        )
+    if moved:
+        named = ", ".join(f"{feature['column']} (PSI {feature['psi']:.2f})" for feature in moved[:NAMED_FEATURES])
+        more = f" and {len(moved) - NAMED_FEATURES} more" if len(moved) > NAMED_FEATURES else ""
+        sentences.append(f"Spread differently than at the fit: {named}{more}.")
+    details = {"cluster_shift": drift["cluster_shift"], "columns": [feature["column"] for feature in moved]}
+    return [Finding(code="drift", message=" ".join(sentences), details=details)] if sentences else []
+
+
+def _moved(then: np.ndarray, now: np.ndarray) -> dict[str, Any]:
+    """The population stability index of two sets of counts, and the G-test of their having one source."""
+    counts = np.array([then, now])[:, then + now > 0]
+    smoothed = np.maximum(counts, 0.5)  # An empty cell would make the index infinite.
+    before, after = smoothed / smoothed.sum(axis=1, keepdims=True)
+    return {
+        "psi": float(((after - before) * np.log(after / before)).sum()),
+        "p_value": float(chi2_contingency(counts, correction=False, lambda_="log-likelihood").pvalue),
+    }

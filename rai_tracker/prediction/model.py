@@ -1,0 +1,145 @@
+"""A fitted clustering that can place new rows: JSON and plain arrays, holding none of the rows it was fitted on."""
+
+import io
+import json
+import zipfile
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.cells import find_name
+from rai_tracker.data.encoder import Encoder, frame_columns
+from rai_tracker.errors import ConfigError, DataError, RunError
+from rai_tracker.prediction.rules import RULES, Network, Rule
+
+FORMAT = 1
+DESCRIPTION, ARRAYS = FILE_NAMES = ("model.json", "arrays.npz")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Model:
+    algorithm: str
+    encoder: Encoder
+    rule: Rule
+    blind_rule: Rule | None
+    """Where `rule` uses the groups, the one that does without."""
+    agreement: float
+    """The adjusted Rand index between the rule and the labels: on held-out rows, where the rule is learned."""
+    audited: dict[str, list[int]]
+    """Per audited grouping, the codes of the groups that were large enough to count."""
+    cluster_sizes: dict[int, int]
+    """At the fit, noise included."""
+    baselines: dict[str, dict[str, Any]]
+    """How each feature was spread at the fit."""
+
+    @property
+    def learned(self) -> bool:
+        return isinstance(self.rule, Network)
+
+    @property
+    def needs_sensitive(self) -> tuple[str, ...]:
+        """The columns whose groups steer the rule."""
+        return () if self.blind_rule is None else self._encoder_for(self.audited).sensitive_columns
+
+    def predict(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> np.ndarray:
+        """Each row's cluster; noise is -1."""
+        self.check_columns([name for name, _ in frame_columns(raw_frame)], "the table", ignore_groups=ignore_groups)
+        points = self.encoder.transform(raw_frame).points
+        if ignore_groups or self.blind_rule is None:
+            return self.place(points)
+        codes = self._encoder_for(self.audited).group_codes(raw_frame)
+        return self.place(points, dict(zip(self.audited, codes.T, strict=True)))
+
+    def place(self, points: np.ndarray, codes: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
+        """`predict` for encoded rows. `codes` holds each grouping's group codes; without it, groups are ignored."""
+        if codes is None or self.blind_rule is None:
+            return (self.blind_rule or self.rule).place(points, np.empty((len(points), 0)))
+        return self.rule.place(points, group_indicators(self.audited, codes))
+
+    def check_columns(self, names: list[str], source: str, *, ignore_groups: bool) -> None:
+        """Refuses, before any work, a table that lacks a column or a request that the model cannot honour."""
+        if ignore_groups and (
+            both := [name for name in self.encoder.sensitive_columns if name in self.encoder.features]
+        ):
+            raise ConfigError(
+                f"--ignore-groups cannot leave out {_listed(both)}, which this model clusters on. "
+                "Fit a model that has no sensitive column among its features."
+            )
+        if absent := [name for name in self.encoder.features if find_name(name, names) is None]:
+            raise DataError(
+                f"The model clusters on {_listed(absent)}, which {source} lacks. Add or rename the column there."
+            )
+        if not ignore_groups and (absent := [name for name in self.needs_sensitive if find_name(name, names) is None]):
+            raise DataError(
+                f"This {self.algorithm} model uses {_listed(absent)} to place people fairly, but {source} lacks it. "
+                "Add the column, or pass --ignore-groups, which usually leaves the clusters less balanced."
+            )
+
+    def to_files(self) -> dict[str, bytes]:
+        rules = {name: rule for name, rule in (("rule", self.rule), ("blind_rule", self.blind_rule)) if rule}
+        description = {
+            "format": FORMAT,
+            "algorithm": self.algorithm,
+            "needs_sensitive": self.needs_sensitive,
+            "agreement": self.agreement,
+            "rules": {name: rule.kind for name, rule in rules.items()},
+            "audited": self.audited,
+            "cluster_sizes": self.cluster_sizes,
+            "baselines": self.baselines,
+            "encoder": self.encoder.to_dict(),
+        }
+        arrays = {
+            f"{name}.{part.name}": getattr(rule, part.name) for name, rule in rules.items() for part in fields(rule)
+        }
+        packed = io.BytesIO()
+        np.savez(packed, allow_pickle=False, **arrays)
+        return {DESCRIPTION: json.dumps(description, indent=1, allow_nan=False).encode(), ARRAYS: packed.getvalue()}
+
+    @classmethod
+    def from_files(cls, files: Mapping[str, bytes]) -> Self:
+        try:
+            description = json.loads(files[DESCRIPTION])
+            if description["format"] > FORMAT:
+                raise RunError(
+                    f"This model has format {description['format']}, but this version reads formats up to {FORMAT}. "
+                    "Upgrade rai-tracker."
+                )
+            with np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False) as arrays:
+                rules = {
+                    name: RULES[kind](**{part.name: arrays[f"{name}.{part.name}"] for part in fields(RULES[kind])})
+                    for name, kind in description["rules"].items()
+                }
+            return cls(
+                algorithm=description["algorithm"],
+                encoder=Encoder.from_dict(description["encoder"]),
+                rule=rules["rule"],
+                blind_rule=rules.get("blind_rule"),
+                agreement=description["agreement"],
+                audited=description["audited"],
+                cluster_sizes={int(cluster): rows for cluster, rows in description["cluster_sizes"].items()},
+                baselines=description["baselines"],
+            )
+        except DataError:
+            raise
+        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
+            raise RunError(
+                f"The model's files are damaged or incomplete ({type(error).__name__}: {error}). "
+                "Restore them from a copy, or fit the model again."
+            ) from error
+
+    def _encoder_for(self, groupings: Iterable[str]) -> Encoder:
+        """One that asks for no other sensitive column."""
+        rules = {rule.name: rule for rule in self.encoder.rules}
+        return replace(self.encoder, rules=tuple(rules[name] for name in groupings))
+
+
+def group_indicators(audited: Mapping[str, list[int]], codes: Mapping[str, np.ndarray]) -> np.ndarray:
+    """Rows by counted groups, true for a row's own. A group that is new or was too small sets none."""
+    return np.hstack([codes[name][:, None] == np.array(groups) for name, groups in audited.items()])
+
+
+def _listed(names: list[str]) -> str:
+    return ", ".join(map(repr, names))

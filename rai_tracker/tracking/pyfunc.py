@@ -1,0 +1,136 @@
+"""A stored model as an MLflow pyfunc folder that loads where rai_tracker is not installed.
+
+The folder is put together here because `mlflow.pyfunc.save_model` prints, and copies in the user's own lock files.
+"""
+
+import hashlib
+import json
+import platform
+import re
+from functools import cache
+from importlib import resources
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import yaml
+from mlflow.models import Model as MlflowModel
+from mlflow.models import ModelSignature
+from mlflow.pyfunc import add_to_model
+from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
+
+from rai_tracker.data.dates import day_text
+from rai_tracker.errors import RunError
+from rai_tracker.prediction.model import FILE_NAMES, Model
+
+REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow")
+LOADER = "prediction.serving"
+_OWN_IMPORT = re.compile(r"^(\s*from )rai_tracker\.([\w.]+)(?= import )", re.MULTILINE)
+
+
+def save_pyfunc(files: dict[str, bytes], directory: Path) -> None:
+    """Writes the folder for the files that `Model.to_files` gave."""
+    model = Model.from_files(files)
+    package, code = _bundled_code()
+    example = _example(model)
+    table = {"columns": list(example), "data": [list(example.values())]}
+    requirements = [f"{name}=={version(name)}" for name in REQUIREMENTS]
+    python = platform.python_version()
+    texts = {
+        **code,
+        "input_example.json": json.dumps(table),
+        "serving_input_example.json": json.dumps({"dataframe_split": table}),
+        "requirements.txt": "\n".join(requirements) + "\n",
+        "python_env.yaml": yaml.safe_dump(
+            {"python": python, "build_dependencies": ["pip"], "dependencies": ["-r requirements.txt"]}
+        ),
+        "conda.yaml": yaml.safe_dump(
+            {"channels": ["conda-forge"], "dependencies": [f"python={python}", "pip", {"pip": requirements}]}
+        ),
+    }
+    contents = {f"data/{name}": files[name] for name in FILE_NAMES} | {name: t.encode() for name, t in texts.items()}
+    for name, content in contents.items():
+        (directory / name).parent.mkdir(parents=True, exist_ok=True)
+        (directory / name).write_bytes(content)
+
+    description = MlflowModel(
+        signature=_signature(model),
+        saved_input_example_info={
+            "artifact_path": "input_example.json",
+            "serving_input_path": "serving_input_example.json",
+            "type": "dataframe",
+            "pandas_orient": "split",
+        },
+        metadata={
+            "algorithm": model.algorithm,
+            "agreement": model.agreement,
+            "learned_rule": model.learned,
+            "needs_sensitive": list(model.needs_sensitive),
+        },
+    )
+    add_to_model(
+        description,
+        loader_module=f"{package}.{LOADER}",
+        data="data",
+        code="code",
+        conda_env="conda.yaml",
+        python_env="python_env.yaml",
+    )
+    description.save(directory / "MLmodel")
+
+
+def read_model_files(directory: Path) -> dict[str, bytes]:
+    """What `save_pyfunc` was given. None of the folder's code is run."""
+    if absent := [name for name in FILE_NAMES if not (directory / "data" / name).is_file()]:
+        raise RunError(f"This MLflow model has no data/{absent[0]}. Choose a run whose model rai-tracker logged.")
+    return {name: (directory / "data" / name).read_bytes() for name in FILE_NAMES}
+
+
+def _signature(model: Model) -> ModelSignature:
+    """Columns are untyped, as MLflow's `double` refuses whole numbers and its `long` refuses gaps.
+
+    The encoder checks the values instead. Sensitive columns are optional for the sake of `ignore_groups`.
+    """
+    features = model.encoder.features
+    return ModelSignature(
+        inputs=Schema([ColSpec(AnyType(), name, required=name in features) for name in _input_columns(model)]),
+        outputs=Schema([ColSpec("integer")]),
+        params=ParamSchema([ParamSpec("ignore_groups", "boolean", default=False)]),
+    )
+
+
+def _input_columns(model: Model) -> list[str]:
+    return list(dict.fromkeys(model.encoder.features + model.needs_sensitive))
+
+
+def _example(model: Model) -> dict[str, Any]:
+    """A made-up row: round figures near the middle of each number, and common categories."""
+    row: dict[str, Any] = dict.fromkeys(_input_columns(model))
+    for rule in model.encoder.rules:
+        for part, column in enumerate(rule.columns):
+            if column in row and rule.name in model.audited and model.encoder.kinds[column] == "category":
+                row[column] = rule.keys[model.audited[rule.name][0]][part] or None
+    for column, baseline in model.baselines.items():
+        if "categories" in baseline:
+            row[column] = next(iter(baseline["categories"]), None)
+        else:
+            middle = baseline["edges"][len(baseline["edges"]) // 2] if baseline["edges"] else 0.0
+            is_date = model.encoder.kinds[column] == "date"
+            row[column] = day_text(float(round(middle, -2))) if is_date else float(f"{middle:.2g}")
+    return row
+
+
+@cache
+def _bundled_code() -> tuple[str, dict[str, str]]:
+    """The loader and the modules it imports, as a package named after their text so that it shadows no other."""
+    sources, waiting = {}, [LOADER]
+    while waiting:
+        path = waiting.pop().replace(".", "/") + ".py"
+        if path not in sources:
+            sources[path] = resources.files("rai_tracker").joinpath(path).read_text(encoding="utf-8")
+            waiting += [module for _, module in _OWN_IMPORT.findall(sources[path])]
+    package = "rai_model_" + hashlib.sha256(json.dumps(sources, sort_keys=True).encode()).hexdigest()[:12]
+    sources |= {Path(path).with_name("__init__.py").as_posix(): "" for path in sources}
+    return package, {
+        f"code/{package}/{path}": _OWN_IMPORT.sub(rf"\1{package}.\2", source) for path, source in sources.items()
+    }

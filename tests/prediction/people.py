@@ -1,0 +1,48 @@
+"""A generated table with every kind of column, and models fitted to it."""
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.algorithms.fit import Candidate
+from rai_tracker.algorithms.space import default_params
+from rai_tracker.config.build import load_algorithm
+from rai_tracker.data.prepare import prepare
+from rai_tracker.data.settings import Roles
+from rai_tracker.prediction.build import build_model
+
+ALGORITHMS = (
+    *("kmeans", "minibatch_kmeans", "kmedoids", "agglomerative", "birch", "dbscan", "hdbscan", "gaussian_mixture"),
+    *("spectral", "grid", "fair_kmeans", "fairlets", "hst_fairlets", "signed", "ccbounds"),
+)
+INCOME = "revenu, en € ${x}"
+ROLES = Roles(sensitive=("sex",), categorical=("ward",), id=("person",))
+
+
+def people(rows=240, seed=0):
+    """Three segments, of which the first is mostly women."""
+    rng = np.random.default_rng(seed)
+    segment = rng.integers(3, size=rows)
+    days = 400 * segment + rng.integers(300, size=rows)
+    return pd.DataFrame(
+        {
+            "person": [f"P{seed}-{row:06d}" for row in range(rows)],
+            "age": 25 + 18 * segment + rng.integers(12, size=rows),
+            INCOME: np.round(rng.normal(30_000 + 15_000 * (segment == 1), 3_000), 2),
+            "joined": (pd.Timestamp("2019-01-01") + pd.to_timedelta(days, "D")).strftime("%Y-%m-%d"),
+            "ward": rng.choice([10, 20, 30], rows),
+            "plan": rng.choice(["basic", "65+", "<=50K"], rows),
+            "sex": np.where(rng.random(rows) < np.where(segment == 0, 0.8, 0.35), "F", "M"),
+        }
+    )
+
+
+def dataset_of(frame, roles=ROLES, **settings):
+    return prepare(frame, roles, **settings).dataset
+
+
+def fitted(algorithm, dataset, **pinned):
+    """The stored model and the fit, for an algorithm or its name."""
+    algorithm = load_algorithm(algorithm) if isinstance(algorithm, str) else algorithm
+    candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
+    fit = candidate.fit(dataset)
+    return build_model(dataset, fit.labels, candidate=candidate, fit=fit), fit
