@@ -80,7 +80,7 @@ def likely_bands(ruler: Ruler, share: float) -> Iterator[Band]:
 def tally_tile(
     tile: np.ndarray, column: int, starts: np.ndarray, stops: np.ndarray, low: float, high: float, found: np.ndarray
 ) -> tuple[int, int]:
-    """Over each row's columns from start to stop: counts those under `low`, and copies those up to `high` to `found`."""
+    """In each row, from its start to its stop: counts distances under the band, and copies those in it to `found`."""
     below = kept = 0
     for i in range(tile.shape[0]):
         start, stop = max(starts[i] - column, 0), min(stops[i] - column, tile.shape[1])

@@ -1,9 +1,13 @@
 """The scoring distance, over the dataset's fixed sample."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.rulers import Ruler, cosine, euclidean, manhattan
+
+_RULERS: dict[str, Callable[[np.ndarray], Ruler]] = {"euclidean": euclidean, "manhattan": manhattan, "cosine": cosine}
 
 
 def sample_ruler(dataset: Dataset) -> Ruler:
@@ -11,8 +15,7 @@ def sample_ruler(dataset: Dataset) -> Ruler:
     if dataset.space.distance == "gower":
         # The sum over columns rather than the mean: every metric is a ratio or a ranking of distances.
         return manhattan(_gower_coordinates(dataset), cap=1.0)
-    rulers = {"euclidean": euclidean, "manhattan": manhattan, "cosine": cosine}
-    return rulers[dataset.space.distance](dataset.sample.points)  # type: ignore[operator]
+    return _RULERS[dataset.space.distance](dataset.sample.points)
 
 
 def _gower_coordinates(dataset: Dataset) -> np.ndarray:

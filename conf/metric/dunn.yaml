@@ -1,0 +1,2 @@
+dunn:
+  _target_: rai_tracker.metrics.dunn.Dunn

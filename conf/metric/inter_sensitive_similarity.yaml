@@ -1,0 +1,2 @@
+inter_sensitive_similarity:
+  _target_: rai_tracker.metrics.similarity.InterSensitiveSimilarity

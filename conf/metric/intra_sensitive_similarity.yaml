@@ -1,0 +1,2 @@
+intra_sensitive_similarity:
+  _target_: rai_tracker.metrics.similarity.IntraSensitiveSimilarity

@@ -1,0 +1,2 @@
+intra_similarity:
+  _target_: rai_tracker.metrics.similarity.IntraSimilarity

@@ -1,0 +1,30 @@
+"""The Dunn index."""
+
+from dataclasses import dataclass
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.kernels.pair_scans import extremes
+from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
+from rai_tracker.metrics.distance import sample_ruler
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dunn(Metric):
+    """The least distance between rows of different clusters, over the largest cluster diameter.
+
+    Two pairs of rows decide it, so it is near 0 wherever clusters touch, and a sample overstates it.
+    """
+
+    needs = frozenset({Need.OWN_PASS})
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        if clustering.sample.k < 2:
+            raise Undefined("needs at least two clusters")
+        gap, diameter = clustering.derive(_gap_and_diameter)
+        if diameter == 0:
+            raise Undefined("needs a cluster with two different rows")
+        return clipped(gap / diameter, gap / (gap + diameter))
+
+
+def _gap_and_diameter(clustering: Clustering) -> tuple[float, float]:
+    return extremes(clustering.dataset.derive(sample_ruler), clustering.sample.codes)
