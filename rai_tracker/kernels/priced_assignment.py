@@ -37,26 +37,40 @@ def soft_assign(
     return total, counts
 
 
-@njit(cache=True)
 def transport(costs: np.ndarray, sizes: np.ndarray, prices: np.ndarray) -> np.ndarray:
-    """The cheapest labels that give the clusters these sizes. Good starting `prices` only make it faster.
+    """The cheapest labels that give the clusters these sizes. Good starting `prices` only make it faster."""
+    labels, k = (costs + prices).argmin(axis=1), len(sizes)
+    surplus = np.bincount(labels, minlength=k) - sizes
+    # Arrays are made here because NumPy calls in the loop would triple its compile time.
+    scratch = np.empty(k), np.empty(k, dtype=np.int64), np.empty(k, dtype=bool)
+    _augment(costs, labels, surplus, prices.copy(), surplus[surplus > 0].sum(), *scratch)
+    return labels
 
-    Successive shortest paths between clusters. The edge a -> b is the row of a that moves to b most cheaply.
-    """
+
+@njit(cache=True)
+def _augment(
+    costs: np.ndarray,
+    labels: np.ndarray,
+    surplus: np.ndarray,
+    prices: np.ndarray,
+    paths: int,
+    distance: np.ndarray,
+    mover: np.ndarray,
+    settled: np.ndarray,
+) -> None:
+    """Successive shortest paths between clusters. The edge a -> b is the row of a that moves to b most cheaply."""
     n, k = costs.shape
-    prices, surplus = prices.copy(), -sizes
-    labels = np.empty(n, dtype=np.int64)
-    for row in range(n):
-        labels[row] = np.argmin(costs[row] + prices)
-        surplus[labels[row]] += 1
     moves = [[(np.inf, -1)] for _ in range(k * k)]
     for row in range(n):
         _offer(moves, costs, row, labels[row])
-    while surplus.max() > 0:
-        distance = np.where(surplus > 0, 0.0, np.inf)
-        mover, settled = np.full(k, -1), np.zeros(k, dtype=np.bool_)
+    for _ in range(paths):
+        for b in range(k):
+            distance[b], mover[b], settled[b] = 0.0 if surplus[b] > 0 else np.inf, -1, False
         while True:
-            a = np.argmin(np.where(settled, np.inf, distance))
+            a, reach = 0, np.inf
+            for b in range(k):
+                if not settled[b] and distance[b] < reach:
+                    a, reach = b, distance[b]
             if surplus[a] < 0:
                 break
             settled[a] = True
@@ -65,18 +79,17 @@ def transport(costs: np.ndarray, sizes: np.ndarray, prices: np.ndarray) -> np.nd
                     heap = moves[a * k + b]
                     while heap[0][1] >= 0 and labels[heap[0][1]] != a:
                         heapq.heappop(heap)
-                    through = distance[a] + heap[0][0] + prices[b] - prices[a]
+                    through = reach + heap[0][0] + prices[b] - prices[a]
                     if through < distance[b]:
                         distance[b], mover[b] = through, heap[0][1]
         for b in range(k):
-            prices[b] -= min(distance[b], distance[a])
+            prices[b] -= min(distance[b], reach)
         surplus[a] += 1
         while mover[a] >= 0:
             row = mover[a]
             _offer(moves, costs, row, a)
             labels[row], a = a, labels[row]
         surplus[a] -= 1
-    return labels
 
 
 @njit(cache=True)

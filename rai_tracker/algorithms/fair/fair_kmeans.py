@@ -24,6 +24,9 @@ class FairKMeans(ClusterMixin, BaseEstimator):
     With overall share p, the share in a cluster lies between p * balance and p / balance, up to rounding by a row or
     two: 0 is plain k-means and 1 is proportional. Every sensitive column is bounded; a missing group binds nothing.
 
+    The shares of a tiny cluster do not carry over to new rows, so in the first half of the rounds a cluster under
+    `min_share` of the rows is started again elsewhere. That steers the search and is no guarantee; 0 turns it off.
+
     Fitted: `labels_`, `cluster_centers_`, `inertia_`, `n_iter_`, `balance_` (as reached), and per sensitive column
     `groups_` (its sorted values) and `offsets_` (groups by clusters; what `predict` adds to the squared distances).
     """
@@ -33,6 +36,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         n_clusters: int = 8,
         balance: float = 0.9,
         *,
+        min_share: float = 0.02,
         n_init: int = 3,
         max_iter: int = 30,
         tol: float = 2e-4,
@@ -40,6 +44,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
     ) -> None:
         self.n_clusters = n_clusters
         self.balance = balance
+        self.min_share = min_share
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
@@ -53,7 +58,8 @@ class FairKMeans(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
         points = validate_data(self, X, dtype=np.float64, order="C")
         self.check_groups(sensitive_features)
-        check_share("tol", self.tol)
+        for name in ("min_share", "tol"):
+            check_share(name, getattr(self, name))
         for name in ("n_clusters", "n_init", "max_iter"):
             check_count(name, getattr(self, name))
         if self.n_clusters > len(points):
@@ -71,6 +77,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         costs = _squared_distances(points, norms, centres)
         assignment.reprice(costs, 0.1 * max(norms.mean(), least_cost), steps=10)
         cost = max(np.vdot(assignment.shares, costs) / len(points), least_cost)
+        tiny = min(self.min_share, 0.4 / self.n_clusters) * len(points) if self.balance else 0
         self.n_iter_, calm_rounds = 0, 0
         while self.n_iter_ < self.max_iter and calm_rounds < 2:
             sizes = assignment.reprice(costs, 0.01 * cost, steps=6).sum(axis=0)
@@ -79,11 +86,11 @@ class FairKMeans(ClusterMixin, BaseEstimator):
             previous, cost = cost, max(np.vdot(assignment.shares, costs) / len(points), least_cost)
             calm_rounds = calm_rounds + 1 if abs(previous - cost) <= self.tol * cost else 0
             self.n_iter_ += 1
-            if (emptied := sizes < 0.5).any():
+            if (failed := sizes < max(0.5, tiny if 2 * self.n_iter_ <= self.max_iter else 0)).any():
                 # Next to the largest cluster's centre, and at its prices, a new one takes a fair part of it.
-                largest, towards = sizes.argmax(), points[random.randint(len(points), size=emptied.sum())]
-                centres[emptied] = 0.9 * centres[largest] + 0.1 * towards
-                assignment.prices[:, emptied] = assignment.prices[:, [largest]]
+                largest, towards = sizes.argmax(), points[random.randint(len(points), size=failed.sum())]
+                centres[failed] = 0.9 * centres[largest] + 0.1 * towards
+                assignment.prices[:, failed] = assignment.prices[:, [largest]]
                 costs, calm_rounds = _squared_distances(points, norms, centres), 0
 
         self.labels_ = assignment.labels(costs, cost)
