@@ -1,7 +1,70 @@
 """A clustering in the table's own terms, with small counts already hidden."""
 
+from typing import Literal
+
 from rai_tracker.evaluation.record import Record
+
+Count = int | Literal["<5", "hidden"]
+"""`hidden` is a larger count from which a small one could be worked out."""
+
+NOISE_NAME = "noise"
+POOLED_NAME = "others"
+
+
+class ClusterSize(Record):
+    name: str
+    """The cluster's number, `noise`, or `others` for the smallest of very many."""
+    rows: int
+
+
+class Node(Record):
+    """A question with the positions of its two answers, or a leaf."""
+
+    question: str | None = None
+    yes: int | None = None
+    no: int | None = None
+    cluster: int | None = None
+    rows: Count | None = None
+    """A leaf's training rows. Questions have no count, so there is no parent to subtract from."""
+
+
+class Rule(Record):
+    cluster: int
+    text: str
+    rows: Count | None = None
+
+
+class Profile(Record):
+    """One column's typical value: an entry for each of the description's clusters, then one for all rows."""
+
+    column: str
+    statistic: Literal["mean", "most common"]
+    values: list[float | str | None]
+    shares: list[float | None] = []
+    """The share of rows that hold the most common value; None where it is hidden."""
+
+
+class CountTable(Record):
+    """Rows by cluster and by the values of one column."""
+
+    column: str
+    labels: list[str]
+    counts: list[list[Count]]
+    totals: list[Count]
 
 
 class Description(Record):
-    pass
+    clusters: list[ClusterSize] = []
+    tree: list[Node] = []
+    """The root comes first."""
+    tree_accuracy: float | None = None
+    rules: list[Rule] = []
+    profiles: list[Profile] = []
+    unprofiled_columns: int = 0
+    groups: list[CountTable] = []
+    outcome_counts: list[CountTable] = []
+    outcome_means: list[Profile] = []
+
+
+def cluster_title(cluster: int | str) -> str:
+    return {"-1": "Noise", NOISE_NAME: "Noise", POOLED_NAME: "Other clusters"}.get(str(cluster), f"Cluster {cluster}")

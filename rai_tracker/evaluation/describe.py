@@ -1,0 +1,112 @@
+"""Builds the description of a clustering: its tree, profiles, outcomes and groups."""
+
+import math
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.evaluation.description import ClusterSize, Description, Profile
+from rai_tracker.evaluation.rules import column_numbers, date_text, tree_in_words
+from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, published
+from rai_tracker.evaluation.tallies import (
+    OTHER_VALUES,
+    Coded,
+    column_values,
+    cross_counts,
+    group_tallies,
+    shown_clusters,
+    tally,
+)
+from rai_tracker.metrics.contract import Tree
+
+MOST_PROFILES = 200
+MOST_PROFILE_VALUES = 1000
+MOST_OUTCOME_VALUES = 10
+FLAG_VALUES = 2
+"""The mean of a number with so few values is a count in disguise, so it is treated as one."""
+
+
+def describe(clustering: Clustering, tree: Tree | None) -> Description:
+    dataset, clusters = clustering.dataset, clustering.derive(shown_clusters)
+    # Sensitive columns have their own tables, whose hidden cells a profile could give away.
+    sensitive = {column for grouping in dataset.groupings for column in grouping.columns}
+    profiled = [column for column in dataset.features if column not in sensitive]
+    nodes, rules = ([], []) if tree is None else tree_in_words(dataset.sample, tree)
+    description = Description(
+        clusters=[
+            ClusterSize(name=name, rows=rows) for name, rows in zip(clusters.labels, clusters.sizes, strict=True)
+        ],
+        tree=nodes,
+        rules=rules,
+        tree_accuracy=None if tree is None else tree.accuracy,
+        profiles=[_profile(dataset, column, clusters) for column in profiled[:MOST_PROFILES]],
+        unprofiled_columns=len(profiled[MOST_PROFILES:]),
+        groups=[
+            counts.table(grouping.name)
+            for grouping, counts in zip(dataset.groupings, clustering.derive(group_tallies), strict=True)
+        ],
+    )
+    for column in dataset.outcomes:
+        values = dataset.derive(_nameable_values, column, MOST_OUTCOME_VALUES)
+        if values is None:
+            description.outcome_means.append(_means(dataset, column, clusters))
+        else:
+            description.outcome_counts.append(tally(values.labels, cross_counts(clusters, values)).table(column))
+    return description
+
+
+def _nameable_values(dataset: Dataset, column: str, most: int) -> Coded | None:
+    values = column_values(dataset, column, FLAG_VALUES)
+    return values and values.commonest(most, least_rows=SMALLEST_SHOWN)
+
+
+def _profile(dataset: Dataset, column: str, clusters: Coded) -> Profile:
+    values = dataset.derive(_nameable_values, column, MOST_PROFILE_VALUES)
+    return _means(dataset, column, clusters) if values is None else _commonest(column, values, clusters)
+
+
+def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
+    """Means, since a median or an extreme is one person's value."""
+    numbers, codes, rows = column_numbers(dataset, column), clusters.codes, clusters.sizes
+    if not (present := ~np.isnan(numbers)).all():
+        numbers, codes = numbers[present], codes[present]
+        rows = np.bincount(codes, minlength=len(rows))
+    sums = np.bincount(codes, weights=numbers, minlength=len(rows))
+    hidden = np.append(hidden_in_list(rows), 0 < rows.sum() < SMALLEST_SHOWN)
+    is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[column])
+    decimals = dataset.derive(_telling_decimals, column)
+    values: list[float | str | None] = []
+    for total, count, hide in zip([*sums, sums.sum()], [*rows, rows.sum()], hidden, strict=True):
+        if hide or not count:
+            values.append(published(count, True) if hide else None)
+        else:
+            values.append(
+                date_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0
+            )
+    return Profile(column=column, statistic="mean", values=values)
+
+
+def _telling_decimals(dataset: Dataset, column: str) -> int:
+    """Enough to show a hundredth of the column's spread."""
+    spread = float(np.nanstd(column_numbers(dataset, column)))
+    return max(0, 2 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
+
+
+def _commonest(column: str, values: Coded, clusters: Coded) -> Profile:
+    counts = cross_counts(clusters, values)
+    named = np.array(values.labels) != OTHER_VALUES
+    winners, places = np.unique((np.vstack([counts, values.sizes]) * named).argmax(axis=1), return_inverse=True)
+    # Only these values are ever shown, so this narrow table holds all that a reader could subtract from.
+    narrow = tally((), np.column_stack([counts[:, winners], clusters.sizes - counts[:, winners].sum(axis=1)]))
+    lines = np.arange(len(places))
+    rows = np.vstack([narrow.counts, narrow.counts.sum(axis=0)])[lines, places]
+    hidden = np.vstack([narrow.hidden, narrow.hidden_totals])[lines, places] | (rows < SMALLEST_SHOWN)
+    shares = rows / np.append(clusters.sizes, clusters.sizes.sum())
+    return Profile(
+        column=column,
+        statistic="most common",
+        values=[values.labels[winners[p]] if n >= SMALLEST_SHOWN else "<5" for p, n in zip(places, rows, strict=True)],
+        shares=[None if hide else round(float(share), 3) for share, hide in zip(shares, hidden, strict=True)],
+    )

@@ -1,0 +1,161 @@
+"""Finds the features that give a sensitive column away, since leaving that column out then protects nobody."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import norm, rankdata
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import StratifiedKFold
+
+from rai_tracker.data.dataset import Dataset, Grouping
+from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
+from rai_tracker.evaluation.findings.wording import listed, rounded_down
+from rai_tracker.evaluation.record import Finding
+
+MOST_GROUPS = 8
+MOST_AXES = 100
+MOST_ROUNDS = 4
+FEWEST_GROUP_ROWS = 10
+FOLDS = 3
+ROWS_FOR_ONE_FOLD = 3000
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Task:
+    """Telling one group's rows from the others."""
+
+    group: str
+    ranks: np.ndarray
+    columns: np.ndarray
+    """The source column of each axis."""
+    is_member: np.ndarray
+    seed: int
+
+    def without(self, columns: list[str]) -> "Task":
+        kept = ~np.isin(self.columns, columns)
+        return replace(self, ranks=self.ranks[:, kept], columns=self.columns[kept])
+
+
+@dataclass(frozen=True, eq=False)
+class Fold:
+    model: HistGradientBoostingClassifier
+    axes: np.ndarray
+    held_out: np.ndarray
+
+
+def proxy_findings(dataset: Dataset, seed: int, settings: FindingSettings = DEFAULTS) -> list[Finding]:
+    findings = []
+    for grouping in dataset.audited:
+        groups, best = _tested_groups(grouping), None
+        for group in groups:
+            if task := _task(dataset, grouping, group, seed, settings.proxy_rows):
+                folds = _fitted(task)
+                auc, level = _auc(task, folds), settings.false_alarm_rate / (len(dataset.audited) * len(groups))
+                if auc >= max(settings.proxy_auc, _auc_by_chance(task, folds, level)) and (not best or auc > best[0]):
+                    best = auc, task, folds
+        if best:
+            findings.append(_finding(grouping, *best, settings))
+    return findings
+
+
+def _tested_groups(grouping: Grouping) -> np.ndarray:
+    """The largest groups; of two, the smaller one alone, as both pose the same task."""
+    sizes = np.bincount(grouping.codes, minlength=len(grouping.labels)) * grouping.counted
+    largest = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    return largest[1:] if len(largest) == 2 else largest[:MOST_GROUPS]
+
+
+def _task(dataset: Dataset, grouping: Grouping, group: int, seed: int, most_rows: int) -> Task | None:
+    """Members and others are drawn apart, which leaves the AUC as it is and keeps a rare group in sight."""
+    codes = grouping.counted_codes
+    sides = [np.flatnonzero(side) for side in (codes == group, (codes != group) & (codes >= 0))]
+    axes = [at for at, axis in enumerate(dataset.axes) if axis.column not in grouping.columns]
+    if not axes or min(map(len, sides)) < FEWEST_GROUP_ROWS:
+        return None
+    most = min(most_rows // 2, max(1000, 4 * min(map(len, sides))))
+    rows = np.concatenate([side[np.argsort(dataset.draw_order[side])[:most]] for side in sides])
+    return Task(
+        group=grouping.labels[group],
+        ranks=rankdata(dataset.points[np.ix_(rows, axes)], axis=0),
+        columns=np.array([dataset.axes[at].column for at in axes], dtype=object),
+        is_member=codes[rows] == group,
+        seed=seed % 2**32,
+    )
+
+
+def _fitted(task: Task) -> list[Fold]:
+    splits = list(StratifiedKFold(FOLDS, shuffle=True, random_state=task.seed).split(task.ranks, task.is_member))
+    folds = []
+    for train, held_out in splits[: 1 if len(task.ranks) > ROWS_FOR_ONE_FOLD else FOLDS]:
+        ranks, is_member = task.ranks[train], task.is_member[train]
+        # A wide table is narrowed on the training rows alone, or noise would look predictive.
+        gaps = np.abs(ranks[is_member].mean(axis=0) - ranks[~is_member].mean(axis=0)) / (ranks.std(axis=0) + 1e-9)
+        axes = np.sort(np.argsort(-gaps)[:MOST_AXES])
+        model = HistGradientBoostingClassifier(
+            max_iter=30,
+            learning_rate=0.2,
+            max_leaf_nodes=12,
+            max_bins=63,
+            min_samples_leaf=int(np.clip(len(train) // 20, 3, 20)),
+            early_stopping=False,
+            random_state=task.seed,
+        )
+        folds.append(Fold(model.fit(ranks[:, axes], is_member), axes, held_out))
+    return folds
+
+
+def _auc(task: Task, folds: list[Fold], scrambled: list[str] | None = None) -> float:
+    """On held-out rows, optionally with some columns scrambled to see how much the model leans on them."""
+    aucs = []
+    for fold in folds:
+        ranks, is_member = task.ranks[np.ix_(fold.held_out, fold.axes)], task.is_member[fold.held_out]
+        moved = np.isin(task.columns[fold.axes], scrambled or [])
+        ranks[:, moved] = np.random.default_rng(task.seed).permutation(ranks[:, moved])
+        places = rankdata(fold.model.decision_function(ranks))
+        aucs.append((places[is_member].mean() - (is_member.sum() + 1) / 2) / (~is_member).sum())
+    return float(np.mean(aucs))
+
+
+def _auc_by_chance(task: Task, folds: list[Fold], level: float) -> float:
+    """What unrelated features reach this rarely: Mann and Whitney's variance, doubled where folds share rows."""
+    is_member = task.is_member[np.concatenate([fold.held_out for fold in folds])]
+    variance = (len(is_member) + 1) / (12 * is_member.sum() * (~is_member).sum()) * min(len(folds), 2)
+    return float(0.5 + norm.isf(level) * np.sqrt(variance))
+
+
+def _correlated_sets(task: Task, folds: list[Fold], least: float) -> list[list[str]]:
+    axes = np.unique(np.concatenate([fold.axes for fold in folds]))
+    columns, centred = task.columns[axes], task.ranks[:, axes] - task.ranks[:, axes].mean(axis=0)
+    centred /= np.linalg.norm(centred, axis=0) + 1e-9
+    linked = (np.abs(centred.T @ centred) >= least) | (columns[:, None] == columns)
+    count, sets = connected_components(linked, directed=False)
+    return [list(dict.fromkeys(columns[sets == at])) for at in range(count)]
+
+
+def _carriers(task: Task, folds: list[Fold], settings: FindingSettings) -> tuple[list[list[str]], float]:
+    """Drops the set that matters most and fits again, since others may stand in for it. Gives the AUC that is left."""
+    carriers: list[list[str]] = []
+    while True:
+        sets = _correlated_sets(task, folds, settings.proxy_correlation)
+        carriers.append(sets[int(np.argmin([_auc(task, folds, columns) for columns in sets]))])
+        task = task.without(carriers[-1])
+        if not len(task.columns):
+            return carriers, 0.5
+        folds = _fitted(task)
+        if (auc := _auc(task, folds)) < settings.proxy_auc or len(carriers) == MOST_ROUNDS:
+            return carriers, auc
+
+
+def _finding(grouping: Grouping, auc: float, task: Task, folds: list[Fold], settings: FindingSettings) -> Finding:
+    carriers, left = _carriers(task, folds, settings)
+    names = "; ".join(listed(columns) + " (correlated)" * (len(columns) > 1) for columns in carriers)
+    target = grouping.name if grouping.counted.sum() == 2 else f"whether {grouping.name} is {task.group}"
+    them = "it" if sum(map(len, carriers)) == 1 else "them"
+    rest = "falls to" if left < settings.proxy_auc else "is still"
+    message = (
+        f"The features predict {target} (AUC {auc:.2f} on held-out rows), so clusters can follow it without using it. "
+        f"Carried by: {names}. Without {them} the AUC {rest} {rounded_down(left)}."
+    )
+    details = {"column": grouping.name, "group": task.group, "auc": auc, "carriers": carriers, "auc_without": left}
+    return Finding(code="proxy", message=message, details=details)

@@ -1,0 +1,67 @@
+"""Tests whether the clusters are tighter than those that the same model finds in unrelated columns."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.algorithms.clustering import Clustering, scored_codes
+from rai_tracker.data.cache import DerivedCache
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
+from rai_tracker.evaluation.findings.wording import rounded_down
+from rai_tracker.evaluation.record import Finding
+
+
+def structure(clustering: Clustering, settings: FindingSettings = DEFAULTS) -> float | None:
+    """The clusters' separation over the best one found in shuffled copies, or None if no copy can be compared."""
+    sample = clustering.sample
+    # Shuffling a lone column gives the same table back.
+    if sample.refit is None or len({axis.column for axis in sample.dataset.axes}) < 2:
+        return None
+    generator, by_chance = clustering.generator("structure"), 0.0
+    for _ in range(settings.shuffled_copies):
+        copy = shuffled_copy(sample.dataset, generator)
+        # Any estimator may refuse a table that it was not tuned for, and the other copies still tell.
+        with suppress(Exception):
+            by_chance = max(by_chance, separation(copy.points, sample.refit(copy)))
+    return separation(sample.points, sample.labels) / by_chance if by_chance else None
+
+
+def structure_findings(value: float | None, settings: FindingSettings = DEFAULTS) -> list[Finding]:
+    if value is None or value >= settings.min_structure:
+        return []
+    message = (
+        f"These clusters are no tighter than the same model finds after each column is shuffled on its own (structure "
+        f"{rounded_down(value)}, under {settings.min_structure:g}). They divide the rows, but may not be natural groups."
+    )
+    return [Finding(code="no_structure", message=message, details={"structure": value})]
+
+
+def separation(points: np.ndarray, labels: np.ndarray) -> float:
+    """The sum of squares between clusters over that within them, noise being one cluster."""
+    codes = scored_codes(labels, "cluster")
+    sizes, centred = np.bincount(codes), points - points.mean(axis=0)
+    total = float(np.square(centred).sum())
+    if len(sizes) < 2 or not total:
+        return 0.0
+    between = sum(float((np.bincount(codes, weights=axis) ** 2 / sizes).sum()) for axis in centred.T)
+    # Clusters of identical rows have no spread, and the result must stay finite.
+    return between / max(total - between, 1e-9 * total)
+
+
+def shuffled_copy(dataset: Dataset, generator: np.random.Generator) -> Dataset:
+    """Each column in an order of its own, the same for all its axes, its values in the table and its groups."""
+    orders = {column: generator.permutation(len(dataset)) for column in dataset.features}
+    unmoved = np.arange(len(dataset))
+    return replace(
+        dataset,
+        points=np.column_stack([dataset.points[orders[axis.column], at] for at, axis in enumerate(dataset.axes)]),
+        table=pd.DataFrame({name: series.array[orders.get(name, unmoved)] for name, series in dataset.table.items()}),
+        groupings=tuple(
+            replace(grouping, codes=grouping.codes[orders.get(grouping.columns[0], unmoved)])
+            for grouping in dataset.groupings
+        ),
+        cache=DerivedCache(),
+    )

@@ -1,0 +1,122 @@
+"""Rows counted by cluster and by value, at a bounded size, with the cells that must stay hidden."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.algorithms.clustering import NOISE, Clustering
+from rai_tracker.data.axis import MISSING
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.evaluation.description import NOISE_NAME, POOLED_NAME, CountTable
+from rai_tracker.evaluation.small_cells import hidden_in_list, hidden_in_table, published
+
+MOST_CLUSTERS = 50
+MOST_GROUPS = 50
+OTHER_VALUES = "(other values)"
+
+
+@dataclass(frozen=True, eq=False)
+class Coded:
+    """A value for every row, as an index into `labels`."""
+
+    labels: tuple[str, ...]
+    codes: np.ndarray
+    sizes: np.ndarray
+
+    def keeping(self, kept: np.ndarray) -> "Coded":
+        """Only these labels, with the rows of all others pooled."""
+        rest = int(self.sizes.sum() - self.sizes[kept].sum())
+        places = np.full(len(self.labels), len(kept), dtype=np.min_scalar_type(len(kept)))
+        places[kept] = np.arange(len(kept))
+        labels, sizes = tuple(self.labels[i] for i in kept), self.sizes[kept]
+        if rest:
+            labels, sizes = (*labels, OTHER_VALUES), np.append(sizes, rest)
+        return Coded(labels, places[self.codes], sizes)
+
+    def commonest(self, most: int, least_rows: int = 1) -> "Coded":
+        largest = np.argsort(-self.sizes, kind="stable")[:most]
+        return self.keeping(np.sort(largest[self.sizes[largest] >= least_rows]))
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    labels: tuple[str, ...]
+    counts: np.ndarray
+    hidden: np.ndarray
+    hidden_totals: np.ndarray
+
+    def table(self, column: str) -> CountTable:
+        return CountTable(
+            column=column,
+            labels=list(self.labels),
+            counts=[list(map(published, *row)) for row in zip(self.counts.tolist(), self.hidden.tolist(), strict=True)],
+            totals=list(map(published, self.counts.sum(axis=0), self.hidden_totals)),
+        )
+
+
+def coded(labels: tuple[str, ...], codes: np.ndarray) -> Coded:
+    return Coded(labels, codes.astype(np.min_scalar_type(len(labels))), np.bincount(codes, minlength=len(labels)))
+
+
+def shown_clusters(clustering: Clustering) -> Coded:
+    """The first clusters by number, then all further ones as one, then noise."""
+    places = np.where(clustering.labels == NOISE, MOST_CLUSTERS + 1, np.minimum(clustering.labels, MOST_CLUSTERS))
+    return coded((*map(str, range(MOST_CLUSTERS)), POOLED_NAME, NOISE_NAME), places).commonest(MOST_CLUSTERS + 2)
+
+
+def column_values(dataset: Dataset, column: str, most_numbers: int) -> Coded | None:
+    """A column as categories, missing being one. None for numbers or dates with more than `most_numbers` values."""
+    series = dataset.table[column]
+    is_category = isinstance(series.dtype, pd.CategoricalDtype)
+    if not is_category and (series.head(1000).nunique() > most_numbers or series.nunique() > most_numbers):
+        return None
+    codes, values = pd.factorize(series, sort=True)
+    labels = tuple(f"{value:.15g}" if isinstance(value, float) else str(value) for value in values)
+    if (codes < 0).any():
+        return coded((*labels, MISSING), np.where(codes < 0, len(labels), codes))
+    return coded(labels, codes)
+
+
+def cross_counts(clusters: Coded, values: Coded) -> np.ndarray:
+    height, width = len(clusters.labels), len(values.labels)
+    cells = clusters.codes.astype(np.intp) * width + values.codes
+    return np.bincount(cells, minlength=height * width).reshape(height, width)
+
+
+def tally(labels: tuple[str, ...], counts: np.ndarray) -> Tally:
+    hidden_totals = hidden_in_list(counts.sum(axis=0))
+    hidden = hidden_in_table(counts)
+    # A total is only hidden if its column cannot simply be added up.
+    for column in np.flatnonzero(hidden_totals & ~hidden.any(axis=0)):
+        hidden[:, column] = True
+    return Tally(labels, counts, hidden, hidden_totals)
+
+
+def all_groups(dataset: Dataset, position: int) -> Coded:
+    return coded(dataset.groupings[position].labels, dataset.groupings[position].codes)
+
+
+def group_tallies(clustering: Clustering) -> list[Tally]:
+    """One per grouping. The description and the findings share them, so neither shows what the other hides."""
+    dataset, clusters = clustering.dataset, clustering.derive(shown_clusters)
+    groups = [dataset.derive(all_groups, place).commonest(MOST_GROUPS) for place in range(len(dataset.groupings))]
+    tallies = [tally(values.labels, cross_counts(clusters, values)) for values in groups]
+    for place, grouping in enumerate(dataset.groupings):
+        overlapping = [
+            tallies[other_place]
+            for other_place, other in enumerate(dataset.groupings)
+            if set(other.columns) & set(grouping.columns)
+        ]
+        if len(grouping.columns) > 1 and len(overlapping) > 1:
+            tallies[place] = _without_shared_sums(tallies[place], overlapping)
+    return tallies
+
+
+def _without_shared_sums(intersection: Tally, overlapping: list[Tally]) -> Tally:
+    """The table of `sex` gives sums within that of `sex*race`, so a line with a secret in either is hidden whole."""
+    lines = np.any([other.hidden.any(axis=1) for other in overlapping], axis=0)
+    totals = any(other.hidden_totals.any() for other in overlapping)
+    return replace(
+        intersection, hidden=intersection.hidden | lines[:, None], hidden_totals=intersection.hidden_totals | totals
+    )
