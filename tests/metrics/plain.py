@@ -99,7 +99,7 @@ def group_metrics(codes, groups):
         "disparate_impact": twice((rates.min(axis=1) / rates.max(axis=1)).min()),
         "balance": twice((np.minimum(shares, overall) / np.maximum(shares, overall)).min()),
         "average_euclidean": (euclidean, 1 - euclidean / np.sqrt(2)),
-        "l_diversity": (fewest, (fewest - 1) / (counts.shape[1] - 1)),
+        "l_diversity": (fewest, (fewest - 1) / max(counts.shape[1] - 1, 1)),
         "t_closeness": (variation, 1 - variation),
     }
 

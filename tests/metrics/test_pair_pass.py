@@ -1,0 +1,100 @@
+import tracemalloc
+from concurrent.futures import ThreadPoolExecutor
+
+import numba
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import cdist, pdist
+
+from rai_tracker.data.settings import Space
+from rai_tracker.kernels.distance_tally import Band, Tally, likely_bands
+from rai_tracker.kernels.pair_pass import pair_sums
+from rai_tracker.kernels.rulers import cosine, euclidean
+from tests.metrics.configured import NAMES, clustering_of, metric, people
+
+# Clusters that end before, on and after the edges of stripes and tiles.
+LAYOUTS = {
+    "large": [500, 257, 143],
+    "aligned": [128, 256, 384, 128],
+    "pairs": [2] * 300,
+    "mixed": [1, 129, 1, 1, 127, 60, 70, 400, *[1] * 150, 3],
+    "one": [300],
+}
+
+
+@pytest.mark.parametrize("sizes", LAYOUTS.values(), ids=LAYOUTS)
+@pytest.mark.parametrize(("columns", "offset"), [(1, 0.0), (3, 1e9), (200, 0.0)], ids=["line", "far", "wide"])
+def test_sums_and_tallies_match_the_full_distance_matrix(sizes, columns, offset):
+    rng = np.random.default_rng(0)
+    codes = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
+    points = rng.normal(size=(len(codes), columns)) + offset
+    distances, own = cdist(points, points), np.eye(len(sizes), dtype=bool)[codes]
+    band = Band(*np.quantile(pdist(points), [0.2, 0.3]) * (1 + 1e-10))
+    sums = pair_sums(euclidean(points), codes, band, tally_across=True)
+    by_cluster = distances @ own
+    assert_allclose(sums.inside, by_cluster[own], rtol=1e-10)
+    assert_allclose(sums.outside, np.sum(by_cluster * ~own, axis=1), rtol=1e-10)
+    assert_allclose(sums.nearest, np.where(own, np.inf, by_cluster / sizes).min(axis=1), rtol=1e-10)
+    for tally, chosen in [(sums.within, codes[:, None] == codes), (sums.across, codes[:, None] != codes)]:
+        pairs = distances[np.triu(chosen, 1)]
+        assert tally.split(band) == (np.sum(pairs < band.low), np.sum((pairs >= band.low) & (pairs <= band.high)))
+
+
+def test_duplicates_and_near_rows_survive_the_matrix_product():
+    rng = np.random.default_rng(0)
+    points = np.repeat(rng.normal(size=(20, 200)) * 1e6, 3, axis=0)
+    points[::3] += rng.normal(size=(20, 200)) * 1e-1
+    tile = np.empty((60, 60))
+    euclidean(points).fill(tile, 0, 0)
+    assert_allclose(tile, cdist(points, points), rtol=1e-7, atol=0)
+
+
+def test_parallel_rows_are_at_cosine_distance_zero_and_zero_rows_at_one():
+    tile = np.empty((4, 4))
+    cosine(np.array([[0.1, 0.7], [0.3, 2.1], [0, 0], [0, 0]])).fill(tile, 0, 0)
+    assert_allclose(tile, [[0, 0, 1, 1], [0, 0, 1, 1], [1, 1, 0, 0], [1, 1, 0, 0]], atol=0)
+
+
+def test_bands_start_narrow_around_the_quantile_and_end_with_everything():
+    points = np.random.default_rng(0).normal(size=(2000, 4))
+    first, *_, last = likely_bands(euclidean(points), 0.03)
+    low, high = (np.mean(pdist(points) < edge) for edge in (first.low, first.high))
+    assert 0.025 < low < 0.03 < high < 0.035
+    assert last == Band(0, np.inf)
+
+
+def test_a_band_that_cuts_through_the_ties_is_not_trusted():
+    tally = Tally.of(4, [np.array([1.0, 1.5, 1.5, 2.0])])
+    assert [tally.ties_at(rank, Band(1, 2)) is not None for rank in range(4, 10)] == [0, 0, 1, 1, 0, 0]
+
+
+def test_no_result_depends_on_threads_or_on_who_calls(monkeypatch):
+    frame, labels = people(1500)
+
+    def values():
+        clustering = clustering_of(frame, labels)
+        return [metric(name).measure(clustering).value for name in NAMES]
+
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    alone = values()
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 3)
+    with ThreadPoolExecutor(2) as callers:
+        for call in [callers.submit(values), callers.submit(values)]:
+            assert_array_equal(call.result(), alone)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_memory_stays_far_below_a_matrix_with_a_cluster_per_row(name, monkeypatch):
+    monkeypatch.setattr(numba.config, "NUMBA_NUM_THREADS", 1)
+    rows, measured = 4000, metric(name, **({"draws": 2} if name == "differential_privacy_loss" else {}))
+    measured.measure(clustering_of(*people()))  # Compiling takes memory too.
+    frame, labels = people(rows)
+    clustering = clustering_of(frame, np.where(np.arange(rows) < 200, labels, -1), Space(noise="singletons"))
+    tracemalloc.start()
+    try:
+        measured.measure(clustering)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < rows * rows  # An eighth of a float64 matrix.
