@@ -12,6 +12,14 @@ DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
 ADULT_FEATURES = ["age", "fnlwgt", "education_num", "capital_gain", "hours_per_week"]
 
 
+def diabetes() -> tuple[pd.DataFrame, pd.Series]:
+    """The paper's columns of the diabetes table: each age band's midpoint and the stay, then gender."""
+    table = pd.read_csv(DATA / "diabetic_data.csv.gz", usecols=["age", "time_in_hospital", "gender"])
+    table = table[table["gender"].isin(["Female", "Male"])]
+    midpoints = table["age"].str.extract(r"(\d+)", expand=False).astype(float) + 5
+    return table[["time_in_hospital"]].assign(age=midpoints), table["gender"]
+
+
 def standardised(frame: pd.DataFrame) -> np.ndarray:
     return ((frame - frame.mean()) / frame.std(ddof=0)).to_numpy()
 

@@ -16,6 +16,8 @@ from rai_tracker.algorithms.fair.share_bounds import ShareBounds
 from rai_tracker.errors import ConfigError, DataError
 
 SEEDING_ROWS = 4000
+SEARCH_ROWS = 20_000
+"""Centres are sought on at most this many rows. Prices and labels always come from all of them."""
 
 
 class FairKMeans(ClusterMixin, BaseEstimator):
@@ -68,31 +70,16 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         bounds, random = ShareBounds(codes, self.balance), check_random_state(self.random_state)
         origin = points.mean(axis=0)
         points = points - origin
-        norms = np.einsum("ij,ij->i", points, points)
-        # The temperature follows the cost, and must stay above 0 when every row sits on a centre.
-        least_cost = 1e-6 * norms.mean() or 1.0
+        rows = np.arange(len(points))
+        if len(points) > SEARCH_ROWS:
+            # With a row of every cell, the sample has the same limits as the table, so its prices carry over.
+            rows = np.union1d(random.permutation(rows)[:SEARCH_ROWS], np.unique(bounds.cells, return_index=True)[1])
+        search = FairAssignment(ShareBounds(codes[rows], self.balance), self.n_clusters)
+        centres, cost = self._centres(points if len(rows) == len(points) else points[rows], search, random)
 
         assignment = FairAssignment(bounds, self.n_clusters)
-        centres = self._seeds(points, bounds.cells, random)
-        costs = _squared_distances(points, norms, centres)
-        assignment.reprice(costs, 0.1 * max(norms.mean(), least_cost), steps=10)
-        cost = max(np.vdot(assignment.shares, costs) / len(points), least_cost)
-        tiny = min(self.min_share, 0.4 / self.n_clusters) * len(points) if self.balance else 0
-        self.n_iter_, calm_rounds = 0, 0
-        while self.n_iter_ < self.max_iter and calm_rounds < 2:
-            sizes = assignment.reprice(costs, 0.01 * cost, steps=6).sum(axis=0)
-            centres = assignment.shares.T @ points / np.maximum(sizes, 0.5)[:, None]
-            costs = _squared_distances(points, norms, centres)
-            previous, cost = cost, max(np.vdot(assignment.shares, costs) / len(points), least_cost)
-            calm_rounds = calm_rounds + 1 if abs(previous - cost) <= self.tol * cost else 0
-            self.n_iter_ += 1
-            if (failed := sizes < max(0.5, tiny if 2 * self.n_iter_ <= self.max_iter else 0)).any():
-                # Next to the largest cluster's centre, and at its prices, a new one takes a fair part of it.
-                largest, towards = sizes.argmax(), points[random.randint(len(points), size=failed.sum())]
-                centres[failed] = 0.9 * centres[largest] + 0.1 * towards
-                assignment.prices[:, failed] = assignment.prices[:, [largest]]
-                costs, calm_rounds = _squared_distances(points, norms, centres), 0
-
+        assignment.prices = search.prices
+        costs = _squared_distances(points, centres)
         self.labels_ = assignment.labels(costs, cost)
         self.cluster_centers_ = centres + origin
         self.offsets_ = bounds.group_offsets(assignment.prices)
@@ -116,11 +103,39 @@ class FairKMeans(ClusterMixin, BaseEstimator):
             raise DataError(
                 f"sensitive_features has {len(columns)} columns, but the fit had {len(self.groups_)}. Pass the same."
             )
-        costs = _squared_distances(points, np.einsum("ij,ij->i", points, points), self.cluster_centers_ - origin)
+        costs = _squared_distances(points, self.cluster_centers_ - origin)
         for column, groups, offsets in zip(columns, self.groups_, self.offsets_, strict=True):
             codes = pd.Index(groups).get_indexer(column)
             costs[codes >= 0] += offsets[codes[codes >= 0]]
         return costs.argmin(axis=1)
+
+    def _centres(
+        self, points: np.ndarray, assignment: FairAssignment, random: np.random.RandomState
+    ) -> tuple[np.ndarray, float]:
+        """Lloyd's rounds with priced, slightly soft assignments. Gives the centres and a row's mean cost."""
+        spread = float(np.vdot(points, points)) / len(points)
+        # The temperature follows the cost, and must stay above 0 when every row sits on a centre.
+        least_cost = 1e-6 * spread or 1.0
+        tiny = min(self.min_share, 0.4 / self.n_clusters) * len(points) if self.balance else 0
+        centres = self._seeds(points, assignment.bounds.cells, random)
+        costs = _squared_distances(points, centres)
+        assignment.reprice(costs, 0.1 * max(spread, least_cost), steps=10)
+        cost = max(float(np.vdot(assignment.shares, costs)) / len(points), least_cost)
+        self.n_iter_, calm_rounds = 0, 0
+        while self.n_iter_ < self.max_iter and calm_rounds < 2:
+            self.n_iter_ += 1
+            sizes = assignment.reprice(costs, 0.01 * cost, steps=6).sum(axis=0)
+            centres = assignment.shares.T @ points / np.maximum(sizes, 0.5)[:, None]
+            costs = _squared_distances(points, centres)
+            previous, cost = cost, max(float(np.vdot(assignment.shares, costs)) / len(points), least_cost)
+            calm_rounds = calm_rounds + 1 if abs(previous - cost) <= self.tol * cost else 0
+            if (failed := sizes < max(0.5, tiny if 2 * self.n_iter_ <= self.max_iter else 0)).any():
+                # Next to the largest cluster's centre, and at its prices, a new one takes a fair part of it.
+                largest, towards = sizes.argmax(), points[random.randint(len(points), size=failed.sum())]
+                centres[failed] = 0.9 * centres[largest] + 0.1 * towards
+                assignment.prices[:, failed] = assignment.prices[:, [largest]]
+                costs, calm_rounds = _squared_distances(points, centres), 0
+        return centres, cost
 
     def _seeds(self, points: np.ndarray, cells: np.ndarray, random: np.random.RandomState) -> np.ndarray:
         """k-means with the groups drawn together, as centres that part the groups are a saddle of the fair cost."""
@@ -130,8 +145,8 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         return kmeans.fit(points[rows] - self.balance * means).cluster_centers_
 
 
-def _squared_distances(points: np.ndarray, norms: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def _squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     costs = points @ (-2 * centres.T)
-    costs += norms[:, None]
+    costs += np.einsum("ij,ij->i", points, points)[:, None]
     costs += np.einsum("ij,ij->i", centres, centres)
     return np.maximum(costs, 0, out=costs)
