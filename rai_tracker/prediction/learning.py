@@ -4,13 +4,14 @@ The training loop is our own because scikit-learn's swallows Ctrl-C and cannot b
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.prediction.baseline import FEWEST_ROWS
-from rai_tracker.prediction.rules import Network
+from rai_tracker.prediction.rules import BLOCK_ROWS, Network
 
 HIDDEN_UNITS = 256
 HELD_OUT_EVERY = 5
@@ -23,7 +24,7 @@ FEWEST_STEPS = 300
 MOST_WORK = 700_000
 """Steps times the network's inputs and outputs in one round: what bounds the time on a large table."""
 GOOD_ENOUGH = 0.98
-CHECKED_ROWS = 50_000
+SAMPLED_ROWS = 20_000
 TAUGHT_ROWS = 10_000
 """With a teacher, a smaller table is filled up to this with made-up rows."""
 
@@ -43,31 +44,48 @@ def learn_rule(
     clusters = names[sizes >= FEWEST_ROWS]
     held_out = np.lexsort((rng.random(len(labels)), labels))[::HELD_OUT_EVERY]
     real = np.flatnonzero(np.isin(labels, clusters))
-    if teacher is not None and 0 < len(real) < TAUGHT_ROWS:
+    network = _untrained(points.shape[1] + groups.shape[1], clusters if len(clusters) else np.array([NOISE]), rng)
+    if len(clusters) < 2:
+        return network, float(adjusted_rand_score(labels, network.place(points, groups)))
+
+    if teacher is not None and len(real) < TAUGHT_ROWS:
         made_up = _crossed(points[np.setdiff1d(real, held_out)], TAUGHT_ROWS - len(real), rng)
         points, labels = np.vstack([points, made_up]), np.concatenate([labels, teacher(made_up)])
         groups = np.empty((len(points), 0))
     taught = np.flatnonzero(np.isin(labels, clusters))
-    network = _untrained(points.shape[1] + groups.shape[1], clusters if len(clusters) else np.array([NOISE]), rng)
-
-    def agreement(rows: np.ndarray) -> float:
-        rows = rng.permutation(rows)[:CHECKED_ROWS]
-        return float(adjusted_rand_score(labels[rows], network.place(points[rows], groups[rows])))
-
-    if len(clusters) < 2:
-        return network, agreement(held_out)
-    width = max(len(network.hidden_weights) + len(clusters), 100)  # Narrower steps are hardly cheaper.
+    inputs, centre, scale = _standardised(points, groups, rng.permutation(real)[:SAMPLED_ROWS])
+    width = max(inputs.shape[1] + len(clusters), 100)  # Narrower steps are hardly cheaper.
     steps = max(FEWEST_STEPS, min(EPOCHS * len(real) // BATCH_ROWS, MOST_WORK // width))
 
     def train(rows: np.ndarray, steps: int) -> None:
-        _train(network, points, groups, labels, batches=rng.choice(rows, (steps, BATCH_ROWS)))
+        _train(network, inputs, labels, batches=rng.choice(rows, (steps, BATCH_ROWS)))
+
+    def agreement(rows: np.ndarray) -> float:
+        rows = rng.permutation(rows)[:SAMPLED_ROWS]
+        return float(adjusted_rand_score(labels[rows], network.place(inputs[rows], groups[rows, :0])))
 
     train(np.setdiff1d(taught, held_out), steps)
     held_out_agreement = agreement(held_out)
     train(taught, steps)
     if agreement(real) < GOOD_ENOUGH:
         train(taught, 3 * steps)
-    return network, held_out_agreement
+    weights = network.hidden_weights / scale[:, None]
+    return replace(
+        network, hidden_weights=weights, hidden_bias=network.hidden_bias - centre @ weights
+    ), held_out_agreement
+
+
+def _standardised(
+    points: np.ndarray, groups: np.ndarray, rows: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Points and groups as the training reads them, with the centre and the scale of `rows` that were taken out."""
+    sample = np.hstack([points[rows], groups[rows]])
+    centre, scale = sample.mean(axis=0), np.maximum(sample.std(axis=0), 1)  # A rare category is not blown up.
+    inputs = np.empty((len(points), len(centre)), dtype=np.float32)
+    for start in range(0, len(points), BLOCK_ROWS):
+        block = slice(start, start + BLOCK_ROWS)
+        inputs[block] = (np.hstack([points[block], groups[block]]) - centre) / scale
+    return inputs, centre, scale
 
 
 def _crossed(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
@@ -86,13 +104,12 @@ def _untrained(inputs: int, clusters: np.ndarray, rng: np.random.Generator) -> N
     )
 
 
-def _train(network: Network, points: np.ndarray, groups: np.ndarray, labels: np.ndarray, batches: np.ndarray) -> None:
+def _train(network: Network, inputs: np.ndarray, labels: np.ndarray, batches: np.ndarray) -> None:
     """AdamW on the cross-entropy, in place, at a rate that rises quickly and falls to nothing."""
     weights = (network.hidden_weights, network.hidden_bias, network.output_weights, network.output_bias)
     means, squares = ([np.zeros_like(array) for array in weights] for _ in range(2))
     for step, rows in enumerate(batches):
-        inputs = np.hstack([points[rows], groups[rows]], dtype=np.float32)
-        gradients = _gradients(network, inputs, labels[rows])
+        gradients = _gradients(network, inputs[rows], labels[rows])
         rate = LEARNING_RATE * min((step + 1) / WARM_UP_STEPS, 1) * (1 - step / len(batches))
         for array, gradient, mean, square in zip(weights, gradients, means, squares, strict=True):
             gradient += 1e-12  # Keeps the running averages clear of subnormal numbers, which are very slow.

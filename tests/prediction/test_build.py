@@ -1,0 +1,156 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from sklearn.cluster import KMeans
+from sklearn.decomposition import PCA
+from sklearn.metrics import adjusted_rand_score
+from sklearn.pipeline import make_pipeline
+
+from rai_tracker.algorithms.algorithm import Algorithm
+from rai_tracker.algorithms.fit import sensitive_features
+from rai_tracker.config.build import load_algorithm
+from rai_tracker.data.settings import Roles
+from rai_tracker.prediction.build import build_model
+from rai_tracker.prediction.learning import _gradients, _untrained, learn_rule
+from tests.prediction.people import INCOME, ROLES, dataset_of, fitted, people
+from tests.shared_data import SHARED_DATA, needs_shared
+
+
+def overlapping(seed, rows=400):
+    """No gaps between clusters, so that a rule that is slightly off misplaces someone."""
+    rng = np.random.default_rng(seed)
+    return pd.DataFrame(rng.gamma(2, size=(rows, 3)) @ [[1, 0.5, 0], [0, 1, 0.5], [0, 0, 1]], columns=list("abc"))
+
+
+@pytest.mark.parametrize(
+    ("name", "pinned"),
+    [("kmeans", {}), ("minibatch_kmeans", {})]
+    + [("gaussian_mixture", {"covariance_type": kind}) for kind in ("full", "tied", "diag", "spherical")],
+)
+def test_an_own_rule_places_new_rows_as_the_estimator_does(name, pinned):
+    model, fit = fitted(name, dataset_of(overlapping(0), Roles()), **pinned)
+    new = overlapping(1, rows=10_000)
+    numbers = dict(zip(fit.raw_labels, fit.labels, strict=True))
+    assert (model.learned, model.agreement) == (False, 1)
+    assert model.predict(new).tolist() == [
+        numbers[raw] for raw in fit.estimator.predict(model.encoder.transform(new).points)
+    ]
+
+
+def test_offsets_are_those_of_fair_kmeans_with_two_columns_and_a_tiny_group():
+    def table(seed):
+        frame = people(600, seed).assign(faith=lambda rows: np.where(rows.age % 3 == 0, "x", "y"))
+        frame.loc[:7, "faith"] = "a rare one"
+        return frame
+
+    roles = replace(ROLES, sensitive=("faith", "sex"))
+    model, fit = fitted("fair_kmeans", dataset_of(table(0), roles))
+    new = dataset_of(table(1), Roles(), encoder=model.encoder)
+    raw = fit.estimator.predict(new.points, sensitive_features(load_algorithm("fair_kmeans"), new))
+    numbers = dict(zip(fit.raw_labels, fit.labels, strict=True))
+    assert (model.learned, model.needs_sensitive) == (False, ("faith", "sex"))
+    assert model.predict(table(1)).tolist() == [numbers[label] for label in raw]
+
+
+@pytest.mark.parametrize("name", ["kmeans", "gaussian_mixture"])
+@pytest.mark.parametrize("outliers", [1, 4])
+def test_no_centre_is_kept_beside_a_tiny_cluster(name, outliers):
+    frame = people()
+    frame.loc[: outliers - 1, INCOME] = 5e6
+    model, fit = fitted(name, dataset_of(frame), n_init=10)
+    assert np.bincount(fit.labels)[-1] == outliers
+    assert model.learned
+    assert fit.labels[0] not in model.rule.clusters
+    assert_array_equal(model.predict(frame)[outliers:], fit.labels[outliers:])
+
+
+def test_a_cluster_of_five_keeps_its_centre():
+    frame = people()
+    frame.loc[:4, INCOME] = 5e6
+    model, fit = fitted("kmeans", dataset_of(frame))
+    assert np.bincount(fit.labels)[-1] == 5
+    assert not model.learned
+
+
+def test_the_rows_of_a_tiny_cluster_leave_no_trace_in_the_weights():
+    points = overlapping(0).to_numpy(copy=True)
+    labels, no_groups = (points[:, 0] > 2).astype(int), np.empty((len(points), 0))
+    labels[:4] = 2
+    before, _ = learn_rule(points, no_groups, labels, seed=0)
+    points[:4] += 50
+    after, _ = learn_rule(points, no_groups, labels, seed=0)
+    assert_array_equal(before.hidden_weights, after.hidden_weights)
+
+
+def test_medoids_are_not_kept_even_if_the_config_asks():
+    algorithm = replace(load_algorithm("kmedoids"), rule="centres")
+    assert fitted(algorithm, dataset_of(overlapping(0), Roles()))[0].learned
+
+
+class FirstColumnMeans(KMeans):
+    def fit_predict(self, X):
+        return self.fit(X * [1, 0, 0]).labels_
+
+    def fit(self, X):
+        super().fit(X)
+        self.cluster_centers_[:, 1] = [-3, 0, 3]
+        return self
+
+
+@pytest.mark.parametrize("estimator", [make_pipeline(PCA(1), KMeans(3)), FirstColumnMeans(3)])
+def test_a_rule_that_misses_the_labels_gives_way_to_a_learned_one(estimator):
+    frame = overlapping(0)
+    model, fit = fitted(Algorithm(name="mine", estimator=estimator, rule="centres"), dataset_of(frame, Roles()))
+    assert model.learned
+    assert np.mean(model.predict(frame) == fit.labels) > 0.97
+
+
+def test_agreement_is_held_out_so_random_labels_score_nothing():
+    frame = pd.DataFrame(np.random.default_rng(0).normal(size=(300, 20)))
+    labels = np.random.default_rng(1).integers(-1, 2, size=300)
+    model = build_model(dataset_of(frame, Roles()), labels)
+    assert_array_equal(model.predict(frame), labels)
+    assert abs(model.agreement) < 0.15
+
+
+@pytest.mark.parametrize(("labels", "placed"), [(np.zeros(240, int), 0), (np.full(240, -1), -1), (np.arange(240), -1)])
+def test_labels_with_nothing_to_learn(labels, placed):
+    assert set(build_model(dataset_of(people()), labels).predict(people(seed=1))) == {placed}
+
+
+def test_a_rule_is_learned_in_the_tables_own_units_too():
+    """`scoring=thesis` does not scale the columns."""
+    points = overlapping(0).to_numpy() * [1e5, 1, 1e-3] + [0, 2e4, 0]
+    labels, no_groups = (points[:, 0] > 2e5) + 2 * (points[:, 1] > 2e4 + 3), np.empty((len(points), 0))
+    rule, agreement = learn_rule(points, no_groups, labels, seed=0)
+    assert np.mean(rule.place(points, no_groups) == labels) > 0.99
+    assert agreement > 0.85
+
+
+def test_gradients_match_finite_differences():
+    rng = np.random.default_rng(0)
+    inputs, labels = rng.normal(size=(12, 3)), rng.integers(3, size=12)
+    shapes = vars(_untrained(3, np.arange(3), rng))
+    arrays = {name: rng.normal(scale=0.2, size=array.shape) for name, array in shapes.items() if name != "clusters"}
+    network = replace(_untrained(3, np.arange(3), rng), **arrays)
+
+    def loss():
+        merits = network.merits(inputs, np.empty((12, 0)))
+        return np.mean(np.log(np.exp(merits).sum(axis=1)) - merits[np.arange(12), labels])
+
+    for array, gradient in zip(arrays.values(), _gradients(network, inputs, labels), strict=True):
+        direction, before = rng.normal(size=array.shape), loss()
+        array += 1e-8 * direction
+        assert_allclose((loss() - before) / 1e-8, np.vdot(gradient, direction), rtol=1e-3)
+
+
+@needs_shared
+@pytest.mark.parametrize("name", ["agglomerative", "kmedoids", "spectral", "dbscan", "hdbscan"])
+@pytest.mark.parametrize("file", ["student-por.csv", "thesis/heart_disease_patients.csv", "thesis/breast_cancer.csv"])
+def test_learned_rules_give_the_labels_of_real_tables(file, name):
+    dataset = dataset_of(SHARED_DATA / file, Roles())
+    model, fit = fitted(name, dataset)
+    assert adjusted_rand_score(fit.labels, model.place(dataset.points)) >= 0.95
