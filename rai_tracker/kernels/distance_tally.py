@@ -11,6 +11,7 @@ from numba import njit
 from rai_tracker.kernels.rulers import TIE, Ruler
 
 _SAMPLED_PAIRS = 500_000
+_LEAST_ROWS_SAMPLED = 200
 _STANDARD_ERRORS = 4.0
 _RUN = 32
 
@@ -58,13 +59,8 @@ class Tally:
 
 def likely_bands(ruler: Ruler, share: float) -> Iterator[Band]:
     """Ever wider bands around this quantile of the distances. The first nearly always holds it; the last must."""
-    rows = len(ruler)
-    shifts = min(_SAMPLED_PAIRS // rows + 1, rows // 16)
-    if shifts:
-        # Each row meets the next few in a shuffled ring, so all rows weigh the same. The seed moves no result.
-        ring = ruler.points[np.random.default_rng(0).permutation(rows)]
-        sample = np.concatenate([ruler.lengths(ring - np.roll(ring, by + 1, axis=0)) for by in range(shifts)])
-        sample.sort()
+    if len(ruler) >= _LEAST_ROWS_SAMPLED:
+        sample = _sampled_distances(ruler)
         margin = _STANDARD_ERRORS * np.sqrt(share * (1 - share) * len(sample)) + 1
         while margin < len(sample):
             low, high = int(share * len(sample) - margin), int(share * len(sample) + margin)
@@ -74,6 +70,17 @@ def likely_bands(ruler: Ruler, share: float) -> Iterator[Band]:
             )
             margin *= 4
     yield Band(0.0, np.inf)
+
+
+def _sampled_distances(ruler: Ruler) -> np.ndarray:
+    """In order. Shuffled rows meet in square tiles, each row in one, so all weigh the same."""
+    rows = len(ruler)
+    side = min(2 * _SAMPLED_PAIRS // rows + 1, rows // 16)
+    shuffled = ruler.take(np.random.default_rng(0).permutation(rows))  # The seed moves no result.
+    tiles = np.empty((rows // (2 * side), side, side))
+    for index, tile in enumerate(tiles):
+        shuffled.fill(tile, 2 * index * side, (2 * index + 1) * side)
+    return np.sort(tiles, axis=None)
 
 
 @njit(cache=True, nogil=True)

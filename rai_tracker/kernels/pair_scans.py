@@ -2,6 +2,7 @@
 
 import numpy as np
 from numba import njit
+from scipy.sparse import csr_array
 
 from rai_tracker.kernels.pair_pass import by_cluster
 from rai_tracker.kernels.rulers import TIE, Ruler, stripes
@@ -35,16 +36,19 @@ def similarity_sums(ruler: Ruler, codes: np.ndarray, scale: float, slope: float)
     return np.bincount(codes[order], np.concatenate(list(in_order(scan, stripes(0, len(ruler))))))
 
 
-def nearest_rows(ruler: Ruler, rows: range, count: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Rows, their neighbours and weights that add up to `count` a row: those tied for the last places share them."""
+def neighbour_weights(ruler: Ruler, copies: np.ndarray, rows: range, count: int) -> csr_array:
+    """For these points, each standing for `copies` rows: how much one row of each point counts among their nearest.
+
+    That is 1, or a share for those tied for the last of the `count` places. A row is no neighbour of itself.
+    """
     distances = np.empty((len(rows), len(ruler)))
     ruler.fill(distances, rows.start, 0)
-    distances[np.arange(len(rows)), rows] = np.inf
-    radii = _ranked(distances, np.full((len(rows), count), np.inf))
+    radii = _radii(distances, rows.start, copies, np.full((len(rows), count), np.inf))
     row, neighbour = np.divmod(np.flatnonzero(distances <= radii[:, None] * (1 + TIE)), len(ruler))
     tied = distances[row, neighbour] >= radii[row] * (1 - TIE)
-    tie_weights = (count - np.bincount(row, ~tied)) / np.bincount(row, tied)
-    return row + rows.start, neighbour, np.where(tied, tie_weights[row], 1.0)
+    others = copies[neighbour] - (neighbour == row + rows.start)
+    tie_weights = (count - np.bincount(row, others * ~tied)) / np.bincount(row, others * tied)
+    return csr_array((np.where(tied, tie_weights[row], 1.0), (row, neighbour)), shape=distances.shape)
 
 
 @njit(cache=True, nogil=True)
@@ -73,17 +77,20 @@ def _add_similarities(
 
 
 @njit(cache=True, nogil=True)
-def _ranked(distances: np.ndarray, least: np.ndarray) -> np.ndarray:
-    """Keeps each row's least distances in order in `least`, and returns the last of them."""
+def _radii(distances: np.ndarray, first_row: int, copies: np.ndarray, least: np.ndarray) -> np.ndarray:
+    """Keeps each row's least distances to other rows in order in `least`, and returns the last of them."""
     last = least.shape[1] - 1
     for i in range(distances.shape[0]):
         radius = np.inf
         for j in range(distances.shape[1]):
             if distances[i, j] < radius:
-                place = last
-                while place and least[i, place - 1] > distances[i, j]:
-                    least[i, place] = least[i, place - 1]
-                    place -= 1
-                least[i, place] = distances[i, j]
-                radius = least[i, last]
+                others = copies[j] - (j == first_row + i)
+                while others and distances[i, j] < radius:
+                    place = last
+                    while place and least[i, place - 1] > distances[i, j]:
+                        least[i, place] = least[i, place - 1]
+                        place -= 1
+                    least[i, place] = distances[i, j]
+                    radius = least[i, last]
+                    others -= 1
     return least[:, last]

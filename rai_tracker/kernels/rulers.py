@@ -11,8 +11,8 @@ from numba import njit
 
 TIE = 1e-9
 """Distances this close, relatively, are equal: scaling a table must not break its ties by rounding."""
-TILE_ROWS = 128
-TILE_COLUMNS = 384
+TILE_ROWS = 256
+TILE_COLUMNS = 256
 # A matrix product loses the digits of a squared distance that is this small beside the squared lengths.
 _CANCELLED = 1e-4
 # Parallel rows, once normalised, differ by rounding alone.
@@ -41,10 +41,6 @@ class Ruler(ABC):
     def fill(self, tile: np.ndarray, row: int, column: int) -> None:
         """Writes the distances of the block whose corner is at this row and column."""
 
-    @abstractmethod
-    def lengths(self, differences: np.ndarray) -> np.ndarray:
-        """The distance that each row of coordinate differences stands for."""
-
 
 @dataclass(frozen=True, eq=False)
 class ProductRuler(Ruler):
@@ -65,10 +61,6 @@ class ProductRuler(Ruler):
         np.matmul(left, right.T, out=tile)
         _products_to_distances(tile, left, right, self._squares[rows], self._squares[columns], self.cosine)
 
-    def lengths(self, differences: np.ndarray) -> np.ndarray:
-        squares = np.einsum("ij,ij->i", differences, differences)
-        return np.where(squares > _PARALLEL, squares / 2, 0) if self.cosine else np.sqrt(squares)
-
 
 @dataclass(frozen=True, eq=False)
 class SumRuler(Ruler):
@@ -79,9 +71,6 @@ class SumRuler(Ruler):
     def fill(self, tile: np.ndarray, row: int, column: int) -> None:
         by_axis = self.points[column : column + tile.shape[1]].T.copy()
         _capped_sums(tile, self.points[row : row + tile.shape[0]], by_axis, self.cap)
-
-    def lengths(self, differences: np.ndarray) -> np.ndarray:
-        return np.minimum(np.abs(differences), self.cap).sum(axis=1)
 
 
 def euclidean(points: np.ndarray) -> Ruler:

@@ -3,21 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.sparse import csr_array, vstack
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.kernels.pair_scans import nearest_rows
-from rai_tracker.kernels.rulers import stripes
+from rai_tracker.kernels.pair_scans import neighbour_weights
+from rai_tracker.kernels.rulers import Ruler, stripes
 from rai_tracker.kernels.threads import in_order
 from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
 from rai_tracker.metrics.distance import sample_ruler
 from rai_tracker.metrics.settings import check_whole
 
 _STRIPE_ROWS = 32
-# Ties can give a row thousands of neighbours. Lists this many times their usual length are found again, not kept.
+# Ties can give a point very many neighbours. Lists this many times their usual length are found again, not kept.
 _LONGEST_KEPT = 10
-
-_Neighbours = tuple[np.ndarray, np.ndarray, np.ndarray]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,21 +40,45 @@ class FairnessThroughAwareness(Metric):
         return clipped(share, share)
 
 
-def _share_together(clustering: Clustering, count: int) -> float:
-    codes, ruler = clustering.sample.codes, clustering.dataset.derive(sample_ruler)
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Neighbourhoods:
+    """Between the distinct points of the sample, as a table of categories may repeat each one thousands of times."""
 
-    def together(stripe: tuple[range, _Neighbours | None]) -> float:
-        row, neighbour, weight = stripe[1] or nearest_rows(ruler, stripe[0], count)
-        return float(weight[codes[row] == codes[neighbour]].sum())
+    ruler: Ruler
+    point_of_row: np.ndarray
+    copies: np.ndarray
+    weights: csr_array
+    not_kept: list[range]
 
-    return sum(in_order(together, clustering.dataset.derive(_kept_neighbours, count))) / (count * len(codes))
 
-
-def _kept_neighbours(dataset: Dataset, count: int) -> list[tuple[range, _Neighbours | None]]:
+def _neighbourhoods(dataset: Dataset, count: int) -> _Neighbourhoods:
     ruler = dataset.derive(sample_ruler)
+    _, firsts, point_of_row, copies = np.unique(
+        ruler.points, axis=0, return_index=True, return_inverse=True, return_counts=True
+    )
+    ruler, tasks = ruler.take(firsts), stripes(0, len(firsts), _STRIPE_ROWS)
 
-    def find(rows: range) -> tuple[range, _Neighbours | None]:
-        found = nearest_rows(ruler, rows, count)
-        return rows, found if len(found[0]) <= _LONGEST_KEPT * count * len(rows) else None
+    def find(rows: range) -> csr_array:
+        weights = neighbour_weights(ruler, copies, rows, count)
+        return weights if weights.nnz <= _LONGEST_KEPT * count * len(rows) else csr_array(weights.shape)
 
-    return list(in_order(find, stripes(0, len(ruler), _STRIPE_ROWS)))
+    parts = list(in_order(find, tasks))
+    not_kept = [rows for rows, part in zip(tasks, parts, strict=True) if not part.nnz]
+    return _Neighbourhoods(
+        ruler=ruler, point_of_row=point_of_row, copies=copies, weights=vstack(parts), not_kept=not_kept
+    )
+
+
+def _share_together(clustering: Clustering, count: int) -> float:
+    codes, near = clustering.sample.codes, clustering.dataset.derive(_neighbourhoods, count)
+    members = csr_array((np.ones(len(codes)), (near.point_of_row, codes)))
+
+    def together(weights: csr_array, first: int) -> float:
+        points = slice(first, first + weights.shape[0])
+        with_themselves = np.sum(weights.diagonal(first) * near.copies[points])
+        return float((weights @ members).multiply(members[points]).sum() - with_themselves)
+
+    def found_again(rows: range) -> float:
+        return together(neighbour_weights(near.ruler, near.copies, rows, count), rows.start)
+
+    return (together(near.weights, 0) + sum(in_order(found_again, near.not_kept))) / (count * len(codes))

@@ -56,6 +56,13 @@ def test_ties_count_in_proportion_for_the_first_and_later_clusterings(space, col
     assert_all_match(replace(clustering, labels=later, cache=DerivedCache()), distances)
 
 
+def test_distinct_rows_that_are_nearly_all_equally_far_apart():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(np.eye(300) + np.eye(300, k=1) * (np.arange(300) > 200)).add_prefix("x")
+    clustering = clustering_of(frame, rng.integers(3, size=300), THESIS)
+    assert_all_match(clustering, cdist(clustering.points, clustering.points))
+
+
 def test_scaling_does_not_break_ties():
     """The 3% cut falls among the 29 neighbouring pairs, 28 of which stay together."""
     clustering = clustering_of(pd.DataFrame({"x": np.arange(30) * 0.1 + 0.05}), np.arange(30) // 15)

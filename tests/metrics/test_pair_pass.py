@@ -15,10 +15,10 @@ from tests.metrics.configured import NAMES, clustering_of, metric, people
 
 # Clusters that end before, on and after the edges of stripes and tiles.
 LAYOUTS = {
-    "large": [500, 257, 143],
-    "aligned": [128, 256, 384, 128],
+    "large": [600, 257, 143],
+    "aligned": [256, 512, 128, 128],
     "pairs": [2] * 300,
-    "mixed": [1, 129, 1, 1, 127, 60, 70, 400, *[1] * 150, 3],
+    "mixed": [1, 257, 1, 1, 255, 60, 70, 400, *[1] * 270, 3],
     "one": [300],
 }
 
