@@ -43,7 +43,9 @@ class Conventions:
             mark = "," if rows[","] > rows["."] else "."
         elif 2 * rows["."] < cells.counts[~Reading(kind="number").absent(cells.texts)].sum():
             mark = "."  # Mostly words, so the mark does not matter.
-        elif settled := self._usual_mark("," if has_comma else ".") or trained:
+        elif settled := self._usual_mark("," if has_comma else ".") or (
+            None if has_comma and trained == "." else trained
+        ):
             mark = settled
             if has_comma or mark == ",":
                 role = "marks decimals" if has_comma and mark == "," else "separates thousands"

@@ -80,6 +80,11 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
     if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(100, rows / 2):
         return Guess("id", category)
     _refuse_stray_words(cells, conventions, present, stray)
+    if distinct > _FEW_VALUES and _share_one_unit(texts):
+        raise DataError(
+            f"{cells.locate(stray[cells.codes])}: its numbers carry a unit, or mix decimal marks. Keep only the "
+            "numbers, check --decimal, or name the column in --categorical or --drop."
+        )
     words = np.average(pc.count_substring(texts, " ").to_numpy() + 1, weights=cells.counts[present])
     if distinct >= _FEW_VALUES and words < 1.5 and distinct >= 0.9 * rows:
         return Guess("id", category)
@@ -87,6 +92,11 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
     if distinct >= _FEW_VALUES and words >= 1.5 and unique_share > (0.2 if words >= 4 else 0.5):
         return Guess("text", category)
     return Guess("category", category)
+
+
+def _share_one_unit(texts: pa.Array) -> bool:
+    units = pc.extract_regex(texts, r"^[+-]?(?:\d+(?:[.,]\d+)?) ?(?P<unit>[\pL°²/]{0,8})$")
+    return not units.null_count and len(pc.unique(units.field("unit"))) == 1
 
 
 def _mostly_dates(texts: pa.Array, counts: np.ndarray) -> bool:

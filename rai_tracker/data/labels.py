@@ -1,12 +1,14 @@
 """Cluster labels that the user already has: in a column, a file or an array."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from rai_tracker.data.cells import Cells, cell_text, find_name, to_arrow
+from rai_tracker.data.cells import Cells, as_text, cell_text, find_name, to_arrow
 from rai_tracker.data.numerals import parse_numbers
 from rai_tracker.data.reading import Levels, Reading
 from rai_tracker.data.settings import ReadOptions
@@ -46,7 +48,19 @@ def _file_cells(path: Path, table: Table, options: ReadOptions) -> Cells:
             f"--labels {str(path)!r} is neither a column of {table.source} nor a file. "
             f"{suggestion(str(path), table.columns)}"
         )
-    return next(iter(read_table(path, options).columns.values()))
+    # The table's own dialect says nothing about this file's.
+    file = read_table(path, replace(options, encoding=None, separator=None, sheet=None))
+    names = [name for name in file.columns if name not in file.indexes]
+    if known := next((found for header in _HEADERS if (found := find_name(header, names))), None):
+        return file.columns[known]
+    if len(names) != 1:
+        raise DataError(f"The labels file {file.source} has {len(names)} columns. Name the right one 'cluster'.")
+    cells = file.columns[names[0]]
+    heading = pa.array(names)
+    is_label = names[0] in cells.texts.to_pylist() or not np.isnan(parse_numbers(heading, ".")[0])
+    if not is_label or (names == ["0"] and len(file) == len(table)):  # pandas heads a nameless column with 0.
+        return cells
+    return Cells("labels", pa.concat_arrays([heading, as_text(cells.array).cast(pa.string())]), file.source)
 
 
 def _coded(cells: Cells) -> np.ndarray:

@@ -71,6 +71,11 @@ def prepare(
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, values, space, encoder)]
     rules = tuple(rule for rule, _ in assigned)
     fitted = encoder or _fit_encoder(columns, values, rules, space, table.source)
+    if (megabytes := len(table) * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
+        raise DataError(
+            f"Encoded as {len(fitted.axes):,} numbers a row, {table.source} needs {megabytes:,.0f} MB. "
+            "Use fewer rows or columns, or raise data.max_unpacked_mb."
+        )
     encoded = fitted.encode(values)
     dataset = Dataset(
         points=encoded.points,

@@ -1,8 +1,9 @@
 """A table's cells under their column names, before anything is known of their meaning."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pyarrow as pa
 
 from rai_tracker.data.cells import Cells
 from rai_tracker.data.settings import ReadOptions
@@ -35,3 +36,26 @@ def check_size(source: str, options: ReadOptions, *, rows: int = 0, columns: int
     ):
         if size > limit:
             raise DataError(f"{source} has more than {limit:,} {unit}. Use a part of it, or raise data.{key}.")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Batch:
+    """Consecutive rows of a file. A column without a heading has the name ""."""
+
+    names: list[str]
+    arrays: list[pa.Array]
+    rows: np.ndarray
+    separator: str | None = None
+    indexes: frozenset[str] = frozenset()
+
+    def keep(self, wanted: np.ndarray) -> "Batch":
+        if wanted.all():
+            return self
+        return replace(self, arrays=[array.filter(pa.array(wanted)) for array in self.arrays], rows=self.rows[wanted])
+
+
+def joined(batches: list[Batch]) -> Batch:
+    if len(batches) == 1:
+        return batches[0]
+    arrays = [pa.concat_arrays(parts) for parts in zip(*(batch.arrays for batch in batches), strict=True)]
+    return replace(batches[0], arrays=arrays, rows=np.concatenate([batch.rows for batch in batches]))

@@ -1,0 +1,71 @@
+"""New rows for a frozen encoder, a part at a time."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import pandas as pd
+import pyarrow as pa
+
+from rai_tracker.data.cells import Cells, find_name
+from rai_tracker.data.conventions import Conventions
+from rai_tracker.data.encoder import Encoder, require_column
+from rai_tracker.data.numerals import plain_numbers
+from rai_tracker.data.reading import Reading, to_pandas
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.sources import Source, as_table, read_batches, source_name
+from rai_tracker.data.table import Batch, joined
+from rai_tracker.errors import DataError
+
+
+@dataclass(frozen=True, eq=False)
+class Chunk:
+    original: pd.DataFrame
+    """Every column, with the cells as the user wrote them."""
+    values: pd.DataFrame
+    """The model's feature columns, and those of its sensitive columns that are present, for the encoder."""
+
+
+def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: int = 100_000) -> Iterator[Chunk]:
+    """The first chunk settles decimal marks and date orders for the whole file."""
+    name, done = source_name(source), 0
+    readings: dict[str, Reading] = {}
+    for batch in _rebatched(read_batches(source, options, []), rows):
+        table = as_table(batch, name, [])
+        conventions = Conventions(table, options)
+        values = {}
+        for column, trained in encoder.readings.items():
+            if column in encoder.features or find_name(column, table.columns):
+                cells = table.columns[require_column(column, list(table.columns), name)]
+                if column not in readings:
+                    plain = _is_plain(cells, trained, conventions)
+                    readings[column] = trained if plain else conventions.adapt(trained, cells)
+                values[column] = to_pandas(readings[column].read(cells))
+        original = pa.table(batch.arrays, names=list(table.columns)).to_pandas(types_mapper=pd.ArrowDtype)
+        original.columns = batch.names
+        done += len(table)
+        yield Chunk(original, pd.DataFrame(values, copy=False))
+    if not done:
+        raise DataError(f"There are no rows in {name}. Export the table again.")
+
+
+def _is_plain(cells: Cells, trained: Reading, conventions: Conventions) -> bool:
+    """Numbers in a comma-separated file as programs write them, which need no study of their marks."""
+    usual = conventions.table.separator == "," and conventions.options.decimal != "," and trained.decimal == "."
+    return usual and trained.kind == "number" and plain_numbers(cells.array[:1_000]) is not None
+
+
+def _rebatched(batches: Iterator[Batch], size: int) -> Iterator[Batch]:
+    held: list[Batch] = []
+    count = 0
+    for batch in batches:
+        while count + len(batch.rows) >= size:
+            yield joined([*held, _slice(batch, slice(size - count))])
+            batch, held, count = _slice(batch, slice(size - count, None)), [], 0
+        held.append(batch)
+        count += len(batch.rows)
+    if count:
+        yield joined(held)
+
+
+def _slice(batch: Batch, span: slice) -> Batch:
+    return replace(batch, arrays=[array[span] for array in batch.arrays], rows=batch.rows[span])
