@@ -1,0 +1,110 @@
+"""The plain sentences that the terminal, the MLflow page and the report share."""
+
+from collections import Counter
+
+from rai_tracker.evaluation.findings.wording import listed, rounded_down
+from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
+from rai_tracker.reporting.figures import counted, model_name, score
+from rai_tracker.reporting.standings import objective_label, objective_values
+from rai_tracker.store.runs import Outcome, Run
+
+PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
+_TABLE_FINDINGS = ("proxy", "small_groups", "no_sensitive_column", "sampled")
+
+
+def headline(run: Run) -> str:
+    evaluation = run.evaluation
+    if evaluation is None:
+        return "No trial met the limits." if run.outcome else "This sweep has no result yet."
+    if evaluation.status == "failed":
+        return f"{evaluation.algorithm} failed: {evaluation.error}"
+    if evaluation.status == "rejected":
+        scored = "" if evaluation.rai is None else f" Its RAI score, {evaluation.rai:.2f}, does not count."
+        return f"Rejected: {model_name(evaluation)} is outside the limits.{scored}"
+    opening = ("Winner: " if run.state == "finished" else "Best so far: ") * (run.kind == "sweep")
+    return f"{opening}{model_name(evaluation)}, RAI score {score(evaluation.rai)}."
+
+
+def aspects_sentence(evaluation: Evaluation) -> str | None:
+    scores = {name: evaluation.aspects[name] for name in ASPECTS if name in evaluation.aspects}
+    if not scores:
+        return None
+    figures = ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
+    return f"{figures.capitalize()}; the weakest is {min(scores, key=scores.__getitem__)}."
+
+
+def trials_sentence(outcome: Outcome) -> str:
+    statuses = Counter(trial.status for trial in outcome.trials)
+    reasons = Counter(trial.violations[0].reason for trial in outcome.trials if trial.violations)
+    parts = [f"{statuses['ok']} within the limits"]
+    if statuses["rejected"]:
+        why = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+        parts.append(f"{statuses['rejected']} rejected" + f" ({why})" * bool(why))
+    if statuses["failed"]:
+        parts.append(f"{statuses['failed']} failed")
+    ending = {
+        "exhausted": " Every parameter set was tried.",
+        "time_limit": " The time limit ended the search.",
+        "interrupted": " The search was interrupted.",
+    }.get(outcome.stopped, "")
+    return f"{counted(len(outcome.trials), 'trial')}, ranked by {objective_label(outcome)}: {', '.join(parts)}.{ending}"
+
+
+def ties_sentence(outcome: Outcome) -> str | None:
+    winner = outcome.best and outcome.best.number
+    tied = [model_name(other) for other in outcome.finalists if other.tied_with_best and other.number != winner]
+    return f"Within the noise of the metrics, {listed(tied)} cannot be told from the winner." if tied else None
+
+
+def fair_alternative_sentence(outcome: Outcome) -> str | None:
+    """The fair alternative and its cost, or that there is none. None when no disparity calls for one."""
+    best, fair = outcome.best, outcome.fair_alternative
+    if best is None or (fair is None and all(finding.code != "group_disparity" for finding in outcome.findings)):
+        return None
+    if fair is None:
+        return (
+            "No fair alternative: no trial within the limits has a disparate impact of 0.8 or more. "
+            "Search for one with --algorithm fair_kmeans limits.at_least.disparate_impact=0.8."
+        )
+    figures = [_cost("RAI score", fair.rai, best.rai)]
+    if outcome.objective not in ("rai", "pareto"):
+        values = objective_values(outcome)
+        figures.append(_cost(objective_label(outcome), values.get(fair.number), values.get(best.number)))
+    if "disparate_impact" in fair.scores and "disparate_impact" in best.scores:
+        fairer, winners = (rounded_down(model.scores["disparate_impact"]) for model in (fair, best))
+        figures.append(f"disparate impact {fairer} against {winners}")
+    use = "It uses a sensitive column" if fair.uses_sensitive else "It uses no sensitive column"
+    return f"Fair alternative: {model_name(fair)}, {', '.join(figures)}. {use} to assign people."
+
+
+def _cost(name: str, fair: float | None, best: float | None) -> str:
+    if fair is None or best is None:
+        return f"{name} {score(fair)}"
+    # The difference of the figures as they are printed, so that the reader's own sum agrees.
+    loss = round(best, 2) - round(fair, 2)
+    difference = f"{abs(loss):.2f} {'below' if loss > 0 else 'above'}" if loss else "level with"
+    return f"{name} {fair:.2f} ({difference} the winner)"
+
+
+def sensitive_use_sentence(evaluation: Evaluation) -> str | None:
+    if not evaluation.uses_sensitive:
+        return None
+    return "This model uses a sensitive column to assign people, which may be unlawful in some uses."
+
+
+def all_findings(run: Run, sweep: Run | None = None) -> list[Finding]:
+    """A run's own findings, and those of its sweep that hold for it too."""
+    found = [*(run.outcome.findings if run.outcome else []), *(run.evaluation.findings if run.evaluation else [])]
+    if sweep and sweep.outcome and run.evaluation:
+        best = sweep.outcome.best
+        won = best is not None and best.number == run.evaluation.number
+        found += [finding for finding in sweep.outcome.findings if won or finding.code in _TABLE_FINDINGS]
+    return list({finding.message: finding for finding in found}.values())
+
+
+def main_rules(run: Run) -> dict[int, str]:
+    """The rule of each cluster's biggest leaf."""
+    rules: dict[int, str] = {}
+    for rule in run.description.rules if run.description else []:
+        rules.setdefault(rule.cluster, rule.text)
+    return rules

@@ -1,0 +1,131 @@
+"""Records to draw from. Descriptions and findings come from generated tables; the scores are random numbers."""
+
+from datetime import UTC, datetime
+from functools import cache
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
+from rai_tracker.data.prepare import prepare
+from rai_tracker.data.settings import Roles
+from rai_tracker.evaluation.aspects import aggregate
+from rai_tracker.evaluation.describe import describe
+from rai_tracker.evaluation.findings.clusters import cluster_findings
+from rai_tracker.evaluation.findings.table import table_findings
+from rai_tracker.evaluation.record import Evaluation, Interval, Violation
+from rai_tracker.metrics.tree import TreeExplainability
+from rai_tracker.store.runs import ColumnSummary, Outcome, Run, Setup
+
+SCRIPT = "<script>document.title='ran'</script>"
+IMAGE = "<img src=x onerror=document.title='ran'>"
+FORMULA = "=1+1"
+QUESTION = (
+    "Thinking about the last twelve months and all the services that your household used, how satisfied were you "
+    "overall with the speed of our replies? (Question 14b)"
+)
+PLAIN = ("age", "income", "region", "sex", "F", "M")
+AWKWARD = (QUESTION, "आय प्रति माह \x07 & co", FORMULA, SCRIPT, IMAGE, "@" + QUESTION)
+WEIGHTS = {
+    "group_fairness": {"representation_disparity": 1},
+    "fairness": {"group_fairness": 1, "inertia": 1},
+    "privacy": {"differential_privacy_loss": 2, "sensitivity_analysis": 1},
+    "security": {"silhouette": 1, "my_metric": 1},
+    "explainability": {"silhouette": 1, "tree_explainability": 4},
+    "rai": {"fairness": 1, "privacy": 1, "security": 1, "explainability": 1},
+}
+METRICS = [
+    "inertia", "representation_disparity", "differential_privacy_loss", "silhouette", "tree_explainability",
+    "disparate_impact", "my_metric",
+]  # fmt: skip
+
+
+def evaluation(number=0, k=3, **changes):
+    scores = dict(zip(METRICS, np.random.default_rng(number).uniform(0.2, 1, len(METRICS)).tolist(), strict=True))
+    fields = {
+        "number": number,
+        "algorithm": ("kmeans", "gaussian_mixture", "fair_kmeans")[number % 3],
+        "uses_sensitive": number % 3 == 2,
+        "params": {"n_clusters": k, "tol": 0.000123456},
+        "status": "ok",
+        "scores": scores,
+        "values": scores,
+        "not_applicable": {"sensitivity_analysis": "needs refits"},
+        "cluster_sizes": [100] * k,
+        "data_id": "d",
+        "scoring_id": "s",
+    }
+    return Evaluation(**fields | aggregate(scores, WEIGHTS)._asdict() | changes)
+
+
+def rejected(number=0):
+    violation = Violation(limit="limits.min_cluster_rows", reason="tiny cluster", message="A cluster has 1 row.")
+    return evaluation(number, status="rejected", violations=[violation])
+
+
+def failed(number=0):
+    return Evaluation(number=number, algorithm="mine", status="failed", error=SCRIPT, data_id="d", scoring_id="s")
+
+
+def run_of(kind="evaluation", **fields):
+    basics = {"key": "k", "name": "spring", "experiment": "people", "time": datetime(2026, 3, 1, tzinfo=UTC)}
+    return Run(kind=kind, **basics | fields)
+
+
+@cache
+def sweep(k=2, names=PLAIN):
+    first, second, category, sensitive, *groups = names
+    rng, rows = np.random.default_rng(0), 150 * k
+    labels = numbered_by_size(rng.integers(k, size=rows))
+    frame = pd.DataFrame(
+        {
+            first: 20 + 10 * (labels % 5) + rng.integers(11, size=rows),
+            second: (10_000 * (2 + labels // 5) + rng.normal(0, 2500, rows)).round(2),
+            category: rng.choice(["north", "south", groups[1]], rows),
+            sensitive: np.where(rng.random(rows) < np.where(labels == 1, 0.15, 0.55), *groups),
+            "left": rng.choice(["yes", "no"], rows),
+        }
+    )
+    frame.loc[:1, sensitive] = "X"
+    prepared = prepare(frame, Roles(sensitive=(sensitive,), outcome=("left",)))
+    clustering = Clustering(dataset=prepared.dataset, labels=labels)
+    findings = cluster_findings(clustering)
+    trials = [(rejected if n % 7 == 6 else evaluation)(n) for n in range(30)] + [failed(30)]
+    trials = [t.model_copy(update={"cluster_sizes": [50] * (2 + t.number % max(k - 1, 4))}) for t in trials]
+    ranked = sorted((trial for trial in trials if trial.status == "ok"), key=lambda trial: -trial.rai)
+    for place, trial in enumerate(ranked[:5]):
+        trial.confirmed = Interval(mean=trial.rai, low=trial.rai - 0.01, high=trial.rai + 0.01)
+        trial.tied_with_best = place < 2
+    best = ranked[0]
+    best.cluster_sizes, best.findings = clustering.sizes.tolist(), findings
+    best = Evaluation(
+        **best.model_dump() | {"by_column": {"disparate_impact": {sensitive: {"value": 0.27, "score": 0.27}}}}
+    )
+    outcome = Outcome(
+        objective="rai",
+        best=best,
+        finalists=[best, *ranked[1:5]],
+        best_by_clusters={str(len(trial.cluster_sizes)): trial for trial in reversed(ranked)},
+        fair_alternative=next(trial for trial in ranked[1:] if trial.scores["disparate_impact"] >= 0.8),
+        structure=1.4,
+        findings=findings + table_findings(prepared.dataset, ()),
+        trials=trials,
+        objective_values=[trial.rai for trial in trials],
+        importances={"algorithm": 0.6, "n_clusters": 0.3, first: 0.1},
+    )
+    columns = [ColumnSummary(name=name, kind="number", role="feature", missing=0) for name in frame]
+    setup = Setup(
+        source="people.csv",
+        rows=rows,
+        columns=[*columns, ColumnSummary(name="remarks", kind="text", role="dropped", missing=3, reason="free text")],
+        sensitive=[sensitive],
+        notes=list(prepared.notes),
+        data_id="d",
+        scoring_id="s",
+        scoring={"weights": WEIGHTS},
+        config={},
+        command="rai-tracker sweep people.csv --preset config.yaml",
+        versions={"rai_tracker": "1.0.0"},
+    )
+    description = describe(clustering, TreeExplainability().measure(clustering).tree)
+    return run_of("sweep", evaluation=best, description=description, setup=setup, outcome=outcome)
