@@ -64,5 +64,5 @@ def _edges(numbers: np.ndarray) -> list[float]:
     for gap in np.union1d(after, after[sizes[after] > total / BINS] - 1) if len(below) else ():
         if 0 <= gap < len(below) and min(below[gap] - passed, total - below[gap]) >= FEWEST_ROWS:
             edges.append(float(values[gap] + values[gap + 1]) / 2)
-            passed = below[gap]
+            passed = int(below[gap])
     return edges

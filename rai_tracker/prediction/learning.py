@@ -90,8 +90,8 @@ def _standardised(
 
 def _crossed(points: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Made-up rows, each taking every coordinate from one of two real rows."""
-    first, second = points[rng.integers(len(points), size=(2, count))]
-    return np.where(rng.random(first.shape) < 0.5, first, second)
+    first, second = rng.choice(points, count), rng.choice(points, count)
+    return np.where(rng.random((count, points.shape[1])) < 0.5, first, second)
 
 
 def _untrained(inputs: int, clusters: np.ndarray, rng: np.random.Generator) -> Network:

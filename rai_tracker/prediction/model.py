@@ -3,7 +3,7 @@
 import io
 import json
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, fields, replace
 from typing import Any, Self
 
@@ -12,6 +12,7 @@ import pandas as pd
 
 from rai_tracker.data.cells import find_name
 from rai_tracker.data.encoder import Encoder, frame_columns
+from rai_tracker.data.groups import GroupRule
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.rules import RULES, Network, Rule
 
@@ -42,16 +43,24 @@ class Model:
     @property
     def needs_sensitive(self) -> tuple[str, ...]:
         """The columns whose groups steer the rule."""
-        return () if self.blind_rule is None else self._encoder_for(self.audited).sensitive_columns
+        return () if self.blind_rule is None else replace(self.encoder, rules=self._audited_rules).sensitive_columns
+
+    @property
+    def _audited_rules(self) -> tuple[GroupRule, ...]:
+        return tuple(rule for rule in self.encoder.rules if rule.name in self.audited)
 
     def predict(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> np.ndarray:
         """Each row's cluster; noise is -1."""
         self.check_columns([name for name, _ in frame_columns(raw_frame)], "the table", ignore_groups=ignore_groups)
         points = self.encoder.transform(raw_frame).points
-        if ignore_groups or self.blind_rule is None:
-            return self.place(points)
-        codes = self._encoder_for(self.audited).group_codes(raw_frame)
-        return self.place(points, dict(zip(self.audited, codes.T, strict=True)))
+        return self.place(points, None if ignore_groups or not self.needs_sensitive else self.group_codes(raw_frame))
+
+    def group_codes(self, raw_frame: pd.DataFrame | np.ndarray) -> dict[str, np.ndarray]:
+        """Each row's group (-1 for a new one), per audited grouping whose columns the table has."""
+        names = [name for name, _ in frame_columns(raw_frame)]
+        present = tuple(rule for rule in self._audited_rules if all(find_name(part, names) for part in rule.columns))
+        codes = replace(self.encoder, rules=present).group_codes(raw_frame)
+        return {rule.name: column for rule, column in zip(present, codes.T, strict=True)}
 
     def place(self, points: np.ndarray, codes: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
         """`predict` for encoded rows. `codes` holds each grouping's group codes; without it, groups are ignored."""
@@ -129,11 +138,6 @@ class Model:
                 f"The model's files are damaged or incomplete ({type(error).__name__}: {error}). "
                 "Restore them from a copy, or fit the model again."
             ) from error
-
-    def _encoder_for(self, groupings: Iterable[str]) -> Encoder:
-        """One that asks for no other sensitive column."""
-        rules = {rule.name: rule for rule in self.encoder.rules}
-        return replace(self.encoder, rules=tuple(rules[name] for name in groupings))
 
 
 def group_indicators(audited: Mapping[str, list[int]], codes: Mapping[str, np.ndarray]) -> np.ndarray:

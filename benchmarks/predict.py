@@ -1,0 +1,130 @@
+"""Stored models: `speed` on a million rows, `agreement` of learned rules, `bound` on their time, and `fairness`.
+
+Run `python -m benchmarks.predict [PART ...]`. Times are CPU seconds.
+"""
+
+import multiprocessing
+import resource
+import sys
+import tempfile
+import time
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+from sklearn.metrics import adjusted_rand_score
+
+from rai_tracker.algorithms.fit import Candidate
+from rai_tracker.algorithms.space import default_params
+from rai_tracker.config.build import load_algorithm
+from rai_tracker.data.prepare import prepare
+from rai_tracker.data.settings import ReadOptions, Roles
+from rai_tracker.prediction.assign import predict_file
+from rai_tracker.prediction.build import build_model
+from rai_tracker.prediction.learning import learn_rule
+from rai_tracker.prediction.model import Model
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+TABLES = {
+    "thesis/heart_disease_patients.csv": "sex",
+    "student-por.csv": "sex",
+    "BankChurners.csv.gz": "Gender",
+    "adult.csv.gz": "sex",
+}
+LEARNED = ("agglomerative", "kmedoids", "spectral", "dbscan", "hdbscan")
+
+
+def stored(name, dataset, **pinned):
+    """The model, the fit, and the time that storing took."""
+    algorithm = load_algorithm(name)
+    candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
+    fit = candidate.fit(dataset)
+    start = time.process_time()
+    return build_model(dataset, fit.labels, candidate=candidate, fit=fit), fit, time.process_time() - start
+
+
+def agreement():
+    for file, sensitive in TABLES.items():
+        dataset = prepare(DATA / file, Roles(sensitive=(sensitive,))).dataset
+        if leaks := tuple(column for column in dataset.features if column.startswith("Naive_Bayes")):
+            dataset = prepare(DATA / file, Roles(sensitive=(sensitive,), drop=leaks)).dataset
+        for name in LEARNED:
+            model, fit, seconds = stored(name, dataset)
+            trained = adjusted_rand_score(fit.labels, model.place(dataset.points))
+            print(
+                f"{Path(file).name:28} {name:14} k={fit.labels.max() + 1:<3} noise {np.mean(fit.labels < 0):4.0%}  "
+                f"ARI on training rows {trained:.3f}, held out {model.agreement:.2f}, {seconds:.1f} s",
+                flush=True,
+            )
+
+
+def bound():
+    rng = np.random.default_rng(0)
+    points, labels = rng.normal(size=(100_000, 250)), rng.integers(8, size=100_000)
+    start = time.process_time()
+    learn_rule(points, np.empty((len(points), 0)), labels, seed=0)
+    print(f"100,000 x 250 with random labels, the slowest case: {time.process_time() - start:.0f} s")
+
+
+def fairness():
+    adult = pd.read_csv(DATA / "adult.csv.gz").sample(frac=1, random_state=0)
+    half = len(adult) // 2
+    model, _, _ = stored("fair_kmeans", prepare(adult[:half], Roles(sensitive=("sex",))).dataset, n_clusters=4)
+    with tempfile.TemporaryDirectory() as folder:
+        source, output = Path(folder, "new.csv"), Path(folder, "placed.csv")
+        adult[half:].to_csv(source, index=False)
+        for ignore_groups in (False, True):
+            summary = predict_file(model, source, output, ReadOptions(), ignore_groups=ignore_groups)
+            print(f"Balance on the other half of Adult, ignore_groups={ignore_groups}: {summary.balance['sex']:.2f}")
+
+
+def write_rows(path):
+    """Sixteen numbers and four categories."""
+    rng = np.random.default_rng(0)
+    rows = 1_000_000
+    numbers = {f"x{column}": rng.normal(50, 10, rows).round(3) for column in range(16)}
+    words = pa.array(["north", "south", "east", "west"])
+    categories = {f"c{column}": words.take(rng.integers(4, size=rows)) for column in range(4)}
+    pyarrow.csv.write_csv(pa.table(numbers | categories), path, pyarrow.csv.WriteOptions(quoting_style="none"))
+
+
+def timed_read(source):
+    start = time.process_time()
+    pd.read_csv(source)
+    return time.process_time() - start
+
+
+def timed_predict(files, source):
+    start = time.process_time()
+    summary = predict_file(Model.from_files(files), source, source.with_name("placed.csv"), ReadOptions())
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    return summary.rows, time.process_time() - start, peak
+
+
+def speed():
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        # A new process for each step, so that the peak memory is the prediction's own.
+        ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool,
+    ):
+        source = Path(folder, "rows.csv")
+        pool.submit(write_rows, source).result()
+        model, _, _ = stored("kmeans", prepare(pd.read_csv(source, nrows=5000)).dataset, n_clusters=8)
+        reading = pool.submit(timed_read, source).result()
+        rows, seconds, peak = pool.submit(timed_predict, model.to_files(), source).result()
+    print(
+        f"{rows:,} x 20: read, placed and written in {seconds:.1f} s and {peak:.0f} MB; "
+        f"pandas.read_csv {reading:.1f} s; ratio {seconds / reading:.1f}"
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (speed, fairness, agreement, bound)}
+    for name in sys.argv[1:] or parts:
+        if name in ("fairness", "agreement") and not DATA.is_dir():
+            print(f"{name}: skipped, as the real tables in ../shared/data are absent")
+        else:
+            parts[name]()

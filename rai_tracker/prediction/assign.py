@@ -1,0 +1,140 @@
+"""Places the rows of a file, of any length, and says what had to be made up for them."""
+
+import os
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rai_tracker.algorithms.clustering import NOISE
+from rai_tracker.data.cells import fold
+from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.export import refuse_overwrite
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.sources import Source, source_name
+from rai_tracker.data.table import counted
+from rai_tracker.prediction.model import Model, group_indicators
+from rai_tracker.prediction.output import table_writer
+
+CLUSTER = "cluster"
+CHUNK_CELLS = 2_000_000
+
+
+@dataclass(frozen=True, kw_only=True)
+class PredictionSummary:
+    rows: int
+    cluster_sizes: list[int]
+    """Rows for each of the model's clusters, by its number; some may be 0."""
+    noise_rows: int
+    missing: dict[str, int]
+    """Rows per column that had no value."""
+    unseen: dict[str, int]
+    """Rows per column, or per grouping that the model uses, with a category that the fit never saw."""
+    balance: dict[str, float]
+    """Per audited grouping in the file, over the groups that counted at the fit. Noise is one cluster."""
+    notes: list[str]
+
+
+def predict_file(
+    model: Model, source: Source, output: str | os.PathLike[str], options: ReadOptions, *, ignore_groups: bool = False
+) -> PredictionSummary:
+    """Writes the source's rows, in their order and as the user wrote them, with a `cluster` column."""
+    refuse_overwrite(output, [source])
+    tally = _Tally(model, uses_groups=bool(model.needs_sensitive) and not ignore_groups)
+    parsed = {CLUSTER, *(column for column, kind in model.encoder.kinds.items() if kind != "category")}
+    chunk_rows = max(1000, min(100_000, CHUNK_CELLS // len(model.encoder.axes)))
+    with table_writer(Path(output), parsed=parsed) as write:
+        for chunk in read_chunks(source, options, model.encoder, chunk_rows):
+            model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
+            encoded, codes = model.encoder.transform(chunk.values), model.group_codes(chunk.values)
+            labels = model.place(encoded.points, None if ignore_groups else codes)
+            tally.add(chunk.values, labels, codes, encoded.adjustments)
+            names = list(chunk.original.columns)
+            kept_names = _clear_of_cluster(names)
+            columns = [pa.array(column) for _, column in chunk.original.items()]
+            write(pa.table([*columns, labels], names=[*kept_names, CLUSTER]))
+    renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
+    return tally.summary([f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
+
+
+def _clear_of_cluster(names: list[str]) -> list[str]:
+    kept: list[str] = []
+    for name in names:
+        if fold(name) == CLUSTER:
+            while name in names or name in kept:
+                name += " (before)"
+        kept.append(name)
+    return kept
+
+
+class _Tally:
+    """Counts over all chunks. Arrays have a row per cluster, and a last one for noise."""
+
+    def __init__(self, model: Model, *, uses_groups: bool) -> None:
+        self.model, self.uses_groups = model, uses_groups
+        self.sizes = np.zeros(max(model.cluster_sizes) + 2, dtype=np.int64)
+        self.group_sizes: dict[str, np.ndarray] = {}
+        self.missing, self.unseen = Counter[str](), Counter[str]()
+        self.unsteered = 0
+
+    def add(
+        self, values: pd.DataFrame, labels: np.ndarray, codes: dict[str, np.ndarray], made_up: dict[str, dict[str, int]]
+    ) -> None:
+        np.add.at(self.sizes, labels, 1)
+        self.missing.update(made_up["missing"])
+        self.unseen.update(made_up["unseen"])
+        unsteered = np.zeros(len(labels), dtype=bool)
+        for name, column in codes.items():
+            members = group_indicators({name: self.model.audited[name]}, codes)
+            rows, groups = np.nonzero(members)
+            table = self.group_sizes.setdefault(name, np.zeros((len(self.sizes), members.shape[1])))
+            np.add.at(table, (labels[rows], groups), 1)
+            unsteered |= ~members.any(axis=1)
+            if self.uses_groups and name not in self.model.encoder.features:
+                blank = values[name].isna().to_numpy() if name in values else np.zeros(len(labels), dtype=bool)
+                self.missing += Counter({name: int(blank.sum())})
+                self.unseen += Counter({name: int(((column < 0) & ~blank).sum())})
+        self.unsteered += int(unsteered.sum()) if self.uses_groups else 0
+
+    def summary(self, notes: list[str]) -> PredictionSummary:
+        tables = {name: table[table.any(axis=1)][:, table.any(axis=0)] for name, table in self.group_sizes.items()}
+        return PredictionSummary(
+            rows=int(self.sizes.sum()),
+            cluster_sizes=self.sizes[:NOISE].tolist(),
+            noise_rows=int(self.sizes[NOISE]),
+            missing=dict(self.missing),
+            unseen=dict(self.unseen),
+            balance={name: _balance(table) for name, table in tables.items() if table.shape[1] > 1},
+            notes=self._notes() + notes,
+        )
+
+    def _notes(self) -> list[str]:
+        model, notes = self.model, []
+        needed = ", ".join(model.needs_sensitive)
+        if self.uses_groups:
+            notes.append(f"This model uses {needed} to place people.")
+        elif needed:
+            unchecked = "" if self.group_sizes else f" Without {needed} in the file, their balance is unknown."
+            notes.append(f"Placed without {needed}, so the clusters need not be as fair as at the fit.{unchecked}")
+        if self.unsteered:
+            notes.append(
+                f"For {counted(self.unsteered, 'row')} the group is new, or was too small at the fit, "
+                "so the model does nothing to balance it."
+            )
+        if model.learned:
+            notes.append(
+                f"The rule was learned from the clusters, and agreed with them at ARI {model.agreement:.2f} "
+                "on held-out rows."
+            )
+        if absent := sorted(set(model.cluster_sizes) - {NOISE, *model.rule.clusters.tolist()}):
+            notes.append(f"No row is placed in {counted(len(absent), 'cluster')} that had too few rows to be stored.")
+        return notes
+
+
+def _balance(table: np.ndarray) -> float:
+    """The `balance` metric, from rows by cluster and group."""
+    ratios = table / table.sum(axis=1, keepdims=True) / (table.sum(axis=0) / table.sum())
+    return float(min(ratios.min(), 1 / ratios.max()))
