@@ -1,7 +1,8 @@
 agglomerative:
   family: hierarchical
-  estimator: {_target_: sklearn.cluster.AgglomerativeClustering, n_clusters: 4, linkage: ward}
+  estimator: {_target_: rai_tracker.algorithms.estimators.agglomerative.FastAgglomerative, n_clusters: 4, linkage: ward}
   count: n_clusters
+  # Time and memory are quadratic in the rows.
   max_rows: 3000
   pair_bytes: 8
   space:

@@ -1,8 +1,9 @@
 gaussian_mixture:
   family: distribution
-  estimator: {_target_: sklearn.mixture.GaussianMixture, n_components: 4, covariance_type: full}
+  estimator: {_target_: rai_tracker.algorithms.estimators.mixture.FastGaussianMixture, n_components: 4, covariance_type: full}
   count: n_components
-  max_rows: 5000
+  # Each step of a wide fit is costly, and a trial repeats the fit thirteen times.
+  max_rows: 3000
   rule: mixture
   space:
     covariance_type: {choices: [full, tied, diag, spherical]}

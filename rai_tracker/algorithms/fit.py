@@ -2,16 +2,19 @@
 
 import warnings
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.metrics import pairwise_distances_argmin
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
+from rai_tracker.algorithms.nearest import nearest_drawn
 from rai_tracker.data.dataset import Dataset
+
+_PREDICTED_ROWS = 10_000
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -42,7 +45,8 @@ class Candidate:
         ]
         return estimator.set_params(**dict.fromkeys(unseeded, self.seed))
 
-    def fit(self, dataset: Dataset) -> Fit:
+    def fit(self, dataset: Dataset, source: Dataset | None = None) -> Fit:
+        """`source` only saves time: it is the dataset that these rows were taken from, if any."""
         estimator = self.estimator()
         rows = dataset.drawn_rows(self.algorithm.max_rows)
         fitted = dataset if rows is None else dataset.take(rows)
@@ -51,14 +55,17 @@ class Candidate:
             warnings.simplefilter("ignore")
             raw = _fit_labels(estimator, self.algorithm, fitted)
             if rows is not None:
-                raw = _with_other_rows(estimator, self.algorithm, dataset, rows, raw)
+                raw = _with_other_rows(estimator, self.algorithm, dataset, rows, raw, source)
         return Fit(estimator=estimator, raw_labels=raw, labels=numbered_by_size(raw), fitted_rows=len(fitted))
 
     def labels(self, dataset: Dataset) -> np.ndarray:
         return self.fit(dataset).labels
 
     def clustering(self, dataset: Dataset, labels: np.ndarray) -> Clustering:
-        return Clustering(dataset=dataset, labels=labels, refit=self.labels, seed=self.seed)
+        return Clustering(dataset=dataset, labels=labels, refit=partial(self._refit, dataset), seed=self.seed)
+
+    def _refit(self, whole: Dataset, part: Dataset) -> np.ndarray:
+        return self.fit(part, whole.sample).labels
 
 
 def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | pd.DataFrame:
@@ -85,14 +92,21 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset) -> np.nd
 
 
 def _with_other_rows(
-    estimator: Any, algorithm: Algorithm, dataset: Dataset, rows: np.ndarray, fitted_labels: np.ndarray
+    estimator: Any,
+    algorithm: Algorithm,
+    dataset: Dataset,
+    rows: np.ndarray,
+    fitted_labels: np.ndarray,
+    source: Dataset | None,
 ) -> np.ndarray:
     """Rows outside the sample follow the estimator's own rule, or else their nearest sampled row."""
     labels = np.empty(len(dataset), dtype=np.int64)
     labels[rows] = fitted_labels
-    others = np.setdiff1d(np.arange(len(dataset)), rows, assume_unique=True)
+    others = np.delete(np.arange(len(dataset)), rows)
     if hasattr(estimator, "predict") and algorithm.groups == "none" and algorithm.input == "points":
-        labels[others] = estimator.predict(dataset.points[others])
+        for start in range(0, len(others), _PREDICTED_ROWS):
+            block = others[start : start + _PREDICTED_ROWS]
+            labels[block] = estimator.predict(dataset.points[block])
     else:
-        labels[others] = fitted_labels[pairwise_distances_argmin(dataset.points[others], dataset.points[rows])]
+        labels[others] = labels[nearest_drawn(dataset, len(rows), source)[others]]
     return labels

@@ -7,9 +7,10 @@ import kmedoids
 import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.metrics import pairwise_distances, pairwise_distances_argmin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rai_tracker.algorithms.estimators import distances
 
 
 class KMedoids(ClusterMixin, BaseEstimator):
@@ -34,8 +35,7 @@ class KMedoids(ClusterMixin, BaseEstimator):
             raise ValueError(f"n_samples={len(points)} should be >= n_clusters={self.n_clusters}.")
         start = check_random_state(self.random_state).choice(len(points), self.n_clusters, replace=False)
         # The matrix is symmetric, and FasterPAM reads it by columns.
-        distances = pairwise_distances(points, metric=self.metric).T
-        result = kmedoids.fasterpam(distances, start, self.max_iter, n_cpu=1)
+        result = kmedoids.fasterpam(distances.square(points, self.metric).T, start, self.max_iter, n_cpu=1)
         self.medoid_indices_ = result.medoids.astype(np.intp)
         self.cluster_centers_ = points[self.medoid_indices_]
         self.inertia_ = float(result.loss)
@@ -46,4 +46,4 @@ class KMedoids(ClusterMixin, BaseEstimator):
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
         points = validate_data(self, X, dtype=np.float64, order="C", reset=False)
-        return pairwise_distances_argmin(points, self.cluster_centers_, metric=self.metric)
+        return distances.between(self.cluster_centers_, points, self.metric).argmin(axis=0)

@@ -1,0 +1,88 @@
+"""The faster distances, linkage, DBSCAN and mixture against the libraries that they stand in for."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+from scipy.spatial.distance import pdist, squareform
+from sklearn.cluster import DBSCAN, AgglomerativeClustering
+from sklearn.mixture import GaussianMixture
+
+from rai_tracker.algorithms.clustering import numbered_by_size
+from rai_tracker.algorithms.estimators import distances
+from rai_tracker.algorithms.estimators.agglomerative import FastAgglomerative
+from rai_tracker.algorithms.estimators.dbscan import LeanDBSCAN
+from rai_tracker.algorithms.estimators.mixture import FastGaussianMixture
+from tests.algorithms.catalogue import mixed_points
+
+
+@pytest.mark.parametrize("offset", [0.0, 1e9], ids=["centred", "far_from_origin"])
+@pytest.mark.parametrize("shape", [(2, 1), (129, 4), (300, 7), (520, 33)])
+@pytest.mark.parametrize(("metric", "scipy_name"), [("euclidean",) * 2, ("manhattan", "cityblock"), ("chebyshev",) * 2])
+def test_distances_equal_scipys(metric, scipy_name, shape, offset):
+    points = np.random.default_rng(0).normal(size=shape) + offset
+    expected = pdist(points, scipy_name)
+    assert_allclose(distances.condensed(points, metric), expected, rtol=1e-14)
+    assert_allclose(distances.square(points, metric), squareform(expected), rtol=1e-14)
+
+
+@pytest.mark.parametrize("linkage", ["ward", "complete", "average", "single"])
+@pytest.mark.parametrize("seed", range(8))
+def test_agglomerative_gives_scikit_learns_clusters(linkage, seed):
+    points = mixed_points(np.random.default_rng(seed), 300, numbers=2, categories=3)
+    points = points.round() if seed % 2 else points  # Rounded, many distances tie.
+    ours, reference = (
+        kind(1 + 3 * seed, linkage=linkage, compute_distances=True).fit(points)
+        for kind in (FastAgglomerative, AgglomerativeClustering)
+    )
+    assert_array_equal(numbered_by_size(ours.labels_), numbered_by_size(reference.labels_))
+    assert_allclose(ours.distances_, reference.distances_)
+
+
+@pytest.mark.parametrize("params", [{"metric": "manhattan"}, {"n_clusters": None, "distance_threshold": 4.0}])
+def test_agglomerative_takes_scikit_learns_other_parameters(params):
+    points = mixed_points(np.random.default_rng(0), 100)
+    ours, reference = (kind(linkage="average", **params) for kind in (FastAgglomerative, AgglomerativeClustering))
+    assert_array_equal(ours.fit_predict(points), reference.fit_predict(points))
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
+@pytest.mark.parametrize("seed", range(16))
+def test_dbscan_gives_scikit_learns_labels(metric, seed):
+    rng = np.random.default_rng(seed)
+    points = rng.uniform(0, 25, size=(600, 2))
+    points = points.round() if seed % 2 else points  # Rounded, many pairs lie at exactly eps.
+    params = {
+        "eps": [1.0, 1.0, 1.3, 2.0][seed % 4],
+        "min_samples": [1, 2, 4, 5, 7, 12, 700][seed % 7],
+        "metric": metric,
+    }
+    ours, reference = LeanDBSCAN(**params).fit(points), DBSCAN(**params).fit(points)
+    assert_array_equal(ours.labels_, reference.labels_)
+    assert_array_equal(ours.core_sample_indices_, reference.core_sample_indices_)
+
+
+def test_dbscan_keeps_no_pairs_when_every_pair_is_close():
+    points = np.random.default_rng(0).normal(size=(5000, 3))
+    LeanDBSCAN().fit(points[:10])
+    tracemalloc.start()
+    labels = LeanDBSCAN(eps=100).fit_predict(points)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert set(labels) == {0}
+    assert peak < len(points) ** 2 / 8
+
+
+@pytest.mark.parametrize("covariance_type", ["full", "tied", "diag"])
+@pytest.mark.parametrize("seed", range(8))
+def test_mixture_takes_scikit_learns_steps(covariance_type, seed):
+    points = mixed_points(np.random.default_rng(seed), 400, categories=seed % 4)
+    if covariance_type == "full" and seed % 3 == 2:
+        points += 1e7  # Too far out for the expanded forms.
+    params = {"covariance_type": covariance_type, "reg_covar": [1e-6, 0.01][seed % 2], "random_state": seed}
+    ours, reference = FastGaussianMixture(2 + seed, **params), GaussianMixture(2 + seed, **params)
+    assert_array_equal(ours.fit_predict(points), reference.fit_predict(points))
+    assert ours.n_iter_ == reference.n_iter_
+    assert_allclose(ours.covariances_, reference.covariances_, atol=1e-6)
+    assert_allclose(ours.score_samples(points), reference.score_samples(points), atol=1e-5)
