@@ -81,6 +81,16 @@ def test_assignment_costs_within_a_percent_of_the_linear_program(group_counts, k
     assert model.inertia_ <= 1.01 * exact_assignment_cost(costs, groups, bound)
 
 
+@needs_shared
+def test_rounding_in_a_cluster_of_outliers_stays_within_a_percent():
+    table = pd.read_csv(SHARED_DATA / "adult.csv.gz").sample(360, random_state=4)
+    points = standardised(table[ADULT_FEATURES])
+    model = FairKMeans(6, 0.9, random_state=4).fit(points, sensitive_features=table["sex"])
+    costs = cdist(points, model.cluster_centers_, "sqeuclidean")
+    assert model.inertia_ <= 1.01 * exact_assignment_cost(costs, table["sex"], 0.9)
+    assert excess_rows(model.labels_, table["sex"], 0.9) <= 1
+
+
 def test_balance_zero_is_plain_kmeans():
     points, groups = skewed(0, 500, [3])
     points[:, 0] += 20 * groups[:, 0]

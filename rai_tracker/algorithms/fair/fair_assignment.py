@@ -10,8 +10,8 @@ from scipy.optimize import Bounds, minimize
 from rai_tracker.algorithms.fair.share_bounds import TOLERANCE, ShareBounds
 from rai_tracker.kernels.priced_assignment import soft_assign, transport
 
-EXACTNESS_BUDGET = 0.005
-"""The share of the cost that may be spent on removing the last row of excess."""
+EXACTNESS_BUDGET = 0.004
+"""The share of the cost that rounding may add, and again the share spent on removing the last row of excess."""
 
 
 class FairAssignment:
@@ -58,6 +58,7 @@ class FairAssignment:
         by_cell = np.split(np.argsort(bounds.cells, kind="stable"), np.cumsum(bounds.cell_sizes)[:-1])
         counts = bounds.rounded(bounds.nearest_within(fractional))
         labels = self._moved(costs, by_cell, counts, costs.argmin(axis=1))
+        counts = self._undo_dear_rounding(costs, labels)
         for allowed, budget in ((1.0, np.inf), (0.0, EXACTNESS_BUDGET)):
             if np.max(bounds.matrix @ counts, initial=0) > allowed + TOLERANCE:
                 counts = bounds.tightened(counts, self._move_costs(costs, labels), allowed)
@@ -65,6 +66,22 @@ class FairAssignment:
                 if costs[rows, tighter].sum() / (1 + budget) <= costs[rows, labels].sum():
                     labels = tighter
         return labels
+
+    def _undo_dear_rounding(self, costs: np.ndarray, labels: np.ndarray) -> np.ndarray:
+        """Sends the dearest rows back to their nearest centre, within one row of the bound, and gives the counts.
+
+        Rounding up a fraction of a row in a remote cluster can cost a small table over 1%.
+        """
+        paid, k = costs[np.arange(len(costs)), labels], costs.shape[1]
+        overspent = paid.sum() - (1 + EXACTNESS_BUDGET) * np.vdot(self.shares, costs)
+        savings, counts = paid - costs.min(axis=1), self.bounds.counts(labels, k)
+        for row in np.argsort(-savings)[:k]:
+            cell, nearest, trial = self.bounds.cells[row], costs[row].argmin(), counts.copy()
+            trial[cell, labels[row]] -= 1
+            trial[cell, nearest] += 1
+            if overspent > 0 and trial.any(axis=0).all() and np.max(self.bounds.matrix @ trial, initial=0) <= 1:
+                counts, labels[row], overspent = trial, nearest, overspent - savings[row]
+        return counts
 
     def _moved(
         self, costs: np.ndarray, by_cell: list[np.ndarray], counts: np.ndarray, labels: np.ndarray

@@ -16,7 +16,7 @@ class Fairlets(FairletClusterer):
     """Cuts the rows into fairlets, and clusters one row of each by farthest-first k-center.
 
     Every cluster holds the two groups at `ratio` ("1:2" or 0.5) or more evenly. Left open, it is the best ratio that
-    the data meets with fairlets of `fairlet_size` rows. `decomposition` is "plain" (at random) or "matching" (near rows).
+    the data meets with fairlets of `fairlet_size` rows. `decomposition` is "plain" (random) or "matching" (near rows).
     """
 
     def __init__(
