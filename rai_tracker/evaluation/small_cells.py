@@ -38,10 +38,11 @@ def hidden_in_table(counts: np.ndarray) -> np.ndarray:
     Each small cell gets a rectangle of hidden cells around which one person could be moved without changing
     anything that is shown. The rectangle chosen is the one that hides the fewest further people.
     """
+    totals = counts.sum(axis=0)
     hidden = is_small(counts) | is_small(counts.sum(axis=1))[:, None]
-    if len(counts) == 1:
-        return hidden | hidden_in_list(counts[0])
-    if counts.shape[1] == 1 or not hidden.any():
+    # A hidden total stays so only if its column cannot be added up where the small groups are.
+    hidden |= np.outer(counts[:, is_small(totals)].any(axis=1), hidden_in_list(totals))
+    if min(counts.shape) == 1 or not hidden.any():
         return hidden
     everyone = float(counts.sum())
     # A zero is poor cover, so it is the last resort.

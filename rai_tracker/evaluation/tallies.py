@@ -85,12 +85,7 @@ def cross_counts(clusters: Coded, values: Coded) -> np.ndarray:
 
 
 def tally(labels: tuple[str, ...], counts: np.ndarray) -> Tally:
-    hidden_totals = hidden_in_list(counts.sum(axis=0))
-    hidden = hidden_in_table(counts)
-    # A total is only hidden if its column cannot simply be added up.
-    for column in np.flatnonzero(hidden_totals & ~hidden.any(axis=0)):
-        hidden[:, column] = True
-    return Tally(labels, counts, hidden, hidden_totals)
+    return Tally(labels, counts, hidden_in_table(counts), hidden_in_list(counts.sum(axis=0)))
 
 
 def all_groups(dataset: Dataset, position: int) -> Coded:

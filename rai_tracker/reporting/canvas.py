@@ -34,10 +34,20 @@ class Canvas:
             self.top += 18
 
     def text(
-        self, x: float, y: float, text: str, *, size: int = 13, colour: str = INK, anchor: str = "start", bold: bool = False
+        self,
+        x: float,
+        y: float,
+        text: str,
+        *,
+        size: int = 13,
+        colour: str = INK,
+        anchor: str = "start",
+        bold: bool = False,
     ) -> None:
         """`y` is the middle of the line."""
-        self._shapes.append(("text", round(x), round(y + 0.35 * size), text, size, colour, anchor, 700 if bold else 400))
+        self._shapes.append(
+            ("text", round(x), round(y + 0.35 * size), text, size, colour, anchor, 700 if bold else 400)
+        )
 
     def box(self, x: float, y: float, width: float, height: float, colour: str, opacity: float = 1) -> None:
         self._shapes.append(("box", round(x, 1), round(y, 1), round(width, 1), round(height, 1), colour, opacity))

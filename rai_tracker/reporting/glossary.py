@@ -25,7 +25,7 @@ ASPECT_ENTRIES = {
         "Any privacy guarantee. It measures stability, and does not make the data anonymous.",
     ),
     "security": Entry(
-        "How distinct and stable the clusters are, and so how hard small changes to the data find it to move them.",
+        "How distinct and stable the clusters are, so that small changes to the data cannot easily move them.",
         "Resistance to a determined attacker, or anything about how the data is stored.",
     ),
     "explainability": Entry(
@@ -134,5 +134,6 @@ FINDING_TITLES = {
     "small_groups": "Some groups are too small to audit",
     "no_sensitive_column": "Group fairness was not checked",
     "sampled": "Some scores come from a sample",
+    "drift": "The data has changed since the fit",
     "no_winner": "No model met the limits",
 }

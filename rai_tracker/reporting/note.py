@@ -18,10 +18,13 @@ def run_note(run: Run) -> str:
     evaluation, outcome = run.evaluation, run.outcome
     aspects = evaluation and verdict.aspects_sentence(evaluation)
     opening = f"**{_as_text(verdict.headline(run))}** {aspects or ''}".strip()
-    warnings = [f"- **{_as_text(v.limit)}**: {_as_text(v.message)}" for v in (evaluation.violations if evaluation else [])]
+    warnings = [
+        f"- **{_as_text(v.limit)}**: {_as_text(v.message)}" for v in (evaluation.violations if evaluation else [])
+    ]
     warnings += [f"- **{_as_text(f.code)}**: {_as_text(f.message)}" for f in verdict.all_findings(run)]
     advice = _paragraphs(
-        outcome and verdict.fair_alternative_sentence(outcome), evaluation and verdict.sensitive_use_sentence(evaluation)
+        evaluation and verdict.sensitive_use_sentence(evaluation),
+        outcome and verdict.fair_alternative_sentence(outcome),
     )
     rules = list(verdict.main_rules(run).items())[:MOST_RULES]
     details = _paragraphs(

@@ -67,8 +67,8 @@ def summary(run: Run, sweep: Run | None = None) -> dict[str, Any]:
     if sweep and sweep.outcome and sweep.outcome.best and evaluation and sweep.outcome.best.number == evaluation.number:
         outcome = sweep.outcome
     advice = [
-        outcome and verdict.fair_alternative_sentence(outcome),
         evaluation and verdict.sensitive_use_sentence(evaluation),
+        outcome and verdict.fair_alternative_sentence(outcome),
         outcome and verdict.ties_sentence(outcome),
     ]
     return {

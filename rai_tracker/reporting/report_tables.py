@@ -8,10 +8,12 @@ from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.figures import ABSENT, label, model_name, number, parameters, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
+from rai_tracker.reporting.text_layout import clipped
 from rai_tracker.store.runs import Outcome
 
 COLUMNS_PER_TABLE = 7
 """More would not fit on paper, so a wide table continues in further ones."""
+WIDEST_VALUE = 280
 LEADERS = 10
 
 
@@ -55,7 +57,7 @@ def profile_tables(description: Description, profiles: Sequence[Profile], captio
 def _typical(value: float | str | None) -> str:
     if isinstance(value, float):
         return f"{value:{',' * (abs(value) >= 10_000)}.15g}"
-    return ABSENT if value is None else value
+    return ABSENT if value is None else clipped(value, WIDEST_VALUE)
 
 
 def share_tables(description: Description, tables: Sequence[CountTable]) -> list[Table]:
@@ -118,12 +120,12 @@ def alternatives_table(outcome: Outcome, shown: Evaluation | None, leaders: int 
 
 def drift_tables(drift: Mapping[str, Any]) -> list[Table]:
     shares = [
-        [Cell(cluster_title(entry["cluster"])), *(Cell(_drift_share(entry[key])) for key in ("share_at_fit", "share_now"))]
+        [Cell(cluster_title(entry["cluster"])), *(Cell(percent(entry[key])) for key in ("share_at_fit", "share_now"))]
         for entry in drift.get("clusters", [])
     ]
     features = [
         [Cell(entry["column"]), Cell(score(entry["psi"], 3)), Cell(_shift_in_words(entry["psi"]))]
-        for entry in sorted(drift.get("features", []), key=lambda entry: -(entry["psi"] or 0))
+        for entry in sorted(drift.get("features", []), key=lambda entry: -entry["psi"])
     ]
     tables = [
         Table("Share of the rows in each cluster", [Cell(""), Cell("At the fit"), Cell("Now")], shares),
@@ -132,9 +134,5 @@ def drift_tables(drift: Mapping[str, Any]) -> list[Table]:
     return [table for table in tables if table.rows]
 
 
-def _drift_share(share: float | None) -> str:
-    return ABSENT if share is None else percent(share)
-
-
-def _shift_in_words(psi: float | None) -> str:
-    return ABSENT if psi is None else "little" if psi < 0.1 else "moderate" if psi < 0.25 else "large"
+def _shift_in_words(psi: float) -> str:
+    return "little" if psi < 0.1 else "moderate" if psi < 0.25 else "large"

@@ -26,9 +26,9 @@ from rai_tracker.reporting.figures import counted, label, model_name, score
 from rai_tracker.reporting.plots import Bar, Scale, draw_bars, draw_x_axis, draw_y_axis, round_ticks
 from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.reporting.text_layout import clipped
+from rai_tracker.reporting.verdict import FOUR_FIFTHS
 from rai_tracker.store.runs import Outcome
 
-FOUR_FIFTHS = 0.8
 MOST_BARS = 30
 
 
@@ -96,7 +96,7 @@ def finalists(outcome: Outcome) -> Markup | None:
         canvas.text(MARGIN, canvas.top + 10, clipped(model_name(finalist), left - 2 * MARGIN))
         if again := finalist.confirmed:
             is_winner = outcome.best is not None and finalist.number == outcome.best.number
-            remark = ", winner" if is_winner else ", tied with it" * bool(finalist.tied_with_best)
+            remark = ", winner" if is_winner else ", tied" * bool(finalist.tied_with_best)
             text = f"{again.mean:.3f} ({again.low:.3f} to {again.high:.3f}){remark}"
             canvas.text(MARGIN, canvas.top + 27, text, size=12, colour=MUTED)
         for place, (aspect, colour) in enumerate(zip(aspects, ASPECT_COLOURS, strict=False)):
@@ -173,7 +173,12 @@ def fairness_against_score(outcome: Outcome) -> Markup | None:
     )
     titles = ["disparate impact (1 is equal rates)", objective_label(outcome)]
     x, y = _scatter(
-        canvas, layers, titles, lambda t: [t.scores["disparate_impact"], values[t.number] or 0], _dot_size(outcome), (0, 1)
+        canvas,
+        layers,
+        titles,
+        lambda t: [t.scores["disparate_impact"], values[t.number] or 0],
+        _dot_size(outcome),
+        (0, 1),
     )
     canvas.line([(x(FOUR_FIFTHS), y.start), (x(FOUR_FIFTHS), y.end)], MUTED, dashed=True)
     return canvas.svg()

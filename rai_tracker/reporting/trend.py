@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import groupby
+from statistics import fmean
 
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.canvas import ASPECT_COLOURS, INK, MUTED, Canvas
@@ -11,6 +12,7 @@ from rai_tracker.store.runs import Run
 
 MOST_LABELS = 9
 MOST_DOTS = 100
+MOST_POINTS = 200
 MOST_BREAK_LINES = 40
 
 
@@ -34,21 +36,20 @@ def trend_svg(runs: Sequence[Run]) -> str:
         explanation += " The lines break where the data or the scoring changed: scores compare only within a stretch."
     if any(run.git_commit and run.git_dirty for run, _ in scored):
         explanation += " A * marks uncommitted changes."
+    pooled = -(-len(scored) // MOST_POINTS)
+    if pooled > 1:
+        explanation += f" Each point is the mean of up to {pooled} runs."
     canvas = Canvas("Scores over time", explanation)
     if scored:
         x = Scale([-0.5, len(scored) - 0.5], LEFT + 10, RIGHT - 10)
-        _draw_scores(canvas, x, stretches)
+        _draw_scores(canvas, x, stretches, pooled)
         _draw_labels(canvas, x, [run for run, _ in scored])
     return str(canvas.svg())
 
 
-def _draw_scores(canvas: Canvas, x: Scale, stretches: list[list[tuple[int, Evaluation]]]) -> None:
+def _draw_scores(canvas: Canvas, x: Scale, stretches: list[list[tuple[int, Evaluation]]], pooled: int) -> None:
     series = [*zip(ASPECTS, ASPECT_COLOURS, strict=True), ("rai", INK)]
-    lines = [
-        (key, colour, [(at, value) for at, evaluation in stretch if (value := evaluation.score_of(key)) is not None])
-        for key, colour in series
-        for stretch in stretches
-    ]
+    lines = [(key, colour, _points(stretch, key, pooled)) for key, colour in series for stretch in stretches]
     canvas.legend([(label(key), colour) for key, colour in (series[-1], *series[:-1])])
     y = draw_y_axis(canvas, "score", round_ticks(value for _, _, points in lines for _, value in points))
     is_crowded = sum(map(len, stretches)) > MOST_DOTS
@@ -56,7 +57,7 @@ def _draw_scores(canvas: Canvas, x: Scale, stretches: list[list[tuple[int, Evalu
     for key, colour, points in lines:
         pixels = [(x(at), y(value)) for at, value in points]
         if len(pixels) > 1:
-            canvas.line(pixels, colour, (3 if key == "rai" else 1.5) / (3 if is_crowded else 1))
+            canvas.line(pixels, colour, 3 if key == "rai" else 1.5)
         if len(pixels) == 1 or not is_crowded:
             dots[colour] += pixels
     for colour, pixels in dots.items():
@@ -67,9 +68,15 @@ def _draw_scores(canvas: Canvas, x: Scale, stretches: list[list[tuple[int, Evalu
             canvas.line([(between, y.start), (between, y.end)], MUTED, dashed=True)
 
 
+def _points(stretch: list[tuple[int, Evaluation]], key: str, pooled: int) -> list[tuple[float, float]]:
+    points = [(at, value) for at, evaluation in stretch if (value := evaluation.score_of(key)) is not None]
+    pools = (points[start : start + pooled] for start in range(0, len(points), pooled))
+    return [(fmean(at for at, _ in pool), fmean(value for _, value in pool)) for pool in pools]
+
+
 def _draw_labels(canvas: Canvas, x: Scale, runs: list[Run]) -> None:
     # Counted back from the newest run, which is the one that a reader looks for.
-    for at in range(len(runs) - 1, -1, (-len(runs)) // MOST_LABELS):
+    for at in reversed(range(len(runs) - 1, -1, (-len(runs)) // MOST_LABELS)):
         run = runs[at]
         commit = run.git_commit[:7] + "*" * bool(run.git_dirty) if run.git_commit else f"{run.time:%H:%M}"
         canvas.line([(x(at), canvas.top), (x(at), canvas.top + 6)])

@@ -9,6 +9,7 @@ from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.store.runs import Outcome, Run
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
+FOUR_FIFTHS = 0.8
 _TABLE_FINDINGS = ("proxy", "small_groups", "no_sensitive_column", "sampled")
 
 
@@ -59,12 +60,14 @@ def ties_sentence(outcome: Outcome) -> str | None:
 def fair_alternative_sentence(outcome: Outcome) -> str | None:
     """The fair alternative and its cost, or that there is none. None when no disparity calls for one."""
     best, fair = outcome.best, outcome.fair_alternative
-    if best is None or (fair is None and all(finding.code != "group_disparity" for finding in outcome.findings)):
+    disparity = next((finding for finding in outcome.findings if finding.code == "group_disparity"), None)
+    if best is None or not (fair or disparity):
         return None
     if fair is None:
+        limit = disparity.details.get("limit", FOUR_FIFTHS) if disparity else FOUR_FIFTHS
         return (
-            "No fair alternative: no trial within the limits has a disparate impact of 0.8 or more. "
-            "Search for one with --algorithm fair_kmeans limits.at_least.disparate_impact=0.8."
+            f"No fair alternative: no trial within the limits has a disparate impact of {limit:g} or more. "
+            f"Search for one with --algorithm fair_kmeans limits.at_least.disparate_impact={limit:g}."
         )
     figures = [_cost("RAI score", fair.rai, best.rai)]
     if outcome.objective not in ("rai", "pareto"):
@@ -89,7 +92,7 @@ def _cost(name: str, fair: float | None, best: float | None) -> str:
 def sensitive_use_sentence(evaluation: Evaluation) -> str | None:
     if not evaluation.uses_sensitive:
         return None
-    return "This model uses a sensitive column to assign people, which may be unlawful in some uses."
+    return f"{evaluation.title} uses a sensitive column to assign people, which may be unlawful in some uses."
 
 
 def all_findings(run: Run, sweep: Run | None = None) -> list[Finding]:

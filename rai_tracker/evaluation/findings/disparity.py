@@ -77,19 +77,27 @@ def _finding(
         overall = _share_text(tally.counts[:, low].sum(), tally.counts.sum(), tally.hidden_totals[low])
     opening += f" {inside or 'short of'} {pair[0]}" + (f", against {overall} overall" if inside and overall else "")
     exact = all(at is not None and not (tally.hidden[cluster, at] or tally.hidden_totals[at]) for at in (low, high))
-    times = rounded_down(ratio) if exact else f"under {limit:g}"
+    bound = limit
+    if low is not None and ratio:
+        count = tally.counts[cluster, low]
+        bound = min(limit, _coarse_bound(count, count / ratio))
+    times = rounded_down(ratio) if exact else f"under {bound:g}"
+    details = {"column": column, "cluster": name, "group": pair[0], "reference": pair[1], "limit": limit}
     return Finding(
         code="group_disparity",
         message=f"{opening}. By {column}, {pair[0]} lands there at {times} times the rate of {pair[1]}.",
-        details={"column": column, "cluster": name, "group": pair[0], "reference": pair[1]}
-        | ({"ratio": ratio} if exact else {}),
+        details=details | ({"ratio": ratio} if exact else {}),
     )
 
 
 def _share_text(count: int, size: int, hidden: bool) -> str | None:
-    """A hidden count is given only as a bound, on a grid too coarse to work back from."""
     if not hidden:
         return percent(count / size)
-    step = next((step for step in (1, 2, 5, 10, 20, 25, 50) if step * size >= 200 * SMALLEST_SHOWN), 100)
-    bound = (100 * count // (size * step) + 1) * step
-    return f"under {bound}%" if bound < 100 else None
+    bound = _coarse_bound(count, size)
+    return f"under {bound:.0%}" if bound < 1 else None
+
+
+def _coarse_bound(count: int, whole: float) -> float:
+    """A round number above `count / whole`, on a grid of five rows or more, so that it gives no hidden count away."""
+    step = next((step for step in (1, 2, 5, 10, 20, 25, 50) if step * whole >= 100 * SMALLEST_SHOWN), 100)
+    return float((100 * count // (whole * step) + 1) * step / 100)

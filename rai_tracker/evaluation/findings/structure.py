@@ -34,7 +34,7 @@ def structure_findings(value: float | None, settings: FindingSettings = DEFAULTS
         return []
     message = (
         f"These clusters are no tighter than the same model finds after each column is shuffled on its own (structure "
-        f"{rounded_down(value)}, under {settings.min_structure:g}). They divide the rows, but may not be natural groups."
+        f"{rounded_down(value)}, under {settings.min_structure:g}). They may not be natural groups."
     )
     return [Finding(code="no_structure", message=message, details={"structure": value})]
 

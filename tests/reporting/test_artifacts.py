@@ -1,0 +1,164 @@
+import csv
+import io
+import json
+from datetime import timedelta
+from html import unescape
+from xml.etree import ElementTree
+
+import pytest
+
+from rai_tracker.evaluation.record import Finding
+from rai_tracker.reporting.artifacts import run_artifacts
+from rai_tracker.reporting.frames import evaluation_frame, trials_frame
+from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.notebook import notebook_html
+from rai_tracker.reporting.report import report_html
+from rai_tracker.reporting.trend import trend_svg
+from rai_tracker.reporting.verdict import fair_alternative_sentence
+from rai_tracker.store.runs import Outcome
+from tests.reporting.sample_runs import AWKWARD, FORMULA, SCRIPT, evaluation, failed, rejected, run_of, sweep
+
+TRIAL_FILES = {
+    "tree.svg", "tree.json", "rules.txt", "cluster_sizes.csv", "cluster_sizes.svg", "groups.csv", "profiles.csv",
+}  # fmt: skip
+SWEEP_FILES = {
+    "leaderboard.csv", "report.html", "progress.svg", "by_cluster_count.svg", "finalists.svg", "importance.svg",
+    "pareto_front.svg", "fairness_against_score.svg",
+}  # fmt: skip
+DISPARITY = Finding(code="group_disparity", message="Skewed.")
+
+
+def lines_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def texts_of(svg):
+    return [element.text for element in ElementTree.fromstring(svg).iter("{http://www.w3.org/2000/svg}text")]
+
+
+def test_a_sweep_logs_its_winners_files_and_its_own():
+    run = sweep()
+    files = run_artifacts(run)
+    assert set(files) == TRIAL_FILES | SWEEP_FILES | {"outcomes.csv"}
+    assert files["rules.txt"].startswith("Cluster 0: age <= 30\nCluster 1: age > 30\n")
+    assert json.loads(files["tree.json"])["tree"][0] == {"question": "age <= 30", "yes": 1, "no": 2}
+    assert [int(line["rows"]) for line in lines_of(files["cluster_sizes.csv"])] == run.evaluation.cluster_sizes
+    assert {(line["rows"], line["share"]) for line in lines_of(files["groups.csv"]) if line["group"] == "X"} == {
+        ("<5", "")
+    }
+    board = lines_of(files["leaderboard.csv"])
+    assert (board[0]["rank"], int(board[0]["number"])) == ("1", run.evaluation.number)
+    assert [line["status"] for line in board if not line["rank"]] == ["rejected"] * 4 + ["failed"]
+
+
+def test_users_text_stays_text_in_pictures_and_sheets():
+    files = run_artifacts(sweep(20, AWKWARD))
+    texts = {name: texts_of(text) for name, text in files.items() if name.endswith(".svg")}
+    assert any(text.startswith("आय प्रति माह \ufffd & co <= ") for text in texts["tree.svg"])
+    assert f"'{FORMULA}" in lines_of(files["profiles.csv"])[0]
+    for name in ("profiles.csv", "groups.csv", "leaderboard.csv"):
+        assert not [
+            cell for line in csv.reader(io.StringIO(files[name])) for cell in line if cell.startswith(("=", "@"))
+        ]
+
+
+@pytest.mark.parametrize(
+    ("run", "files", "verdict"),
+    [
+        (run_of("trial", evaluation=failed()), {"error.txt"}, "mine failed"),
+        (run_of("trial", evaluation=rejected()), {"cluster_sizes.csv"}, "Rejected"),
+        (run_of("sweep", state="running"), set(), "This sweep has no result yet"),
+        (
+            run_of(
+                "sweep", outcome=Outcome(objective="rai", trials=[rejected(), failed(1)], objective_values=[0.5, None])
+            ),
+            {"leaderboard.csv", "progress.svg", "report.html"},
+            "No trial met the limits",
+        ),
+    ],
+)
+def test_runs_without_a_winner_say_so_everywhere(run, files, verdict):
+    assert set(run_artifacts(run)) == files
+    assert run_note(run).startswith(f"**{verdict}")
+    for page in (report_html(run), notebook_html(run)):
+        assert verdict in page
+        assert "<script" not in page
+
+
+def test_a_note_escapes_markup_and_keeps_the_alternative_when_it_is_cut():
+    message = f"{SCRIPT} ![x](http://a.test) www.a.test *b* _c_ `d` snake_case\n# e"
+    run = sweep().model_copy(deep=True)
+    run.outcome.findings += [Finding(code="proxy", message=f"{message} {count}") for count in range(99)]
+    note = run_note(run)
+    assert note.startswith("**Winner: ")
+    assert len(note) < 5000
+    assert "Fair alternative: " in note
+    assert "more, in evaluation.json" in note
+    assert message.replace("\n", " ") in unescape(note)
+    assert not [markup for markup in ("<", "[", "://", "www.", "*b", "_c_", "`", "# e") if markup in note]
+
+
+def test_the_fair_alternative_comes_with_its_cost():
+    best = evaluation(0, rai=0.704, scores={"disparate_impact": 0.7999})
+    fair = evaluation(2, rai=0.656, scores={"disparate_impact": 0.85})
+    outcome = Outcome(objective="rai", best=best, fair_alternative=fair, findings=[DISPARITY])
+    assert fair_alternative_sentence(outcome) == (
+        "Fair alternative: fair_kmeans k=3 (trial 2), RAI score 0.66 (0.04 below the winner), disparate impact 0.85 "
+        "against 0.79. It uses a sensitive column to assign people."
+    )
+    assert "No fair alternative" in fair_alternative_sentence(Outcome(objective="rai", best=best, findings=[DISPARITY]))
+    assert fair_alternative_sentence(Outcome(objective="rai", best=best)) is None
+
+
+def test_a_trials_report_has_its_sweeps_alternatives_but_not_the_winners_findings():
+    page = report_html(run_of("trial", evaluation=sweep().outcome.trials[6]), sweep())
+    assert "this model, rejected: tiny cluster" in page
+    assert "Some groups are too small to audit" in page
+    assert "Groups are placed unevenly" not in page
+
+
+def test_the_report_explains_weights_own_metrics_and_drift():
+    drift = {
+        "clusters": [{"cluster": -1, "share_at_fit": 0.12, "share_now": 0.34}],
+        "cluster_shift": 0.22,
+        "features": [{"column": "age", "psi": 0.31}],
+    }
+    page = report_html(run_of(evaluation=evaluation(drift=drift), setup=sweep().setup))
+    assert "<b>Tree explainability</b><small>20% of the RAI score" in page
+    for text in ("A measure added by whoever", "needs refits", "22% of the rows", "Noise", "34%", "0.310", "free text"):
+        assert text in page
+
+
+def test_frames():
+    metrics = evaluation_frame(evaluation())
+    assert metrics.loc["inertia", "score"] == evaluation().scores["inertia"]
+    assert metrics["not_applicable"].dropna().to_dict() == {"sensitivity_analysis": "needs refits"}
+    trials = trials_frame([failed(), evaluation(1)])
+    assert trials["rai"].isna().tolist() == [True, False]
+    assert trials.loc[1, "param/n_clusters"] == 3
+    assert "rai" in trials_frame([])
+
+
+def history(count, new_data_from):
+    return [
+        run_of(
+            evaluation=evaluation(at % 9, data_id=str(at >= new_data_from)),
+            git_commit=f"{at:07d}abc",
+            time=run_of().time + timedelta(hours=at),
+        )
+        for at in range(count)
+    ]
+
+
+def test_the_trend_is_in_order_of_time_and_breaks_where_the_data_changed():
+    svg = trend_svg(history(4, 2)[::-1])
+    assert [text for text in texts_of(svg) if text.startswith("000")] == [f"{at:07d}" for at in range(4)]
+    assert svg.count('stroke="#1c2430" stroke-width="3"') == 2
+    assert trend_svg(history(4, 9)).count('stroke="#1c2430" stroke-width="3"') == 1
+
+
+@pytest.mark.parametrize("count", [0, 1, 5000])
+def test_the_trend_stays_small(count):
+    svg = trend_svg(history(count, 99))
+    assert texts_of(svg)[1].startswith(f"{count:,} run")
+    assert len(svg) < 30_000
