@@ -73,7 +73,9 @@ class Encoder:
     def encode(self, values: Mapping[str, Values]) -> Encoded:
         """`transform` for columns that are already read."""
         adjustments: dict[str, dict[str, int]] = {"missing": {}, "unseen": {}}
-        numbers, indicators, start = {}, {}, 0
+        numbers: dict[int, np.ndarray] = {}
+        indicators: dict[int, np.ndarray] = {}
+        start = 0
         for feature in self.encodings:
             column = values[feature.column]
             gaps, unseen = is_missing(column), 0

@@ -23,7 +23,10 @@ class Feature:
 
     def scaled(self, values: np.ndarray) -> np.ndarray:
         numbers = to_days(values) if values.dtype.kind == "M" else values
-        return (np.where(np.isnan(numbers), self.fill, numbers) - self.axes[0].offset) / self.axes[0].scale
+        scaled = numbers - self.axes[0].offset
+        scaled[np.isnan(scaled)] = self.fill - self.axes[0].offset
+        scaled /= self.axes[0].scale
+        return scaled
 
     def place(self, levels: Levels) -> tuple[np.ndarray, int]:
         """Each row's slot (-1 for none), and how many rows hold a category that the fit never saw."""
@@ -34,7 +37,7 @@ class Feature:
             slots = [self.slots.get(key, by_number.get(_as_number(key))) for key in levels.keys]
         unseen = [code for code, slot in enumerate(slots) if slot is None]
         lookup = np.array([self.pool if slot is None else slot for slot in slots] + [self.slots.get("", self.pool)])
-        return lookup[levels.codes], int(np.isin(levels.codes, unseen).sum()) if unseen else 0
+        return lookup.astype(np.int32).take(levels.codes), int(np.isin(levels.codes, unseen).sum()) if unseen else 0
 
 
 def fit_feature(column: str, values: Values, space: Space) -> Feature:

@@ -77,8 +77,8 @@ def data_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Iterat
     held: list[Batch] = []
     empty = 0
     for batch in batches:
-        blank = _rows_equal(batch, [""] * len(batch.names))
-        if sum(map(bool, batch.names)) > 1 and (again := _rows_equal(batch, batch.names)).any():
+        blank = _rows_among(batch, [["", "-"] if len(batch.names) > 1 else [""]] * len(batch.names))
+        if sum(map(bool, batch.names)) > 1 and (again := _rows_among(batch, [[name] for name in batch.names])).any():
             raise DataError(
                 f"In {source}, row {batch.rows[again][0]} repeats the header, as when files are joined. Remove it."
             )
@@ -94,13 +94,14 @@ def data_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Iterat
         yield _without_foot(joined(held), notes)
 
 
-def _rows_equal(batch: Batch, cells: list[str]) -> np.ndarray:
+def _rows_among(batch: Batch, allowed: list[list[str]]) -> np.ndarray:
+    """The rows in which every cell is one of those allowed for its column."""
     same = np.ones(len(batch.rows), bool)
-    for array, cell in zip(batch.arrays, cells, strict=True):
+    for array, cells in zip(batch.arrays, allowed, strict=True):
         if pa.types.is_string(array.type):
-            same &= flags(pc.equal(trimmed(array), cell))
+            same &= flags(pc.is_in(trimmed(array), pa.array(cells)))
         else:
-            same &= flags(array.is_null()) & (not cell)
+            same &= flags(array.is_null()) & ("" in cells)
         if not same.any():
             break
     return same

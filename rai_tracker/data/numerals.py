@@ -31,8 +31,8 @@ def plain_numbers(texts: pa.Array) -> np.ndarray | None:
     """The fast path: None unless every cell is blank or a number as programs write them."""
     try:
         for part in (texts[:20], texts):  # A cast that fails is slow, so a few cells go first.
-            blank = pc.equal(pc.binary_length(part), 0)
-            values = (pc.if_else(blank, None, part) if blank.true_count else part).cast(pa.float64())
+            gaps = pc.min(pc.binary_length(part)).as_py() == 0
+            values = (pc.if_else(pc.equal(part, ""), None, part) if gaps else part).cast(pa.float64())
     except pa.ArrowInvalid:
         return None
     return values.to_numpy(zero_copy_only=False)

@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -26,7 +27,7 @@ from rai_tracker.data.unpacking import as_utf8, first_bytes, unpacked
 from rai_tracker.data.workbooks import workbook_batches
 from rai_tracker.errors import ConfigError, DataError, suggestion
 
-Source = str | os.PathLike[str] | pd.DataFrame | np.ndarray
+Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
 _UNNAMED = re.compile(r"Unnamed: \d+")
 _DAMAGE = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
@@ -103,7 +104,7 @@ def _file_batches(path: Path, scratch: Path, options: ReadOptions, notes: list[s
         return
     text = as_utf8(plain, scratch, name, options, notes)
     start = first_bytes(text, 256).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if re.match(rb'\{\s*["}]|\[\s*\{', start):
+    if path.suffix in (".jsonl", ".ndjson") or re.match(rb'\{\s*["}]|\[\s*\{', start):
         yield from json_batches(text, name, options)
     elif re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
         raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")

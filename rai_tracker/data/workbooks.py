@@ -32,7 +32,7 @@ def workbook_batches(path: Path, source: str, options: ReadOptions, notes: list[
         raise DataError(f"{source} is protected by a password. Save a copy without one.") from None
     except CalamineError as error:
         raise DataError(f"{source} is damaged, truncated or no workbook ({error}). Save it again.") from None
-    head = [[] for _ in range(top)] + [list(map(cell_text, row)) for row in grid[:HEAD_ROWS]]
+    head: list[list[str]] = [[] for _ in range(top)] + [list(map(cell_text, row)) for row in grid[:HEAD_ROWS]]
     header = find_header(head, f"the sheet {sheet.name!r} of {source}", notes)
     body = grid[header - top + 1 :]
     yield Batch(
