@@ -73,9 +73,7 @@ output:
   as_json: false
   labels: null
   file: null
-
-history:
-  last: 30  # Runs in the table. JSON and the chart hold all of them.
+  rows: 30  # Of a printed table; JSON holds all.
 
 gate:
   at_least: {}

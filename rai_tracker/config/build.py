@@ -64,7 +64,7 @@ def _fault_of(dimension: Dimension) -> str | None:
     if dimension.step is not None and dimension.step <= 0:
         return "needs a `step` above 0"
     if dimension.unit is not None and not 0 <= dimension.low <= dimension.high <= 1:
-        return f"is in quantiles, which lie between 0 and 1; set its `unit` to null for a range of plain distances"
+        return "is in quantiles, which lie between 0 and 1; set its `unit` to null for a range of plain distances"
     return None
 
 
@@ -77,7 +77,10 @@ def pinned_params(settings: Settings, algorithms: Sequence[Algorithm]) -> dict[s
         options = sorted({param for owner in owners for param in known[owner]})
         for param in params:
             if param not in options:
-                raise ConfigError(f"--param names {param!r}, which is no parameter of {' or '.join(owners)}. {suggestion(param, options)}")
+                raise ConfigError(
+                    f"--param names {param!r}, which is no parameter of {' or '.join(owners)}. "
+                    f"{suggestion(param, options)}"
+                )
     return {name: {k: v for k, v in plain.items() if k in known[name]} | scoped.get(name, {}) for name in known}
 
 
@@ -92,6 +95,22 @@ def build_metrics(settings: Settings) -> dict[str, Metric]:
         if not isinstance(metrics[name], Metric):
             raise ConfigError(f"metric.{name} is a {type(metrics[name]).__name__}; derive it from rai_tracker.Metric.")
     return metrics
+
+
+def check_targets(logged: Any, settings: Settings) -> None:
+    """A colleague's config may name only the classes that this user's own config names."""
+    own = _targets(settings.model_dump(include={"algorithm", "metric", "sampler"}))
+    if foreign := sorted(_targets(logged) - own):
+        raise ConfigError(
+            f"That run's config names {', '.join(foreign)}, which yours does not, and code named in MLflow is never "
+            "run unasked. Give the --config-dir that defines it."
+        )
+
+
+def _targets(config: Any) -> set[str]:
+    if isinstance(config, dict):
+        return ({str(config["_target_"])} if "_target_" in config else set()) | _targets(list(config.values()))
+    return set().union(*map(_targets, config)) if isinstance(config, list) else set()
 
 
 def sampler_factory(settings: Settings) -> Callable[..., Any] | None:

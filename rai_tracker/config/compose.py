@@ -58,7 +58,9 @@ def compose(
 
 def _read(file: Path) -> dict[str, Any]:
     try:
-        content = OmegaConf.to_container(OmegaConf.load(file)) if not _is_logged(file) else yaml.safe_load(file.read_bytes())
+        content = (
+            OmegaConf.to_container(OmegaConf.load(file)) if not _is_logged(file) else yaml.safe_load(file.read_bytes())
+        )
     except (yaml.YAMLError, OmegaConfBaseException, OSError, UnicodeError) as error:
         raise ConfigError(f"{file} is not a YAML config: {cause_of(error)}") from None
     if not isinstance(content, dict):

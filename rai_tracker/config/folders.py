@@ -17,7 +17,9 @@ def config_folders(config_dir: str | Path | None) -> list[Path]:
         return [PACKAGED_CONF]
     folder = Path(config_dir).expanduser().resolve()
     if not folder.is_dir():
-        raise ConfigError(f"--config-dir {config_dir} is not a folder. Create one with `rai-tracker config --init DIR`.")
+        raise ConfigError(
+            f"--config-dir {config_dir} is not a folder. Create one with `rai-tracker config --init DIR`."
+        )
     return [folder, PACKAGED_CONF]
 
 

@@ -28,8 +28,8 @@ def shown_config(settings: Settings) -> dict[str, Any]:
     return {key: section if key == "data" else masked(section) for key, section in config.items()}
 
 
-def logged_config(settings: Settings, algorithms: Iterable[str], workers: int | None = None) -> dict[str, Any]:
-    """Usable as --preset. A sweep's includes its worker count, on which its proposals depend."""
+def logged_config(settings: Settings, algorithms: Iterable[str]) -> dict[str, Any]:
+    """Usable as --preset."""
     config = shown_config(settings)
     names = list(algorithms)
     return {
@@ -37,7 +37,6 @@ def logged_config(settings: Settings, algorithms: Iterable[str], workers: int | 
         **{key: config[key] for key in _DECISIVE},
         "algorithms": names,
         "algorithm": {name: config["algorithm"][name] for name in names},
-        **({} if workers is None else {"execution": {"workers": workers}}),
     }
 
 

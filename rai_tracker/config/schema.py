@@ -24,7 +24,9 @@ from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
 
 Part = TypeVar("Part", ReadOptions, Roles, Space)
-Names = Annotated[tuple[str, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else () if v is None else [v])]
+Names = Annotated[
+    tuple[str, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else () if v is None else [v])
+]
 
 
 class Section(BaseModel):
@@ -117,10 +119,7 @@ class Output(Section):
     as_json: bool
     labels: str | None
     file: str | None
-
-
-class History(Section):
-    last: PositiveInt
+    rows: PositiveInt
 
 
 class Gate(Section):
@@ -158,7 +157,6 @@ class Settings(Section):
     findings: FindingSettings
     tracking: Tracking
     output: Output
-    history: History
     gate: Gate
     predict: Predict
     registry: Registry

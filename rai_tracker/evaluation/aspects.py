@@ -25,7 +25,9 @@ def aggregate(scores: Mapping[str, float], weights: Weights) -> Totals:
             known[aspect] = sum(known[part] * weight for part, weight in parts.items()) / sum(parts.values())
     main = [part for part in weights["rai"] if part in known]
     aspects = {name: known[name] for name in (*main, *weights) if name in known and name != "rai"}
-    return Totals(known.get("rai"), min((known[name] for name in main if weights["rai"][name] > 0), default=None), aspects)
+    return Totals(
+        known.get("rai"), min((known[name] for name in main if weights["rai"][name] > 0), default=None), aspects
+    )
 
 
 def weighted_metrics(weights: Weights) -> set[str]:

@@ -41,11 +41,9 @@ class Scorer:
     finding_settings: FindingSettings
     table_findings: list[Finding] = field(default_factory=list)
 
-    def score(
-        self, clustering: Clustering, watch: Stopwatch, *, complete: bool = False, **model: Any
-    ) -> tuple[Evaluation, Description]:
-        """`complete` adds the costly metrics that decide nothing. `model` gives the fields that name the model."""
-        measured, undefined = self._measure(clustering, self.plan.metrics if complete else self.plan.per_trial, watch)
+    def score(self, clustering: Clustering, watch: Stopwatch, **model: Any) -> tuple[Evaluation, Description]:
+        """`model` gives the fields that name the model."""
+        measured, undefined = self._measure(clustering, self.plan.per_trial, watch)
         with watch.timing("findings and description"):
             findings = [*cluster_findings(clustering, self.finding_settings), *self.table_findings]
             description = describe(clustering, next((m.tree for m in measured.values() if m.tree is not None), None))
@@ -124,6 +122,7 @@ def _with_measurements(
             "scores": evaluation.scores | {name: float(result.score) for name, result in measured.items()},
             "values": evaluation.values | {name: float(result.value) for name, result in measured.items()},
             "by_column": evaluation.by_column | by_column,
-            "not_applicable": evaluation.not_applicable | {name: f"undefined: {why}" for name, why in undefined.items()},
+            "not_applicable": evaluation.not_applicable
+            | {name: f"undefined: {why}" for name, why in undefined.items()},
         }
     )

@@ -36,6 +36,18 @@ class Setup(Record):
     """Reproduces the run from its logged config.yaml."""
     versions: dict[str, str]
 
+    def of_trial(self, trial: Evaluation) -> "Setup":
+        """A sweep's setup narrowed to one trial, whose config `evaluate` can run."""
+        algorithms = self.config["algorithm"]
+        families = sorted({spec["family"] for spec in algorithms.values()})
+        config = self.config | {
+            "algorithms": [trial.algorithm],
+            "params": trial.params,
+            "scoring": self.config["scoring"] | {"families": self.config["scoring"]["families"] or families},
+            "algorithm": {trial.algorithm: algorithms[trial.algorithm]},
+        }
+        return self.model_copy(update={"config": config, "command": self.command.replace(" sweep ", " evaluate ", 1)})
+
 
 class Outcome(Record):
     """What a sweep found."""
@@ -56,6 +68,10 @@ class Outcome(Record):
     importances: dict[str, float] = {}
     """Each searched parameter's share of the influence on the objective."""
     stopped: Literal["trials", "exhausted", "time_limit", "interrupted"] = "trials"
+
+    def evaluations(self) -> list[Evaluation]:
+        chosen = [self.best, self.fair_alternative, *self.finalists, *self.best_by_clusters.values(), *self.trials]
+        return [evaluation for evaluation in chosen if evaluation is not None]
 
 
 class Run(Record):

@@ -1,0 +1,3 @@
+from rai_tracker.cli.main import run
+
+run()

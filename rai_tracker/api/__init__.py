@@ -1,0 +1,1 @@
+"""Wiring: each job that the commands and the Python functions share."""

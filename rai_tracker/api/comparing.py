@@ -1,0 +1,44 @@
+"""Comparing runs, or the trials of one sweep."""
+
+from collections.abc import Sequence
+
+from rai_tracker.api.request import Request
+from rai_tracker.comparison.leaderboard import Leaderboard, leaderboard
+from rai_tracker.comparison.side_by_side import SideBySide, side_by_side
+from rai_tracker.errors import ConfigError, RunError
+from rai_tracker.store.runs import Run
+
+_RANKING = ("objective", "scoring", "limits", "metric")
+
+
+def run_comparison(request: Request, references: Sequence[str]) -> SideBySide | Leaderboard:
+    if not references:
+        raise RunError("compare needs two or more runs, or one sweep. Try: rai-tracker compare previous latest")
+    with request.connection.environment():
+        runs = [request.run(reference) for reference in references]
+        if len(runs) == 1:
+            return _leaderboard(request, runs[0])
+        if any(key.lstrip("+~").startswith(_RANKING) for key in (*request.overrides, *request.flags)):
+            raise ConfigError("An objective, weights or limits rank the trials of one sweep; name only that sweep.")
+        return side_by_side(request.catalog, runs)
+
+
+def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
+    if sweep.kind != "sweep" or sweep.setup is None:
+        raise RunError(f"{sweep.name} is one model, not a sweep. Name another run to compare it with.")
+    # Composing only reads the logged config: none of its `_target_`s is built.
+    logged = {key: sweep.setup.config[key] for key in ("format", *_RANKING)}
+    before, settings = Request(preset=logged).settings, request.over(logged).settings
+    unweighted = {"weights": {}, "name": ""}
+    same_space = settings.scoring.model_copy(update=unweighted) == before.scoring.model_copy(update=unweighted)
+    if not same_space or any(settings.metric.get(name) != spec for name, spec in before.metric.items()):
+        raise ConfigError(
+            "Without refitting, only the objective, the weights and the limits can change. Run a new sweep."
+        )
+    if sweep.state == "finished" and sweep.outcome is not None:
+        trials = sweep.outcome.trials
+    elif request.catalog.is_local(sweep):
+        trials = [trial.evaluation for trial in request.store.trials(sweep.key) if trial.evaluation is not None]
+    else:
+        raise RunError(f"The sweep {sweep.name} has not finished. Its trials so far are in the MLflow UI.")
+    return leaderboard(sweep, trials, settings.objective, settings.scoring.weights, settings.limits)

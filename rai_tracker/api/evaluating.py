@@ -1,0 +1,213 @@
+"""One evaluation: of an algorithm, of bare labels, or of an earlier run's model on new data."""
+
+from contextlib import closing
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from rai_tracker.algorithms.algorithm import Algorithm
+from rai_tracker.algorithms.checks import check_params, missing_groups
+from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
+from rai_tracker.algorithms.space import default_params
+from rai_tracker.api.job import make_job, make_setup
+from rai_tracker.api.models import load_model, trusted_config
+from rai_tracker.api.observer import Observer
+from rai_tracker.api.request import Request
+from rai_tracker.api.table import OpenTable, open_table
+from rai_tracker.comparison.references import check_name, model_run, scored
+from rai_tracker.config.build import build_algorithm, importable, pinned_params
+from rai_tracker.config.estimators import changed_params, spec_of
+from rai_tracker.config.logged import logged_config, masked
+from rai_tracker.config.schema import Settings
+from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
+from rai_tracker.evaluation.findings.structure import structure_findings
+from rai_tracker.evaluation.scorer import Stopwatch
+from rai_tracker.prediction.drift import drift, drift_findings
+from rai_tracker.prediction.model import Model
+from rai_tracker.search import tasks
+from rai_tracker.search.resources import share_out
+from rai_tracker.search.tasks import Job, Scored
+from rai_tracker.store.provenance import git_state, stamp
+from rai_tracker.store.runs import Run
+
+_KEPT_FOR_NEW_DATA = ("format", "seed", "limits", "findings", "scoring", "metric")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Subject:
+    """What is to be scored: `params` for the job's one algorithm, or else `labels`."""
+
+    settings: Settings
+    table: OpenTable
+    job: Job
+    name: str
+    params: dict[str, Any]
+    labels: np.ndarray | None = None
+    frozen: Model | None = None
+
+
+def run_evaluation(
+    request: Request, observer: Observer, *, estimator: Any = None, labels: Any = None, track: bool = True
+) -> tuple[Run, np.ndarray]:
+    with importable(request.config_dir), request.connection.environment():
+        subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
+        table, job = subject.table, subject.job
+        setup = make_setup("evaluate", table, job, logged_config(subject.settings, job.algorithms))
+        setup.config["params"] = masked(subject.params) if job.algorithms else {}
+        name, experiment = request.settings.name, request.settings.tracking.experiment or table.stem
+        check_name(name or "")
+        if track:
+            from rai_tracker.tracking.publisher import Publisher
+
+            request.store.create()
+            publisher = Publisher(request.store, request.connection)
+            publisher.check(experiment)
+        observer.began(setup)
+        observer.progressed("Scoring")
+        result, model = _measured(subject, track)
+        assert result.labels is not None
+        run = Run(
+            **stamp(),
+            **(git_state() if track else {}),
+            kind="evaluation",
+            name=name or result.evaluation.title,
+            experiment=experiment,
+            seconds=result.seconds or {},
+            evaluation=result.evaluation,
+            description=result.description,
+            setup=setup,
+        )
+        if track:
+            store = request.store
+            store.save(run, labels=result.labels, model=model and model.to_files(), file=table.seen_from(store.root))
+            observer.progressed("Publishing to MLflow")
+            with closing(publisher):
+                publisher.start(run.key)
+            run = store.load(run.key)
+        table.save_labels(result.labels)
+    return run, result.labels
+
+
+def _subject(request: Request, estimator: Any, labels: Any) -> _Subject:
+    settings = request.settings
+    given = {"--algorithm": estimator is not None or bool(settings.algorithms), "--labels": labels is not None}
+    given["--model"] = settings.evaluate.model is not None
+    if sum(given.values()) != 1:
+        which = " and ".join(flag for flag, is_given in given.items() if is_given) or "none"
+        raise ConfigError(
+            f"evaluate needs one of --algorithm NAME, --labels COLUMN_OR_FILE and --model RUN, but got {which}."
+        )
+    if given["--algorithm"]:
+        return _algorithm_subject(request, estimator)
+    if settings.params:
+        raise ConfigError("--param sets a parameter of an --algorithm, and nothing is fitted for --labels or --model.")
+    if settings.evaluate.model is not None:
+        return _frozen_subject(request, settings.evaluate.model)
+    table = open_table(request, labels=labels)
+    assert table.prepared.labels is not None
+    job = make_job(settings, table, [], settings.named_scores(with_objective=False))
+    numbered = numbered_by_size(table.prepared.labels)
+    return _Subject(settings=settings, table=table, job=job, name="labels", params={}, labels=numbered)
+
+
+def _algorithm_subject(request: Request, estimator: Any) -> _Subject:
+    settings = request.settings
+    if estimator is not None:
+        name, spec = spec_of(estimator, settings)
+        settings = settings.model_copy(update={"algorithm": {name: spec}, "algorithms": (name,)})
+    if len(settings.algorithms) > 1:
+        raise ConfigError(
+            f"evaluate scores one algorithm, but got {', '.join(settings.algorithms)}. Choose one with --algorithm, "
+            "or search them all with `sweep`."
+        )
+    [name] = settings.algorithms
+    algorithm = build_algorithm(name, settings.algorithm[name], estimator)
+    pinned = pinned_params(settings, [algorithm])[name]
+    table = open_table(request)
+    dataset = table.prepared.dataset
+    if obstacle := missing_groups(algorithm, dataset):
+        raise ConfigError(f"{obstacle}.")
+    check_params(algorithm, pinned, dataset)
+    own = _count_within_limits(algorithm, settings) if estimator is None else changed_params(estimator)
+    params = default_params(algorithm, dataset, own | pinned)
+    check_params(algorithm, params, dataset)
+    share_out(dataset, [algorithm], 1, settings.execution.memory_gb, 1)
+    job = make_job(settings, table, [algorithm], settings.named_scores(with_objective=False))
+    return _Subject(settings=settings, table=table, job=job, name=name, params=params)
+
+
+def _count_within_limits(algorithm: Algorithm, settings: Settings) -> dict[str, int]:
+    default = algorithm.estimator.get_params().get(algorithm.count)
+    if algorithm.count is None or not isinstance(default, int):
+        return {}
+    return {algorithm.count: min(max(default, settings.limits.min_clusters), settings.limits.max_clusters)}
+
+
+def _frozen_subject(request: Request, reference: str) -> _Subject:
+    origin = model_run(request.catalog, request.run(reference))
+    model = load_model(request, origin)
+    if request.preset is None:
+        config = trusted_config(request, origin, _KEPT_FOR_NEW_DATA)
+        request = request.over(config)
+    settings = request.settings
+    # Logged by its id, as `latest` would mean another run tomorrow.
+    evaluate = settings.evaluate.model_copy(update={"model": origin.run_id or reference})
+    table = open_table(request, encoder=model.encoder)
+    dataset = table.prepared.dataset
+    model.check_columns(list(dataset.table.columns), table.name, ignore_groups=False)
+    labels = model.place(dataset.points, {grouping.name: grouping.codes for grouping in dataset.groupings})
+    return _Subject(
+        settings=settings.model_copy(update={"evaluate": evaluate}),
+        table=table,
+        job=make_job(settings, table, [], settings.named_scores(with_objective=False)),
+        name=scored(origin).algorithm,
+        params=scored(origin).params,
+        labels=labels,
+        frozen=model,
+    )
+
+
+def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
+    """Fresh seeds and a stored model serve later commands, so an untracked evaluation goes without."""
+    job = subject.job
+    result = _scored(subject)
+    labels = result.labels
+    assert labels is not None
+    repeats = subject.settings.evaluate.repeats
+    evaluation = tasks.measure_again(job, result.evaluation, labels, repeats if track and repeats > 1 else 0)
+    if job.algorithms:
+        structure = tasks.measure_structure(job, evaluation, labels)
+        evaluation.findings[:0] = structure_findings(structure, job.scorer.finding_settings)
+    evaluation.findings += tasks.find_proxies(job)
+    model = subject.frozen
+    if model is not None:
+        evaluation.drift = drift(model, job.dataset, labels)
+        evaluation.findings += drift_findings(evaluation.drift)
+    elif track:
+        model = tasks.make_model(job, evaluation, labels)
+        evaluation.agreement = model.agreement
+    evaluation.params = masked(evaluation.params)
+    return replace(result, evaluation=evaluation), model
+
+
+def _scored(subject: _Subject) -> Scored:
+    job = subject.job
+    if subject.labels is None:
+        try:
+            return tasks.run_trial(job, subject.name, subject.params)
+        except RaiTrackerError:
+            raise
+        except Exception as error:
+            raise ConfigError(
+                f"{subject.name} failed on this table with {masked(subject.params)}: {cause_of(error)}"
+            ) from error
+    watch = Stopwatch()
+    evaluation, description = job.scorer.score(
+        Clustering(dataset=job.dataset, labels=subject.labels, seed=job.seed),
+        watch,
+        algorithm=subject.name,
+        params=subject.params,
+        uses_sensitive=job.uses_sensitive(subject.name) or bool(subject.frozen and subject.frozen.needs_sensitive),
+    )
+    return Scored(evaluation=evaluation, description=description, labels=subject.labels, seconds=watch.seconds)

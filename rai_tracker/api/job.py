@@ -1,0 +1,64 @@
+"""From settings and a table to the job that scores its clusterings."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from rai_tracker.algorithms.algorithm import Algorithm
+from rai_tracker.algorithms.checks import missing_groups
+from rai_tracker.api.table import OpenTable
+from rai_tracker.config.build import build_algorithm, build_metrics
+from rai_tracker.config.schema import Settings
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.errors import ConfigError
+from rai_tracker.evaluation.findings.table import table_findings
+from rai_tracker.evaluation.plan import plan
+from rai_tracker.evaluation.scorer import Scorer
+from rai_tracker.metrics.contract import Situation
+from rai_tracker.search.tasks import Job
+from rai_tracker.store.provenance import versions
+from rai_tracker.store.runs import Setup
+
+
+def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algorithm], list[str]]:
+    """With notes on those skipped. One that was asked for by name is never skipped, but refused."""
+    usable, notes = [], []
+    for name in dict.fromkeys(settings.algorithms or settings.search.algorithms):
+        algorithm = build_algorithm(name, settings.algorithm[name])
+        if (obstacle := missing_groups(algorithm, dataset)) is None:
+            usable.append(algorithm)
+        elif settings.algorithms:
+            raise ConfigError(f"{obstacle}.")
+        else:
+            notes.append(f"Skipped: {obstacle}.")
+    if not usable:
+        raise ConfigError(f"No algorithm in search.algorithms can run on this table. {' '.join(notes)}")
+    return usable, notes
+
+
+def make_job(settings: Settings, table: OpenTable, algorithms: Sequence[Algorithm], named: Mapping[str, str]) -> Job:
+    dataset = table.prepared.dataset
+    families = frozenset(settings.scoring.families or [algorithm.family for algorithm in algorithms])
+    situation = Situation(dataset=dataset, families=families, can_refit=bool(algorithms))
+    scorer = Scorer(
+        plan=plan(build_metrics(settings), settings.scoring.weights, situation, named),
+        limits=settings.limits,
+        finding_settings=settings.findings,
+        table_findings=table_findings(dataset, table.prepared.looks_sensitive),
+    )
+    return Job(dataset=dataset, scorer=scorer, algorithms={a.name: a for a in algorithms}, seed=settings.seed)
+
+
+def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], notes: Sequence[str] = ()) -> Setup:
+    return Setup(
+        source=table.name,
+        rows=len(job.dataset),
+        columns=table.columns,
+        sensitive=[grouping.name for grouping in job.dataset.groupings],
+        notes=[*table.prepared.notes, *notes],
+        data_id=job.dataset.data_id,
+        scoring_id=job.scorer.plan.scoring_id,
+        scoring=job.scorer.plan.scoring,
+        config=config,
+        command=table.command(verb),
+        versions=versions(),
+    )

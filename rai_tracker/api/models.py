@@ -1,0 +1,86 @@
+"""A run's model: as it was stored, or refitted from its record."""
+
+import logging
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from rai_tracker.api.request import Request
+from rai_tracker.comparison.references import model_run, scored
+from rai_tracker.config.build import check_targets
+from rai_tracker.errors import RunError
+from rai_tracker.prediction.model import Model
+from rai_tracker.store.runs import Run
+
+logger = logging.getLogger(__name__)
+
+
+def load_model(request: Request, run: Run) -> Model:
+    catalog = request.catalog
+    run = model_run(catalog, run)
+    if files := catalog.model(run):
+        return Model.from_files(files)
+    model = _refitted(request, run)
+    if catalog.is_local(run):
+        request.store.save(request.store.load(run.key), model=model.to_files())
+    return model
+
+
+def trusted_config(request: Request, run: Run, sections: Iterable[str]) -> dict[str, Any]:
+    assert run.setup is not None
+    config = {key: run.setup.config[key] for key in sections}
+    if not request.catalog.is_local(run):
+        check_targets(config, request.settings)
+    return config
+
+
+def _refitted(request: Request, run: Run) -> Model:
+    import numpy as np
+
+    from rai_tracker.algorithms.fit import Candidate
+    from rai_tracker.api.table import open_table
+    from rai_tracker.config.build import build_algorithm, importable
+    from rai_tracker.prediction.build import build_model
+
+    evaluation = scored(run)
+    if evaluation.status == "failed":
+        raise RunError(f"{run.name} failed ({evaluation.error}), so it has no model.")
+    config = trusted_config(request, run, ("format", "seed", "data", "params", "scoring", "algorithm"))
+    file = _training_file(request, run)
+    original = Request(
+        preset=config, flags={"data.file": file and str(file)}, config_dir=request.config_dir, data=request.data
+    )
+    logger.info("%s has no stored model, so it is being fitted again.", run.name)
+    dataset, settings = open_table(original).prepared.dataset, original.settings
+    if dataset.data_id != evaluation.data_id:
+        raise RunError(
+            f"{file or 'This table'} is not the data that {run.name} was fitted on. Give that as --training-file."
+        )
+    with importable(request.config_dir):
+        algorithm = build_algorithm(evaluation.algorithm, settings.algorithm[evaluation.algorithm])
+        candidate = Candidate(algorithm, evaluation.params, settings.seed)
+        fit = candidate.fit(dataset)
+        sizes = np.bincount(fit.labels[fit.labels >= 0]).tolist()
+        if sizes != evaluation.cluster_sizes:
+            raise RunError(
+                f"Fitting {run.name} again gave clusters of {sizes}, but it logged {evaluation.cluster_sizes}. "
+                "Its estimator or a library has changed since; `evaluate --preset` its config.yaml for a new run."
+            )
+        return build_model(dataset, fit.labels, candidate=candidate, fit=fit, seed=settings.seed)
+
+
+def _training_file(request: Request, run: Run) -> Path | None:
+    """None where the table is at hand, or is the demo's."""
+    assert run.setup is not None
+    if (given := request.settings.predict.training_file) is not None:
+        return Path(given)
+    if request.data is not None or (run.setup.source == "diabetes" and run.setup.config["data"]["file"] is None):
+        return None
+    remembered = request.store.file(run.sweep_key or run.key) if request.catalog.is_local(run) else None
+    for file in (remembered, run.setup.config["data"]["file"]):
+        if file is not None and Path(file).is_file():
+            return Path(file)
+    raise RunError(
+        f"{run.name} has no stored model, and fitting it again needs its table ({run.setup.source}), "
+        "which is not where it was. Give it as --training-file."
+    )

@@ -1,0 +1,63 @@
+"""What a user asked for, whether on the command line or in Python."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from rai_tracker.comparison.catalog import Catalog
+from rai_tracker.comparison.references import resolve
+from rai_tracker.config.compose import compose
+from rai_tracker.config.schema import Settings
+from rai_tracker.store.records import Store
+from rai_tracker.store.runs import Run
+from rai_tracker.tracking.connection import Connection
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Request:
+    overrides: Sequence[str] = ()
+    flags: Mapping[str, Any] = field(default_factory=dict)
+    """By config key."""
+    preset: str | Path | Mapping[str, Any] | None = None
+    config_dir: str | Path | None = None
+    data: Any = None
+    """A DataFrame or an array, in place of `data.file`."""
+
+    @cached_property
+    def settings(self) -> Settings:
+        return compose(self.overrides, self.flags, preset=self.preset, config_dir=self.config_dir)
+
+    @cached_property
+    def connection(self) -> Connection:
+        return Connection(Path(self.settings.tracking.store).expanduser().resolve(), self.settings.tracking.uri)
+
+    @cached_property
+    def store(self) -> Store:
+        return Store(self.connection.root, self.connection.destination)
+
+    @cached_property
+    def catalog(self) -> Catalog:
+        """Use it within `connection.environment()`."""
+        connection = self.connection
+        place = f"the store {connection.root}"
+        if connection.is_own and (self.store.exists() or not connection.may_hold_runs):
+            return Catalog(self.store, None, place)
+        from rai_tracker.tracking.reader import MlflowSource
+
+        return Catalog(
+            self.store, MlflowSource(connection), place if connection.is_own else f"{place} or {connection.address}"
+        )
+
+    def run(self, reference: str) -> Run:
+        return resolve(self.catalog, reference, self.settings.tracking.experiment)
+
+    def inputs_of(self, run: Run) -> list[Path]:
+        """The files that no output about this run may replace."""
+        table = self.store.file(run.sweep_key or run.key) if self.catalog.is_local(run) else None
+        return [*self.store.root.glob("*.db"), *([table] if table else [])]
+
+    def over(self, logged_config: Mapping[str, Any]) -> "Request":
+        """The same request, laid over a run's config."""
+        return replace(self, preset=logged_config)

@@ -1,0 +1,122 @@
+"""What the Python functions return."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.api.models import load_model
+from rai_tracker.api.request import Request
+from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
+from rai_tracker.reporting.documents import evaluation_document, sweep_document
+from rai_tracker.reporting.frames import evaluation_frame, trials_frame
+from rai_tracker.reporting.notebook import notebook_html
+from rai_tracker.store.records import Store
+from rai_tracker.store.runs import Run
+
+
+class Result:
+    """One scored clustering. Its attributes are the fields of an evaluation's JSON, and `labels`."""
+
+    run_id: str | None
+    algorithm: str
+    params: dict[str, Any]
+    status: str
+    rai: float | None
+    min_aspect: float | None
+    aspects: dict[str, float]
+    scores: dict[str, float]
+    values: dict[str, float]
+    not_applicable: dict[str, str]
+    cluster_sizes: list[int]
+    noise_rows: int
+    violations: list[Violation]
+    findings: list[Finding]
+    data_id: str
+    scoring_id: str
+    number: int | None
+    confirmed: Interval | None
+    tied_with_best: bool | None
+
+    def __init__(self, evaluation: Evaluation, run: Run, labels: np.ndarray | Store) -> None:
+        """`run` is the evaluation's own record, or else its sweep's, whose store holds the rest."""
+        vars(self).update(dict(evaluation))
+        self._evaluation, self._run, self._labels = evaluation, run, labels
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        """Each row's cluster, in input order; noise is -1. None for a trial that failed."""
+        return self._labels.labels(self._record().key) if isinstance(self._labels, Store) else self._labels
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per metric."""
+        return evaluation_frame(self._evaluation)
+
+    def to_dict(self) -> dict[str, Any]:
+        return evaluation_document(self._evaluation)
+
+    def _record(self) -> Run:
+        if not isinstance(self._labels, Store):
+            return self._run
+        [head] = self._labels.heads("family = ? AND number = ?", self._run.key, self.number)
+        return self._labels.load(head.key).model_copy(update={"setup": self._run.setup})
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._record())
+
+    def __repr__(self) -> str:
+        score = "" if self.rai is None else f", rai {self.rai:.3f}"
+        return f"<Result {self._evaluation.title}: {self.status}{score}, sizes {self.cluster_sizes[:20]}>"
+
+
+class Search:
+    """A finished sweep. `best` is None if no trial met the limits, and `findings` then says which to relax."""
+
+    def __init__(self, sweep: Run, request: Request) -> None:
+        outcome = sweep.outcome
+        assert outcome is not None
+        self._sweep, self._outcome, self._request = sweep, outcome, request
+        self.run_id, self.name, self.experiment = sweep.run_id, sweep.name, sweep.experiment
+        self.tracking_uri = request.connection.address
+        self.objective, self.structure, self.findings = outcome.objective, outcome.structure, outcome.findings
+        self.best = None if outcome.best is None else self._result(outcome.best)
+        self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
+        self.finalists = [self._result(finalist) for finalist in outcome.finalists]
+        self.best_by_clusters = {int(count): self._result(best) for count, best in outcome.best_by_clusters.items()}
+        self.trials = [self._result(trial) for trial in outcome.trials]
+
+    @property
+    def labels(self) -> np.ndarray | None:
+        """The winner's cluster for each row."""
+        return None if self.best is None else self.best.labels
+
+    def to_frame(self) -> pd.DataFrame:
+        """One row per trial."""
+        return trials_frame(self._outcome.trials)
+
+    def to_dict(self) -> dict[str, Any]:
+        return sweep_document(self._sweep, self.tracking_uri)
+
+    def predict(self, data: Any, *, model: str | int | None = None, ignore_groups: bool = False) -> np.ndarray:
+        """The cluster of each new row, by the winner, or by `model`: a trial's number, "k=4" or "fair"."""
+        # By its absolute path, as the caller may have changed directory since.
+        request = replace(self._request, flags={**self._request.flags, "tracking.store": str(self._request.store.root)})
+        with request.connection.environment():
+            placing = load_model(request, request.run(self.name if model is None else f"{self.name}:{model}"))
+        if not isinstance(data, str | Path):
+            return placing.predict(data, ignore_groups=ignore_groups)
+        chunks = read_chunks(data, ReadOptions(), placing.encoder)
+        return np.concatenate([placing.predict(chunk.values, ignore_groups=ignore_groups) for chunk in chunks])
+
+    def _result(self, evaluation: Evaluation) -> Result:
+        return Result(evaluation, self._sweep, self._request.store)
+
+    def _repr_html_(self) -> str:
+        return notebook_html(self._sweep)
+
+    def __repr__(self) -> str:
+        return f"<Search {self.name}: {len(self.trials)} trials, best {self.best!r}>"

@@ -1,0 +1,181 @@
+"""A sweep, from the request to the published result."""
+
+import secrets
+import time
+from contextlib import ExitStack, closing, suppress
+from dataclasses import dataclass
+
+from rai_tracker.algorithms.checks import check_params
+from rai_tracker.algorithms.space import SearchSpace, search_space
+from rai_tracker.api.job import make_job, make_setup, usable_algorithms
+from rai_tracker.api.observer import Observer
+from rai_tracker.api.request import Request
+from rai_tracker.api.table import OpenTable, open_table
+from rai_tracker.comparison.references import check_name, model_run
+from rai_tracker.config.build import importable, pinned_params, sampler_factory
+from rai_tracker.config.logged import logged_config
+from rai_tracker.config.schema import Settings
+from rai_tracker.errors import StoreError
+from rai_tracker.search.pool import LocalPool, Pool, packed
+from rai_tracker.search.resources import share_out
+from rai_tracker.search.resume import check_same_sweep
+from rai_tracker.search.tasks import Job
+from rai_tracker.store.locks import coordinating
+from rai_tracker.store.provenance import git_state, stamp
+from rai_tracker.store.records import Store
+from rai_tracker.store.runs import Run, Setup
+
+
+class SweepInterrupted(KeyboardInterrupt):
+    """Carries the sweep with its best trial so far."""
+
+    def __init__(self, sweep: Run) -> None:
+        super().__init__(f"To continue, run the same sweep with name={sweep.name!r}.")
+        self.sweep = sweep
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class _Plan:
+    request: Request
+    table: OpenTable
+    job: Job
+    spaces: dict[str, SearchSpace]
+    setup: Setup
+    deadline: float | None
+
+
+def run_sweep(request: Request, observer: Observer) -> Run:
+    with importable(request.config_dir), request.connection.environment():
+        plan = _plan(request)
+        name = request.settings.name or f"{plan.table.stem[:100]}-{secrets.token_hex(3)}"
+        check_name(name)
+        request.store.create()
+        with coordinating(request.store.root, name):
+            key = _conduct(plan, _new_or_stored(plan, name), observer)
+        sweep = request.store.load(key)
+        if sweep.evaluation is not None:
+            plan.table.save_labels(request.store.labels(model_run(request.catalog, sweep).key))
+    return sweep
+
+
+def _plan(request: Request) -> _Plan:
+    """Everything that can be refused is refused here, before the store is touched."""
+    settings = request.settings
+    deadline = None if settings.search.time_limit is None else time.monotonic() + settings.search.time_limit
+    request.store.exists()
+    table = open_table(request)
+    dataset = table.prepared.dataset
+    algorithms, notes = usable_algorithms(settings, dataset)
+    pinned = pinned_params(settings, algorithms)
+    most = settings.limits.most_clusters(len(dataset))
+    spaces = {a.name: search_space(a, pinned[a.name], settings.limits.min_clusters, most) for a in algorithms}
+    for algorithm in algorithms:
+        check_params(algorithm, pinned[algorithm.name], dataset)
+    sampler_factory(settings)
+    job = make_job(settings, table, algorithms, settings.named_scores())
+    setup = make_setup("sweep", table, job, logged_config(settings, spaces), notes)
+    return _Plan(request=request, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline)
+
+
+def _new_or_stored(plan: _Plan, name: str) -> Run:
+    store, experiment = plan.request.store, plan.request.settings.tracking.experiment
+    for head in store.heads("kind = 'sweep' AND name = ?", name):
+        stored = store.load(head.key)
+        check_same_sweep(stored, plan.setup, experiment)
+        return stored
+    experiment = experiment or plan.table.stem
+    return Run(**stamp(), **git_state(), kind="sweep", name=name, experiment=experiment, state="running")
+
+
+def _conduct(plan: _Plan, sweep: Run, observer: Observer) -> str:
+    request, settings, store = plan.request, plan.request.settings, plan.request.store
+    with ExitStack() as cleanup:
+        pool = cleanup.enter_context(closing(_open_pool(request, plan.job)))
+        observer.began(plan.setup)
+        # Imported only now, so that the workers start while these load.
+        from rai_tracker.search.coordinator import Coordinator
+        from rai_tracker.search.finish import Finish
+        from rai_tracker.search.proposer import Proposer, Strategy, quiet_optuna
+        from rai_tracker.search.study import StudyMirror, check_study_name, open_storage
+        from rai_tracker.tracking.publisher import Publisher
+
+        cleanup.enter_context(quiet_optuna())
+        storage = open_storage(store.root, settings.execution.storage)
+        cleanup.callback(storage.engine.dispose)
+        check_study_name(storage, sweep)
+        publisher = cleanup.enter_context(closing(Publisher(store, request.connection)))
+        publisher.check(sweep.experiment)
+        search = settings.search
+        strategy = Strategy(
+            objective=settings.objective,
+            seed=settings.seed,
+            sampler=sampler_factory(settings),
+            grid_points=settings.sampler.get("grid_points", 5),
+            opening_trials=search.opening_trials,
+            coverage_every=search.coverage_every,
+        )
+        proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
+        is_done = _is_done(sweep, settings)
+        if not is_done:
+            plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
+            sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running"})
+            store.save(sweep, file=plan.table.seen_from(store.root))
+            cleanup.callback(_mark_if_unfinished, store, sweep.key)
+        publisher.start(sweep.key)
+
+        def on_progress(recorded: int) -> None:
+            publisher.poke()
+            observer.progressed("Trials", recorded, max(search.trials, recorded))
+
+        coordinator = Coordinator(
+            sweep=sweep,
+            job=plan.job,
+            store=store,
+            pool=pool,
+            proposer=proposer,
+            mirror=StudyMirror(storage, sweep, proposer.space, settings.objective, proposer.directions),
+            trial_timeout=settings.execution.trial_timeout,
+            on_progress=on_progress,
+        )
+        finish = Finish(
+            coordinator=coordinator,
+            objective=settings.objective,
+            finalists=search.finalists,
+            seeds=search.finalist_seeds,
+            fair_impact=search.fair_impact,
+        )
+        coordinator.recover()
+        try:
+            stopped = coordinator.run(search.trials, plan.deadline)
+            if not is_done:
+                observer.progressed("Measuring the finalists again")
+                finish.conclude(stopped)
+        except KeyboardInterrupt:
+            pool.abandon()
+            raise SweepInterrupted(sweep.model_copy(update={"outcome": finish.provisional()})) from None
+        observer.progressed("Publishing to MLflow")
+    return sweep.key
+
+
+def _is_done(sweep: Run, settings: Settings) -> bool:
+    if sweep.state != "finished" or sweep.setup is None or sweep.outcome is None:
+        return False
+    return sweep.outcome.stopped != "time_limit" and sweep.setup.config["search"] == settings.search.model_dump(
+        mode="json"
+    )
+
+
+def _mark_if_unfinished(store: Store, key: str) -> None:
+    with suppress(StoreError):  # On a full disk, `sync` or the next start does it.
+        store.mark_interrupted(key)
+
+
+def _open_pool(request: Request, job: Job) -> Pool:
+    execution, search = request.settings.execution, request.settings.search
+    if execution.scheduler is not None:
+        from rai_tracker.search.cluster import DaskPool
+
+        return DaskPool(packed(job, request.config_dir), execution.scheduler, execution.workers)
+    algorithms = job.algorithms.values()
+    workers, allowance = share_out(job.dataset, algorithms, execution.workers, execution.memory_gb, search.trials)
+    return LocalPool(packed(job, request.config_dir), workers, allowance)

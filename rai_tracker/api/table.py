@@ -1,0 +1,73 @@
+"""Reading the table that a request names."""
+
+import os
+import shlex
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+from rai_tracker.api.request import Request
+from rai_tracker.data.demo import demo_table
+from rai_tracker.data.encoder import Encoder
+from rai_tracker.data.export import refuse_overwrite, write_labels
+from rai_tracker.data.prepare import Prepared, prepare
+from rai_tracker.data.settings import ReadOptions, Roles, Space
+from rai_tracker.store.runs import ColumnSummary
+
+_WRAPPERS = (".gz", ".zip")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class OpenTable:
+    prepared: Prepared
+    name: str
+    """The file's name, or what stands in for it."""
+    file: Path | None
+    is_demo: bool
+    labels_output: Path | None
+
+    @property
+    def stem(self) -> str:
+        name = Path(self.name)
+        return Path(name.stem).stem if name.suffix.lower() in _WRAPPERS else name.stem
+
+    @property
+    def columns(self) -> list[ColumnSummary]:
+        return [ColumnSummary(**asdict(column)) for column in self.prepared.columns]
+
+    def command(self, verb: str) -> str:
+        """The command that reproduces a run on this table from the run's logged config."""
+        file = [] if self.is_demo else [self.name if self.file else "FILE"]
+        return shlex.join(["rai-tracker", verb, *file, "--preset", "config.yaml"])
+
+    def seen_from(self, folder: Path) -> str | None:
+        if self.file is None:
+            return None
+        return os.path.relpath(self.file, folder) if self.file.drive == folder.drive else str(self.file)
+
+    def save_labels(self, labels: Any) -> None:
+        if self.labels_output is not None and labels is not None:
+            write_labels(self.labels_output, self.prepared.ids, labels)
+
+
+def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None = None) -> OpenTable:
+    settings = request.settings
+    roles = settings.data.part(Roles)
+    file = None if request.data is not None or settings.data.file is None else Path(settings.data.file).expanduser()
+    is_demo = file is None and request.data is None
+    if is_demo and not roles.sensitive and "sex" not in (*roles.drop, *roles.features):
+        roles = Roles(**asdict(roles) | {"sensitive": ("sex",)})
+    output = None if settings.output.labels is None else Path(settings.output.labels).expanduser()
+    if output is not None:
+        refuse_overwrite(output, [Path(p) for p in (file, labels, request.preset) if isinstance(p, str | Path)])
+    prepared = prepare(
+        demo_table() if is_demo else file or request.data,
+        roles,
+        settings.scoring.part(Space),
+        settings.data.part(ReadOptions),
+        seed=settings.seed,
+        labels=labels,
+        encoder=encoder,
+    )
+    name = "diabetes" if is_demo else file.name if file else "table"
+    return OpenTable(prepared=prepared, name=name, file=file and file.resolve(), is_demo=is_demo, labels_output=output)

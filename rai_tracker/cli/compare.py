@@ -1,0 +1,35 @@
+from typing import Any
+
+import click
+
+from rai_tracker.cli import options
+from rai_tracker.cli.output import show
+
+
+@click.command("compare", short_help="Set runs side by side, or re-rank one sweep.")
+@options.words("RUN [RUN]...")
+@options.objective
+@options.rows
+@options.config_dir
+@options.tracking
+@options.as_json
+def command(words: tuple[str, ...], **given: Any) -> None:
+    """Set runs side by side. Given one sweep, rank its trials by an --objective, new weights or new limits.
+
+    RUN is an MLflow run id or its start, a name, NAME:17, NAME:k=4, NAME:fair, latest, previous or best.
+    """
+    from rai_tracker.api.comparing import run_comparison
+    from rai_tracker.comparison.leaderboard import Leaderboard
+    from rai_tracker.reporting.documents import leaderboard_document, side_by_side_document
+    from rai_tracker.reporting.terminal_runs import leaderboard_lines, side_by_side_lines
+
+    request, references = options.parse(words, given, most=None)
+    result = run_comparison(request, references)
+    if isinstance(result, Leaderboard):
+        show(
+            request,
+            lambda: leaderboard_document(result),
+            lambda: leaderboard_lines(result, request.settings.output.rows),
+        )
+    else:
+        show(request, lambda: side_by_side_document(result), lambda: side_by_side_lines(result))

@@ -1,0 +1,82 @@
+"""The `rai-tracker` command. Each command imports what it needs only when it runs, so that `--help` is quick."""
+
+import logging
+import signal
+import sys
+from typing import NoReturn
+
+import click
+
+from rai_tracker.cli import (
+    compare,
+    config,
+    evaluate,
+    gate,
+    history,
+    inspect,
+    predict,
+    register,
+    report,
+    sweep,
+    sync,
+    ui,
+)
+from rai_tracker.cli.output import printable
+from rai_tracker.errors import RaiTrackerError, without_secrets
+
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+@click.group(
+    commands=[
+        module.command
+        for module in (sweep, evaluate, inspect, config, ui, compare, history, gate, report, predict, register, sync)
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+    epilog="To begin, run `rai-tracker sweep` for a demo, or `rai-tracker inspect FILE` on your own table.",
+)
+@click.version_option(package_name="rai-tracker", prog_name="rai-tracker")
+def cli() -> None:
+    """Find, compare and track fair, private, robust and explainable clusterings."""
+
+
+class _Notes(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = "warning" if record.levelno >= logging.WARNING else "note"
+        print(f"{prefix}: {printable(without_secrets(record.getMessage()))}", file=sys.stderr, flush=True)
+
+
+def main(arguments: list[str]) -> int:
+    """Run a command and give its exit status."""
+    logger, notes = logging.getLogger("rai_tracker"), _Notes()
+    logger.addHandler(notes)
+    logger.setLevel(logging.INFO)
+    try:
+        return int(cli.main(arguments, prog_name="rai-tracker", standalone_mode=False, obj=arguments) or 0)
+    except click.exceptions.NoArgsIsHelpError as error:
+        error.show()
+        return BAD_INPUT
+    except click.ClickException as error:
+        return _refuse(error.format_message())
+    except RaiTrackerError as error:
+        return _refuse(str(error))
+    except OSError as error:
+        return _refuse(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        return _refuse("Out of memory. Leave columns out with --drop, or lower scoring.sample_rows.")
+    except (KeyboardInterrupt, click.Abort):
+        return INTERRUPTED
+    finally:
+        logger.removeHandler(notes)
+
+
+def _refuse(message: str) -> int:
+    print(f"error: {printable(without_secrets(message)).rstrip()}", file=sys.stderr)
+    return BAD_INPUT
+
+
+def run() -> NoReturn:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A job scheduler's stop is as gentle as Ctrl-C.
+    for stream in (sys.stdout, sys.stderr):
+        stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    sys.exit(main(sys.argv[1:]))

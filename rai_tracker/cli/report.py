@@ -1,0 +1,32 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+from rai_tracker.cli import options
+from rai_tracker.cli.output import show
+
+
+@click.command("report", short_help="Write a run as one self-contained HTML page.")
+@options.words("RUN")
+@click.option("--output", metavar="FILE", help="[default: report.html]")
+@options.config_dir
+@options.tracking
+@options.as_json
+def command(words: tuple[str, ...], **given: Any) -> None:
+    """Write one offline HTML page on RUN, for a reviewer who does not know this tool."""
+    from rai_tracker.comparison.references import scored
+    from rai_tracker.data.export import atomic_output, refuse_overwrite
+    from rai_tracker.reporting.report import report_html
+
+    request, [reference] = options.parse(words, given, fewest=1, most=1)
+    output = Path(request.settings.output.file or "report.html").expanduser()
+    with request.connection.environment():
+        run = request.run(reference)
+        sweep = request.catalog.sweep_of(run) if run.kind == "trial" else None
+    if run.outcome is None:
+        scored(run)
+    refuse_overwrite(output, request.inputs_of(run))
+    with atomic_output(output) as draft:
+        draft.write_bytes(report_html(run, sweep).encode())
+    show(request, lambda: {"run_id": run.run_id, "output": str(output)}, lambda: [f"Wrote {output} on {run.name}."])

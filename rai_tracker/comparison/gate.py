@@ -1,0 +1,74 @@
+"""The checks by which CI stops a change that made a clustering worse."""
+
+from collections.abc import Mapping, Sequence
+
+from rai_tracker.comparison.references import scored
+from rai_tracker.comparison.side_by_side import incomparability
+from rai_tracker.errors import RunError, suggestion
+from rai_tracker.evaluation.record import Evaluation, Record
+from rai_tracker.store.runs import Run
+
+_ROUNDING = 1e-12
+
+
+class Check(Record):
+    name: str
+    value: float | None
+    bound: float | None
+    passed: bool
+    message: str
+
+
+class Verdict(Record):
+    passed: bool
+    checks: list[Check]
+
+
+def gate(
+    run: Run, floors: Mapping[str, float], baseline: Run | None, tolerance: float, watch: Sequence[str]
+) -> Verdict:
+    if run.evaluation is None and run.state == "finished":
+        check = Check(name="limits", value=None, bound=0, passed=False, message="no trial met the limits")
+        return Verdict(passed=False, checks=[check])
+    evaluation = scored(run)
+    faults = [violation.message for violation in evaluation.violations] or (
+        [evaluation.error] if evaluation.error else []
+    )
+    checks = [
+        Check(
+            name="limits",
+            value=len(faults),
+            bound=0,
+            passed=not faults,
+            message="; ".join(faults) or "within the limits",
+        )
+    ]
+    checks += [_floor(key, _score(run, evaluation, key), floor, "the floor") for key, floor in floors.items()]
+    if baseline is not None:
+        before = scored(baseline)
+        if reason := incomparability(before, evaluation):
+            raise RunError(f"The baseline {baseline.name} has {reason}, so its scores say nothing about {run.name}.")
+        if before.status != "ok":
+            raise RunError(f"The baseline {baseline.name} is {before.status}, so its scores are no standard to meet.")
+        for key in watch:
+            standard = _score(baseline, before, key) or 0.0
+            source = f"{baseline.name}'s {standard:.3f} less {tolerance:g}"
+            checks.append(_floor(f"{key} against baseline", _score(run, evaluation, key), standard - tolerance, source))
+    return Verdict(passed=all(check.passed for check in checks), checks=checks)
+
+
+def _score(run: Run, evaluation: Evaluation, key: str) -> float | None:
+    name = key.removeprefix("score/").removeprefix("aspect/")
+    score = evaluation.score_of(name)
+    if score is None and evaluation.status == "ok":
+        known = ["rai", "min_aspect", *evaluation.aspects, *evaluation.scores]
+        reason = evaluation.not_applicable.get(name)
+        raise RunError(f"{run.name} has no score {key!r}{f': {reason}.' if reason else f'. {suggestion(name, known)}'}")
+    return score
+
+
+def _floor(name: str, value: float | None, bound: float, source: str) -> Check:
+    passed = value is not None and value >= bound - _ROUNDING
+    found = "undefined" if value is None else f"{value:.3f}"
+    message = f"{found}, {'at or above' if passed else 'under'} {bound:.3f} ({source})"
+    return Check(name=name, value=value, bound=bound, passed=passed, message=message)

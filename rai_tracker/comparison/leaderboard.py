@@ -1,0 +1,60 @@
+"""One sweep's trials, ranked again under other weights, limits or another objective. Nothing is refitted."""
+
+from collections.abc import Sequence
+
+from rai_tracker.errors import ConfigError
+from rai_tracker.evaluation.aspects import Weights, aggregate, weighted_metrics
+from rai_tracker.evaluation.identity import digest
+from rai_tracker.evaluation.limits import Limits
+from rai_tracker.evaluation.objective import Objective
+from rai_tracker.evaluation.record import Evaluation, Record
+from rai_tracker.store.runs import Run
+
+
+class Leaderboard(Record):
+    sweep: str
+    objective: str
+    runs: list[Run]
+    """The trials within the limits, best first."""
+    values: list[float | None]
+    """The objective of each."""
+    left_out: int
+    """Rejected and failed trials."""
+
+
+def leaderboard(
+    sweep: Run, trials: Sequence[Evaluation], objective: Objective, weights: Weights, limits: Limits
+) -> Leaderboard:
+    assert sweep.setup is not None
+    config = sweep.setup.config
+    reweighted = weights != config["scoring"]["weights"]
+    measured = [trial for trial in trials if trial.status != "failed"]
+    if reweighted:
+        measured = [_reweighted(trial, weights) for trial in measured]
+    newly_weighted = weighted_metrics(weights) - weighted_metrics(config["scoring"]["weights"])
+    for trial in (trial for trial in measured if trial.status == "ok"):
+        for key in (*newly_weighted - set(trial.not_applicable), *objective.keys, *limits.at_least):
+            if trial.score_of(key) is None:
+                reason = trial.not_applicable.get(key, "it is measured only for finalists unless a sweep names it")
+                raise ConfigError(f"The trials of {sweep.name} have no {key} to rank by: {reason}.")
+    ranked = objective.ranked([limits.judged(trial) for trial in measured])
+    if reweighted or objective != Objective(**config["objective"] | {"aspects": tuple(config["objective"]["aspects"])}):
+        ranked = [trial.model_copy(update={"confirmed": None, "tied_with_best": None}) for trial in ranked]
+    elif sweep.evaluation is not None:
+        winner = sweep.evaluation.number
+        ranked.sort(key=lambda trial: trial.number != winner)
+    shared = sweep.model_dump(include={"key", "experiment", "time", "git_commit", "git_dirty"})
+    return Leaderboard(
+        sweep=sweep.name,
+        objective=objective.name,
+        runs=[
+            Run(**shared, kind="trial", run_id=t.run_id, name=f"{sweep.name}:{t.number}", evaluation=t) for t in ranked
+        ],
+        values=[objective.value(trial) for trial in ranked],
+        left_out=len(trials) - len(ranked),
+    )
+
+
+def _reweighted(trial: Evaluation, weights: Weights) -> Evaluation:
+    totals = aggregate(trial.scores, weights)._asdict()
+    return trial.model_copy(update={**totals, "scoring_id": digest([trial.scoring_id, weights])})

@@ -1,0 +1,118 @@
+"""What a RUN on the command line refers to."""
+
+import re
+from collections.abc import Sequence
+
+from rai_tracker.comparison.catalog import Catalog
+from rai_tracker.errors import RunError, suggestion
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.store.runs import Outcome, Run
+
+RELATIVE = ("latest", "previous", "best")
+WITH_SELECTOR = re.compile(r"(.+):(\d+|k=\d+|fair)", re.DOTALL)
+_LISTED = 10
+
+
+def check_name(name: str) -> None:
+    if name in RELATIVE or WITH_SELECTOR.fullmatch(name):
+        raise RunError(f"--name {name!r} would be read as a reference to another run. Choose another name.")
+
+
+def resolve(catalog: Catalog, reference: str, experiment: str | None) -> Run:
+    """The whole record: of a sweep, a trial or an evaluation."""
+    if reference in RELATIVE:
+        return catalog.load(_relative(catalog, reference, experiment))
+    if selected := WITH_SELECTOR.fullmatch(reference):
+        return _selected(catalog, resolve(catalog, selected[1], experiment), selected[2])
+    found = catalog.matching(reference)
+    found = [run for run in found if run.experiment == experiment] or found
+    if len(found) == 1:
+        return catalog.load(found[0])
+    if found:
+        raise RunError(f"{reference!r} could mean {len(found)} runs. Name one by its id:\n{_listing(found)}")
+    runs = catalog.top_level(None)
+    if not runs:
+        raise no_runs(catalog)
+    close = suggestion(reference, [*RELATIVE, *(run.name for run in runs)])
+    raise RunError(
+        f"No run in {catalog.place} has the name or id {reference!r}. {close if close.startswith('Did') else ''}\n"
+        f"The most recent are:\n{_listing(runs)}"
+    )
+
+
+def scored(run: Run) -> Evaluation:
+    """The run's evaluation, which for a sweep is its winner's."""
+    if run.evaluation is None:
+        why = "no trial met the limits" if run.state == "finished" else "it has not finished; run its command again"
+        raise RunError(f"The sweep {run.name} has no winner: {why}. Name one of its trials as {run.name}:NUMBER.")
+    return run.evaluation
+
+
+def model_run(catalog: Catalog, run: Run) -> Run:
+    """The trial or evaluation that holds the run's labels and model."""
+    return _selected(catalog, run, str(scored(run).number)) if run.kind == "sweep" else run
+
+
+def experiment_runs(catalog: Catalog, experiment: str | None) -> list[Run]:
+    """The sweeps and evaluations of an experiment, by default the one written last; oldest first."""
+    name = experiment or catalog.last_experiment()
+    if name is None:
+        raise no_runs(catalog)
+    if not (runs := catalog.top_level(name)):
+        known = dict.fromkeys(run.experiment for run in catalog.top_level(None))
+        raise RunError(f"There are no runs of the experiment {name!r} in {catalog.place}. {suggestion(name, known)}")
+    return runs
+
+
+def no_runs(catalog: Catalog) -> RunError:
+    return RunError(f"There are no runs in {catalog.place}. Run a sweep first, or give --store or --tracking-uri.")
+
+
+def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Run:
+    runs = experiment_runs(catalog, experiment)
+    if reference == "latest":  # Even one without a winner, or a gate would pass on an older run's merits.
+        return runs[-1]
+    if reference == "previous":
+        if not (earlier := [run for run in runs[:-1] if run.evaluation is not None]):
+            raise RunError(
+                f"The experiment {runs[0].experiment!r} has no scored run before its latest:\n{_listing(runs)}"
+            )
+        return earlier[-1]
+    evaluated = [(run, run.evaluation) for run in runs if run.evaluation is not None]
+    ids = evaluated and (evaluated[-1][1].data_id, evaluated[-1][1].scoring_id)
+    eligible = [(run, e) for run, e in evaluated if e.status == "ok" and (e.data_id, e.scoring_id) == ids]
+    if not eligible:
+        raise RunError(f"No run with the latest one's data and scoring is within the limits:\n{_listing(runs)}")
+    return max(eligible, key=lambda pair: pair[1].rai or 0)[0]
+
+
+def _selected(catalog: Catalog, sweep: Run, selector: str) -> Run:
+    if sweep.kind != "sweep":
+        raise RunError(f"{sweep.name} is not a sweep, so it has no ':{selector}'.")
+    outcome = sweep.outcome or Outcome(objective="")
+    number = int(selector) if selector.isdigit() else _chosen_number(sweep, outcome, selector)
+    if (trial := catalog.trial(sweep, number)) is None:
+        known = f" Its trials are 0 to {outcome.trials[-1].number}." if outcome.trials else ""
+        raise RunError(f"The sweep {sweep.name} has no trial {number}.{known}")
+    return catalog.load(trial)
+
+
+def _chosen_number(sweep: Run, outcome: Outcome, selector: str) -> int:
+    scored(sweep)
+    if selector == "fair":
+        chosen = outcome.fair_alternative
+        lack = "no fair alternative: either its winner shows no group disparity, or no trial was fair enough"
+    else:
+        chosen = outcome.best_by_clusters.get(str(int(selector.removeprefix("k="))))
+        lack = f"no model with {selector} within the limits. It has k={', k='.join(outcome.best_by_clusters)}"
+    if chosen is None or chosen.number is None:
+        raise RunError(f"The sweep {sweep.name} has {lack}.")
+    return chosen.number
+
+
+def _listing(runs: Sequence[Run]) -> str:
+    recent = sorted(runs, key=lambda run: run.time)[-_LISTED:]
+    return "\n".join(
+        f"  {run.run_id or '(not published)':32}  {run.name}  ({run.kind}, {run.time.astimezone():%Y-%m-%d %H:%M})"
+        for run in recent
+    )

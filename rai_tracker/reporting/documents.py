@@ -1,0 +1,67 @@
+"""Runs as the JSON and YAML documents that users' scripts read."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import yaml
+from pydantic_core import to_json
+
+from rai_tracker.comparison.history import Step
+from rai_tracker.comparison.leaderboard import Leaderboard
+from rai_tracker.comparison.side_by_side import SideBySide
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.store.runs import Run
+
+_Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
+
+
+def evaluation_document(evaluation: Evaluation) -> dict[str, Any]:
+    return evaluation.model_dump(mode="json")
+
+
+def run_document(run: Run) -> dict[str, Any]:
+    """An entry of `history` or `compare`."""
+    assert run.evaluation is not None
+    return evaluation_document(run.evaluation) | run.model_dump(
+        mode="json", include={"run_id", "name", "kind", "experiment", "time", "git_commit", "git_dirty"}
+    )
+
+
+def sweep_document(sweep: Run, tracking_uri: str) -> dict[str, Any]:
+    assert sweep.outcome is not None and sweep.setup is not None
+    return {
+        **sweep.model_dump(mode="json", include={"run_id", "name", "experiment"}),
+        "tracking_uri": tracking_uri,
+        **sweep.outcome.model_dump(mode="json"),
+        **sweep.setup.model_dump(mode="json", include={"data_id", "scoring_id", "notes"}),
+    }
+
+
+def history_document(steps: Sequence[Step]) -> dict[str, Any]:
+    runs = [run_document(step.run) | {"change": step.change, "break_reason": step.break_reason} for step in steps]
+    return {"experiment": steps[0].run.experiment, "runs": runs}
+
+
+def side_by_side_document(comparison: SideBySide) -> dict[str, Any]:
+    first, *others = map(run_document, comparison.runs)
+    paired = [run | pairing.model_dump(mode="json") for run, pairing in zip(others, comparison.pairings, strict=True)]
+    return {
+        "runs": [first, *paired],
+        "comparable": all(pairing.comparable for pairing in comparison.pairings),
+        "config_differences": comparison.config_differences,
+    }
+
+
+def leaderboard_document(board: Leaderboard) -> dict[str, Any]:
+    runs = [run_document(run) | {"objective_value": value} for run, value in zip(board.runs, board.values, strict=True)]
+    return {"sweep": board.sweep, "objective": board.objective, "runs": runs, "left_out": board.left_out}
+
+
+def json_text(document: Any) -> str:
+    return to_json(document, indent=2, ensure_ascii=True, inf_nan_mode="null").decode()
+
+
+def yaml_text(document: Any) -> str:
+    return str(
+        yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
+    )

@@ -1,0 +1,143 @@
+"""After the trials: measure the finalists again, name the winner, and examine it."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from typing import Any, TypeVar
+
+from rai_tracker.evaluation.findings.structure import structure_findings
+from rai_tracker.evaluation.limits import no_winner_finding
+from rai_tracker.evaluation.objective import Objective
+from rai_tracker.evaluation.outcome import best_by_clusters, confirmed, distinct_partitions, fair_alternative
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.prediction.model import Model
+from rai_tracker.search.coordinator import Coordinator, first_measuring
+from rai_tracker.search.process import TaskFailed
+from rai_tracker.search.study import importances
+from rai_tracker.search.tasks import find_proxies, make_model, measure_again, measure_structure
+from rai_tracker.store.runs import Outcome, Run
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Finish:
+    coordinator: Coordinator
+    objective: Objective
+    finalists: int
+    seeds: int
+    fair_impact: float
+
+    def provisional(self) -> Outcome:
+        """The best so far, with nothing measured again."""
+        trials = self._trials()
+        return self._outcome(trials, self.objective.ranked(trials), [], stopped="interrupted")
+
+    def conclude(self, stopped: str) -> Run:
+        """Record the finished sweep."""
+        job, store = self.coordinator.job, self.coordinator.store
+        trials = self._trials()
+        ranked = self.objective.ranked(trials)
+        contenders = distinct_partitions(ranked, self.finalists)
+        again = [self._submit(measure_again, trial, self.seeds) for trial in contenders]
+        proxies = self.coordinator.pool.submit(find_proxies)
+        runs = [trial for _, trial in sorted(self.coordinator.trials.items())]
+        influence = importances(runs, self.coordinator.proposer.space, self.objective)
+        measured = [result for future in again if (result := _result(future, "Measuring a finalist again"))]
+        finalists = confirmed(measured, self.objective, job.scorer.plan.weights, self.seeds)
+        examined = {finalist.number: finalist for finalist in finalists}
+        models: dict[int | None, Model | None] = {}
+        structure = None
+        if ranked:
+            winner = (finalists or ranked)[0]
+            chosen = [t for t in (winner, fair_alternative(winner, ranked, self.fair_impact)) if t is not None]
+            making = {trial.number: self._submit(make_model, trial) for trial in chosen}
+            structuring = self._submit(measure_structure, winner)
+            completing = {t.number: self._submit(measure_again, t, 0) for t in chosen if t.number not in examined}
+            structure = _result(structuring, "The test for structure")
+            shared = _result(proxies, "The search for proxies") or []
+            for trial in chosen:
+                number = trial.number
+                trial = examined.get(number) or _result(completing[number], "Measuring the further metrics") or trial
+                model = models[number] = _result(making[number], f"Building the model of {trial.title}")
+                own = structure_findings(structure, job.scorer.finding_settings) if number == winner.number else []
+                examined[number] = trial.model_copy(
+                    update={"findings": [*own, *trial.findings, *shared], "agreement": model and model.agreement}
+                )
+            ranked = [
+                examined[winner.number],
+                *(examined.get(t.number, t) for t in ranked if t.number != winner.number),
+            ]
+        saved = {number: self._save_trial(trial, models.get(number)) for number, trial in examined.items()}
+        outcome = self._outcome(
+            [examined.get(trial.number, trial) for trial in trials],
+            ranked,
+            [examined[finalist.number] for finalist in finalists],
+            stopped=stopped,
+            structure=structure,
+            importances=influence,
+        )
+        best = outcome.best
+        sweep = self.coordinator.sweep.model_copy(
+            update={
+                "state": "finished",
+                "time": datetime.now(UTC),
+                "outcome": outcome,
+                "evaluation": best,
+                "description": best and saved[best.number].description,
+            }
+        )
+        model = None if best is None else models[best.number]
+        store.save(sweep, model={} if model is None else model.to_files())
+        return sweep
+
+    def _trials(self) -> list[Evaluation]:
+        return [first_measuring(trial) for _, trial in sorted(self.coordinator.trials.items())]
+
+    def _run_of(self, evaluation: Evaluation) -> Run:
+        assert evaluation.number is not None
+        return self.coordinator.trials[evaluation.number]
+
+    def _submit(self, task: Callable[..., T], evaluation: Evaluation, *arguments: Any) -> Future[T]:
+        labels = self.coordinator.store.labels(self._run_of(evaluation).key)
+        timeout = self.coordinator.trial_timeout
+        # Each of these tasks is at most one trial's work for every seed, and as much again for the rest.
+        allowed = None if timeout is None else timeout * 2 * self.seeds
+        return self.coordinator.pool.submit(task, evaluation, labels, *arguments, timeout=allowed)
+
+    def _save_trial(self, evaluation: Evaluation, model: Model | None) -> Run:
+        store = self.coordinator.store
+        trial = store.load(self._run_of(evaluation).key)
+        trial = trial.model_copy(update={"evaluation": evaluation, "unconfirmed": first_measuring(trial)})
+        store.save(trial, model=None if model is None else model.to_files())
+        return trial
+
+    def _outcome(
+        self, trials: list[Evaluation], ranked: list[Evaluation], finalists: list[Evaluation], **fields: Any
+    ) -> Outcome:
+        best = ranked[0] if ranked else None
+        table_findings = self.coordinator.job.scorer.table_findings
+        return Outcome(
+            objective=self.objective.name,
+            best=best,
+            finalists=finalists,
+            best_by_clusters=best_by_clusters(ranked),
+            fair_alternative=None if best is None else fair_alternative(best, ranked, self.fair_impact),
+            findings=[no_winner_finding(trials), *table_findings] if best is None else best.findings,
+            trials=trials,
+            objective_values=[self.objective.value(trial) for trial in trials],
+            pareto_aspects=list(self.objective.aspects) if self.objective.name == "pareto" else [],
+            pareto_front=[trial.number for trial in self.objective.front(trials) if trial.number is not None],
+            **fields,
+        )
+
+
+def _result(future: Future[T], what: str) -> T | None:
+    try:
+        return future.result()
+    except TaskFailed as error:
+        logger.warning("%s failed: %s", what, error)
+        return None

@@ -1,0 +1,95 @@
+"""Running tasks on local worker processes."""
+
+import contextlib
+import queue
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+from pathlib import Path
+from typing import Any, Protocol
+
+import cloudpickle
+
+from rai_tracker.errors import ConfigError, cause_of
+from rai_tracker.search.process import Allowance, TaskFailed, WorkerProcess
+
+
+class Pool(Protocol):
+    workers: int
+
+    def submit(self, task: Callable[..., Any], *arguments: Any, timeout: float | None = None) -> Future[Any]:
+        """Run `task(job, *arguments)`. The future gives its result, or raises TaskFailed."""
+
+    def abandon(self) -> None:
+        """Stop every task submitted so far."""
+
+    def close(self) -> None: ...
+
+
+def packed(job: object, config_dir: str | Path | None) -> bytes:
+    """The job as bytes. Code from the user's config folder travels with it, as other machines lack that folder."""
+    folder = None if config_dir is None else Path(config_dir).expanduser().resolve()
+    own_modules = [
+        module
+        for name, module in list(sys.modules.items())
+        if folder is not None
+        and not name.startswith("rai_tracker")
+        and Path(vars(module).get("__file__") or "").is_relative_to(folder / name.partition(".")[0])
+        | (vars(module).get("__file__") == str(folder / f"{name}.py"))
+    ]
+    for module in own_modules:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return bytes(cloudpickle.dumps(job))
+    except Exception as error:
+        raise ConfigError(f"An estimator or metric cannot be sent to the workers: {cause_of(error)}") from None
+    finally:
+        for module in own_modules:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+class LocalPool:
+    """One thread tends each worker, so a worker's death is only its own task's failure."""
+
+    def __init__(self, packed_job: bytes, workers: int, allowance: Allowance) -> None:
+        self.workers = workers
+        self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        self._abandoned = threading.Event()
+        self._closed = threading.Event()
+        self._threads = [
+            threading.Thread(target=self._tend, args=(WorkerProcess(packed_job, allowance),), daemon=True)
+            for _ in range(workers)
+        ]
+        for thread in self._threads:
+            thread.start()
+
+    def submit(self, task: Callable[..., Any], *arguments: Any, timeout: float | None = None) -> Future[Any]:
+        future: Future[Any] = Future()
+        self._tasks.put((future, task, arguments, timeout, self._abandoned.is_set))
+        return future
+
+    def abandon(self) -> None:
+        self._abandoned.set()
+        self._abandoned = threading.Event()
+
+    def close(self) -> None:
+        self._closed.set()
+        self.abandon()
+        for _ in self._threads:
+            self._tasks.put(None)
+        for thread in self._threads:
+            thread.join()
+
+    def _tend(self, worker: WorkerProcess) -> None:
+        with contextlib.suppress(TaskFailed, OSError):  # Start early. If that fails, each task will say why.
+            worker.start(self._closed.is_set)
+        for future, task, arguments, timeout, abandoned in iter(self._tasks.get, None):
+            if abandoned():
+                future.cancel()
+                continue
+            try:
+                future.set_result(worker.run(task, arguments, timeout, abandoned))
+            except Exception as error:
+                future.set_exception(error)
+        worker.stop()

@@ -1,0 +1,41 @@
+"""Which revision of each run an MLflow has received."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from rai_tracker.store.records import Store
+
+
+@dataclass(frozen=True)
+class Ledger:
+    store: Store
+    destination: str
+
+    def pending(self, family: str) -> list[tuple[str, int]]:
+        """Keys and revisions still to publish: trials in order, and their sweep last, as it links to them."""
+        return self.store.query(
+            "SELECT runs.key, runs.revision FROM runs "
+            "LEFT JOIN publications p ON p.key = runs.key AND p.destination = ? "
+            "WHERE family = ? AND runs.revision > coalesce(p.revision, 0) ORDER BY number IS NULL, number",
+            self.destination,
+            family,
+        )
+
+    def mark(self, key: str, run_id: str, revision: int) -> None:
+        self.store.query("REPLACE INTO publications VALUES (?, ?, ?, ?)", key, self.destination, run_id, revision)
+
+    def keep_only(self, family: str, run_ids: Mapping[str, str]) -> None:
+        """Forget what MLflow turns out not to have, as after its database was replaced."""
+        claimed = self.store.query(
+            "SELECT key, run_id FROM publications JOIN runs USING (key) WHERE family = ? AND destination = ?",
+            family,
+            self.destination,
+        )
+        gone = [(key, self.destination) for key, run_id in claimed if run_ids.get(key) != run_id]
+        with self.store.transaction() as database:
+            database.executemany("DELETE FROM publications WHERE key = ? AND destination = ?", gone)
+
+
+def intended_destinations(store: Store) -> dict[str, str]:
+    """For each family, the MLflow that it was last meant for."""
+    return dict(store.query("SELECT key, destination FROM origins"))

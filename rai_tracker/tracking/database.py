@@ -1,0 +1,99 @@
+"""Opening an MLflow database: our own is created, upgraded and mended after a move; a shared one is left alone."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import sqlalchemy
+from alembic.script import ScriptDirectory
+from mlflow import MlflowClient
+from mlflow.store.db import utils as schema
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+
+from rai_tracker.errors import StoreError, without_secrets
+from rai_tracker.store.databases import ensure_database
+from rai_tracker.store.locks import lock
+
+_SQL_SCHEMES = ("sqlite", "postgresql", "mysql", "mssql")
+_LOCATIONS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+)
+
+
+def artifact_root(root: Path) -> str:
+    return (root / "artifacts").as_uri()
+
+
+def open_client(uri: str, own_root: Path | None) -> MlflowClient:
+    if own_root is None:
+        if uri.startswith(_SQL_SCHEMES):
+            _refuse_other_schema(uri)
+        return MlflowClient(uri, uri)
+    file = own_root / "mlflow.db"
+    ensure_database(file, "MLflow", _revisions(), _migrate)
+    with lock(own_root, "database", file.name):
+        # MLflow keeps its connections, which may be to a file that has since been replaced.
+        if (engine := SqlAlchemyStore._engine_map.get(uri)) is not None:
+            engine.dispose()
+        _relocate(file, artifact_root(own_root))
+        return MlflowClient(uri, uri)
+
+
+def _revisions() -> list[str]:
+    return [script.revision for script in ScriptDirectory.from_config(schema._get_alembic_config("")).walk_revisions()]
+
+
+def _migrate(url: str) -> None:
+    engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.StaticPool)
+    with engine.connect() as connection:
+        # A draft need not survive a crash, and waiting for the disk is much of the time that this takes.
+        connection.exec_driver_sql("PRAGMA synchronous = OFF")
+    if sqlalchemy.inspect(engine).has_table("alembic_version"):
+        schema._upgrade_db(engine)
+    else:
+        schema._initialize_tables(engine)
+    engine.dispose()
+
+
+def _refuse_other_schema(uri: str) -> None:
+    """MLflow would upgrade, unasked, any database that lacks one of its tables."""
+    timeout = {"connect_timeout": 5} if uri.startswith("postgresql") else {}
+    with sqlalchemy.create_engine(uri, poolclass=sqlalchemy.NullPool, connect_args=timeout).connect() as connection:
+        if not sqlalchemy.inspect(connection).has_table("alembic_version"):
+            return
+        found = connection.scalar(sqlalchemy.text("SELECT version_num FROM alembic_version"))
+    revisions = _revisions()
+    if found != revisions[0]:
+        fix = (
+            "Its owner can back it up and run `mlflow db upgrade`"
+            if found in revisions
+            else "It is a newer MLflow's, or another program's such as Optuna's"
+        )
+        raise StoreError(
+            f"{without_secrets(uri)} has schema {found}, but the installed MLflow needs {revisions[0]}. "
+            f"A shared database is never upgraded from here. {fix}."
+        )
+
+
+def _relocate(file: Path, new_root: str) -> None:
+    """MLflow stores absolute paths, and has no call to change them. Experiment 0 tells where the store last was."""
+    with closing(sqlite3.connect(file, timeout=60)) as database, database:
+        database.execute(
+            "INSERT OR IGNORE INTO experiments (experiment_id, name, artifact_location, lifecycle_stage) "
+            "VALUES (0, 'Default', ?, 'active')",
+            (f"{new_root}/0",),
+        )
+        [(location,)] = database.execute("SELECT artifact_location FROM experiments WHERE experiment_id = 0")
+        old_root = location.removesuffix("/0")
+        # A database that a plain MLflow client created keeps its artifacts elsewhere, and they have not moved.
+        if old_root != new_root and old_root.endswith("/artifacts"):
+            for table, column in _LOCATIONS:
+                database.execute(
+                    f"UPDATE {table} SET {column} = :new || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column}, 1, length(:old)) = :old",
+                    {"old": f"{old_root}/", "new": f"{new_root}/"},
+                )

@@ -1,0 +1,53 @@
+"""Finding experiments, and all of the runs that match a filter."""
+
+import uuid
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from mlflow.exceptions import MlflowException
+
+from rai_tracker.errors import TrackingError
+from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.database import artifact_root
+
+
+class ExperimentDeleted(TrackingError):
+    pass
+
+
+def find_experiment(connection: Connection, name: str) -> Any:
+    experiment = connection.client.get_experiment_by_name(name)
+    if experiment is not None and experiment.lifecycle_stage == "deleted":
+        raise ExperimentDeleted(
+            f"The MLflow experiment {name!r} was deleted, and MLflow keeps its name reserved. Choose another "
+            f"--experiment, or restore it: MLFLOW_TRACKING_URI={connection.address} mlflow experiments restore "
+            f"--experiment-id {experiment.experiment_id}"
+        )
+    return experiment
+
+
+def ensure_experiment(connection: Connection, name: str) -> str:
+    if (experiment := find_experiment(connection, name)) is not None:
+        return str(experiment.experiment_id)
+    location = f"{artifact_root(connection.root)}/{uuid.uuid4().hex[:8]}" if connection.is_own else None
+    try:
+        return str(
+            connection.client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
+        )
+    except MlflowException:
+        if (experiment := find_experiment(connection, name)) is None:  # Else another sweep has just created it.
+            raise
+        return str(experiment.experiment_id)
+
+
+def all_runs(connection: Connection, experiment_ids: Sequence[str], condition: str, **options: Any) -> Iterator[Any]:
+    return every_page(
+        lambda token: connection.client.search_runs(list(experiment_ids), condition, page_token=token, **options)
+    )
+
+
+def every_page(search: Callable[[str | None], Any]) -> Iterator[Any]:
+    page = search(None)
+    yield from page
+    while page.token:
+        yield from (page := search(page.token))

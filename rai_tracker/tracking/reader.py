@@ -1,0 +1,121 @@
+"""Reading runs back from an MLflow, for those that the local store does not have. Nothing logged is ever executed."""
+
+import re
+import tempfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime
+from pathlib import Path
+from typing import Any
+
+from mlflow.exceptions import MlflowException
+
+from rai_tracker.errors import RunError
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.store.runs import FORMAT_VERSION, Run
+from rai_tracker.tracking import names
+from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.experiments import all_runs, every_page, find_experiment
+
+_NOT_A_TRIAL = f"tags.`{names.KIND}` != 'trial'"
+
+
+class MlflowSource:
+    """Heads from here hold only what MLflow's tags and metrics tell; `detailed` fetches the rest."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+
+    def last_experiment(self) -> str | None:
+        with self._connection.calling():
+            experiments = self._experiments()
+            found = self._connection.client.search_runs(list(experiments), _NOT_A_TRIAL, max_results=1)
+            return experiments[found[0].info.experiment_id] if found else None
+
+    def top_level(self, experiment: str | None) -> list[Run]:
+        return self._search(_NOT_A_TRIAL, experiment)
+
+    def matching(self, text: str) -> list[Run]:
+        # A filter cannot quote every name, so other characters become wildcards and the match is made here.
+        pattern = re.sub(r"[^A-Za-z0-9-]", "%", text)
+        named = [
+            run for run in self._search(f"{_NOT_A_TRIAL} and tags.`{names.NAME}` LIKE '{pattern}'") if run.name == text
+        ]
+        if not re.fullmatch("[0-9a-f]{4,32}", text):
+            return named
+        return named + self._search(f"attributes.run_id LIKE '{text}%'")
+
+    def trial(self, sweep: Run, number: int) -> Run | None:
+        found = self._search(
+            f"tags.`{names.FAMILY}` = '{sweep.key}' and tags.`{names.TRIAL}` = '{number}'", sweep.experiment
+        )
+        return found[0] if found else None
+
+    def sweep_of(self, trial: Run) -> Run | None:
+        found = self._search(f"tags.`{names.KEY}` = '{trial.sweep_key}'", trial.experiment)
+        return found[0] if found else None
+
+    def load(self, head: Run) -> Run:
+        with tempfile.TemporaryDirectory() as folder, self._connection.calling():
+            try:
+                file = self._connection.client.download_artifacts(head.run_id, names.RECORD_FILE, folder)
+            except (MlflowException, OSError):
+                self._connection.client.get_run(head.run_id)  # Raises if it is the server that failed.
+                raise RunError(
+                    f"The run {head.name} has no {names.RECORD_FILE} in MLflow. Either its owner has yet to run "
+                    "`rai-tracker sync`, or the server does not serve artifacts."
+                ) from None
+            text = Path(file).read_bytes()
+        if (found := re.match(rb'{"format":(\d+)', text)) and int(found[1]) > FORMAT_VERSION:
+            raise RunError(f"The run {head.name} has format {int(found[1])}, which needs a newer rai_tracker.")
+        return Run.model_validate_json(text)
+
+    def detailed(self, heads: Sequence[Run]) -> list[Run]:
+        with ThreadPoolExecutor(8) as downloads:
+            return list(downloads.map(self.load, heads))
+
+    def model(self, run: Run) -> dict[str, bytes]:
+        from rai_tracker.tracking.pyfunc import read_model_files
+
+        client = self._connection.client
+        with tempfile.TemporaryDirectory() as folder, self._connection.calling():
+            if not any(entry.path == names.MODEL_FOLDER for entry in client.list_artifacts(run.run_id)):
+                return {}
+            return read_model_files(Path(client.download_artifacts(run.run_id, names.MODEL_FOLDER, folder)))
+
+    def _experiments(self) -> dict[str, str]:
+        pages = every_page(lambda token: self._connection.client.search_experiments(page_token=token))
+        return {experiment.experiment_id: experiment.name for experiment in pages}
+
+    def _search(self, condition: str, experiment: str | None = None) -> list[Run]:
+        with self._connection.calling():
+            if experiment is None:
+                experiments = self._experiments()
+            else:
+                found = find_experiment(self._connection, experiment)
+                experiments = {} if found is None else {found.experiment_id: experiment}
+            runs = all_runs(self._connection, list(experiments), condition) if experiments else ()
+            return [_head(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]
+
+
+def _head(run: Any, experiment: str) -> Run:
+    tags = run.data.tags
+    evaluation = None
+    if tags.get(names.STATUS) in ("ok", "rejected", "failed"):
+        evaluation = Evaluation(
+            algorithm=run.data.params.get("algorithm", ""),
+            status=tags[names.STATUS],
+            rai=run.data.metrics.get("rai"),
+            data_id=tags[names.DATA_ID],
+            scoring_id=tags[names.SCORING_ID],
+        )
+    return Run(
+        key=tags[names.KEY],
+        run_id=run.info.run_id,
+        kind=tags[names.KIND],
+        name=tags[names.NAME],
+        experiment=experiment,
+        time=tags.get(names.TIME) or datetime.fromtimestamp(run.info.start_time / 1000, UTC),
+        sweep_key=tags[names.FAMILY] if tags[names.KIND] == "trial" else None,
+        evaluation=evaluation,
+    )

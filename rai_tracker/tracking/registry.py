@@ -1,0 +1,53 @@
+"""Putting a run's model into MLflow's model registry."""
+
+import re
+import tempfile
+from pathlib import Path
+
+from mlflow.exceptions import MlflowException
+
+from rai_tracker.errors import ConfigError
+from rai_tracker.reporting.note import run_note
+from rai_tracker.store.runs import Run
+from rai_tracker.tracking import names
+from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.pyfunc import save_pyfunc
+
+
+def check_names(name: str, alias: str | None) -> None:
+    """Before anything is created, so that a bad alias leaves no version behind."""
+    if not name.strip() or len(name) > 256 or set(name) & set("/:@"):
+        raise ConfigError(f"The model name {name!r} must have 1 to 256 characters, and no '/', ':' or '@'.")
+    if alias is not None and (not re.fullmatch(r"[\w-]{1,255}", alias) or re.fullmatch(r"latest|v\d+", alias.lower())):
+        raise ConfigError(
+            f"--alias {alias!r} must be letters, digits, '_' and '-', and not 'latest' or a version such as 'v1'."
+        )
+
+
+def register(connection: Connection, run: Run, model: dict[str, bytes], name: str, alias: str | None) -> int:
+    """The new version's number."""
+    evaluation, client = run.evaluation, connection.client
+    assert evaluation is not None
+    scores = {key: f"{value:.6g}" for key, value in names.evaluation_metrics(evaluation).items()}
+    tags = {key: value for key, value in scores.items() if not key.startswith("value/")} | {
+        "algorithm": evaluation.algorithm,
+        names.DATA_ID: evaluation.data_id,
+        names.SCORING_ID: evaluation.scoring_id,
+        "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
+        "rai.findings": "\n".join(f"{finding.code}: {finding.message}" for finding in evaluation.findings)[:5_000],
+    }
+    with connection.calling():
+        if not any(entry.path == names.MODEL_FOLDER for entry in client.list_artifacts(run.run_id)):
+            with tempfile.TemporaryDirectory() as folder:
+                save_pyfunc(model, Path(folder, names.MODEL_FOLDER))
+                client.log_artifacts(run.run_id, folder)
+        try:
+            client.create_registered_model(name)
+        except MlflowException as error:
+            if error.error_code != "RESOURCE_ALREADY_EXISTS":
+                raise
+        source = f"{client.get_run(run.run_id).info.artifact_uri}/{names.MODEL_FOLDER}"
+        version = client.create_model_version(name, source, run.run_id, tags=tags, description=run_note(run)).version
+        if alias is not None:
+            client.set_registered_model_alias(name, alias, version)
+    return int(version)

@@ -1,0 +1,78 @@
+"""The leaderboard and its charts as a saved MLflow view. The format is undocumented; a browser test guards it."""
+
+import json
+from typing import Any
+
+from rai_tracker.evaluation.identity import digest
+from rai_tracker.evaluation.record import ASPECTS
+from rai_tracker.store.runs import Run
+from rai_tracker.tracking import names
+
+_ASPECT_METRICS = [f"aspect/{aspect}" for aspect in ASPECTS]
+_MOST_RUNS = 500
+
+
+def view_id(run: Run) -> str:
+    """One view for each data and scoring, since scores rank only within those."""
+    assert run.setup is not None
+    return digest([run.setup.data_id, run.setup.scoring_id])
+
+
+def links(server: str, experiment_id: str, run: Run) -> dict[str, str]:
+    runs = f"{server}/#/experiments/{experiment_id}/runs"
+    mode = "workflowType=machine_learning"  # Without it, a fresh browser shows an empty page about traces.
+    leaderboard = f"{runs}?{mode}&viewStateShareKey={view_id(run)}"
+    return {
+        "leaderboard": leaderboard,
+        "charts": f"{leaderboard}&compareRunsMode=CHART",
+        "run": f"{runs}/{run.run_id}?{mode}",
+    }
+
+
+def view_tag(run: Run) -> tuple[str, str]:
+    setup = run.setup
+    assert setup is not None
+    fairness = "score/disparate_impact" if setup.sensitive else "aspect/fairness"
+    metrics = ["rai", *_ASPECT_METRICS, *(["score/disparate_impact"] if setup.sensitive else [])]
+    overview = [
+        _parallel("Algorithm, cluster count and aspects", ["algorithm"], ["clusters/count", *_ASPECT_METRICS, "rai"]),
+        _scatter("Fairness against score", fairness),
+        _scatter("Score by cluster count", "clusters/count"),
+    ]
+    by_algorithm = [
+        _parallel(f"Parameters of {name}", [p for p in (spec["count"], *spec["space"]) if p], [*_ASPECT_METRICS, "rai"])
+        for name, spec in list(setup.config["algorithm"].items())[:20]
+        if spec["space"]
+    ]
+    sections = {"Overview": overview, "Parameters": by_algorithm}
+    state = {
+        "searchFilter": (
+            f"tags.`{names.KIND}` != 'sweep' and tags.`{names.STATUS}` = 'ok' "
+            f"and tags.`{names.DATA_ID}` = '{setup.data_id}' and tags.`{names.SCORING_ID}` = '{setup.scoring_id}'"
+        ),
+        "orderByKey": "metrics.`rai`",
+        "orderByAsc": False,
+        "selectedColumns": [*(f"metrics.`{m}`" for m in metrics), f"tags.`{names.NAME}`", "tags.`rai.findings`"],
+        "runsHiddenMode": "SHOW_ALL",
+        "compareRunSections": [{"uuid": name, "name": name, "display": True} for name, c in sections.items() if c],
+        "compareRunCharts": [
+            chart | {"uuid": digest(chart), "metricSectionId": name, "runsCountToCompare": _MOST_RUNS}
+            for name, charts in sections.items()
+            for chart in charts
+        ],
+    }
+    view = {
+        "name": f"Leaderboard: {setup.source[:60]}, {setup.config['scoring']['name']} scoring",
+        "createdAt": int(run.time.timestamp() * 1000),
+        "state": json.dumps(state),
+    }
+    return f"mlflow.sharedViewState.{view_id(run)}", json.dumps(view)
+
+
+def _parallel(title: str, params: list[str], metrics: list[str]) -> dict[str, Any]:
+    return {"type": "PARALLEL", "displayName": title, "selectedParams": params, "selectedMetrics": metrics}
+
+
+def _scatter(title: str, x: str) -> dict[str, Any]:
+    axes = {"xaxis": {"key": x, "type": "METRIC"}, "yaxis": {"key": "rai", "type": "METRIC"}}
+    return {"type": "SCATTER", "displayName": title, **axes}

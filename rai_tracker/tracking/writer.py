@@ -1,0 +1,117 @@
+"""Writing a family of records to MLflow. Any step may be repeated, and no run is created twice."""
+
+import tempfile
+from pathlib import Path
+
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag, ViewType
+
+from rai_tracker.reporting.artifacts import run_artifacts
+from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
+from rai_tracker.reporting.note import run_note
+from rai_tracker.store.ledger import Ledger
+from rai_tracker.store.locks import lock
+from rai_tracker.store.records import Store
+from rai_tracker.store.runs import Run
+from rai_tracker.tracking import names
+from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.experiments import all_runs, ensure_experiment
+from rai_tracker.tracking.views import view_tag
+
+
+class FamilyWriter:
+    def __init__(self, store: Store, connection: Connection, family: str) -> None:
+        self._store = Store(store.root, connection.destination)
+        self._connection = connection
+        self._ledger = Ledger(store, connection.destination)
+        self._root = self._store.load(family)
+        self._experiment_id: str | None = None
+        self._run_ids: dict[str, str] = {}
+        self._deleted: set[str] = set()
+
+    def publish(self) -> int:
+        """Publish what is missing or has changed, and say how many runs that was."""
+        with lock(self._store.root, "publish", self._root.key), self._connection.calling():
+            try:
+                if self._experiment_id is None:
+                    self._survey()
+                pending = self._ledger.pending(self._root.key)
+                for key, revision in pending:
+                    self._ledger.mark(key, self._write(self._store.load(key)), revision)
+            except BaseException:
+                self._experiment_id = None  # A request that failed may still have created its run.
+                raise
+        return len(pending)
+
+    def _survey(self) -> None:
+        """Ask MLflow what it has, as a kill can fall between its write and our note of it."""
+        self._experiment_id = ensure_experiment(self._connection, self._root.experiment)
+        condition = f"tags.`{names.FAMILY}` = '{self._root.key}'"
+        found = list(all_runs(self._connection, [self._experiment_id], condition, run_view_type=ViewType.ALL))
+        self._run_ids = {run.data.tags[names.KEY]: run.info.run_id for run in found}
+        self._deleted = {run.info.run_id for run in found if run.info.lifecycle_stage == "deleted"}
+        self._ledger.keep_only(self._root.key, self._run_ids)
+        if self._ledger.pending(self._root.key):
+            self._connection.client.set_experiment_tag(self._experiment_id, *view_tag(self._root))
+
+    def _run_id(self, run: Run) -> str:
+        if run.key not in self._run_ids:
+            parent = {"mlflow.parentRunId": self._run_id(self._root)} if run.kind == "trial" else {}
+            created = self._connection.client.create_run(
+                self._experiment_id,
+                start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
+                tags=names.identifying_tags(run) | parent,
+                run_name=names.title(run),
+            )
+            self._run_ids[run.key] = created.info.run_id
+        return self._run_ids[run.key]
+
+    def _write(self, run: Run) -> str:
+        client = self._connection.client
+        run_id = run.run_id = self._run_id(run)
+        if run_id in self._deleted:  # Someone removed it in MLflow, and meant to.
+            return run_id
+        if run.kind != "sweep" and run.evaluation is not None:
+            run.evaluation.run_id = run_id
+        if run.kind == "trial":
+            assert self._root.setup is not None and run.evaluation is not None
+            run.setup = self._root.setup.of_trial(run.evaluation)
+        else:
+            client.log_inputs(run_id, [_dataset(run)])
+        params = [Param(key, value) for key, value in names.params(run).items()]
+        tags = [RunTag(*tag) for tag in (names.tags(run) | {"mlflow.note.content": run_note(run)}).items()]
+        # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
+        metrics = [Metric(key, value, _milliseconds(run), 0) for key, value in names.metrics(run).items()]
+        client.log_batch(run_id, metrics, params, tags, synchronous=True)
+        with tempfile.TemporaryDirectory() as folder:
+            self._write_artifacts(run, Path(folder))
+            client.log_artifacts(run_id, folder)
+        if run.state == "running":
+            client.update_run(run_id, status="RUNNING")
+        else:
+            failed = run.evaluation is not None and run.evaluation.status == "failed"
+            status = "KILLED" if run.state == "interrupted" else "FAILED" if failed else "FINISHED"
+            client.set_terminated(run_id, status, _milliseconds(run))
+        return run_id
+
+    def _write_artifacts(self, run: Run, folder: Path) -> None:
+        assert run.setup is not None
+        files = {"config.yaml": yaml_text(run.setup.config), names.RECORD_FILE: run.model_dump_json()}
+        if run.state == "finished":
+            files |= run_artifacts(run)
+        if run.evaluation is not None:
+            files["evaluation.json"] = json_text(evaluation_document(run.evaluation))
+        for name, text in files.items():
+            (folder / name).write_bytes(text.encode())
+        if model := self._store.model(run.key):
+            from rai_tracker.tracking.pyfunc import save_pyfunc  # Slow to import, and most runs have no model.
+
+            save_pyfunc(model, folder / names.MODEL_FOLDER)
+
+
+def _milliseconds(run: Run) -> int:
+    return int(run.time.timestamp() * 1000)
+
+
+def _dataset(run: Run) -> DatasetInput:
+    assert run.setup is not None
+    return DatasetInput(Dataset(run.setup.source[:500], run.setup.data_id[:36], "code", '{"tags": {}}'))
