@@ -38,6 +38,11 @@ def find_header(head: list[list[str]], source: str, notes: list[str]) -> int:
     broad = [index for index in order if 2 * len(filled[index] & used) > len(used) or named <= filled[index]]
     header = broad[0] if broad else order[0]
     complete = next((index for index in broad[:10] if named <= filled[index]), header)
+    # A title as wide as the table is told from the header by the gap below it.
+    below = [index for index in order if index > complete][:2]
+    if len(below) == 2 and below[0] > complete + 1 and used <= filled[below[0]]:
+        wordy, then = (not any(_data_like(head, index, filled[index])) for index in below)
+        complete = below[0] if wordy and not then else complete
     if complete != header and not any(_data_like(head, complete, filled[complete])):
         header = complete
     if len(used) > 1 and all(_data_like(head, header, filled[header])) and not _counts_up(head[header]):

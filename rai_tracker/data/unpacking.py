@@ -74,7 +74,7 @@ def _detect_encoding(path: Path, name: str) -> str:
         while len(sample) >= _BLOCK and sample[-1] >= 0x80 and (more := file.read(2)):  # End on a whole character.
             sample += more
     # Left free, the detector takes Western tables for other alphabets; it also takes symbols for noise.
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
     if match is None:
         raise DataError(
             f"{name} is not a table in UTF-8, UTF-16 or Windows-1252 text. State its encoding with --encoding, "
