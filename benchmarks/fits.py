@@ -33,7 +33,7 @@ TRIALS: list[tuple[str, dict[str, Any]]] = [
     ("hdbscan", {}),
     ("dbscan", {"min_samples": 5}),
     ("gaussian_mixture", {"n_components": 20, "covariance_type": "diag", "reg_covar": 0.01}),
-    ("gaussian_mixture", {"n_components": 20, "covariance_type": "full", "reg_covar": 0.01}),
+    ("gaussian_mixture", {"n_components": 20, "covariance_type": "tied", "reg_covar": 0.01}),
 ]
 
 
