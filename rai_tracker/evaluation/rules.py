@@ -165,7 +165,7 @@ def _ranges(axis: Axis, numbers: np.ndarray, goes_left: np.ndarray) -> tuple[Ran
     if len(lower) and len(upper):
         low, high = float(lower.max()), float(upper.min())
         # A limit that is someone's value is avoided, unless many share it or no whole number lies beyond it.
-        is_common = np.count_nonzero(lower == low) >= SMALLEST_SHOWN
+        is_common = int(np.count_nonzero(lower == low)) >= SMALLEST_SHOWN
         is_forced = low.is_integer() and high - low == 1 and (axis.whole or axis.kind == "date")
         limit = shortest_between(low, high, may_be_low=is_common or is_forced)
     else:

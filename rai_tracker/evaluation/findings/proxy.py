@@ -16,6 +16,8 @@ from rai_tracker.evaluation.record import Finding
 MOST_GROUPS = 8
 MOST_AXES = 100
 MOST_ROUNDS = 4
+CLEAR_MARGIN = 0.05
+"""An AUC just under the threshold may be so by chance, and the columns behind it are still worth naming."""
 FEWEST_GROUP_ROWS = 10
 FOLDS = 3
 ROWS_FOR_ONE_FOLD = 3000
@@ -77,7 +79,7 @@ def _task(dataset: Dataset, grouping: Grouping, group: int, seed: int, most_rows
     rows = np.concatenate([side[np.argsort(dataset.draw_order[side])[:most]] for side in sides])
     return Task(
         group=grouping.labels[group],
-        ranks=rankdata(dataset.points[np.ix_(rows, axes)], axis=0),
+        ranks=rankdata(dataset.points[np.ix_(rows, np.array(axes))], axis=0),
         columns=np.array([dataset.axes[at].column for at in axes], dtype=object),
         is_member=codes[rows] == group,
         seed=seed % 2**32,
@@ -143,7 +145,7 @@ def _carriers(task: Task, folds: list[Fold], settings: FindingSettings) -> tuple
         if not len(task.columns):
             return carriers, 0.5
         folds = _fitted(task)
-        if (auc := _auc(task, folds)) < settings.proxy_auc or len(carriers) == MOST_ROUNDS:
+        if (auc := _auc(task, folds)) < settings.proxy_auc - CLEAR_MARGIN or len(carriers) == MOST_ROUNDS:
             return carriers, auc
 
 
