@@ -128,7 +128,7 @@ def pareto_front(outcome: Outcome) -> Markup | None:
     if not within or len(aspects) < 2:
         return None
     objective = Objective(name="pareto", aspects=tuple(aspects))
-    numbers = {*outcome.pareto_front} or {trial.number for trial in objective.front(within)}
+    numbers = {trial.number for trial in objective.front(within)}
     layers = [
         ("beaten", FAINT, [trial for trial in within if trial.number not in numbers]),
         ("on the front", BLUE, [trial for trial in within if trial.number in numbers]),
