@@ -1,13 +1,70 @@
+import contextlib
 import os
+import shutil
 
+import pytest
 from hypothesis import HealthCheck, settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
 os.environ["MLFLOW_MODEL_CATALOG_URI"] = ""
 os.environ["MLFLOW_DISABLE_AGENT_HINT"] = "1"
 os.environ.pop("MLFLOW_TRACKING_URI", None)
+if "PYTEST_XDIST_WORKER" in os.environ:  # The test processes fill the cores already.
+    os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
 
+pytest.register_assert_rewrite("tests.running")
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, max_examples=30, suppress_health_check=list(HealthCheck)
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def empty_mlflow_db(tmp_path_factory):
+    """Creating one takes seconds, so most tests start from a copy."""
+    from rai_tracker.tracking.connection import Connection
+
+    root = tmp_path_factory.mktemp("empty")
+    Connection(root, None).client.search_experiments()
+    return root / "mlflow.db"
+
+
+@pytest.fixture(scope="session")
+def new_project(tmp_path_factory, empty_mlflow_db):
+    """Makes a user's working directory, with people.csv in it."""
+    from tests.people import people
+
+    def make():
+        folder = tmp_path_factory.mktemp("project")
+        people().to_csv(folder / "people.csv", index=False)
+        (folder / "rai-runs").mkdir()
+        shutil.copy(empty_mlflow_db, folder / "rai-runs")
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def project(new_project):
+    with contextlib.chdir(folder := new_project()):
+        yield folder
+
+
+@pytest.fixture(scope="session")
+def swept_project(new_project):
+    from tests.running import rai
+
+    with contextlib.chdir(folder := new_project()):
+        flags = ["--sensitive", "sex", "--id", "person", "--name", "base", "--save-labels", "labels.csv"]
+        return folder, rai("sweep", "people.csv", *flags, "--trials", 26, "--workers", 1, "--json").json
+
+
+@pytest.fixture
+def swept(swept_project, tmp_path):
+    """The JSON of a finished default sweep named `base`, in a working directory of the test's own."""
+    folder, sweep = swept_project
+    with contextlib.chdir(shutil.copytree(folder, tmp_path / "project")):
+        from tests.running import rai
+
+        rai("sync")
+        yield sweep

@@ -1,0 +1,1 @@
+evenness: {_target_: house_rules.Evenness, power: 1.0}
