@@ -1,6 +1,8 @@
-"""Reading and encoding against pandas.read_csv, in CPU time: python -m benchmarks.reading"""
+"""Reading and encoding against a default pandas.read_csv of the same file: python -m benchmarks.reading"""
 
 import gzip
+import subprocess
+import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -14,40 +16,60 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
 
 DIABETES = Path(__file__).resolve().parents[2] / "shared" / "data" / "diabetic_data.csv.gz"
+# Linux's own count, as getrusage would report the parent's peak if that is higher.
+PEAK = """import sys
+from rai_tracker.data.prepare import prepare
+prepare(sys.argv[1])
+print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
 
 
-def seconds(work: Callable[[], object], repeats: int = 1) -> float:
+def seconds(work: Callable[[], object], repeats: int) -> np.ndarray:
+    """A row of wall and CPU time for each run."""
     times = []
     for _ in range(repeats):
-        start = time.process_time()
+        wall, cpu = time.perf_counter(), time.process_time()
         work()
-        times.append(time.process_time() - start)
-    return min(times)
+        times.append((time.perf_counter() - wall, time.process_time() - cpu))
+    return np.array(times)
 
 
-def whole_table(path: Path) -> None:
+def compare(title: str, ours: np.ndarray, plain: np.ndarray, baseline: str = "pandas.read_csv") -> None:
+    print(f"{title}, against {baseline}")
+    for name, pick in ((f"best of {len(ours)}", np.min), ("median", np.median)):
+        pairs = zip(("wall", "CPU"), pick(ours, axis=0), pick(plain, axis=0), strict=True)
+        ratios = [f"{clock} {one:.2f} s / {other:.2f} s = {one / other:.2f}x" for clock, one, other in pairs]
+        print(f"  {name}: {', '.join(ratios)}", flush=True)
+
+
+def diabetes(path: Path) -> None:
     header, body = gzip.decompress(DIABETES.read_bytes()).split(b"\n", 1)
     path.write_bytes(header + b"\n" + body)
-    plain, ours = seconds(lambda: pd.read_csv(path), 2), seconds(lambda: prepare(path), 2)
-    print(f"diabetic_data: {ours:.2f} s, {ours / plain:.2f}x pandas.read_csv", flush=True)
+    plain, ours = seconds(lambda: pd.read_csv(path), 7), seconds(lambda: prepare(path), 7)
+    compare("prepare on diabetic_data", ours, plain)
     path.write_bytes(header + b"\n" + body * 10)
-    print(f"ten times the rows: {seconds(lambda: prepare(path)) / ours:.1f}x as long", flush=True)
+    compare("Ten times the rows", seconds(lambda: prepare(path), 2), ours, "the table itself")
 
 
-def in_chunks(path: Path) -> None:
+def million_rows(path: Path) -> None:
     frame = pd.DataFrame(np.random.default_rng(0).normal(size=(10_000, 20)).round(4)).add_prefix("x")
     header, body = frame.to_csv(index=False).encode().split(b"\n", 1)
     path.write_bytes(header + b"\n" + body * 100)
     encoder = prepare(frame).dataset.encoder
-    plain = seconds(lambda: pd.read_csv(path))
-    ours = seconds(lambda: [len(encoder.transform(c.values).points) for c in read_chunks(path, ReadOptions(), encoder)])
-    print(f"a million new rows of 20 numbers: {ours:.2f} s, {ours / plain:.2f}x pandas.read_csv", flush=True)
+
+    def in_chunks() -> None:
+        for chunk in read_chunks(path, ReadOptions(), encoder):
+            encoder.transform(chunk.values)
+
+    compare("1,000,000 x 20 new numbers in chunks", seconds(in_chunks, 3), seconds(lambda: pd.read_csv(path), 3))
+    if sys.platform == "linux":
+        kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK, str(path)]))
+        print(f"prepare on 1,000,000 x 20: the process peaks at {kilobytes * 1024 / 1e6:,.0f} MB", flush=True)
 
 
 if __name__ == "__main__":
     with TemporaryDirectory() as folder:
-        in_chunks(Path(folder) / "table.csv")
         if DIABETES.exists():
-            whole_table(Path(folder) / "table.csv")
+            diabetes(Path(folder) / "table.csv")
         else:
             print("Skipped diabetic_data: ../shared/data is absent.")
+        million_rows(Path(folder) / "table.csv")

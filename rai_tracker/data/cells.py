@@ -1,7 +1,7 @@
 """One column as the user supplied it, and the rules for comparing spellings."""
 
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
@@ -18,12 +18,13 @@ _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
 
 def tidy(text: str) -> str:
     """The text as shown: composed accents, single spaces, nothing invisible."""
-    return " ".join(unicodedata.normalize("NFC", text.translate(_INVISIBLE)).split())
+    return " ".join((text if text.isascii() else unicodedata.normalize("NFC", text.translate(_INVISIBLE))).split())
 
 
 def fold(text: str) -> str:
     """The same for all spellings that differ only in case, spaces, typographic marks or Unicode form."""
-    return unicodedata.normalize("NFKC", tidy(text).casefold()).casefold().translate(_QUOTES)
+    text = tidy(text).casefold()
+    return text if text.isascii() else unicodedata.normalize("NFKC", text).casefold().translate(_QUOTES)
 
 
 def find_name(given: str, names: Iterable[str]) -> str | None:
@@ -52,6 +53,8 @@ def cell_text(value: object) -> str:
 
 
 def to_arrow(column: pd.Series) -> pa.Array:
+    if column.dtype == np.float64:  # NaN stays NaN, which saves a pass there and a copy back.
+        return pa.array(column.to_numpy())
     try:
         array = pa.array(column, from_pandas=True)
     except (pa.ArrowException, OverflowError, TypeError):  # Cells of mixed types.
@@ -92,8 +95,24 @@ def trimmed(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim(texts, _SPACES)
 
 
+def recoded(lookup: Sequence[int], codes: np.ndarray) -> np.ndarray:
+    """`lookup[codes]`, in the narrowest type with room for -1 and for a count of the values."""
+    return np.array(lookup, np.min_scalar_type(-max(lookup, default=0) - 3)).take(codes, mode="wrap")
+
+
 def flags(array: pa.Array) -> np.ndarray:
     return pc.fill_null(array, False).to_numpy(zero_copy_only=False)
+
+
+def plain_numbers(texts: pa.Array) -> np.ndarray | None:
+    """The fast path: None unless every cell is blank or a number as programs write them."""
+    try:
+        for part in (texts[:20], texts):  # A cast that fails is slow, so a few cells go first.
+            gaps = pc.min(pc.binary_length(part)).as_py() == 0
+            values = (pc.if_else(pc.equal(part, ""), None, part) if gaps else part).cast(pa.float64())
+    except pa.ArrowInvalid:
+        return None
+    return values.to_numpy(zero_copy_only=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,6 +132,13 @@ class Cells:
     @property
     def holds_dates(self) -> bool:
         return pa.types.is_timestamp(self.array.type)
+
+    @cached_property
+    def numbers(self) -> np.ndarray | None:
+        """The column as float64, if it is typed so or written plainly. Such columns need no distinct cells."""
+        if self.holds_numbers:
+            return self.array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
+        return None if self.holds_dates else plain_numbers(self.array)
 
     @cached_property
     def _encoded(self) -> pa.DictionaryArray:

@@ -9,7 +9,6 @@ import pyarrow as pa
 from rai_tracker.data.cells import Cells, find_name
 from rai_tracker.data.conventions import Conventions
 from rai_tracker.data.encoder import Encoder, require_column
-from rai_tracker.data.numerals import plain_numbers
 from rai_tracker.data.reading import Reading, to_pandas
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.data.sources import Source, as_table, read_batches, source_name
@@ -51,7 +50,7 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
 def _is_plain(cells: Cells, trained: Reading, conventions: Conventions) -> bool:
     """Numbers in a comma-separated file as programs write them, which need no study of their marks."""
     usual = conventions.table.separator == "," and conventions.options.decimal != "," and trained.decimal == "."
-    return usual and trained.kind == "number" and plain_numbers(cells.array[:1_000]) is not None
+    return usual and trained.kind == "number" and cells.numbers is not None
 
 
 def _rebatched(batches: Iterator[Batch], size: int) -> Iterator[Batch]:

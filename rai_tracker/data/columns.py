@@ -16,6 +16,7 @@ from rai_tracker.data.table import Table
 from rai_tracker.errors import DataError
 
 Role = Literal["feature", "sensitive", "id", "outcome", "dropped"]
+_EMPTY = "it is empty"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,9 +42,11 @@ class Column:
 
     def report(self) -> ColumnReport:
         if self.values is not None:
-            missing = is_missing(self.values).sum()
-        elif self.cells.holds_numbers or self.cells.holds_dates:
-            missing = self.cells.array.is_null(nan_is_null=True).true_count
+            missing = np.count_nonzero(is_missing(self.values))
+        elif self.cells.holds_dates:
+            missing = self.cells.array.null_count
+        elif self.cells.numbers is not None:
+            missing = np.isnan(self.cells.numbers).sum()
         else:
             missing = self.cells.counts[self.reading.absent(self.cells.texts)].sum()
         return ColumnReport(name=self.name, kind=self.kind, role=self.role, missing=int(missing), reason=self.reason)
@@ -82,7 +85,8 @@ def choose_columns(
             column = _unused(cells, conventions, "named in --drop" if name in named.drop else "not named in --feature")
         elif reason := _unfit(column := read(name), literal):
             column = replace(column, reason=reason)
-            conventions.notes.append(f"Left out {name!r}: {reason}. --feature brings it back.")
+            way_back = "" if reason == _EMPTY else " --feature brings it back."
+            conventions.notes.append(f"Left out {name!r}: {reason}.{way_back}")
         else:
             column = _used(column, "feature", True)
         columns.append(column)
@@ -158,6 +162,9 @@ def _unfit(column: Column, literal: bool) -> str | None:
         return None
     gaps = is_missing(values)
     if gaps.all():
-        return "it is empty"
-    constant = len(values.keys) + gaps.any() == 1 if isinstance(values, Levels) else not np.ptp(values[~gaps])
+        return _EMPTY
+    if isinstance(values, Levels):
+        constant = len(values.keys) + gaps.any() == 1
+    else:
+        constant = ((values == values[gaps.argmin()]) | gaps).all()
     return "it is constant" if constant else None

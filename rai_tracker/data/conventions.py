@@ -15,6 +15,7 @@ from rai_tracker.data.table import Table
 from rai_tracker.errors import DataError
 
 _EVIDENCE_CELLS = 1_000
+_DECIMAL_POINT = r"\.(\d\d?|\d{4,})$|^-?0\."  # A point that cannot separate thousands.
 
 
 @dataclass
@@ -24,6 +25,17 @@ class Conventions:
     table: Table
     options: ReadOptions
     notes: list[str] = field(default_factory=list)
+
+    def is_plain(self, cells: Cells) -> bool:
+        """Whether `cells.numbers` is the only way to read the column, so that its marks need no study."""
+        if cells.holds_numbers:
+            return True
+        if self.options.decimal == "," or cells.numbers is None or np.isnan(cells.numbers).all():
+            return False
+        characters = np.frombuffer(cells.array.buffers()[2], np.uint8)
+        if not (characters == ord(".")).any():
+            return True
+        return pc.match_substring_regex(cells.array[:_EVIDENCE_CELLS], _DECIMAL_POINT).true_count > 0
 
     def numbers(self, cells: Cells, trained: str | None = None) -> tuple[str, np.ndarray]:
         """The column's decimal mark, and the value (or NaN) of each distinct cell."""
@@ -87,6 +99,8 @@ class Conventions:
     def adapt(self, reading: Reading, cells: Cells) -> Reading:
         """A trained reading for this table, which may have been saved under other conventions."""
         if cells.holds_numbers or cells.holds_dates:
+            return reading
+        if reading.kind == "number" and reading.decimal == "." and self.is_plain(cells):
             return reading
         if reading.kind == "date":
             return replace(reading, date_order=self.dates(cells, reading.date_order)[0])

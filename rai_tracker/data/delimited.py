@@ -79,7 +79,7 @@ def _body(
                 arrow_csv.ReadOptions(column_names=keys, skip_rows=skip, block_size=block, use_threads=False),
                 arrow_csv.ParseOptions(
                     delimiter=separator,
-                    newlines_in_values=True,
+                    newlines_in_values=_has_quotes(path),
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
                 ),
@@ -112,6 +112,12 @@ def _refuse_ragged(odd: dict[int, list[str]], source: str, width: int) -> None:
                 f"In {source}, row {row} has {counted(len(cells), 'cell')}, but the header has {width}. The file may "
                 "be truncated, or a cell lacks its quotes. Correct that row, or state the separator with --separator."
             )
+
+
+def _has_quotes(path: Path) -> bool:
+    """Without them every line end ends a row, which spares Arrow one of its two passes."""
+    with path.open("rb") as file:
+        return any(b'"' in block for block in iter(lambda: file.read(2**18), b""))
 
 
 def _ends_inside_quotes(path: Path, final_cell: str) -> bool:

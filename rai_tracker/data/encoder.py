@@ -13,13 +13,14 @@ import pandas as pd
 
 from rai_tracker.data.axis import Axis
 from rai_tracker.data.cells import Cells, cell_text, find_name, tidy, to_arrow
+from rai_tracker.data.dates import to_days
 from rai_tracker.data.features import Feature
 from rai_tracker.data.groups import Cut, GroupRule
 from rai_tracker.data.reading import Levels, Reading, Values, is_missing
 from rai_tracker.errors import DataError, suggestion
 
 FORMAT = 1
-_BLOCK_BYTES = 2**20
+_BLOCK_BYTES = 2**21
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,8 +84,8 @@ class Encoder:
                 slots, unseen = feature.place(column)
                 (indicators if feature.axes[0].kind == "indicator" else numbers)[start] = slots
             else:
-                numbers[start] = feature.scaled(column)
-            for name, count in (("missing", int(gaps.sum())), ("unseen", unseen)):
+                numbers[start] = to_days(column) if column.dtype.kind == "M" else column
+            for name, count in (("missing", int(np.count_nonzero(gaps))), ("unseen", unseen)):
                 if count:
                     adjustments[name][feature.column] = count
             start += len(feature.axes)
@@ -94,18 +95,26 @@ class Encoder:
         """Filled in blocks of rows that fit the processor's cache, as whole columns would each cross all memory."""
         width = len(self.axes)
         points = np.empty((rows, width))
-        unset = 0.0 - np.array([axis.offset for axis in self.axes])
-        starts = np.array(list(indicators), np.int64)[:, None]
+        offsets, scales = np.array([(axis.offset, axis.scale) for axis in self.axes]).T.copy()
+        fills = np.array([feature.fill for feature in self.encodings for _ in feature.axes])
+        places, starts = np.array(list(numbers), np.intp), np.array(list(indicators), np.intp)[:, None]
         step = max(256, _BLOCK_BYTES // (8 * width))
+        corners = starts + np.arange(min(step, rows)) * width
         for first in range(0, rows, step):
             span = slice(first, first + step)
             block = points[span]
             if indicators:
-                block[:] = unset
-                slots = np.stack([column[span] for column in indicators.values()])
-                block.reshape(-1)[(slots + starts + np.arange(len(block)) * width)[slots >= 0]] += 1.0
-            for axis, column in numbers.items():
-                block[:, axis] = column[span]
+                slots = np.array([column[span] for column in indicators.values()])
+                hot = slots + corners[:, : len(block)]
+                ones = np.zeros(block.size, np.uint8)
+                ones[hot.ravel() if slots.min() >= 0 else hot[slots >= 0]] = 1
+                np.subtract(ones.reshape(block.shape), offsets, out=block)
+            if numbers:
+                part = np.array([column[span] for column in numbers.values()], float)
+                np.copyto(part, fills[places, None], where=np.isnan(part))
+                part -= offsets[places, None]
+                part /= scales[places, None]
+                block[:, places if indicators else slice(None)] = part.T
         return points
 
     def _read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:

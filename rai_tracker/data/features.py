@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from rai_tracker.data.axis import MISSING, Axis
+from rai_tracker.data.cells import recoded
 from rai_tracker.data.dates import to_days
 from rai_tracker.data.reading import Levels, Values
 from rai_tracker.data.settings import Space
@@ -21,13 +22,6 @@ class Feature:
     pool: int = -1
     """The indicator of the rare categories, which unseen ones join."""
 
-    def scaled(self, values: np.ndarray) -> np.ndarray:
-        numbers = to_days(values) if values.dtype.kind == "M" else values
-        scaled = numbers - self.axes[0].offset
-        scaled[np.isnan(scaled)] = self.fill - self.axes[0].offset
-        scaled /= self.axes[0].scale
-        return scaled
-
     def place(self, levels: Levels) -> tuple[np.ndarray, int]:
         """Each row's slot (-1 for none), and how many rows hold a category that the fit never saw."""
         slots = [self.slots.get(key) for key in levels.keys]
@@ -36,8 +30,9 @@ class Feature:
             by_number.pop(None, None)
             slots = [self.slots.get(key, by_number.get(_as_number(key))) for key in levels.keys]
         unseen = [code for code, slot in enumerate(slots) if slot is None]
-        lookup = np.array([self.pool if slot is None else slot for slot in slots] + [self.slots.get("", self.pool)])
-        return lookup.astype(np.int32).take(levels.codes), int(np.isin(levels.codes, unseen).sum()) if unseen else 0
+        lookup = [self.pool if slot is None else slot for slot in slots] + [self.slots.get("", self.pool)]
+        as_fitted = lookup[:-1] == list(range(len(slots))) and levels.sizes.sum() == len(levels.codes)
+        return levels.codes if as_fitted else recoded(lookup, levels.codes), int(levels.sizes[unseen].sum())
 
 
 def fit_feature(column: str, values: Values, space: Space) -> Feature:
@@ -49,11 +44,11 @@ def fit_feature(column: str, values: Values, space: Space) -> Feature:
     is_date = values.dtype.kind == "M"
     numbers = to_days(values) if is_date else values
     gaps = np.isnan(numbers)
-    present = numbers[~gaps]
+    present = numbers[~gaps] if gaps.any() else numbers
     fill, offset, scale = -1.0, 0.0, 1.0
     if space.encoding == "standard":
         fill = float(np.median(present)) if len(present) else 0.0
-        filled = np.where(gaps, fill, numbers)
+        filled = np.where(gaps, fill, numbers) if gaps.any() else numbers
         offset, scale = (float(filled.mean()), float(filled.std()) or 1.0) if np.ptp(filled) else (fill, 1.0)
     whole = bool((present == np.rint(present)).all())
     axis = Axis(column=column, kind="date" if is_date else "number", offset=offset, scale=scale, whole=whole)
@@ -62,7 +57,7 @@ def fit_feature(column: str, values: Values, space: Space) -> Feature:
 
 def _indicators(column: str, levels: Levels, most: int) -> Feature:
     keys, labels = (*levels.keys, ""), (*levels.labels, MISSING)
-    counts = np.roll(np.bincount(levels.codes + 1, minlength=len(keys)), -1)
+    counts = np.append(levels.sizes, len(levels.codes) - levels.sizes.sum())
     present = np.flatnonzero(counts)
     members = [[code] for code in present]
     if pooled := len(present) > most:

@@ -36,7 +36,8 @@ class Cut:
         else:
             distinct = np.unique(numbers[present])
             names, codes = [show(value) for value in distinct], np.searchsorted(distinct, numbers)
-        return Levels(np.where(present, codes, -1), tuple(names), tuple(names))
+        sizes = np.bincount(codes[present], minlength=len(names))
+        return Levels(np.where(present, codes, -1), tuple(names), tuple(names), sizes)
 
 
 def fit_cut(column: str, values: Values, bands: tuple[float, ...], max_values: int) -> Cut:

@@ -36,7 +36,9 @@ def _digest(values: Values) -> str:
 
 def _rounded(numbers: np.ndarray) -> np.ndarray:
     """Whole numbers exactly, fractions to about ten digits: spreadsheets and parsers disagree on the last ones."""
-    numbers = np.where(np.isnan(numbers), np.inf, numbers + 0.0)  # One pattern for all NaNs, and for both zeros.
-    bits = numbers.view(np.int64)
-    rounded = (bits + (1 << _DROPPED_BITS - 1)) >> _DROPPED_BITS << _DROPPED_BITS
-    return np.where(numbers == np.rint(numbers), bits, rounded).astype("<i8", copy=False)
+    numbers = numbers + 0.0  # One pattern for both zeros, and below for all NaNs.
+    numbers[np.isnan(numbers)] = np.inf
+    bits, whole = numbers.view(np.int64), numbers == np.rint(numbers)
+    if not whole.all():
+        bits = np.where(whole, bits, (bits + (1 << _DROPPED_BITS - 1)) & -(1 << _DROPPED_BITS))
+    return bits.astype("<i8", copy=False)

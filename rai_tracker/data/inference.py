@@ -1,10 +1,10 @@
 """What kind of column this is: number, category, date, free text or id."""
 
+import re
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -12,6 +12,7 @@ from rai_tracker.data.cells import Cells, flags
 from rai_tracker.data.conventions import Conventions
 from rai_tracker.data.dates import parse_dates
 from rai_tracker.data.names import names_a_key, names_a_serial
+from rai_tracker.data.numerals import mixed_signs
 from rai_tracker.data.reading import OTHER_ORDER, Reading
 from rai_tracker.errors import DataError
 
@@ -32,7 +33,7 @@ def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categ
     if cells.holds_dates:
         return Guess("category", category) if literal or categorical else Guess("date", Reading(kind="date"))
     number = Reading(kind="number", literal=literal)
-    if not cells.holds_numbers:
+    if not (cells.holds_numbers if literal else conventions.is_plain(cells)):
         present = ~(category if literal else number).absent(cells.texts)
         mark, values = conventions.numbers(cells)
         stray = present & np.isnan(values)
@@ -41,6 +42,8 @@ def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categ
                 return Guess("category", category)
             return _guess_words(cells, conventions, present, stray)
         number = replace(number, decimal=mark)
+        if mixed_signs(cells.texts):
+            conventions.notes.append(f"{cells.name!r} mixes units (currencies or percent); none is converted.")
     coded = replace(number, kind="category", numeric=True)
     if categorical:
         return Guess("category", coded)
@@ -48,22 +51,21 @@ def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categ
     if literal or banded:
         return Guess("number", number)
     numbers = numbers[~np.isnan(numbers)]  # type: ignore[index, arg-type]
-    distinct = len(pd.unique(numbers))
-    if distinct <= 2:
+    if not len(numbers) or ((numbers == numbers.min()) | (numbers == numbers.max())).all():
         return Guess("category", coded)
-    return Guess("id" if _is_id(cells.name, numbers, distinct) else "number", number)
+    return Guess("id" if _is_id(cells.name, numbers) else "number", number)
 
 
-def _is_id(name: str, numbers: np.ndarray, distinct: int) -> bool:
-    if distinct < _FEW_VALUES or numbers.min() < 0 or (numbers != np.rint(numbers)).any():
+def _is_id(name: str, numbers: np.ndarray) -> bool:
+    if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
         return False
-    if names_a_key(name):
-        return distinct > min(100, len(numbers) / 2)
-    if names_a_serial(name):
-        return distinct >= 0.95 * len(numbers)
-    # Without a telling name, only a row counter: incomes are all distinct too.
-    counts_rows = distinct == len(numbers) == np.ptp(numbers) + 1 and bool((np.diff(numbers) == 1).all())
-    return counts_rows and (numbers[0] <= 1 or distinct >= 200)
+    if not names_a_key(name) and not names_a_serial(name):
+        # Without a telling name, only a row counter: incomes are all distinct too.
+        return len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200) and bool((np.diff(numbers) == 1).all())
+    distinct = len(np.unique(numbers))
+    if distinct < _FEW_VALUES:
+        return False
+    return distinct > min(100, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)
 
 
 def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> Guess:
@@ -95,8 +97,10 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
 
 
 def _share_one_unit(texts: pa.Array) -> bool:
-    units = pc.extract_regex(texts, r"^[+-]?(?:\d+(?:[.,]\d+)?) ?(?P<unit>[\pL°²/]{0,8})$")
-    return not units.null_count and len(pc.unique(units.field("unit"))) == 1
+    units = pc.extract_regex(texts, r"^[+-]?(?:\d+(?:[.,]\d+)?) ?(?P<unit>\D*)$")
+    if units.null_count or len(found := pc.unique(units.field("unit"))) > 1:
+        return False
+    return bool(re.fullmatch(r"(?:[^\W_]|[°/]){0,8}", found[0].as_py()))
 
 
 def _mostly_dates(texts: pa.Array, counts: np.ndarray) -> bool:

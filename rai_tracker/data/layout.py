@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -45,7 +45,7 @@ def find_header(head: list[list[str]], source: str, notes: list[str]) -> int:
         complete = below[0] if wordy and not then else complete
     if complete != header and not any(_data_like(head, complete, filled[complete])):
         header = complete
-    if len(used) > 1 and all(_data_like(head, header, filled[header])) and not _counts_up(head[header]):
+    if len(used) > 1 and _is_data(head, header, filled[header]):
         raise DataError(
             f"Row {header + 1} of {source} looks like data, not like a header. Add a first row with the columns' "
             "names, or state the separator with --separator."
@@ -65,6 +65,14 @@ def _data_like(head: list[list[str]], index: int, places: set[int]) -> list[bool
     ]
 
 
+def _is_data(head: list[list[str]], index: int, places: set[int]) -> bool:
+    """All cells are like data, or most are and hold both numbers and words. A name or a date need not come again."""
+    alike = list(compress((head[index][place] for place in places), _data_like(head, index, places)))
+    if len(alike) == len(places):
+        return not _counts_up(head[index])
+    return 2 * len(alike) > len(places) and len({bool(_NUMBER.fullmatch(cell.strip())) for cell in alike}) == 2
+
+
 def _counts_up(row: list[str]) -> bool:
     """Headings such as 0, 1, 2 or a run of years."""
     cells = [cell.strip() for cell in row if cell.strip()]
@@ -82,13 +90,12 @@ def data_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Iterat
     held: list[Batch] = []
     empty = 0
     for batch in batches:
-        blank = _rows_among(batch, [["", "-"] if len(batch.names) > 1 else [""]] * len(batch.names))
-        if sum(map(bool, batch.names)) > 1 and (again := _rows_among(batch, [[name] for name in batch.names])).any():
-            raise DataError(
-                f"In {source}, row {batch.rows[again][0]} repeats the header, as when files are joined. Remove it."
-            )
-        empty += int(blank.sum())
-        batch = batch.keep(~blank)
+        # One look at the first column clears nearly every batch.
+        if _rows_among(batch, [["", "-", name] for name in batch.names[:1]]).any():
+            _refuse_repeated_header(batch, source)
+            blank = _rows_among(batch, [["", "-"] if len(batch.names) > 1 else [""]] * len(batch.names))
+            empty += int(blank.sum())
+            batch = batch.keep(~blank)
         if held and len(batch.rows) > _FOOT_ROWS:
             yield joined(held)
             held = []
@@ -99,10 +106,17 @@ def data_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Iterat
         yield _without_foot(joined(held), notes)
 
 
+def _refuse_repeated_header(batch: Batch, source: str) -> None:
+    if sum(map(bool, batch.names)) > 1 and (again := _rows_among(batch, [[name] for name in batch.names])).any():
+        raise DataError(
+            f"In {source}, row {batch.rows[again][0]} repeats the header, as when files are joined. Remove it."
+        )
+
+
 def _rows_among(batch: Batch, allowed: list[list[str]]) -> np.ndarray:
-    """The rows in which every cell is one of those allowed for its column."""
+    """The rows in which each leading cell is one of those allowed for its column."""
     same = np.ones(len(batch.rows), bool)
-    for array, cells in zip(batch.arrays, allowed, strict=True):
+    for array, cells in zip(batch.arrays, allowed, strict=False):
         if pa.types.is_string(array.type):
             same &= flags(pc.is_in(trimmed(array), pa.array(cells)))
         else:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.cells import flags
+from rai_tracker.data.cells import flags, plain_numbers
 
 OTHER_MARK = {".": ",", ",": "."}
 _CURRENCY = r"(?:US|R|C|A|AU|CA|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
@@ -27,24 +27,13 @@ def _grammar(mark: str) -> str:
     return rf"^[+-]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+-]?\d+)?$"
 
 
-def plain_numbers(texts: pa.Array) -> np.ndarray | None:
-    """The fast path: None unless every cell is blank or a number as programs write them."""
-    try:
-        for part in (texts[:20], texts):  # A cast that fails is slow, so a few cells go first.
-            gaps = pc.min(pc.binary_length(part)).as_py() == 0
-            values = (pc.if_else(pc.equal(part, ""), None, part) if gaps else part).cast(pa.float64())
-    except pa.ArrowInvalid:
-        return None
-    return values.to_numpy(zero_copy_only=False)
-
-
 def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     """Each text's value with `mark` as the decimal mark, or NaN. `12%` is 12."""
+    if not pc.match_substring_regex(texts, rf"\d|{_INFINITE}").true_count:
+        return np.full(len(texts), np.nan)
     if mark == "." and (values := plain_numbers(texts)) is not None:
         return values
     values = np.where(flags(pc.match_substring_regex(texts, _INFINITE)), np.inf, np.nan)
-    if not pc.match_substring_regex(texts, r"\d").true_count:
-        return values
     if pc.match_substring_regex(texts, r"[^\d.,-]|-$").true_count:
         for pattern, replacement in _REWRITES:
             texts = pc.replace_substring_regex(texts, pattern, replacement)
@@ -52,6 +41,15 @@ def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     bare = pc.replace_substring_regex(texts.filter(valid), rf"[^\d{mark}eE+-]", "")
     values[flags(valid)] = pc.replace_substring(bare, mark, ".").cast(pa.float64()).to_numpy()
     return values
+
+
+def mixed_signs(texts: pa.Array) -> bool:
+    """Whether these numbers are in several currencies, or only some of them in percent."""
+    if not pc.match_substring_regex(texts, r"[^\d.,-]").true_count:
+        return False
+    texts = texts.filter(pc.match_substring_regex(texts, "[1-9]"))
+    signs = set(pc.unique(pc.struct_field(pc.extract_regex(texts, f"(?P<sign>{_CURRENCY}|%)"), "sign")).to_pylist())
+    return len(signs if "%" in signs else signs - {None}) > 1
 
 
 def proven_mark(texts: pa.Array) -> str | None:

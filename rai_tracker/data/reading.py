@@ -8,11 +8,12 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.cells import Cells, cell_text, flags, fold, tidy
+from rai_tracker.data.cells import Cells, cell_text, flags, fold, recoded, tidy
 from rai_tracker.data.dates import parse_dates
-from rai_tracker.data.numerals import OTHER_MARK, parse_numbers, plain_numbers
+from rai_tracker.data.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.errors import DataError
 
+_LARGEST = 1e150  # Beyond this, squared distances overflow.
 OTHER_ORDER = {"dmy": "mdy", "mdy": "dmy"}
 NO_ANSWER = ("", "?", "nan", "null", "<na>", "#n/a", "\\n")
 NO_NUMBER = (
@@ -34,6 +35,7 @@ class Levels:
     codes: np.ndarray
     keys: tuple[str, ...]
     labels: tuple[str, ...]
+    sizes: np.ndarray
     merged: tuple[int, ...] = ()
     """The levels that were spelled in several ways."""
 
@@ -69,10 +71,8 @@ class Reading:
         return flags(pc.is_in(pc.ascii_lower(texts), pa.array(markers)))
 
     def _numbers(self, cells: Cells) -> np.ndarray:
-        if cells.holds_numbers:
-            values = cells.array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
-        elif self.decimal == "." and not cells.holds_dates and (plain := plain_numbers(cells.array)) is not None:
-            values = plain
+        if (cells.holds_numbers or self.decimal == ".") and cells.numbers is not None:
+            values = cells.numbers
         else:
             distinct, stray = self._distinct_numbers(cells)
             if stray.any():
@@ -80,7 +80,7 @@ class Reading:
                     f"{cells.locate(stray[cells.codes])}, where a number is expected. Correct or empty that cell."
                 )
             values = distinct[cells.codes]
-        if (infinite := np.abs(values) > 1e150).any():  # Beyond this, squared distances overflow.
+        if (infinite := (values > _LARGEST) | (values < -_LARGEST)).any():
             raise DataError(
                 f"{cells.locate(infinite)}, which is infinite or too large to measure distances with. "
                 "Correct or empty that cell, or leave the column out with --drop."
@@ -128,11 +128,12 @@ class Reading:
             by_spelling[spellings[index]] = by_spelling.get(spellings[index], 0) + cells.counts[index]
         ordered = sorted(rows, key=lambda key: (rank.get(key, np.inf), key))
         position = {key: code for code, key in enumerate(ordered)}
-        recode = np.array([-1 if gone else position[key] for key, gone in zip(keys, absent, strict=True)], np.int32)
+        lookup = [-1 if gone else position[key] for key, gone in zip(keys, absent, strict=True)]
         return Levels(
-            codes=recode.take(cells.codes),
+            codes=recoded(lookup, cells.codes),
             keys=tuple(ordered),
             labels=tuple(max(sorted(rows[key]), key=rows[key].__getitem__) for key in ordered),
+            sizes=np.array([sum(rows[key].values()) for key in ordered], np.int64),
             merged=tuple(code for code, key in enumerate(ordered) if len(rows[key]) > 1),
         )
 

@@ -20,12 +20,13 @@ def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
     for column in used:
         values = column.values
         if isinstance(values, Levels) and values.merged:
-            sizes = np.bincount(values.codes + 1)[1:]
-            shown = [code for code in values.merged if sizes[code] >= _SMALLEST_NAMED and column.kind == "category"]
-            such = f", such as those of {values.labels[shown[0]]!r}" if shown else ""
+            shown = [values.labels[code] for code in values.merged if values.sizes[code] >= _SMALLEST_NAMED]
+            such = f", such as those of {shown[0]!r}" if shown and column.kind == "category" else ""
             yield f"In {column.name!r}, spellings that differ only in case, spaces or Unicode form are merged{such}."
         if column.clustered and column.kind == "number" and _looks_coded(column):
             yield f"{column.name!r} is read as a number. If its values are codes, add --categorical {column.name!r}."
+    for name in dict.fromkeys(cut.column for rule in encoder.rules for cut in rule.cuts if not cut.edge_goes_up):
+        yield f"The groups of {name!r} are its quartiles. --bands sets other edges; --categorical keeps each value."
     for feature in encoder.encodings:
         if feature.pool >= 0:
             yield f"In {feature.column!r}, all but the {feature.pool} commonest categories are pooled."
@@ -41,4 +42,4 @@ def _looks_coded(column: Column) -> bool:
     values = column.values
     if not names_a_code(column.name) or not isinstance(values, np.ndarray):
         return False
-    return bool(np.array_equal(values, np.rint(values), equal_nan=True))
+    return bool(((values == np.rint(values)) | np.isnan(values)).all())

@@ -55,7 +55,8 @@ class Batch:
 
 
 def joined(batches: list[Batch]) -> Batch:
+    """Empties the batches column by column, so that a large table is never held twice."""
     if len(batches) == 1:
         return batches[0]
-    arrays = [pa.concat_arrays(parts) for parts in zip(*(batch.arrays for batch in batches), strict=True)]
+    arrays = [pa.concat_arrays([batch.arrays.pop(0) for batch in batches]) for _ in batches[0].names]
     return replace(batches[0], arrays=arrays, rows=np.concatenate([batch.rows for batch in batches]))

@@ -45,6 +45,9 @@ def unpacked(path: Path, scratch: Path, options: ReadOptions) -> Path:
 
 def as_utf8(path: Path, scratch: Path, name: str, options: ReadOptions, notes: list[str]) -> Path:
     encoding = options.encoding or _detect_encoding(path, name)
+    if encoding is None:
+        notes.append("Read as UTF-8 text.")
+        return path
     try:
         encoding = codecs.lookup(encoding).name
         with path.open(encoding=encoding, newline="") as text:
@@ -65,12 +68,13 @@ def as_utf8(path: Path, scratch: Path, name: str, options: ReadOptions, notes: l
     return scratch / "utf8"
 
 
-def _detect_encoding(path: Path, name: str) -> str:
+def _detect_encoding(path: Path, name: str) -> str | None:
+    """None for a file of plain ASCII, which needs no decoding."""
     with path.open("rb") as file:
         # Plain ASCII says nothing, so the sample is the first block with anything else in it.
         while (sample := file.read(_BLOCK)).isascii() and b"\0" not in sample:
             if not sample:
-                return "utf-8"
+                return None
         while len(sample) >= _BLOCK and sample[-1] >= 0x80 and (more := file.read(2)):  # End on a whole character.
             sample += more
     # Left free, the detector takes Western tables for other alphabets; it also takes symbols for noise.

@@ -17,6 +17,7 @@ from rai_tracker.errors import DataError, suggestion
 
 _BYTES_PER_CELL = 32
 _COVER_ROWS = 10
+_WITH_COMMA = re.compile(r"\s*-?[\d.]+,\d+\s*")
 
 
 def workbook_batches(path: Path, source: str, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
@@ -45,7 +46,13 @@ def workbook_batches(path: Path, source: str, options: ReadOptions, notes: list[
 def _column(cells: list[object]) -> pa.Array:
     if all(type(cell) in (int, float) or cell == "" for cell in cells):
         return pa.array([None if cell == "" else cell for cell in cells], pa.float64())
-    return pa.array([cell_text(cell) for cell in cells], pa.string())
+    texts = list(map(cell_text, cells))
+    if any(map(_WITH_COMMA.fullmatch, texts)):  # Beside a typed 2,5 a true 1.234 must not pass for a thousand.
+        texts = [
+            f"{text}0" if type(cell) is float and text[-4:-3] == "." else text
+            for cell, text in zip(cells, texts, strict=True)
+        ]
+    return pa.array(texts, pa.string())
 
 
 def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None, notes: list[str]) -> CalamineSheet:
@@ -53,7 +60,7 @@ def _choose_sheet(book: CalamineWorkbook, source: str, wanted: str | None, notes
     if wanted is None:
         shown = [sheet.name for sheet in book.sheets_metadata if sheet.visible == SheetVisibleEnum.Visible] or names
         sheets = map(book.get_sheet_by_name, shown)
-        sheet = next((sheet for sheet in sheets if sheet.height > _COVER_ROWS), None) or book.get_sheet_by_index(0)
+        sheet = next((one for one in sheets if one.height > _COVER_ROWS), None) or book.get_sheet_by_name(shown[0])
     elif name := find_name(str(wanted), names):
         sheet = book.get_sheet_by_name(name)
     else:

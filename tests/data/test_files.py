@@ -1,5 +1,8 @@
 import gzip
+import io
+import zipfile
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
@@ -7,7 +10,7 @@ from hypothesis import strategies as st
 
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.errors import DataError
+from rai_tracker.errors import ConfigError, DataError
 from tests.data.people import ROLES, people, saved
 
 P = people()
@@ -19,12 +22,26 @@ def with_cell(column, cell):
     return P.assign(**{column: P[column].astype(str).mask(P.index == 4, cell)})
 
 
+def zipped(**members):
+    with zipfile.ZipFile(content := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in members.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
 TWINS = {
     "clean": CSV,
     **{encoding: CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")},
     "crlf": CSV.replace("\n", "\r\n"),
     "cr": CSV.replace("\n", "\r"),
     "gzip": gzip.compress(CSV.encode()),
+    "zip": zipped(**{"export/people.csv": CSV, "__MACOSX/._people.csv": "x"}),
+    "zipped_tsv": zipped(people=P.to_csv(index=False, sep="\t")),
+    "spaces": P.astype(str).map(" {} ".format).rename(columns=" {} ".format),
+    "decomposed": CSV.replace("ö", "o\u0308").replace("â", "a\u0302"),
+    "french": P.assign(income=[f"{pay:,.2f} €".translate({44: "\u202f", 46: ","}) for pay in P.income]),
+    "german": P.assign(income=[f"{pay:,.2f}".translate({44: ".", 46: ","}) for pay in P.income]),
+    "accounting": P.assign(income=[f"({-pay})" if pay < 0 else pay for pay in P.income]),
     "european": P.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y"),
     "month_names": P.to_csv(index=False, sep="\t", date_format="%b %d, %Y"),
     "signs": P.assign(income=P.income.map("${:,.2f}".format), share=P.share.map("{}%".format)),
@@ -54,6 +71,13 @@ REFUSED = {
     "row 6.*'income'.*'lots'": with_cell("income", "lots"),
     "row 2.*--date-order": P.assign(joined="01/02/2024"),
     "row 2.*--decimal": P[["sex"]].assign(pay=[f"1,{n:03}" for n in range(80)]).to_csv(sep=";", index=False),
+    "Row 1 of people.csv looks like data": "".join(LINES[1:]),
+    "must hold exactly one file, but holds: a, b": zipped(a=CSV, b=CSV),
+    "people.csv is damaged": zipped(a=CSV)[:-30],
+    "csv is damaged or truncated": P.to_parquet()[:-30],
+    "is a document or web page": "<html><table></table></html>",
+    "row 6.*'joined'.*no date": with_cell("joined", "2021-02-30"),
+    "row 2.*'share'.*carry a unit": P.assign(share=P.share.map("{} kg".format)),
     "row 2 is not one whole JSON": '{"a": 1}\n{"a"',
 }
 
@@ -63,14 +87,66 @@ def test_a_saved_form_equals_its_clean_twin(tmp_path, form):
     assert prepare(saved(tmp_path, TWINS[form]), ROLES).dataset.data_id == prepare(P, ROLES).dataset.data_id
 
 
-def test_archives_and_a_sheet_that_starts_at_b3(tmp_path):
-    P.to_csv(tmp_path / "p.zip", index=False)
-    P.to_excel(tmp_path / "p.xlsx", sheet_name="Staff", startrow=2, startcol=1, index=False)
-    assert len({prepare(source).dataset.data_id for source in (P, tmp_path / "p.zip", tmp_path / "p.xlsx")}) == 1
-    with pytest.raises(DataError, match="Did you mean 'Staff'"):
-        prepare(tmp_path / "p.xlsx", options=ReadOptions(sheet="Staf"))
-    with pytest.raises(DataError, match="does not exist"):
-        prepare(tmp_path / "absent.csv")
+@pytest.mark.parametrize("marker", ["?", "NA", "n/a", "None", "-", "#N/A", "NaN", "null", " "])
+def test_a_marker_among_numbers_is_a_gap(tmp_path, marker):
+    twin = prepare(P.assign(share=P.share.mask(P.index == 4))).dataset
+    assert prepare(saved(tmp_path, with_cell("share", marker))).dataset.data_id == twin.data_id
+
+
+def test_options_override_what_the_file_suggests(tmp_path):
+    frame = pd.DataFrame(
+        {
+            "город": np.resize(["Тверь", "Омск, центр"], 12),
+            "dose": 1 + np.arange(12) / 8,
+            "day": pd.date_range("2024-02-01", periods=12),
+        }
+    )
+    text = frame.to_csv(index=False, sep="~", decimal=",", float_format="%.3f", date_format="%m/%d/%Y")
+    path, given = saved(tmp_path, text, encoding="cp1251"), {"encoding": "cp1251", "separator": "~"}
+    read = prepare(path, options=ReadOptions(**given, decimal=",", date_order="mdy"))
+    assert read.dataset.data_id == prepare(frame).dataset.data_id
+    other = prepare(path, options=ReadOptions(**given, decimal=".", date_order="dmy")).dataset.table
+    assert (other.dose[1], other.day[0]) == (1125, pd.Timestamp("2024-01-02"))
+
+
+def test_points_that_could_separate_thousands_are_not_taken_for_plain_numbers(tmp_path):
+    pay = 1000 + 37 * np.arange(80)
+    frame = P[["sex", "share"]].assign(pay=[f"{amount / 1000:.3f}" for amount in pay])
+    read = prepare(saved(tmp_path, frame.to_csv(index=False, sep=";", decimal=",")))
+    assert list(read.dataset.table.pay) == list(pay)
+    with pytest.raises(DataError, match="--decimal"):
+        prepare(saved(tmp_path, frame.drop(columns="share").to_csv(index=False, sep=";")))
+
+
+@pytest.mark.parametrize(("cells", "mixed"), [("$5 €6 7", True), ("50% 0.6 7%", True), ("$5 6 $7", False)])
+def test_mixed_units_get_a_note(cells, mixed):
+    notes = prepare(P.assign(share=np.resize(cells.split(), 80))).notes
+    assert any("'share' mixes units" in note for note in notes) == mixed
+
+
+@pytest.mark.parametrize(
+    ("option", "message"),
+    [
+        ({"encoding": "latin-99"}, "--encoding 'latin-99' is unknown"),
+        ({"encoding": "ascii"}, "not ascii text throughout"),
+        ({"separator": ";;"}, "--separator must be one character"),
+        ({"decimal": ";"}, "--decimal must be"),
+        ({"date_order": "ymd"}, "--date-order must be"),
+    ],
+)
+def test_a_wrong_option_is_named(tmp_path, option, message):
+    with pytest.raises((DataError, ConfigError), match=message):
+        prepare(saved(tmp_path, CSV), options=ReadOptions(**option))
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(DataError, match=r"peple.csv does not exist. Did you mean 'people.csv'"):
+        prepare(saved(tmp_path, CSV).with_name("peple.csv"))
+
+
+@pytest.mark.parametrize("form", ["title_and_footnote", "total", "empty_rows", "empty_column"])
+def test_nothing_is_skipped_without_a_note(tmp_path, form):
+    assert any(note.startswith("Skipped") for note in prepare(saved(tmp_path, TWINS[form])).notes)
 
 
 @pytest.mark.parametrize("message", REFUSED)
@@ -80,9 +156,10 @@ def test_a_faulty_file_is_refused_with_its_cause(tmp_path, message):
 
 
 @pytest.mark.parametrize(("key", "limit"), [("max_rows", 50), ("max_columns", 5), ("max_unpacked_mb", 0)])
-def test_a_limit_names_its_key(tmp_path, key, limit):
+@pytest.mark.parametrize("form", ["clean", "gzip", "zip", "parquet", "jsonl"])
+def test_a_limit_names_its_key(tmp_path, form, key, limit):
     with pytest.raises(DataError, match=f"data.{key}"):
-        prepare(saved(tmp_path, TWINS["gzip"]), options=ReadOptions(**{key: limit}))
+        prepare(saved(tmp_path, TWINS[form]), options=ReadOptions(**{key: limit}))
 
 
 @given(

@@ -25,6 +25,41 @@ def test_the_standard_space_matches_a_plain_reference():
     assert_allclose(prepare(frame).dataset.points, expected)
 
 
+def test_points_filled_in_many_blocks_match_a_plain_reference():
+    rng = np.random.default_rng(0)
+    words = pd.DataFrame(rng.choice(list("abcdefghijklmnopqrst"), (1500, 20))).add_prefix("q")
+    frame = words.assign(x=rng.normal(size=1500))
+    encoder = prepare(frame).dataset.encoder
+    frame.loc[::7, ["q3", "x"]] = "new", np.nan
+    plain = [
+        frame[axis.column].isin(axis.categories) if axis.categories else frame.x.fillna(encoder.encodings[-1].fill)
+        for axis in encoder.axes
+    ]
+    expected = [(column - axis.offset) / axis.scale for column, axis in zip(plain, encoder.axes, strict=True)]
+    assert_array_equal(encoder.transform(frame).points, np.column_stack(expected))
+
+
+def test_a_file_of_many_blocks_keeps_its_rows_and_their_numbers(tmp_path):
+    frame = pd.DataFrame({"pay": np.arange(30_000) / 4, "team": np.resize(["a" * 50, "b" * 50], 30_000)})
+    path = saved(tmp_path, frame)
+    assert prepare(path).dataset.data_id == prepare(frame).dataset.data_id
+    with pytest.raises(DataError, match="row 29002, the column 'pay' holds 'lots'"):
+        prepare(saved(tmp_path, path.read_text().replace("\n7250.0,", "\nlots,")))
+
+
+def test_the_dataset_shares_no_memory_with_the_callers_frame():
+    frame = people()
+    table = prepare(frame).dataset.table
+    frame.loc[0, ["income", "joined"]] = 0.5, pd.Timestamp("1999-01-01")
+    table.loc[1, "income"] = 0.25
+    assert (table.income[0], table.joined[0], frame.income[1]) == (P.income[0], P.joined[0], P.income[1])
+
+
+def test_saved_labels_are_plain_utf8(tmp_path):
+    write_labels(tmp_path / "labels.csv", pd.DataFrame({"nom": ["Zoë", "=1+1"]}), np.array([0, -1]))
+    assert (tmp_path / "labels.csv").read_bytes() == "nom,cluster\nZoë,0\n'=1+1,-1\n".encode()
+
+
 @needs_shared
 def test_the_thesis_space_gives_the_thesis_partition():
     folder = SHARED_DATA / "thesis"

@@ -1,0 +1,97 @@
+import openpyxl
+import pandas as pd
+import pytest
+import xlwt
+
+from rai_tracker.data.prepare import prepare
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.errors import DataError
+from tests.data.people import ROLES, people, saved
+
+P = people().assign(member=lambda frame: frame.index % 3 == 0)
+P["seen"] = (P.joined + pd.to_timedelta(P.index * 1_037, "s")).mask(P.index == 7)
+P["share"] = P.share.mask(P.index == 5)
+
+
+def rows_of(frame):
+    return [list(frame.columns), *frame.astype(object).where(frame.notna(), None).to_numpy().tolist()]
+
+
+def workbook(path, **sheets):
+    """Typed cells, from B3 on."""
+    if path.suffix == ".xls":
+        book, dated = xlwt.Workbook(), xlwt.easyxf(num_format_str="DD/MM/YYYY hh:mm")
+        for name, rows in sheets.items():
+            sheet = book.add_sheet(name)
+            for row, cells in enumerate(rows, 2):
+                for column, cell in enumerate(cells, 1):
+                    sheet.write(row, column, cell, dated if isinstance(cell, pd.Timestamp) else xlwt.XFStyle())
+    else:
+        book = openpyxl.Workbook()
+        book.remove(book.active)
+        for name, rows in sheets.items():
+            sheet = book.create_sheet(name)
+            sheet.sheet_state = "hidden" if name == "Hidden" else "visible"
+            for cells in [[], [], *rows]:
+                sheet.append([None, *cells])
+    book.save(path)
+    return path
+
+
+@pytest.fixture(params=["xlsx", "xls"])
+def path(request, tmp_path):
+    return tmp_path / f"staff.{request.param}"
+
+
+def test_typed_cells_equal_their_csv_twins(path):
+    read = prepare(workbook(path, Cover=[["About this export"]], Staff=rows_of(P)), ROLES)
+    twin = prepare(saved(path.parent, P), ROLES).dataset
+    assert read.dataset.data_id == twin.data_id
+    pd.testing.assert_frame_equal(read.dataset.table, twin.table)
+    assert read.dataset.table.seen[1] == P.seen[1]
+    assert "Read the sheet 'Staff', one of 2; --sheet chooses another." in read.notes
+
+
+def test_sheet_chooses_another(path):
+    workbook(path, Staff=rows_of(P), Leavers=rows_of(P[:30]))
+    assert prepare(path, options=ReadOptions(sheet="leavers")).dataset.data_id == prepare(P[:30]).dataset.data_id
+    with pytest.raises(DataError, match="Did you mean 'Staff'"):
+        prepare(path, options=ReadOptions(sheet="Staf"))
+
+
+def test_a_fault_is_named_by_the_row_that_the_sheet_shows(path):
+    rows = rows_of(P)
+    rows[5][3] = "lots"
+    with pytest.raises(DataError, match="row 8, the column 'income' holds 'lots'"):
+        prepare(workbook(path, Staff=rows))
+
+
+def test_a_true_fraction_beside_a_typed_comma_is_never_read_as_thousands(path):
+    rows = [["dose", "age"], *([1.125 + row, 20 + row % 7] for row in range(20)), ["2,5", 30]]
+    with pytest.raises(DataError, match="'dose' holds '2,5'"):
+        prepare(workbook(path, Doses=rows))
+
+
+def test_a_truncated_workbook_is_refused(path):
+    path.write_bytes(workbook(path, Staff=rows_of(P)).read_bytes()[:3000])
+    with pytest.raises(DataError, match=r"staff.xls.*truncated"):
+        prepare(path)
+
+
+@pytest.mark.parametrize(("key", "limit"), [("max_rows", 50), ("max_columns", 5), ("max_unpacked_mb", 0)])
+def test_limits_hold_for_workbooks(path, key, limit):
+    with pytest.raises(DataError, match=f"data.{key}"):
+        prepare(workbook(path, Staff=rows_of(P)), options=ReadOptions(**{key: limit}))
+
+
+def test_a_hidden_sheet_is_not_read_unasked(tmp_path):
+    with pytest.raises(DataError, match="only 5 rows"):
+        prepare(workbook(tmp_path / "p.xlsx", Hidden=rows_of(P), Staff=rows_of(P[:5])))
+
+
+def test_one_far_cell_is_refused_before_the_grid_is_loaded(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["Z20000"] = "age", 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(DataError, match="more than 5 MB when unpacked"):
+        prepare(tmp_path / "far.xlsx", options=ReadOptions(max_unpacked_mb=5))
