@@ -95,6 +95,11 @@ def trimmed(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim(texts, _SPACES)
 
 
+def holds_character(texts: pa.Array, character: str) -> bool:
+    """A quick look at the raw bytes for an ASCII character. For a slice, it covers the whole array."""
+    return bool((np.frombuffer(texts.buffers()[2] or b"", np.uint8) == ord(character)).any())
+
+
 def recoded(lookup: Sequence[int], codes: np.ndarray) -> np.ndarray:
     """`lookup[codes]`, in the narrowest type with room for -1 and for a count of the values."""
     return np.array(lookup, np.min_scalar_type(-max(lookup, default=0) - 3)).take(codes, mode="wrap")

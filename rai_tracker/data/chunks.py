@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.cells import Cells, find_name
+from rai_tracker.data.cells import find_name
 from rai_tracker.data.conventions import Conventions
 from rai_tracker.data.encoder import Encoder, require_column
 from rai_tracker.data.reading import Reading, to_pandas
@@ -36,8 +36,7 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
             if column in encoder.features or find_name(column, table.columns):
                 cells = table.columns[require_column(column, list(table.columns), name)]
                 if column not in readings:
-                    plain = _is_plain(cells, trained, conventions)
-                    readings[column] = trained if plain else conventions.adapt(trained, cells)
+                    readings[column] = conventions.adapt(trained, cells)
                 values[column] = to_pandas(readings[column].read(cells))
         original = pa.table(batch.arrays, names=list(table.columns)).to_pandas(types_mapper=pd.ArrowDtype)
         original.columns = batch.names
@@ -45,12 +44,6 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
         yield Chunk(original, pd.DataFrame(values, copy=False))
     if not done:
         raise DataError(f"There are no rows in {name}. Export the table again.")
-
-
-def _is_plain(cells: Cells, trained: Reading, conventions: Conventions) -> bool:
-    """Numbers in a comma-separated file as programs write them, which need no study of their marks."""
-    usual = conventions.table.separator == "," and conventions.options.decimal != "," and trained.decimal == "."
-    return usual and trained.kind == "number" and cells.numbers is not None
 
 
 def _rebatched(batches: Iterator[Batch], size: int) -> Iterator[Batch]:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from rai_tracker.data.cells import Cells
+from rai_tracker.data.cells import Cells, holds_character
 from rai_tracker.data.dates import CENTURY_TURN, parse_dates
 from rai_tracker.data.numerals import OTHER_MARK, parse_numbers, proven_mark
 from rai_tracker.data.reading import OTHER_ORDER, Reading
@@ -32,8 +32,7 @@ class Conventions:
             return True
         if self.options.decimal == "," or cells.numbers is None or np.isnan(cells.numbers).all():
             return False
-        characters = np.frombuffer(cells.array.buffers()[2], np.uint8)
-        if not (characters == ord(".")).any():
+        if not holds_character(cells.array, "."):
             return True
         return pc.match_substring_regex(cells.array[:_EVIDENCE_CELLS], _DECIMAL_POINT).true_count > 0
 
@@ -42,7 +41,8 @@ class Conventions:
         point = parse_numbers(cells.texts, ".")
         has_comma = pc.match_substring(cells.texts, ",").true_count > 0
         if not has_comma and not pc.match_substring_regex(cells.texts, r"\.\d{3}(\D|$)").true_count:
-            return self.options.decimal or trained or ".", point
+            has_point = pc.match_substring(cells.texts, ".").true_count > 0
+            return "." if has_point else self.options.decimal or trained or ".", point
         read = {".": point, ",": parse_numbers(cells.texts, ",")}
         rows = {mark: cells.counts[~np.isnan(values)].sum() for mark, values in read.items()}
         differ = np.abs(read["."] - read[","]) > 0

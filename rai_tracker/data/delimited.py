@@ -11,9 +11,10 @@ from statistics import median
 
 import numpy as np
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from rai_tracker.data.cells import tidy
+from rai_tracker.data.cells import holds_character, tidy
 from rai_tracker.data.layout import HEAD_ROWS, find_header, is_footnote
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.data.table import Batch, check_size, counted
@@ -30,8 +31,11 @@ def delimited_batches(
 ) -> Iterator[Batch]:
     with path.open(encoding="utf-8-sig") as file:
         lines = list(islice(io.StringIO(file.read(_HEAD_CHARACTERS)), 2 * HEAD_ROWS))
-    if any("\0" in line for line in lines):
-        raise DataError(f"{source} is not a text table. Save it as CSV, xlsx or Parquet, or state its --encoding.")
+    if broken := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
+        raise DataError(
+            f"In {source}, line {broken} holds a NUL character, so it is damaged or not a text table. "
+            "Save it as CSV, xlsx or Parquet, or state its --encoding."
+        )
     separator = _given_separator(options.separator) if options.separator else _sniff_separator(lines, scratch)
     notes.append(f"Columns are separated by {separator!r}.")
     check_size(source, options, columns=max((_QUOTED.sub("", line).count(separator) for line in lines[:5]), default=0))
@@ -70,6 +74,7 @@ def _body(
         odd[row.number - skip + above] = next(csv.reader([row.text[:50_000]], delimiter=separator), [])
         return "skip" if len(odd) < 10_000 else "error"
 
+    quoted = _has_quotes(path)
     last, last_filled, final_cell = above, above, ""
     try:
         with (
@@ -79,7 +84,7 @@ def _body(
                 arrow_csv.ReadOptions(column_names=keys, skip_rows=skip, block_size=block, use_threads=False),
                 arrow_csv.ParseOptions(
                     delimiter=separator,
-                    newlines_in_values=_has_quotes(path),
+                    newlines_in_values=quoted,
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
                 ),
@@ -93,6 +98,8 @@ def _body(
                 filled = (at for at in reversed(range(len(part))) if any(cells[at].as_py() for cells in part.columns))
                 last_filled = next((int(rows[at]) for at in filled), last_filled)
                 _refuse_ragged({row: cells for row, cells in odd.items() if row < last_filled}, source, len(names))
+                if quoted:
+                    _refuse_swallowed_rows(part.columns, rows, separator, source)
                 yield Batch(names=names, arrays=part.columns, rows=rows, separator=separator)
     except pa.ArrowInvalid:
         _refuse_ragged(odd, source, len(names))
@@ -112,6 +119,19 @@ def _refuse_ragged(odd: dict[int, list[str]], source: str, width: int) -> None:
                 f"In {source}, row {row} has {counted(len(cells), 'cell')}, but the header has {width}. The file may "
                 "be truncated, or a cell lacks its quotes. Correct that row, or state the separator with --separator."
             )
+
+
+def _refuse_swallowed_rows(arrays: list[pa.Array], rows: np.ndarray, separator: str, source: str) -> None:
+    """Two stray quotes in one column make a single cell of the rows between them, separators and all."""
+    for array in arrays:
+        if holds_character(array, "\n"):
+            signs = pc.count_substring(array, separator).to_numpy()
+            signs = signs - pc.count_substring(array, f"{separator} ").to_numpy()  # As in prose.
+            swallowed = (signs > 2) & (signs == (len(arrays) - 1) * pc.count_substring(array, "\n").to_numpy())
+            if swallowed.any():
+                raise DataError(
+                    f"In {source}, a quote in row {rows[swallowed][0]} runs on over the next rows. Close or remove it."
+                )
 
 
 def _has_quotes(path: Path) -> bool:

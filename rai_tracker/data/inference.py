@@ -82,7 +82,8 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
     if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(100, rows / 2):
         return Guess("id", category)
     _refuse_stray_words(cells, conventions, present, stray)
-    if distinct > _FEW_VALUES and _share_one_unit(texts):
+    two_marks = stray.sum() < distinct and not pc.match_substring_regex(texts, r"^-?\d+([.,]\d+)?$").false_count
+    if two_marks or (distinct > _FEW_VALUES and _share_one_unit(texts)):
         raise DataError(
             f"{cells.locate(stray[cells.codes])}: its numbers carry a unit, or mix decimal marks. Keep only the "
             "numbers, check --decimal, or name the column in --categorical or --drop."

@@ -14,7 +14,7 @@ from rai_tracker.errors import DataError
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
-_TOTAL = re.compile(r"((grand )?totals?|sum|summe|gesamt|total général):?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|gesamt|total général):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(
     r"#\s|\(?\d+ rows?\b|(sources?|notes?|total( rows)?)\s*:|(generated|exported|end of) ", re.IGNORECASE
 )

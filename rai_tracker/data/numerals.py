@@ -29,6 +29,8 @@ def _grammar(mark: str) -> str:
 
 def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     """Each text's value with `mark` as the decimal mark, or NaN. `12%` is 12."""
+    if (wide := pc.match_substring_regex(texts, "^[０-９．，－]+$")).true_count:  # As East Asian keyboards type them.
+        texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), texts)
     if not pc.match_substring_regex(texts, rf"\d|{_INFINITE}").true_count:
         return np.full(len(texts), np.nan)
     if mark == "." and (values := plain_numbers(texts)) is not None:

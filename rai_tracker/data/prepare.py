@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from rai_tracker.data.cells import as_text
 from rai_tracker.data.columns import Column, ColumnReport, choose_columns, frozen_columns
@@ -76,31 +77,38 @@ def prepare(
             f"Encoded as {len(fitted.axes):,} numbers a row, {table.source} needs {megabytes:,.0f} MB. "
             "Use fewer rows or columns, or raise data.max_unpacked_mb."
         )
+    ids = pd.DataFrame(
+        {column.name: as_text(column.cells.array).to_pandas() for column in columns if column.role == "id"},
+        index=pd.RangeIndex(len(table)),
+    )
+    reports = tuple(column.report() for column in columns)
+    notes = (*table.notes, *conventions.notes, *column_remarks(columns, fitted), *id_remarks(ids))
+    given_labels = None if labels is None else read_labels(labels, table, options)
+    identity = data_id(values, {column.name: f"{column.role} {column.clustered}" for column in columns}, rules)
+    # The cells' text can outweigh the points, so it goes before they come.
+    del table, conventions, columns
+    pa.default_memory_pool().release_unused()
     encoded = fitted.encode(values)
     dataset = Dataset(
         points=encoded.points,
         axes=fitted.axes,
         table=pd.DataFrame({name: to_pandas(column) for name, column in values.items()}),
         features=fitted.features,
-        outcomes=_in_role(columns, "outcome"),
+        outcomes=tuple(column.name for column in reports if column.role == "outcome"),
         groupings=tuple(_grouping(rule, codes, space) for rule, codes in assigned),
         encoder=fitted,
         space=space,
-        data_id=data_id(values, {column.name: f"{column.role} {column.clustered}" for column in columns}, rules),
-        draw_order=np.random.default_rng(seed).permutation(len(table)),
-    )
-    ids = pd.DataFrame(
-        {column.name: as_text(column.cells.array).to_pandas() for column in columns if column.role == "id"},
-        index=pd.RangeIndex(len(table)),
+        data_id=identity,
+        draw_order=np.random.default_rng(seed).permutation(len(encoded.points)),
     )
     return Prepared(
         dataset=dataset,
-        columns=tuple(column.report() for column in columns),
-        notes=(*table.notes, *conventions.notes, *column_remarks(columns, fitted), *id_remarks(ids)),
+        columns=reports,
+        notes=notes,
         ids=ids,
-        labels=None if labels is None else read_labels(labels, table, options),
+        labels=given_labels,
         looks_sensitive=tuple(
-            column.name for column in columns if column.role != "sensitive" and looks_sensitive(column.name)
+            column.name for column in reports if column.role != "sensitive" and looks_sensitive(column.name)
         ),
         adjustments=encoded.adjustments if encoder else None,
     )

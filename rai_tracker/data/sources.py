@@ -29,16 +29,19 @@ from rai_tracker.errors import ConfigError, DataError, suggestion
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
 _UNNAMED = re.compile(r"Unnamed: \d+")
+_JOINED_BATCHES = 64
 _DAMAGE = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
 def read_table(source: Source, options: ReadOptions) -> Table:
     notes: list[str] = []
     batches, rows = [], 0
-    for batch in read_batches(source, options, notes):
+    for count, batch in enumerate(read_batches(source, options, notes), 1):
         batches.append(batch)
         rows += len(batch.rows)
         check_size(source_name(source), options, rows=rows)
+        if count % _JOINED_BATCHES == 0:  # The memory of many small pieces is hard to use again for large ones.
+            batches[-_JOINED_BATCHES:] = [joined(batches[-_JOINED_BATCHES:])]
     if not batches:
         raise DataError(f"{source_name(source)} is empty. Export the table again.")
     table = as_table(joined(batches), source_name(source), notes)
