@@ -1,1 +1,1 @@
-"""Measurements behind the figures in the docs. Run each as `python -m benchmarks.NAME`."""
+"""Measurements behind the figures in the docs. Run them with `python -m benchmarks [NAME ...]`."""

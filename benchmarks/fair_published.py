@@ -1,4 +1,4 @@
-"""Reproduces the tables of Gullo et al. (2022), under their conventions: `python -m benchmarks.fair_published`."""
+"""Reproduces the tables of Gullo et al. (2022), under their conventions: `python -m benchmarks fair_published`."""
 
 import numpy as np
 import pandas as pd
@@ -82,7 +82,3 @@ def main() -> None:
                 for seed, t in enumerate(tables)
             ]
             report(f"{name} {method.__name__} balance", target, np.array(values))
-
-
-if __name__ == "__main__":
-    main()

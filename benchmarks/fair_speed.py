@@ -1,4 +1,4 @@
-"""What the fair estimators cost, in CPU time and in compactness: `python -m benchmarks.fair_speed`."""
+"""What the fair estimators cost, in CPU time and in compactness: `python -m benchmarks fair_speed`."""
 
 import time
 import tracemalloc
@@ -77,7 +77,3 @@ def main() -> None:
         against_the_linear_program(adult)
         held_out(points, sex)
         ccbounds_on_diabetes()
-
-
-if __name__ == "__main__":
-    main()

@@ -81,6 +81,7 @@ def time_trial(name: str, params: dict[str, Any], dataset: Dataset) -> None:
     print(f"{name} {params}: {first + refits:.1f} s, of which refits {refits:.1f}; once per process {once:.1f} s")
 
 
+@threadpool_limits.wrap(1)
 def main() -> None:
     if not DATA.is_dir():
         raise SystemExit("The real tables in ../shared/data are absent.")
@@ -92,8 +93,3 @@ def main() -> None:
     compare_kmeans("BankChurners", load("BankChurners", "Gender").points, range(2, 21))
     compare_kmeans("Adult", load("adult", "sex").sample.points, range(2, 21, 6))
     compare_kmeans("diabetic_data", diabetes.sample.points, range(2, 21, 6))
-
-
-if __name__ == "__main__":
-    with threadpool_limits(1):
-        main()

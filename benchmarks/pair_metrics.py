@@ -52,7 +52,3 @@ def main() -> None:
             f" without {later:.2f} s ({theirs / later:.1f}x); target {target:g}x;"
             f" silhouettes differ by {np.ptp(values):.0e}"
         )
-
-
-if __name__ == "__main__":
-    main()

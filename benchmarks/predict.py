@@ -1,6 +1,6 @@
 """Stored models: `speed` on a million rows, `agreement` of learned rules, `bound` on their time, and `fairness`.
 
-Run `python -m benchmarks.predict [PART ...]`. Times are CPU seconds.
+Run `python -m benchmarks predict [PART ...]`. Times are CPU seconds.
 """
 
 import multiprocessing
@@ -121,10 +121,6 @@ def speed():
     )
 
 
-if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, fairness, agreement, bound)}
-    for name in sys.argv[1:] or parts:
-        if name in ("fairness", "agreement") and not DATA.is_dir():
-            print(f"{name}: skipped, as the real tables in ../shared/data are absent")
-        else:
-            parts[name]()
+def main() -> None:
+    for part in (speed, bound, fairness, agreement):
+        part()

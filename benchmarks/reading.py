@@ -1,4 +1,4 @@
-"""Reading and encoding against a default pandas.read_csv of the same file: python -m benchmarks.reading"""
+"""Reading and encoding against a default pandas.read_csv of the same file: python -m benchmarks reading"""
 
 import gzip
 import subprocess
@@ -66,7 +66,7 @@ def million_rows(path: Path) -> None:
         print(f"prepare on 1,000,000 x 20: the process peaks at {kilobytes * 1024 / 1e6:,.0f} MB", flush=True)
 
 
-if __name__ == "__main__":
+def main() -> None:
     with TemporaryDirectory() as folder:
         if DIABETES.exists():
             diabetes(Path(folder) / "table.csv")

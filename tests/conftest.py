@@ -1,8 +1,10 @@
 import contextlib
+import json
 import os
 import shutil
 
 import pytest
+from filelock import FileLock
 from hypothesis import HealthCheck, settings
 
 os.environ["MLFLOW_DISABLE_TELEMETRY"] = "true"
@@ -51,12 +53,19 @@ def project(new_project):
 
 
 @pytest.fixture(scope="session")
-def swept_project(new_project):
+def swept_project(tmp_path_factory, worker_id, new_project):
+    """Made by whichever test process needs it first."""
     from tests.running import rai
 
-    with contextlib.chdir(folder := new_project()):
-        flags = ["--sensitive", "sex", "--id", "person", "--name", "base", "--save-labels", "labels.csv"]
-        return folder, rai("sweep", "people.csv", *flags, "--trials", 26, "--workers", 1, "--json").json
+    base = tmp_path_factory.getbasetemp()
+    note = (base if worker_id == "master" else base.parent) / "swept.json"
+    with FileLock(f"{note}.lock"):
+        if not note.exists():
+            with contextlib.chdir(folder := new_project()):
+                flags = ["--sensitive", "sex", "--id", "person", "--name", "base", "--save-labels", "labels.csv"]
+                sweep = rai("sweep", "people.csv", *flags, "--trials", 26, "--workers", 1, "--json").json
+            note.write_text(json.dumps([str(folder), sweep]))
+    return json.loads(note.read_text())
 
 
 @pytest.fixture

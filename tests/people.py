@@ -14,7 +14,7 @@ def people(rows=240, seed=0):
             "age": age,
             "income": income,
             "hours": hours,
-            "region": rng.choice(["north", "south", "east"], size=rows),
+            "region": np.array(["north", "south", "east"])[segment],
             "sex": np.where(rng.random(rows) < np.array([0.85, 0.2, 0.3])[segment], "F", "M"),
         }
     )

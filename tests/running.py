@@ -121,7 +121,9 @@ def assert_stores_agree(sweep, store="rai-runs", uri=None, storage=None):
 
     trials = {trial["number"]: trial for trial in sweep["trials"]}
     assert len({json.dumps([t["algorithm"], t["params"]], sort_keys=True) for t in trials.values()}) == len(trials)
-    study = optuna.load_study(study_name=sweep["name"], storage=storage or f"sqlite:///{Path(store).resolve()}/optuna.db")
+    study = optuna.load_study(
+        study_name=sweep["name"], storage=storage or f"sqlite:///{Path(store).resolve()}/optuna.db"
+    )
     assert sorted(trial.user_attrs["rai.trial"] for trial in study.trials) == sorted(trials)
     for trial in study.trials:
         assert trial.value == trials[trial.user_attrs["rai.trial"]]["rai"]

@@ -55,7 +55,7 @@ def mlflow_server(folder, port=None):
 @contextlib.contextmanager
 def postgresql(password):
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
-    programs = Path(need(initdb, "PostgreSQL")).parent
+    programs = Path(need(initdb, "PostgreSQL")).resolve().parent
     user = {"user": "postgres"} if os.geteuid() == 0 else {}  # It refuses to run as root.
     port = free_port()
     with tempfile.TemporaryDirectory() as folder:
@@ -65,7 +65,9 @@ def postgresql(password):
         create = [programs / "initdb", "-D", "data", "-U", "rai", "--pwfile=password", "-A", "scram-sha-256", "-N"]
         subprocess.run(create, cwd=folder, check=True, capture_output=True, **user)
         address = ["-h", "127.0.0.1", "-p", str(port)]
-        with process_group([programs / "postgres", "-D", "data", "-F", "-k", folder, *address], cwd=folder, **user) as server:
+        with process_group(
+            [programs / "postgres", "-D", "data", "-F", "-k", folder, *address], cwd=folder, **user
+        ) as server:
             until(lambda: subprocess.run([programs / "pg_isready", "-q", *address]).returncode == 0)
             yield f"postgresql://rai:{password}@127.0.0.1:{port}/postgres"
             server.send_signal(signal.SIGINT)

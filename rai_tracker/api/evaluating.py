@@ -18,7 +18,7 @@ from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run, scored
 from rai_tracker.config.build import build_algorithm, importable, pinned_params
 from rai_tracker.config.estimators import changed_params, spec_of
-from rai_tracker.config.logged import logged_config, masked
+from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.findings.structure import structure_findings
@@ -54,7 +54,7 @@ def run_evaluation(
         subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
         table, job = subject.table, subject.job
         setup = make_setup("evaluate", table, job, logged_config(subject.settings, job.algorithms))
-        setup.config["params"] = masked(subject.params) if job.algorithms else {}
+        setup.config["params"] = subject.params if job.algorithms else {}
         name, experiment = request.settings.name, request.settings.tracking.experiment or table.stem
         check_name(name or "")
         if track:
@@ -187,7 +187,6 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
     elif track:
         model = tasks.make_model(job, evaluation, labels)
         evaluation.agreement = model.agreement
-    evaluation.params = masked(evaluation.params)
     return replace(result, evaluation=evaluation), model
 
 
@@ -200,7 +199,7 @@ def _scored(subject: _Subject) -> Scored:
             raise
         except Exception as error:
             raise ConfigError(
-                f"{subject.name} failed on this table with {masked(subject.params)}: {cause_of(error)}"
+                f"{subject.name} failed on this table with {subject.params}: {cause_of(error)}"
             ) from error
     watch = Stopwatch()
     evaluation, description = job.scorer.score(

@@ -76,7 +76,8 @@ def _refuse(message: str) -> int:
 
 
 def run() -> NoReturn:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # A job scheduler's stop is as gentle as Ctrl-C.
+    for stop in (signal.SIGINT, signal.SIGTERM):  # Also in a background job, or under a job scheduler.
+        signal.signal(stop, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
     sys.exit(main(sys.argv[1:]))

@@ -1,5 +1,6 @@
 """Building algorithms, metrics and samplers from their `_target_`s."""
 
+import copy
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from hydra.utils import instantiate
 
 from rai_tracker.algorithms.algorithm import Algorithm, Dimension
 from rai_tracker.config.compose import compose
+from rai_tracker.config.logged import masked
 from rai_tracker.config.schema import AlgorithmSpec, Settings
 from rai_tracker.errors import ConfigError, cause_of, suggestion
 from rai_tracker.metrics.contract import Metric
@@ -41,6 +43,7 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
             f"{key}.estimator is a {type(estimator).__name__}, which lacks fit, get_params or set_params. "
             "Derive it from sklearn.base.BaseEstimator."
         )
+    estimator = copy.deepcopy(estimator)
     known = estimator.get_params()
     count = spec.count or ("n_clusters" if "n_clusters" in known else None)
     for param in (*spec.space, *([count] if count else [])):
@@ -81,7 +84,13 @@ def pinned_params(settings: Settings, algorithms: Sequence[Algorithm]) -> dict[s
                     f"--param names {param!r}, which is no parameter of {' or '.join(owners)}. "
                     f"{suggestion(param, options)}"
                 )
-    return {name: {k: v for k, v in plain.items() if k in known[name]} | scoped.get(name, {}) for name in known}
+    pinned = {name: {k: v for k, v in plain.items() if k in known[name]} | scoped.get(name, {}) for name in known}
+    for algorithm in algorithms:
+        # Parameters are recorded and published, so a password goes straight into the estimator instead.
+        own = pinned[algorithm.name]
+        secret = [param for param, shown in masked(own).items() if shown != own[param]]
+        algorithm.estimator.set_params(**{param: own.pop(param) for param in secret})
+    return pinned
 
 
 def build_metrics(settings: Settings) -> dict[str, Metric]:

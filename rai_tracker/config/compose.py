@@ -1,9 +1,10 @@
 """Composing the settings. Later layers win: packaged config, the user's, a preset, overrides, flags."""
 
 import copy
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -118,10 +119,18 @@ def _groups_composed(choices: dict[str, str], folders: list[Path]) -> dict[str, 
     for group, choice in files.items():
         if choice not in (options := options_of(group, folders)):
             raise ConfigError(f"There is no {group} {choice!r}. {suggestion(choice, options)}")
+    contents = tuple((file, file.read_bytes()) for folder in folders for file in sorted(folder.glob("*/*.yaml")))
+    config = copy.deepcopy(_hydra_composed(tuple(files.items()), tuple(folders), contents))
+    return merged(config, {"objective": {"name": choices["objective"]}}) if by_name else config
+
+
+@lru_cache(maxsize=16)
+def _hydra_composed(choices: tuple[tuple[str, str], ...], folders: tuple[Path, ...], _contents: Hashable) -> Any:
+    """Remembered until a file changes, as composing takes longer than scoring a small table."""
     primary = {
         "defaults": [
             *({group: options_of(group, folders)} for group in ("algorithm", "metric")),
-            *({group: choice} for group, choice in files.items()),
+            *({group: choice} for group, choice in choices),
             "_self_",
         ],
         "hydra": {"searchpath": [f"file://{folder}" for folder in folders]},
@@ -129,10 +138,9 @@ def _groups_composed(choices: dict[str, str], folders: list[Path]) -> dict[str, 
     try:
         with _private_hydra():
             ConfigStore.instance().store(name="rai_tracker", node=primary)
-            config: Any = OmegaConf.to_container(hydra.compose("rai_tracker"))
+            return OmegaConf.to_container(hydra.compose("rai_tracker"))
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"The config in {folders[0]} cannot be composed: {cause_of(error)}") from None
-    return merged(config, {"objective": {"name": choices["objective"]}}) if by_name else config
 
 
 @contextmanager

@@ -4,19 +4,28 @@ import inspect
 from typing import Any
 
 import numpy as np
+from hydra.utils import get_class
 
+from rai_tracker.config.logged import masked
 from rai_tracker.config.schema import AlgorithmSpec, Settings
 
 
 def spec_of(estimator: Any, settings: Settings) -> tuple[str, AlgorithmSpec]:
     """A class that the config knows keeps its name, family and rule. It is fitted as given, on all rows."""
-    class_name = type(estimator).__name__
     described = _described(estimator)
     for name, spec in settings.algorithm.items():
-        if str(spec.estimator.get("_target_")).endswith(f".{class_name}"):
+        if _is_named_by(estimator, str(spec.estimator.get("_target_"))):
             return name, spec.model_copy(update={"estimator": described, "space": {}, "max_rows": None})
     takes_groups = "sensitive_features" in inspect.signature(estimator.fit).parameters
-    return class_name, AlgorithmSpec(estimator=described, groups="any" if takes_groups else "none")
+    return type(estimator).__name__, AlgorithmSpec(estimator=described, groups="any" if takes_groups else "none")
+
+
+def _is_named_by(estimator: Any, target: str) -> bool:
+    """Whether the target is the estimator's class, or our faster subclass of it."""
+    kind = type(estimator)
+    if not target.startswith(("rai_tracker.", "sklearn.")):
+        return target == f"{kind.__module__}.{kind.__qualname__}"
+    return kind in (found := get_class(target), found.__base__)
 
 
 def changed_params(estimator: Any) -> dict[str, Any]:
@@ -24,7 +33,7 @@ def changed_params(estimator: Any) -> dict[str, Any]:
     return {
         name: value
         for name, value in _described(estimator).items()
-        if name != "_target_" and isinstance(value, str | int | float | None)
+        if name != "_target_" and isinstance(value, str | int | float | None) and masked({name: value})[name] == value
     }
 
 

@@ -1,5 +1,6 @@
 """Where the packaged config lives, and how a user gets a copy."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from rai_tracker.errors import ConfigError
@@ -23,7 +24,7 @@ def config_folders(config_dir: str | Path | None) -> list[Path]:
     return [folder, PACKAGED_CONF]
 
 
-def options_of(group: str, folders: list[Path]) -> list[str]:
+def options_of(group: str, folders: Iterable[Path]) -> list[str]:
     return sorted({file.stem for folder in folders for file in (folder / group).glob("*.yaml")})
 
 

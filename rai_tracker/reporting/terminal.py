@@ -148,4 +148,4 @@ def _rules(run: Run) -> Iterator[str]:
         yield f"Each cluster's main rule (the whole tree is right for {accuracy:.0%} of held-out rows):"
         yield from (f"  {cluster_title(cluster)}: {text}" for cluster, text in rules[:_MOST_RULES])
         if len(rules) > _MOST_RULES:
-            yield f"  The other {len(rules) - _MOST_RULES} are in the run's rules.txt."
+            yield "  The run's rules.txt has the rest."

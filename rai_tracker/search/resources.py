@@ -13,6 +13,7 @@ from rai_tracker.errors import ConfigError
 from rai_tracker.search.process import Allowance
 
 _IDLE_WORKER_BYTES = 300_000_000
+_CELLS_WORTH_THREADS = 100_000  # On smaller tables, threads spend more time waiting for each other than they save.
 _COPIES_OF_POINTS = 4  # The dataset's own, the fit's, the estimator's, and one for the metrics' work.
 
 
@@ -38,7 +39,8 @@ def share_out(
         )
     cores = cpu_count()
     workers = workers or min(cores, memory // need, tasks)
-    return workers, Allowance(threads=max(1, cores // workers), memory_bytes=memory // workers)
+    threads = max(1, cores // workers) if dataset.points.size >= _CELLS_WORTH_THREADS else 1
+    return workers, Allowance(threads=threads, memory_bytes=memory // workers)
 
 
 def _available_bytes() -> int:

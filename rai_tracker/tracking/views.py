@@ -45,6 +45,7 @@ def view_tag(run: Run) -> tuple[str, str]:
         if spec["space"]
     ]
     sections = {"Overview": overview, "Parameters": by_algorithm}
+    columns = [*(f"metrics.`{name}`" for name in metrics), "tags.`rai.findings`", f"tags.`{names.NAME}`"]
     state = {
         "searchFilter": (
             f"tags.`{names.KIND}` != 'sweep' and tags.`{names.STATUS}` = 'ok' "
@@ -52,9 +53,15 @@ def view_tag(run: Run) -> tuple[str, str]:
         ),
         "orderByKey": "metrics.`rai`",
         "orderByAsc": False,
-        "selectedColumns": [*(f"metrics.`{m}`" for m in metrics), f"tags.`{names.NAME}`", "tags.`rai.findings`"],
+        "selectedColumns": columns,
+        "columnOrder": columns,
+        "isAccordionReordered": True,  # Or the sections are sorted by name, after MLflow's own bar charts.
         "runsHiddenMode": "SHOW_ALL",
-        "compareRunSections": [{"uuid": name, "name": name, "display": True} for name, c in sections.items() if c],
+        "compareRunSections": [
+            {"uuid": name, "name": name, "display": True, "isReordered": True, "columns": 1, "cardHeight": 400}
+            for name, charts in sections.items()
+            if charts
+        ],
         "compareRunCharts": [
             chart | {"uuid": digest(chart), "metricSectionId": name, "runsCountToCompare": _MOST_RUNS}
             for name, charts in sections.items()

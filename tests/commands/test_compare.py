@@ -32,7 +32,9 @@ def test_three_commits_baseline_better_worse(project):
             gates.append(rai("gate", "latest", "--baseline", "previous", "--json", status=name == "worse").json)
     assert [[check["passed"] for check in gate["checks"]] for gate in gates] == [[True, True], [True, False]]
     runs = rai("history", "--json").json["runs"]
-    assert [(run["name"], run["git_commit"]) for run in runs] == list(zip(["baseline", "better", "worse"], commits, strict=True))
+    assert [(run["name"], run["git_commit"]) for run in runs] == list(
+        zip(["baseline", "better", "worse"], commits, strict=True)
+    )
     assert [run["change"] for run in runs] == [None, runs[1]["rai"] - runs[0]["rai"], runs[2]["rai"] - runs[1]["rai"]]
     assert rai("compare", "best", "latest", "--json").json["runs"][0]["name"] == "better"
     rai("gate", "worse", "--baseline", "better", "--tolerance", 0.9)
@@ -62,7 +64,9 @@ def test_every_run_form(swept):
         fair["run_id"][:10]: fair,
     }
     runs = rai("compare", *forms, "--json").json["runs"]
-    assert [(run["number"], run["rai"]) for run in runs] == [(trial["number"], trial["rai"]) for trial in forms.values()]
+    assert [(run["number"], run["rai"]) for run in runs] == [
+        (trial["number"], trial["rai"]) for trial in forms.values()
+    ]
 
 
 @pytest.mark.parametrize(
@@ -109,8 +113,12 @@ def test_one_sweep_is_ranked_again_without_its_data(swept):
     plain = rai("compare", "base", "--json").json["runs"]
     assert (len(plain), plain[0]["number"]) == (len(within), swept["best"]["number"])
     by_balance = rai("compare", "base", "--objective", "balance", "--json").json["runs"]
-    assert [run["scores"]["balance"] for run in by_balance] == sorted((t["scores"]["balance"] for t in within), reverse=True)
-    [top, *_] = rai("compare", "base", "scoring.weights.rai={fairness:1,privacy:0,security:0,explainability:0}", "--json").json["runs"]
+    assert [run["scores"]["balance"] for run in by_balance] == sorted(
+        (t["scores"]["balance"] for t in within), reverse=True
+    )
+    [top, *_] = rai(
+        "compare", "base", "scoring.weights.rai={fairness:1,privacy:0,security:0,explainability:0}", "--json"
+    ).json["runs"]
     assert top["rai"] == max(trial["aspects"]["fairness"] for trial in within)
     assert top["scoring_id"] != swept["scoring_id"]
     assert "base:" in rai("compare", "base", "limits.at_least.balance=0.8").out
@@ -119,7 +127,9 @@ def test_one_sweep_is_ranked_again_without_its_data(swept):
 
 
 def test_gate_floors(swept):
-    checks = rai("gate", "base", "--at-least", "rai=0.1", "--at-least", "balance=0.99", "--json", status=1).json["checks"]
+    checks = rai("gate", "base", "--at-least", "rai=0.1", "--at-least", "balance=0.99", "--json", status=1).json[
+        "checks"
+    ]
     assert [(check["name"], check["value"], check["bound"], check["passed"]) for check in checks[1:]] == [
         ("rai", swept["best"]["rai"], 0.1, True),
         ("balance", swept["best"]["scores"]["balance"], 0.99, False),

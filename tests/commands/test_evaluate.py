@@ -72,9 +72,11 @@ def test_large_tables_say_that_they_were_sampled(project):
 def test_users_text_passes_through_hydra_and_mlflow_as_text(project):
     names = {"age": "âge, en années", "income": "<=50K", "hours": "=SUM(A1) ${x}", "sex": "<script>लिंग</script>"}
     table = people().replace({"F": "65+", "M": "=cmd|' /C calc'!A0"}).rename(columns=names)
-    questions = {f"Q{n}: {'How far do you agree, on the whole? ' * 8}".strip(): table["<=50K"] % (n + 3) for n in range(160)}
+    questions = {
+        f"Q{n}: {'How far do you agree, on the whole? ' * 8}".strip(): table["<=50K"] % (n + 3) for n in range(160)
+    }
     pd.concat([table, pd.DataFrame(questions)], axis=1).to_csv("it's [a] survey.csv", index=False)
-    name = "it's \"odd\" %_ ${x}"
+    name = 'it\'s "odd" %_ ${x}'
     flags = ["--sensitive", names["sex"], "--algorithm", "kmeans", "--name", name, "evaluate.repeats=0", "--json"]
     result = rai("evaluate", "it's [a] survey.csv", *flags).json
     folder = Path(mlflow_client().download_artifacts(result["run_id"], "", "."))

@@ -26,7 +26,9 @@ def test_the_winner_places_its_own_rows_as_the_sweep_did(swept):
 
 def test_gaps_are_counted_and_a_missing_column_leaves_no_output(swept):
     table = people(seed=1)
-    table.assign(age=table["age"].mask(table.index < 3), region=table["region"].mask(table.index < 2, "west")).to_csv("new.csv", index=False)
+    table.assign(age=table["age"].mask(table.index < 3), region=table["region"].mask(table.index < 2, "west")).to_csv(
+        "new.csv", index=False
+    )
     _, summary = predicted("base", "new.csv")
     assert (summary["rows"], summary["missing"], summary["unseen"]) == (240, {"age": 3}, {"region": 2})
     table.drop(columns="income").to_csv("new.csv", index=False)
@@ -49,7 +51,9 @@ def test_any_other_trial_is_refitted_and_checked(swept):
     command = ["predict", "base:5", "moved.csv", "--output", "placed.csv"]
     assert "--training-file" in refused(*command)
     assert "not the data" in refused(*command, "--training-file", "other.csv")
-    assert predicted("base:5", "moved.csv", "--training-file", "moved.csv")[1]["cluster_sizes"] == trial["cluster_sizes"]
+    assert (
+        predicted("base:5", "moved.csv", "--training-file", "moved.csv")[1]["cluster_sizes"] == trial["cluster_sizes"]
+    )
     assert predicted("base:5", "moved.csv")[1]["cluster_sizes"] == trial["cluster_sizes"]
     with closing(sqlite3.connect("rai-runs/records.db")) as database, database:
         database.execute("UPDATE runs SET head = json_set(head, '$.evaluation.cluster_sizes[0]', 1) WHERE number = 6")
@@ -60,7 +64,8 @@ def test_a_frozen_model_on_new_data_shows_drift_to_gate_and_history(swept):
     people(seed=1).to_csv("same.csv", index=False)
     people(600, seed=2).query("age > 36 or index % 4 == 0").to_csv("older.csv", index=False)
     same, older = (
-        rai("evaluate", file, "--model", "base", "--experiment", "people", "--json").json for file in ("same.csv", "older.csv")
+        rai("evaluate", file, "--model", "base", "--experiment", "people", "--json").json
+        for file in ("same.csv", "older.csv")
     )
     assert ["drift" in {finding["code"] for finding in result["findings"]} for result in (same, older)] == [False, True]
     assert older["cluster_sizes"] == predicted("base", "older.csv")[1]["cluster_sizes"]
@@ -94,7 +99,15 @@ def test_nothing_sent_to_mlflow_holds_a_planted_row_or_id(project):
     table.loc[7, ["person", "age", "income", "hours"]] = ["P-PLANTED", 131, 987_654.321, 173]
     table["remark"] = [f"confidential remark number {n} about this very person" for n in range(240)]
     table.to_csv("people.csv", index=False)
-    flags = ["people.csv", "--sensitive", "sex", "--id", "person", "limits.min_cluster_rows=1", "limits.min_cluster_share=0"]
+    flags = [
+        "people.csv",
+        "--sensitive",
+        "sex",
+        "--id",
+        "person",
+        "limits.min_cluster_rows=1",
+        "limits.min_cluster_share=0",
+    ]
     rai("sweep", *flags, "--trials", 22, "--finalists", 2, "--workers", 1, "--name", "planted")
     for algorithm in ("kmedoids", "kmeans", "dbscan"):
         rai("evaluate", *flags, "--algorithm", algorithm, "evaluate.repeats=0")
@@ -109,5 +122,5 @@ def test_nothing_sent_to_mlflow_holds_a_planted_row_or_id(project):
     encoded = ((numbers - numbers.mean()) / numbers.std(ddof=0)).to_numpy()
     arrays = [array for file in files if file.suffix == ".npz" for array in np.load(file).values() if array.ndim == 2]
     assert arrays
-    for array in (array for array in arrays if array.shape[1] >= 3):
+    for array in (array for array in arrays if array.size and array.shape[1] >= 3):
         assert np.abs(array[:, None, :3] - encoded).max(axis=2).min() > 1e-6

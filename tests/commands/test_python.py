@@ -40,13 +40,15 @@ def test_an_estimator_a_name_and_labels_give_the_same_scores():
     assert by_labels.scores.items() < by_name.scores.items()
     assert (by_estimator.algorithm, by_estimator.run_id) == ("kmeans", None)
     assert by_name.to_frame().loc["silhouette", "score"] == by_name.scores["silhouette"]
-    assert "<svg" in by_name._repr_html_()
+    assert f"RAI score {by_name.rai:.2f}" in by_name._repr_html_()
 
 
 def test_a_model_that_transforms_the_data_is_still_measured_in_the_tables_space():
     points = np.random.default_rng(0).normal(size=(120, 4)) * [1, 10, 100, 1000]
     result = rai_tracker.evaluate(points, make_pipeline(PCA(1), KMeans(3)))
-    assert result.values["silhouette"] == pytest.approx(silhouette_score((points - points.mean(0)) / points.std(0), result.labels))
+    assert result.values["silhouette"] == pytest.approx(
+        silhouette_score((points - points.mean(0)) / points.std(0), result.labels)
+    )
 
 
 def test_a_fair_estimator_is_given_the_groups():
@@ -79,7 +81,7 @@ def test_calls_leave_the_caller_as_they_were(project):
     assert search.best.min_aspect == search.to_frame()["min_aspect"].max()
     assert search.predict(frame).tolist() == search.predict("people.csv").tolist() == search.labels.tolist()
     assert search.predict(frame, model="k=5").tolist() == search.best_by_clusters[5].labels.tolist()
-    assert "Winner" in search._repr_html_() and "<svg" in search.best._repr_html_()
+    assert "Winner" in search._repr_html_() and "kmeans k=3" in search.best._repr_html_()
 
 
 def test_an_unguarded_script_can_sweep_and_telemetry_stays_off(project):

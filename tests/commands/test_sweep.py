@@ -1,4 +1,5 @@
 import json
+import re
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -29,7 +30,9 @@ def test_the_winner_is_the_planted_segmentation_with_the_best_confirmed_mean(swe
     assert all(f["confirmed"]["low"] <= f["confirmed"]["mean"] <= f["confirmed"]["high"] for f in finalists)
     assert swept["structure"] > 1.05
     assert "dunn" in best["scores"]
-    assert {str(len(t["cluster_sizes"])) for t in swept["trials"] if t["status"] == "ok"} == set(swept["best_by_clusters"])
+    assert {str(len(t["cluster_sizes"])) for t in swept["trials"] if t["status"] == "ok"} == set(
+        swept["best_by_clusters"]
+    )
 
 
 def test_a_skewed_winner_comes_with_its_cause_and_a_fair_alternative(swept):
@@ -68,7 +71,7 @@ def test_mlflow_holds_every_trial_with_its_numbers_and_artifacts(swept, tmp_path
     assert pd.read_csv(folder / "leaderboard.csv")["rai"][0] == pytest.approx(swept["best"]["rai"], abs=1e-3)
     assert (folder / "report.html").is_file() and (folder / "model/MLmodel").is_file()
     assert all(ElementTree.parse(picture).getroot().tag.endswith("svg") for picture in folder.glob("*.svg"))
-    assert any(f"{column} " in (folder / "rules.txt").read_text() for column in ("age", "income", "hours"))
+    assert re.search(r"region is (north|south|east)|(age|income|hours) (>|<=) \d\d", (folder / "rules.txt").read_text())
 
 
 def test_running_a_finished_sweep_again_only_prints_it(swept):
@@ -90,7 +93,9 @@ def test_a_trials_logged_config_reproduces_its_scores(swept, tmp_path, algorithm
     config = mlflow_client().download_artifacts(trial["run_id"], "config.yaml", str(tmp_path))
     again = rai("evaluate", "people.csv", "--preset", config, "--json").json
     assert trial["scores"].items() <= again["scores"].items()
-    assert [again[key] for key in ("rai", "data_id", "scoring_id")] == [trial[k] for k in ("rai", "data_id", "scoring_id")]
+    assert [again[key] for key in ("rai", "data_id", "scoring_id")] == [
+        trial[k] for k in ("rai", "data_id", "scoring_id")
+    ]
 
 
 def test_thesis_scoring_of_mixed_families_is_reproduced_too(project):
@@ -104,7 +109,11 @@ def test_thesis_scoring_of_mixed_families_is_reproduced_too(project):
 
 def test_a_users_own_estimator_and_metric_with_a_pareto_objective(project):
     own = ["--config-dir", PLUGIN, "--algorithm", "slices", "--param", "mood=chatty", "--clusters", "2-3"]
-    goal = ["objective=pareto", "objective.aspects=[evenness,silhouette,balance]", "scoring.weights.fairness.evenness=1"]
+    goal = [
+        "objective=pareto",
+        "objective.aspects=[evenness,silhouette,balance]",
+        "scoring.weights.fairness.evenness=1",
+    ]
     sweep = rai(*SMALL, *own, *goal, "--json").json
     assert (len(sweep["trials"]), sweep["stopped"]) == (6, "exhausted")
     assert all(trial["scores"]["evenness"] == 1 for trial in sweep["trials"])
@@ -121,7 +130,7 @@ def test_without_a_winner_the_limit_to_relax_is_named(project):
 
 
 def test_a_preset_skips_what_cannot_run_and_says_so(project):
-    flags = ["--sensitive", "region", "--preset", "fair", "--trials", 2, "--finalists", 0, "--workers", 1]
+    flags = ["--sensitive", "region", "--preset", "fair", "--trials", 8, "--finalists", 0, "--workers", 1]
     assert "Skipped: fairlets needs one sensitive column with two groups" in rai("sweep", "people.csv", *flags).err
 
 

@@ -81,7 +81,10 @@ def test_a_logged_config_keeps_a_removed_weight_removed():
 
 
 def test_a_group_chosen_on_the_command_line_beats_a_logged_one():
-    assert compose(["scoring=thesis"], preset=logged_config(compose(), ["kmeans"])).metric == compose(["scoring=thesis"]).metric
+    assert (
+        compose(["scoring=thesis"], preset=logged_config(compose(), ["kmeans"])).metric
+        == compose(["scoring=thesis"]).metric
+    )
 
 
 def test_the_callers_hydra_is_left_alone(tmp_path):

@@ -1,10 +1,9 @@
-import shutil
-
 import pytest
 
 from rai_tracker.evaluation.description import Description, Node
 from rai_tracker.reporting.cluster_pictures import tree_svg
 from rai_tracker.reporting.report import report_html
+from tests.browser import fresh_page
 from tests.reporting.sample_runs import AWKWARD, IMAGE, QUESTION, SCRIPT, sweep
 
 CLIPPED_TEXT = """[...document.querySelectorAll('svg text')].filter(text => {
@@ -15,13 +14,8 @@ CLIPPED_TEXT = """[...document.querySelectorAll('svg text')].filter(text => {
 
 @pytest.fixture(scope="module")
 def page():
-    playwright = pytest.importorskip("playwright.sync_api", reason="playwright is not installed")
-    if not (chromium := shutil.which("chromium")):
-        pytest.skip("chromium is not on PATH")
-    with playwright.sync_playwright() as driver:
-        browser = driver.chromium.launch(executable_path=chromium, args=["--disable-background-networking"])
-        yield browser.new_page(viewport={"width": 920, "height": 800}, bypass_csp=True)
-        browser.close()
+    with fresh_page(viewport={"width": 920, "height": 800}, bypass_csp=True) as page:
+        yield page
 
 
 def test_the_report_asks_for_nothing_and_shows_markup_as_text(page, tmp_path):

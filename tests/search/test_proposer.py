@@ -75,7 +75,9 @@ def test_tpe_moves_towards_what_scores_well():
     assert sum(p.point.algorithm == "dbscan" for p in made[30:]) > 15
 
 
-@pytest.mark.parametrize("choice", ["sampler=tpe", "sampler=random", "sampler=grid", "sampler=nsga2", "objective=pareto"])
+@pytest.mark.parametrize(
+    "choice", ["sampler=tpe", "sampler=random", "sampler=grid", "sampler=nsga2", "objective=pareto"]
+)
 def test_a_replayed_sweep_goes_on_as_an_unbroken_one(choice):
     unbroken = proposals(new_proposer(choice), 45)
     assert spelled(proposals(new_proposer(choice), 45, unbroken[:35])) == spelled(unbroken)

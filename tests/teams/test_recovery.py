@@ -52,7 +52,11 @@ def test_more_trials_extend_a_sweep_to_the_same_result(project, swept_project):
     sweep = rai(*BASE, "--name", "base", "--json").json
     assert without_ids(sweep) == without_ids(swept_project[1])
     assert_stores_agree(sweep)
-    assert mlflow_client().get_run(sweep["run_id"]).data.metrics["rai"] == sweep["best"]["rai"] != sweep["trials"][0]["rai"]
+    assert (
+        mlflow_client().get_run(sweep["run_id"]).data.metrics["rai"]
+        == sweep["best"]["rai"]
+        != sweep["trials"][0]["rai"]
+    )
 
 
 def test_ctrl_c_prints_the_best_so_far_and_the_command_to_continue(project):
@@ -91,7 +95,9 @@ def test_two_sweeps_share_a_new_store_but_not_a_name(project):
 @contextlib.contextmanager
 def small_disk(folder):
     folder.mkdir()
-    mount = shutil.which("mount") and subprocess.run(["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", folder], capture_output=True)
+    mount = shutil.which("mount") and subprocess.run(
+        ["mount", "-t", "tmpfs", "-o", "size=24m", "tmpfs", folder], capture_output=True
+    )
     if not mount or mount.returncode:
         pytest.skip("mounting a small disk needs root on Linux")
     try:

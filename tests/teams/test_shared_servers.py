@@ -38,7 +38,9 @@ def server_folder(tmp_path, empty_mlflow_db):
 
 def assert_no_secret(*places):
     for place in places:
-        texts = [f.read_bytes() for f in place.rglob("*") if f.is_file()] if isinstance(place, Path) else [place.encode()]
+        texts = (
+            [f.read_bytes() for f in place.rglob("*") if f.is_file()] if isinstance(place, Path) else [place.encode()]
+        )
         assert texts and not any(SECRET.encode() in text for text in texts)
 
 
@@ -81,7 +83,19 @@ def test_a_colleague_with_no_store_can_do_everything_from_the_server(swept, serv
     with mlflow_server(server_folder) as uri:
         assert rai("sync", "--tracking-uri", uri, "--json").json["published"] == 27
         own = ["--config-dir", PLUGIN, "--tracking-uri", uri]
-        rai("evaluate", "people.csv", "--sensitive", "sex", "--id", "person", "--algorithm", "slices", "--name", "own", *own)
+        rai(
+            "evaluate",
+            "people.csv",
+            "--sensitive",
+            "sex",
+            "--id",
+            "person",
+            "--algorithm",
+            "slices",
+            "--name",
+            "own",
+            *own,
+        )
         shutil.rmtree("rai-runs")
         remote = ["--tracking-uri", uri, "--json"]
         runs = rai("history", *remote).json["runs"]

@@ -8,7 +8,6 @@ import pytest
 import sqlalchemy
 from alembic import command as alembic
 from mlflow.store.db.utils import _get_alembic_config
-from optuna.storages import RDBStorage
 
 from rai_tracker.errors import without_secrets
 from tests.people import people
@@ -67,16 +66,19 @@ def test_a_newer_store_is_refused_untouched(swept):
 
 def test_our_own_old_databases_are_backed_up_upgraded_and_continued(swept):
     downgrade_mlflow("rai-runs/mlflow.db")
-    storage = RDBStorage("sqlite:///rai-runs/optuna.db")
-    alembic.downgrade(storage._version_manager._create_alembic_config(), "-1")
-    storage.engine.dispose()
+    sql("rai-runs/optuna.db", "DROP INDEX ix_trials_study_id")  # All that Optuna's last migration adds.
+    sql("rai-runs/optuna.db", "UPDATE alembic_version SET version_num = 'v3.0.0.d'")
     version = "SELECT version_num FROM alembic_version"
     old = {name: sql(f"rai-runs/{name}.db", version)[0][0] for name in ("mlflow", "optuna")}
     ran = rai(*BASE, "--trials", 27)
     assert ran.err.count("Upgrading") == 2
     assert_stores_agree(ran.json)
     for name, revision in old.items():
-        assert sql(f"rai-runs/{name}.db.{revision}.backup", version) == [(revision,)] != sql(f"rai-runs/{name}.db", version)
+        assert (
+            sql(f"rai-runs/{name}.db.{revision}.backup", version)
+            == [(revision,)]
+            != sql(f"rai-runs/{name}.db", version)
+        )
 
 
 def test_a_shared_old_database_is_never_upgraded(project):
@@ -96,7 +98,10 @@ def test_a_newer_mlflows_database_is_refused(project):
     ("text", "safe"),
     [
         ("at http://ann:p@ss/word@127.0.0.1:5000/api", "at http://***@127.0.0.1:5000/api"),
-        ("postgresql://127.0.0.1/db?user=ann&password=hunter2&x=1", "postgresql://127.0.0.1/db?user=ann&password=***&x=1"),
+        (
+            "postgresql://127.0.0.1/db?user=ann&password=hunter2&x=1",
+            "postgresql://127.0.0.1/db?user=ann&password=***&x=1",
+        ),
         ("http://127.0.0.1/?access_token=abc", "http://127.0.0.1/?access_token=***"),
         ("Bearer from-the-environment", "Bearer ***"),
         ("models:/segments@champion", "models:/segments@champion"),

@@ -3,10 +3,14 @@ import os
 import signal
 from pathlib import Path
 
+import numpy as np
 import psutil
 import pytest
 from joblib import cpu_count
 
+from rai_tracker.data.prepare import prepare
+from rai_tracker.search.process import Allowance
+from rai_tracker.search.resources import share_out
 from tests.running import (
     PLUGIN,
     assert_stores_agree,
@@ -52,11 +56,19 @@ def test_when_every_trial_fails_the_error_is_named(project):
 def test_workers_share_the_cores_and_die_with_the_coordinator(project):
     Path("diary").mkdir()
     with started(*SLICES, "--param", "mood=hangs", "--param", "diary=diary", "--workers", 2) as process:
-        until(lambda: [file.read_text() for file in Path("diary").iterdir()] == [str(max(1, cpu_count() // 2))] * 2)
+        until(lambda: [file.read_text() for file in Path("diary").iterdir()] == ["1", "1"])
         children = psutil.Process(process.pid).children(recursive=True)
         process.kill()
     assert len(children) >= 2
     until(lambda: all(is_gone(child.pid) for child in children), 20)
+
+
+def test_threads_and_memory_are_shared_out():
+    large = prepare(np.random.default_rng(0).normal(size=(10_000, 10))).dataset
+    assert share_out(large, [], 1, 8, 60) == (1, Allowance(threads=cpu_count(), memory_bytes=8 * 10**9))
+    workers, allowance = share_out(large, [], None, 1_000, 1_000)
+    assert (workers, allowance.threads) == (cpu_count(), 1)
+    assert share_out(large, [], None, 0.5, 60)[0] == 1
 
 
 @pytest.fixture

@@ -75,7 +75,9 @@ def _finding(
     if low is not None:
         inside = _share_text(tally.counts[cluster, low], size, tally.hidden[cluster, low])
         overall = _share_text(tally.counts[:, low].sum(), tally.counts.sum(), tally.hidden_totals[low])
-    opening += f" {inside or 'short of'} {pair[0]}" + (f", against {overall} overall" if inside and overall else "")
+    # A bare code, as in "32% 2", cannot be read.
+    group = pair[0] if pair[0][:1].isalpha() else f"{column} {pair[0]}"
+    opening += f" {inside or 'short of'} {group}" + (f", against {overall} overall" if inside and overall else "")
     exact = all(at is not None and not (tally.hidden[cluster, at] or tally.hidden_totals[at]) for at in (low, high))
     bound = limit
     if low is not None and ratio:

@@ -1,0 +1,18 @@
+"""`python -m benchmarks` runs them all, which takes over an hour; `python -m benchmarks NAME ...` runs some."""
+
+import sys
+from importlib import import_module
+
+NAMES = (
+    "startup", "against_plain", "pair_metrics", "fits", "reading", "records", "predict", "workers", "sampling",
+    "real_sweeps", "million", "fair_speed", "fair_published", "thesis", "winners", "soak",
+)  # fmt: skip
+
+for name in sys.argv[1:] or NAMES:
+    if name not in NAMES:
+        sys.exit(f"There is no benchmark {name!r}. Choose from: {', '.join(NAMES)}")
+    print(f"\n== {name}", flush=True)
+    try:
+        import_module(f"benchmarks.{name}").main()
+    except FileNotFoundError as error:
+        print(f"Skipped: {error}")

@@ -1,0 +1,43 @@
+"""A k-means sweep against the plain script of ../shared, each a whole process on one core."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+from benchmarks.measuring import RAI, SHARED, bank_churners, measured, scratch
+from rai_tracker.store.records import Store
+
+SWEEP = [
+    "sweep",
+    "bank.csv",
+    "--sensitive",
+    "Gender",
+    "--algorithm",
+    "kmeans",
+    "--param",
+    "n_init=3",
+    "--clusters",
+    "2-20",
+]
+
+
+def main() -> None:
+    with scratch():
+        bank_churners().to_csv("bank.csv", index=False)
+        plain = measured(
+            sys.executable, SHARED / "plain_sweep.py", "bank.csv", "Gender", "plain", *range(2, 21), one_core=True
+        )
+        fits = plain.json["fits"]
+        print(f"Plain script: {plain.seconds:.0f} s; CPU seconds by part: {plain.json}")
+        for finalists in (5, 0):
+            ours = measured(*RAI, *SWEEP, "--finalists", finalists, "--store", finalists, one_core=True)
+            print(
+                f"sweep with {finalists} finalists: {ours.seconds:.1f} s, {plain.seconds / ours.seconds:.1f}x as fast "
+                f"(target 3x), {ours.seconds / fits:.2f}x the script's fits (target 1.5x)"
+            )
+        parts: Counter[str] = Counter()
+        for trial in Store(Path("0")).heads("kind = 'trial'"):
+            parts.update(trial.seconds)
+        print(f"Its 19 trials took {parts.total():.1f} CPU seconds; the rest is start-up, publishing and the findings:")
+        for part, seconds in parts.most_common(7):
+            print(f"  {part:28}{seconds:6.2f} s {seconds / parts.total():5.0%}")

@@ -1,0 +1,69 @@
+"""Whether default sweeps name winners that a practitioner would accept."""
+
+import numpy as np
+import pandas as pd
+from sklearn.datasets import make_blobs
+from sklearn.metrics import adjusted_rand_score
+
+import rai_tracker
+from benchmarks.measuring import bank_churners, real_table, scratch, winner
+
+
+def codes(search: rai_tracker.Search) -> set[str]:
+    return {finding.code for finding in search.findings}
+
+
+def real_tables() -> None:
+    adult = pd.read_csv(real_table("adult.csv.gz"), nrows=2_000)
+    tables = {
+        "student-por": (real_table("student-por.csv"), ["sex"]),
+        "heart": (real_table("thesis/heart_disease_patients.csv"), ["sex"]),
+        "Adult, 2,000 rows": (adult, ["sex", "race"]),
+    }
+    for name, (table, sensitive) in tables.items():
+        for objective in ("rai", "min_aspect"):
+            search = rai_tracker.sweep(table, sensitive=sensitive, objective=objective)
+            agreement = adjusted_rand_score(search.labels, search.predict(table))
+            print(f"{name}, {objective}: {winner(search.to_dict())}; its model's ARI {agreement:.3f}", flush=True)
+
+
+def planted() -> None:
+    found = []
+    for seed in range(12):
+        count = 3 + seed % 6
+        points, truth = make_blobs(400, 4 + seed % 4, centers=count, random_state=seed)
+        search = rai_tracker.sweep(points)
+        found.append(adjusted_rand_score(truth, search.labels))
+        print(f"{count} blobs: {search.best!r}, ARI {found[-1]:.2f}", flush=True)
+    print(f"Recovered at ARI 0.9: {sum(score >= 0.9 for score in found)} of {len(found)} (target 80%)")
+    rng = np.random.default_rng(0)
+    for name, points in (("Normal", rng.normal(size=(400, 5))), ("Uniform", rng.random((400, 5)))):
+        search = rai_tracker.sweep(points)
+        print(
+            f"{name} noise: structure {search.structure:.2f}, no_structure is {'no_structure' in codes(search)}",
+            flush=True,
+        )
+
+
+def skew() -> None:
+    table = bank_churners()
+    search = rai_tracker.sweep(table, sensitive=["Gender"])
+    print(f"BankChurners: {winner(search.to_dict())}", *(finding.message for finding in search.findings), sep="\n  ")
+    if fair := search.fair_alternative:
+        print(f"  Alternative: {fair!r}, disparate impact {fair.scores['disparate_impact']:.3f}", flush=True)
+
+
+def false_alarms() -> None:
+    table, raised = bank_churners(), 0
+    for seed in range(20):
+        shuffled = table.assign(Gender=np.random.default_rng(seed).permutation(table["Gender"]))
+        # The first trials are where this table's winner comes from, and twenty whole sweeps would take an hour.
+        search = rai_tracker.sweep(shuffled, sensitive=["Gender"], seed=seed, trials=4, finalists=0)
+        raised += bool(codes(search) & {"group_disparity", "proxy"})
+    print(f"With Gender shuffled, {raised} of 20 short sweeps raise a fairness finding (target 1 at most)")
+
+
+def main() -> None:
+    with scratch():
+        for part in (planted, real_tables, skew, false_alarms):
+            part()
