@@ -25,7 +25,7 @@ QUIET_MLFLOW = {"MLFLOW_DISABLE_TELEMETRY": "true", "MLFLOW_MODEL_CATALOG_URI": 
 class Measured:
     seconds: float
     peak_gb: float
-    """The resident memory of all processes together, sampled four times a second."""
+    """The resident memory of all processes together, a shared library counted once (PSS), sampled twice a second."""
     out: str
 
     @property
@@ -42,9 +42,10 @@ def measured(*command: object, one_core: bool = False) -> Measured:
         status = None
         while status is None:
             with contextlib.suppress(psutil.Error):
-                peak = max(peak, sum(part.memory_info().rss for part in (process, *process.children(recursive=True))))
+                family = (process, *process.children(recursive=True))
+                peak = max(peak, sum(part.memory_full_info().pss for part in family))
             with contextlib.suppress(psutil.TimeoutExpired):
-                status = process.wait(0.25)
+                status = process.wait(0.5)
         seconds = time.perf_counter() - start
         out.seek(0)
         err.seek(0)

@@ -19,7 +19,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from rai_tracker.algorithms.fit import Candidate
 from rai_tracker.algorithms.space import default_params
-from rai_tracker.config.build import load_algorithm
+from rai_tracker.config.build import build_algorithm
+from rai_tracker.config.compose import compose
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.prediction.assign import predict_file
@@ -39,7 +40,7 @@ LEARNED = ("agglomerative", "kmedoids", "spectral", "dbscan", "hdbscan")
 
 def stored(name, dataset, **pinned):
     """The model, the fit, and the time that storing took."""
-    algorithm = load_algorithm(name)
+    algorithm = build_algorithm(name, compose().algorithm[name])
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
     fit = candidate.fit(dataset)
     start = time.process_time()
@@ -122,5 +123,5 @@ def speed():
 
 
 def main() -> None:
-    for part in (speed, bound, fairness, agreement):
+    for part in (speed, fairness, agreement, bound):
         part()

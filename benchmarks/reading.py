@@ -42,10 +42,12 @@ def compare(title: str, ours: np.ndarray, plain: np.ndarray, baseline: str = "pa
 
 
 def diabetes(path: Path) -> None:
+    zipped = seconds(lambda: prepare(DIABETES), 7), seconds(lambda: pd.read_csv(DIABETES), 7)
+    compare("prepare on diabetic_data.csv.gz", *zipped)
     header, body = gzip.decompress(DIABETES.read_bytes()).split(b"\n", 1)
     path.write_bytes(header + b"\n" + body)
     plain, ours = seconds(lambda: pd.read_csv(path), 7), seconds(lambda: prepare(path), 7)
-    compare("prepare on diabetic_data", ours, plain)
+    compare("prepare on the same, unpacked", ours, plain)
     path.write_bytes(header + b"\n" + body * 10)
     compare("Ten times the rows", seconds(lambda: prepare(path), 2), ours, "the table itself")
 

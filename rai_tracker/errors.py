@@ -27,7 +27,11 @@ class StoreError(RaiTrackerError):
 
 
 class TrackingError(RaiTrackerError):
-    """MLflow is out of reach, or refused a request."""
+    """MLflow refused a request."""
+
+
+class Unreachable(TrackingError):
+    """MLflow does not answer."""
 
 
 class RunError(RaiTrackerError):

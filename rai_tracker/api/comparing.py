@@ -18,7 +18,7 @@ def run_comparison(request: Request, references: Sequence[str]) -> SideBySide | 
         runs = [request.run(reference) for reference in references]
         if len(runs) == 1:
             return _leaderboard(request, runs[0])
-        if any(key.lstrip("+~").startswith(_RANKING) for key in (*request.overrides, *request.flags)):
+        if request.sets(*_RANKING):
             raise ConfigError("An objective, weights or limits rank the trials of one sweep; name only that sweep.")
         return side_by_side(request.catalog, runs)
 

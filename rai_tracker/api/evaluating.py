@@ -20,6 +20,7 @@ from rai_tracker.config.build import build_algorithm, importable, pinned_params
 from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
+from rai_tracker.data.export import refuse_overwrite
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.findings.structure import structure_findings
 from rai_tracker.evaluation.scorer import Stopwatch
@@ -65,7 +66,12 @@ def run_evaluation(
             publisher.check(experiment)
         observer.began(setup)
         observer.progressed("Scoring")
-        result, model = _measured(subject, track)
+        try:
+            result, model = _measured(subject, track)
+        except RaiTrackerError:
+            raise
+        except Exception as error:  # The estimator and the metrics may be the user's own.
+            raise ConfigError(f"Scoring {subject.name} {subject.params} failed: {cause_of(error)}") from error
         assert result.labels is not None
         run = Run(
             **stamp(),
@@ -146,6 +152,8 @@ def _count_within_limits(algorithm: Algorithm, settings: Settings) -> dict[str, 
 
 def _frozen_subject(request: Request, reference: str) -> _Subject:
     origin = model_run(request.catalog, request.run(reference))
+    if request.settings.output.labels is not None:
+        refuse_overwrite(request.settings.output.labels, request.inputs_of(origin))
     model = load_model(request, origin)
     if request.preset is None:
         config = trusted_config(request, origin, _KEPT_FOR_NEW_DATA)
@@ -182,6 +190,9 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
     evaluation.findings += tasks.find_proxies(job)
     model = subject.frozen
     if model is not None:
+        # A cluster that no new row joined is still one of the model's, and breaks the limits.
+        evaluation.cluster_sizes += [0] * (max(model.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
+        evaluation = job.scorer.limits.judged(evaluation)
         evaluation.drift = drift(model, job.dataset, labels)
         evaluation.findings += drift_findings(evaluation.drift)
     elif track:
@@ -193,14 +204,7 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
 def _scored(subject: _Subject) -> Scored:
     job = subject.job
     if subject.labels is None:
-        try:
-            return tasks.run_trial(job, subject.name, subject.params)
-        except RaiTrackerError:
-            raise
-        except Exception as error:
-            raise ConfigError(
-                f"{subject.name} failed on this table with {subject.params}: {cause_of(error)}"
-            ) from error
+        return tasks.run_trial(job, subject.name, subject.params)
     watch = Stopwatch()
     evaluation, description = job.scorer.score(
         Clustering(dataset=job.dataset, labels=subject.labels, seed=job.seed),

@@ -56,7 +56,7 @@ def evaluate(
         options["labels"], labels = labels, None
     request = _request(data, overrides, options | {"sensitive": sensitive, "params": params, "model": run})
     record, placed = run_evaluation(request, Observer(), estimator=estimator, labels=labels, track=track)
-    return Result(scored(record), record, placed)
+    return Result(scored(record), record, request.store, placed)
 
 
 def sweep(
@@ -84,6 +84,7 @@ def compare(
     *runs: str | Result | Search, store: str | Path | None = None, overrides: Sequence[str] = (), **options: Any
 ) -> pd.DataFrame:
     """One row per run, each set against the first. Given one sweep: its trials within the limits, best first."""
+    store = store or next((run.store for run in runs if not isinstance(run, str)), None)
     request = _request(None, overrides, options | {"store": store})
     comparison = run_comparison(request, [_reference(run) for run in runs])
     frame = trials_frame([scored(run) for run in comparison.runs])
@@ -100,7 +101,7 @@ def compare(
 
 
 def _reference(run: str | Result | Search) -> str:
-    reference = run.name if isinstance(run, Search) else run.run_id if isinstance(run, Result) else run
+    reference = run if isinstance(run, str) else run.run_id or (run.name if isinstance(run, Search) else None)
     if reference is None:
         raise ConfigError("Only tracked results can be compared. Evaluate with track=True.")
     return reference

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import no_runs
-from rai_tracker.errors import RunError, TrackingError, suggestion
+from rai_tracker.errors import RunError, TrackingError, Unreachable, suggestion
 from rai_tracker.store.databases import sqlite_url
 from rai_tracker.store.ledger import intended_destinations
 from rai_tracker.store.locks import SweepBusy, coordinating
@@ -57,15 +57,13 @@ def publish(store: Store, connection: Connection, head: Run) -> int:
 
 
 def _publish_all(store: Store, connection: Connection, heads: list[Run], synced: Synced) -> None:
-    from rai_tracker.tracking.experiments import ExperimentDeleted
-
     for head in heads:
         try:
             synced.published += publish(store, connection, head)
         except TrackingError as error:
             if str(error) not in synced.errors:
                 synced.errors.append(str(error))
-            if not isinstance(error, ExperimentDeleted):
+            if isinstance(error, Unreachable):
                 return
 
 

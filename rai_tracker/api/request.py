@@ -56,7 +56,12 @@ class Request:
     def inputs_of(self, run: Run) -> list[Path]:
         """The files that no output about this run may replace."""
         table = self.store.file(run.sweep_key or run.key) if self.catalog.is_local(run) else None
-        return [*self.store.root.glob("*.db"), *([table] if table else [])]
+        tables = [Path(file) for file in (table, self.settings.predict.training_file) if file is not None]
+        return [*self.store.root.glob("*.db"), *tables]
+
+    def sets(self, *sections: str) -> bool:
+        """Whether an override or a flag reaches into one of these sections of the config."""
+        return any(key.lstrip("+~").startswith(sections) for key in (*self.overrides, *self.flags))
 
     def over(self, logged_config: Mapping[str, Any]) -> "Request":
         """The same request, laid over a run's config."""

@@ -1,6 +1,5 @@
 """What the Python functions return."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +8,7 @@ import pandas as pd
 
 from rai_tracker.api.models import load_model
 from rai_tracker.api.request import Request
+from rai_tracker.comparison.references import selected
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
@@ -42,15 +42,16 @@ class Result:
     confirmed: Interval | None
     tied_with_best: bool | None
 
-    def __init__(self, evaluation: Evaluation, run: Run, labels: np.ndarray | Store) -> None:
-        """`run` is the evaluation's own record, or else its sweep's, whose store holds the rest."""
+    def __init__(self, evaluation: Evaluation, run: Run, store: Store, labels: np.ndarray | None = None) -> None:
+        """`run` is the evaluation's own record, or else its sweep's, and then the store holds the rest."""
         vars(self).update(dict(evaluation))
-        self._evaluation, self._run, self._labels = evaluation, run, labels
+        self.store = store.root
+        self._evaluation, self._run, self._store, self._labels = evaluation, run, store, labels
 
     @property
     def labels(self) -> np.ndarray | None:
         """Each row's cluster, in input order; noise is -1. None for a trial that failed."""
-        return self._labels.labels(self._record().key) if isinstance(self._labels, Store) else self._labels
+        return self._store.labels(self._record().key) if self._labels is None else self._labels
 
     def to_frame(self) -> pd.DataFrame:
         """One row per metric."""
@@ -60,10 +61,10 @@ class Result:
         return evaluation_document(self._evaluation)
 
     def _record(self) -> Run:
-        if not isinstance(self._labels, Store):
+        if self._run.kind != "sweep":
             return self._run
-        [head] = self._labels.heads("family = ? AND number = ?", self._run.key, self.number)
-        return self._labels.load(head.key).model_copy(update={"setup": self._run.setup})
+        [head] = self._store.heads("family = ? AND number = ?", self._run.key, self.number)
+        return self._store.load(head.key).model_copy(update={"setup": self._run.setup})
 
     def _repr_html_(self) -> str:
         return notebook_html(self._record())
@@ -81,7 +82,7 @@ class Search:
         assert outcome is not None
         self._sweep, self._outcome, self._request = sweep, outcome, request
         self.run_id, self.name, self.experiment = sweep.run_id, sweep.name, sweep.experiment
-        self.tracking_uri = request.connection.address
+        self.store, self.tracking_uri = request.store.root, request.connection.address
         self.objective, self.structure, self.findings = outcome.objective, outcome.structure, outcome.findings
         self.best = None if outcome.best is None else self._result(outcome.best)
         self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
@@ -103,10 +104,10 @@ class Search:
 
     def predict(self, data: Any, *, model: str | int | None = None, ignore_groups: bool = False) -> np.ndarray:
         """The cluster of each new row, by the winner, or by `model`: a trial's number, "k=4" or "fair"."""
-        # By its absolute path, as the caller may have changed directory since.
-        request = replace(self._request, flags={**self._request.flags, "tracking.store": str(self._request.store.root)})
+        request = self._request
         with request.connection.environment():
-            placing = load_model(request, request.run(self.name if model is None else f"{self.name}:{model}"))
+            run = self._sweep if model is None else selected(request.catalog, self._sweep, str(model))
+            placing = load_model(request, run)
         if not isinstance(data, str | Path):
             return placing.predict(data, ignore_groups=ignore_groups)
         chunks = read_chunks(data, ReadOptions(), placing.encoder)

@@ -84,7 +84,7 @@ def _new_or_stored(plan: _Plan, name: str) -> Run:
         check_same_sweep(stored, plan.setup, experiment)
         return stored
     experiment = experiment or plan.table.stem
-    return Run(**stamp(), **git_state(), kind="sweep", name=name, experiment=experiment, state="running")
+    return Run(**stamp(), kind="sweep", name=name, experiment=experiment, state="running")
 
 
 def _conduct(plan: _Plan, sweep: Run, observer: Observer) -> str:
@@ -118,7 +118,7 @@ def _conduct(plan: _Plan, sweep: Run, observer: Observer) -> str:
         is_done = _is_done(sweep, settings)
         if not is_done:
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
-            sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running"})
+            sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", **git_state()})
             store.save(sweep, file=plan.table.seen_from(store.root))
             cleanup.callback(_mark_if_unfinished, store, sweep.key)
         publisher.start(sweep.key)

@@ -21,6 +21,8 @@ def command(words: tuple[str, ...], **given: Any) -> int:
     from rai_tracker.reporting.terminal_runs import gate_lines
 
     request, [reference] = options.parse(words, given, fewest=1, most=1)
+    if request.sets("limits", "scoring", "metric", "objective"):
+        raise click.UsageError("gate checks a run as it was scored and limited. For a floor, use --at-least KEY=VALUE.")
     wanted = request.settings.gate
     with request.connection.environment():
         run = request.run(reference)

@@ -18,13 +18,14 @@ def check_name(name: str) -> None:
         raise RunError(f"--name {name!r} would be read as a reference to another run. Choose another name.")
 
 
-def resolve(catalog: Catalog, reference: str, experiment: str | None) -> Run:
+def resolve(catalog: Catalog, reference: str, experiment: str | None, *, kind: str | None = None) -> Run:
     """The whole record: of a sweep, a trial or an evaluation."""
     if reference in RELATIVE:
         return catalog.load(_relative(catalog, reference, experiment))
-    if selected := WITH_SELECTOR.fullmatch(reference):
-        return _selected(catalog, resolve(catalog, selected[1], experiment), selected[2])
+    if parts := WITH_SELECTOR.fullmatch(reference):
+        return selected(catalog, resolve(catalog, parts[1], experiment, kind="sweep"), parts[2])
     found = catalog.matching(reference)
+    found = [run for run in found if run.kind == kind] or found
     found = [run for run in found if run.experiment == experiment] or found
     if len(found) == 1:
         return catalog.load(found[0])
@@ -50,7 +51,7 @@ def scored(run: Run) -> Evaluation:
 
 def model_run(catalog: Catalog, run: Run) -> Run:
     """The trial or evaluation that holds the run's labels and model."""
-    return _selected(catalog, run, str(scored(run).number)) if run.kind == "sweep" else run
+    return selected(catalog, run, str(scored(run).number)) if run.kind == "sweep" else run
 
 
 def experiment_runs(catalog: Catalog, experiment: str | None) -> list[Run]:
@@ -86,9 +87,11 @@ def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Run:
     return max(eligible, key=lambda pair: pair[1].rai or 0)[0]
 
 
-def _selected(catalog: Catalog, sweep: Run, selector: str) -> Run:
+def selected(catalog: Catalog, sweep: Run, selector: str) -> Run:
     if sweep.kind != "sweep":
         raise RunError(f"{sweep.name} is not a sweep, so it has no ':{selector}'.")
+    if not WITH_SELECTOR.fullmatch(f"{sweep.name}:{selector}"):
+        raise RunError(f"{selector!r} names no model of a sweep. Give a trial's number, 'k=4' or 'fair'.")
     outcome = sweep.outcome or Outcome(objective="")
     number = int(selector) if selector.isdigit() else _chosen_number(sweep, outcome, selector)
     if (trial := catalog.trial(sweep, number)) is None:

@@ -11,6 +11,7 @@ from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.configs import config_differences
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.evaluation.aspects import Weights, aggregate
+from rai_tracker.evaluation.limits import UNDEFINED
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.evaluation.repeats import critical_t, repeated_evaluations
 from rai_tracker.store.runs import Run, Setup
@@ -131,7 +132,8 @@ def _unshared_metrics(first: Run, second: Run) -> set[str] | None:
 
 
 def _without(evaluation: Evaluation, metrics: set[str], weights: Weights) -> Evaluation:
-    scores = {name: score for name, score in evaluation.scores.items() if name not in metrics}
+    undefined = {name: 0.0 for name, why in evaluation.not_applicable.items() if why.startswith(UNDEFINED)}
+    scores = {name: score for name, score in (undefined | evaluation.scores).items() if name not in metrics}
     repeats = {name: again for name, again in evaluation.repeats.items() if name not in metrics}
     return evaluation.model_copy(update={"scores": scores, "repeats": repeats, **aggregate(scores, weights)._asdict()})
 

@@ -11,7 +11,6 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 
 from rai_tracker.algorithms.algorithm import Algorithm, Dimension
-from rai_tracker.config.compose import compose
 from rai_tracker.config.logged import masked
 from rai_tracker.config.schema import AlgorithmSpec, Settings
 from rai_tracker.errors import ConfigError, cause_of, suggestion
@@ -28,11 +27,6 @@ def importable(config_dir: str | Path | None) -> Iterator[None]:
     finally:
         for folder in added:
             sys.path.remove(folder)
-
-
-def load_algorithm(name: str) -> Algorithm:
-    """A packaged algorithm with its defaults."""
-    return build_algorithm(name, compose().algorithm[name])
 
 
 def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Algorithm:
@@ -86,7 +80,7 @@ def pinned_params(settings: Settings, algorithms: Sequence[Algorithm]) -> dict[s
                 )
     pinned = {name: {k: v for k, v in plain.items() if k in known[name]} | scoped.get(name, {}) for name in known}
     for algorithm in algorithms:
-        # Parameters are recorded and published, so a password goes straight into the estimator instead.
+        # Parameters are recorded and published, so a private one goes straight into the estimator instead.
         own = pinned[algorithm.name]
         secret = [param for param, shown in masked(own).items() if shown != own[param]]
         algorithm.estimator.set_params(**{param: own.pop(param) for param in secret})

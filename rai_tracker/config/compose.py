@@ -45,6 +45,10 @@ def compose(
     asked, overrides = _split_choices(overrides, flags)
     config = _groups_composed(choices | asked, folders) | {"findings": asdict(FindingSettings())}
     for layer in layers:
+        if "objective" in asked:
+            layer.get("objective", {}).pop("name", None)
+        if "sampler" in asked:
+            layer.pop("sampler", None)
         config = _with_logged(config, layer, asked) if "format" in layer else merged(config, layer)
     if layers[-1].get("format") and flags.get("algorithms", config["algorithms"]) != config["algorithms"]:
         config["params"] = {}  # They were the logged algorithm's.
@@ -66,7 +70,8 @@ def _read(file: Path) -> dict[str, Any]:
         raise ConfigError(f"{file} is not a YAML config: {cause_of(error)}") from None
     if not isinstance(content, dict):
         raise ConfigError(f"{file} must hold settings as `key: value`, as conf/config.yaml does.")
-    return {str(key): value for key, value in content.items()}
+    # A section whose keys were all deleted reads as null, and should change nothing.
+    return {str(key): value for key, value in content.items() if value is not None or key in ("name", "algorithms")}
 
 
 def _is_logged(file: Path) -> bool:
@@ -87,7 +92,7 @@ def _find(preset: str | Path, folders: list[Path]) -> Path:
 
 def _pop_choices(layer: dict[str, Any]) -> dict[str, str]:
     """A file chooses from a group in Hydra's defaults list, or for short as `scoring: thesis`."""
-    entries = [entry for entry in layer.pop("defaults", []) if entry != "_self_"]
+    entries = [entry for entry in layer.pop("defaults", None) or [] if entry != "_self_"]
     entries += [{group: layer.pop(group)} for group in _GROUPS if isinstance(layer.get(group), str)]
     choices = {}
     for entry in entries:

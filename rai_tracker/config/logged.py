@@ -42,10 +42,14 @@ def logged_config(settings: Settings, algorithms: Iterable[str]) -> dict[str, An
 
 def masked(value: Any) -> Any:
     if isinstance(value, dict):
-        return {
-            key: "***" if isinstance(item, str) and _SECRET_KEY.fullmatch(key) else masked(item)
-            for key, item in value.items()
-        }
+        return {key: "***" if _is_private(key, item) else masked(item) for key, item in value.items()}
     if isinstance(value, list):
         return [masked(item) for item in value]
     return without_secrets(value) if isinstance(value, str) else value
+
+
+def _is_private(key: str, value: Any) -> bool:
+    """A password, or a matrix such as k-means's `init`, which may be people's rows."""
+    if isinstance(value, list):
+        return key != "choices" and bool(value) and all(isinstance(row, list) for row in value)
+    return isinstance(value, str) and bool(_SECRET_KEY.fullmatch(key))

@@ -43,6 +43,10 @@ def check_weights(weights: Weights, metrics: Collection[str]) -> None:
             raise ConfigError(
                 f"scoring.weights.{aspect} is not part of any aspect. {suggestion(aspect, used & set(weights))}"
             )
+        if aspect in metrics or not (aspect.isascii() and aspect.isidentifier()):
+            raise ConfigError(
+                f"The aspect {aspect!r} needs a name of letters, digits and underscores that no metric has."
+            )
         for part, weight in parts.items():
             if part not in metrics and part not in weights:
                 raise ConfigError(

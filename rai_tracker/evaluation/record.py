@@ -5,7 +5,6 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict
 
 ASPECTS = ("fairness", "privacy", "security", "explainability")
-FAIRNESS_PARTS = ("performance", "group_fairness", "individual_fairness")
 
 
 class Record(BaseModel):

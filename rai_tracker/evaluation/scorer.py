@@ -123,6 +123,6 @@ def _with_measurements(
             "values": evaluation.values | {name: float(result.value) for name, result in measured.items()},
             "by_column": evaluation.by_column | by_column,
             "not_applicable": evaluation.not_applicable
-            | {name: f"undefined: {why}" for name, why in undefined.items()},
+            | {name: f"{UNDEFINED}: {why}" for name, why in undefined.items()},
         }
     )

@@ -1,12 +1,15 @@
 """Running tasks on a Dask cluster."""
 
 import logging
+import math
 import queue
 import threading
 import warnings
 import weakref
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Future
+from functools import partial
 from typing import Any
 
 from rai_tracker.errors import ConfigError, cause_of, without_secrets
@@ -33,7 +36,10 @@ class DaskPool:
             logger.warning("Waiting for a worker to join. Start one with: dask worker %s", self._address)
             self._client.wait_for_workers(1)
         self.workers = workers or sum(self._client.nthreads().values())
+        self._most_at_once = workers or math.inf  # Left open, workers that join later get trials too.
         self._running: set[Any] = set()
+        self._waiting: deque[tuple[Future[Any], tuple]] = deque()
+        self._dispatching = threading.RLock()
         with warnings.catch_warnings():
             # As part of a task the job stays with the scheduler, which can then replace a lost worker's copy.
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -41,19 +47,28 @@ class DaskPool:
 
     def submit(self, task: Callable[..., Any], *arguments: Any, timeout: float | None = None) -> Future[Any]:
         future: Future[Any] = Future()
-        try:
-            remote = self._client.submit(_run, self._shipment, task, arguments, timeout, pure=False)
-        except Exception as error:
-            raise self._lost(error) from None
-        self._running.add(remote)
-        remote.add_done_callback(lambda done: self._settle(done, future))
+        self._waiting.append((future, (task, arguments, timeout)))
+        self._dispatch()
         return future
 
     def abandon(self) -> None:
+        self._waiting.clear()
         self._client.cancel(list(self._running))
 
     def close(self) -> None:
         self._client.close(timeout=_CONNECT_SECONDS)
+
+    def _dispatch(self) -> None:
+        with self._dispatching:
+            while self._waiting and len(self._running) < self._most_at_once:
+                future, arguments = self._waiting.popleft()
+                try:
+                    remote = self._client.submit(_run, self._shipment, *arguments, pure=False)
+                except Exception as error:
+                    future.set_exception(self._lost(error))
+                else:
+                    self._running.add(remote)
+                    remote.add_done_callback(partial(self._settle, future=future))
 
     def _settle(self, remote: Any, future: Future[Any]) -> None:
         from distributed import KilledWorker
@@ -65,6 +80,7 @@ class DaskPool:
         except BaseException as error:
             future.set_exception(self._lost(error))
         self._running.discard(remote)
+        self._dispatch()
 
     def _lost(self, error: BaseException) -> ConfigError:
         return ConfigError(

@@ -71,6 +71,9 @@ class Finish:
                 examined[winner.number],
                 *(examined.get(t.number, t) for t in ranked if t.number != winner.number),
             ]
+        for trial in trials:  # A finalist that more trials have displaced is no longer tied with the winner.
+            if trial.number not in examined and self._run_of(trial).unconfirmed is not None:
+                self._save_trial(trial, None)
         saved = {number: self._save_trial(trial, models.get(number)) for number, trial in examined.items()}
         outcome = self._outcome(
             [examined.get(trial.number, trial) for trial in trials],

@@ -12,7 +12,7 @@ from typing import Any, Protocol
 import cloudpickle
 
 from rai_tracker.errors import ConfigError, cause_of
-from rai_tracker.search.process import Allowance, TaskFailed, WorkerProcess
+from rai_tracker.search.process import Allowance, WorkerProcess
 
 
 class Pool(Protocol):
@@ -82,7 +82,7 @@ class LocalPool:
             thread.join()
 
     def _tend(self, worker: WorkerProcess) -> None:
-        with contextlib.suppress(TaskFailed, OSError):  # Start early. If that fails, each task will say why.
+        with contextlib.suppress(Exception):  # Start early. If that fails, each task will say why.
             worker.start(self._closed.is_set)
         for future, task, arguments, timeout, abandoned in iter(self._tasks.get, None):
             if abandoned():

@@ -57,7 +57,7 @@ class WorkerProcess:
             [sys.executable, "-P", "-m", "rai_tracker.search.worker", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=environment | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            env=environment | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
             start_new_session=True,  # Ctrl-C is for the coordinator to handle.
         )
         try:

@@ -38,7 +38,7 @@ def share_out(
             f"(execution.memory_gb). {advice}."
         )
     cores = cpu_count()
-    workers = workers or min(cores, memory // need, tasks)
+    workers = workers or max(1, min(cores, memory // (2 * need), tasks))  # The estimate is rough, so leave room.
     threads = max(1, cores // workers) if dataset.points.size >= _CELLS_WORTH_THREADS else 1
     return workers, Allowance(threads=threads, memory_bytes=memory // workers)
 

@@ -8,7 +8,7 @@ from rai_tracker.store.runs import Run, Setup
 
 # These say how long and where to search, or are covered by data_id.
 _FREE = (
-    "format", "data", "execution", "evaluate", "scoring.name", "search.algorithms", "search.trials",
+    "format", "data", "execution", "evaluate", "search.algorithms", "search.trials",
     "search.time_limit", "search.finalists", "search.finalist_seeds", "search.fair_impact",
 )  # fmt: skip
 _OPEN_MAPPINGS = ("params.", "limits.at_least.", "scoring.weights.")

@@ -133,8 +133,8 @@ def importances(trials: Sequence[Run], space: OptunaSpace, objective: Objective)
     study.add_trials(
         _frozen(trial, space, Objective() if objective.name == "pareto" else objective) for trial in within
     )
-    found = optuna.importance.get_param_importances(study)
-    return {name: float(share) for name, share in found.items() if share > 0}
+    found = optuna.importance.get_param_importances(study, normalize=False)  # Normalising zeros gives equal shares.
+    return {name: float(share / sum(found.values())) for name, share in found.items() if share > 0}
 
 
 def _frozen(trial: Run, space: OptunaSpace, objective: Objective) -> FrozenTrial:

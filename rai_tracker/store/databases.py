@@ -11,6 +11,7 @@ from rai_tracker.errors import StoreError, cause_of
 from rai_tracker.store.locks import lock
 
 logger = logging.getLogger(__name__)
+SQL_SCHEMES = ("sqlite", "postgresql", "mysql", "mssql")
 
 
 def sqlite_url(file: Path) -> str:

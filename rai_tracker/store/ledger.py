@@ -21,6 +21,12 @@ class Ledger:
             family,
         )
 
+    def run_id(self, key: str) -> str | None:
+        rows = self.store.query(
+            "SELECT run_id FROM publications WHERE key = ? AND destination = ?", key, self.destination
+        )
+        return rows[0][0] if rows else None
+
     def mark(self, key: str, run_id: str, revision: int) -> None:
         self.store.query("REPLACE INTO publications VALUES (?, ?, ?, ?)", key, self.destination, run_id, revision)
 

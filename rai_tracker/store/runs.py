@@ -1,4 +1,4 @@
-"""What is kept of each run. All of it may be shown to colleagues: no row, label, path or password is in it."""
+"""What is kept of each run. All of it may be shown to colleagues: no row, label or password is in it."""
 
 from datetime import datetime
 from typing import Any, Literal

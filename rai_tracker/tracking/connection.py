@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
-from rai_tracker.errors import ConfigError, RaiTrackerError, TrackingError, cause_of, without_secrets
-from rai_tracker.store.databases import sqlite_url
+from rai_tracker.errors import ConfigError, RaiTrackerError, TrackingError, Unreachable, cause_of, without_secrets
+from rai_tracker.store.databases import SQL_SCHEMES, sqlite_url
 
 OWN = "local"
 """The destination of the store's own database, which stays the same when the store moves."""
@@ -39,7 +39,11 @@ class Connection:
                 "http://127.0.0.1:5000 or sqlite:///mlflow.db; for a folder, use --store."
             )
         self.root = root
-        self.is_own = uri.startswith("sqlite:///") and Path(unquote(uri[10:])).resolve() == root / "mlflow.db"
+        if uri.startswith("sqlite:///"):  # Absolute, as `sync` may be run from another directory.
+            file, mark, query = uri.removeprefix("sqlite:///").partition("?")
+            uri = sqlite_url(Path(unquote(file)).resolve()) + mark + query
+        self.is_own = uri == own_uri
+        self.is_database = uri.startswith(SQL_SCHEMES)
         login, _, host = uri.partition("://")[2].rpartition("@") if not uri.startswith("sqlite") else ("", "", "")
         bare = f"{uri.partition('://')[0]}://{host}" if login else uri
         self.address = own_uri if self.is_own else without_secrets(bare).rstrip("/")
@@ -48,6 +52,7 @@ class Connection:
         self.is_server = urlsplit(bare).scheme in ("http", "https")
         # MLflow prints a URL's login in its errors, and leaves it out when it uploads artifacts.
         self.uri = own_uri if self.is_own else bare if self.is_server else uri
+        self.has_login = bool(login)
         user, _, password = login.partition(":")
         self._login = (
             {"MLFLOW_TRACKING_USERNAME": unquote(user), "MLFLOW_TRACKING_PASSWORD": unquote(password)}
@@ -91,7 +96,7 @@ class Connection:
         except Exception as error:
             cause = cause_of(error)
             if any(sign in cause for sign in ("Connection", "timed out", "timeout exception")):
-                raise TrackingError(f"MLflow at {self.address} cannot be reached.") from None
+                raise Unreachable(f"MLflow at {self.address} cannot be reached.") from None
             raise TrackingError(f"MLflow at {self.address} failed: {cause}") from None
 
 

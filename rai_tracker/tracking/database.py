@@ -11,10 +11,9 @@ from mlflow.store.db import utils as schema
 from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
 from rai_tracker.errors import StoreError, without_secrets
-from rai_tracker.store.databases import ensure_database
+from rai_tracker.store.databases import SQL_SCHEMES, ensure_database
 from rai_tracker.store.locks import lock
 
-_SQL_SCHEMES = ("sqlite", "postgresql", "mysql", "mssql")
 _LOCATIONS = (
     ("experiments", "artifact_location"),
     ("runs", "artifact_uri"),
@@ -30,7 +29,7 @@ def artifact_root(root: Path) -> str:
 
 def open_client(uri: str, own_root: Path | None) -> MlflowClient:
     if own_root is None:
-        if uri.startswith(_SQL_SCHEMES):
+        if uri.startswith(SQL_SCHEMES):
             _refuse_other_schema(uri)
         return MlflowClient(uri, uri)
     file = own_root / "mlflow.db"
@@ -39,7 +38,7 @@ def open_client(uri: str, own_root: Path | None) -> MlflowClient:
         # MLflow keeps its connections, which may be to a file that has since been replaced.
         if (engine := SqlAlchemyStore._engine_map.get(uri)) is not None:
             engine.dispose()
-        _relocate(file, artifact_root(own_root))
+        relocate(file, artifact_root(own_root))
         return MlflowClient(uri, uri)
 
 
@@ -79,7 +78,7 @@ def _refuse_other_schema(uri: str) -> None:
         )
 
 
-def _relocate(file: Path, new_root: str) -> None:
+def relocate(file: Path, new_root: str) -> None:
     """MLflow stores absolute paths, and has no call to change them. Experiment 0 tells where the store last was."""
     with closing(sqlite3.connect(file, timeout=60)) as database, database:
         database.execute(

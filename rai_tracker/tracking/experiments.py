@@ -29,7 +29,8 @@ def find_experiment(connection: Connection, name: str) -> Any:
 def ensure_experiment(connection: Connection, name: str) -> str:
     if (experiment := find_experiment(connection, name)) is not None:
         return str(experiment.experiment_id)
-    location = f"{artifact_root(connection.root)}/{uuid.uuid4().hex[:8]}" if connection.is_own else None
+    # Given only a database, MLflow would put the artifacts in `mlruns` under the working directory.
+    location = f"{artifact_root(connection.root)}/{uuid.uuid4().hex[:8]}" if connection.is_database else None
     try:
         return str(
             connection.client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})

@@ -1,6 +1,7 @@
 """Publishing in the background, so that neither a slow MLflow nor a dead one holds up the work."""
 
 import logging
+import shlex
 import threading
 
 from rai_tracker.errors import RaiTrackerError, TrackingError, cause_of
@@ -50,8 +51,9 @@ class Publisher:
         if self._trouble is not None:
             logger.warning(
                 "Some runs are not in MLflow yet, but all are in the local store. Publish them later with: "
-                "rai-tracker sync --store %s",
-                self._store.root,
+                "rai-tracker sync --store %s%s",
+                shlex.quote(str(self._store.root)),
+                " (no login is stored, so repeat your --tracking-uri)" * self._connection.has_login,
             )
 
     def _keep_publishing(self, writer: FamilyWriter) -> None:

@@ -54,6 +54,9 @@ class FamilyWriter:
             self._connection.client.set_experiment_tag(self._experiment_id, *view_tag(self._root))
 
     def _run_id(self, run: Run) -> str:
+        # `ui` or `sync` may have published it since the survey.
+        if run.key not in self._run_ids and (published := self._ledger.run_id(run.key)):
+            self._run_ids[run.key] = published
         if run.key not in self._run_ids:
             parent = {"mlflow.parentRunId": self._run_id(self._root)} if run.kind == "trial" else {}
             created = self._connection.client.create_run(
@@ -81,10 +84,11 @@ class FamilyWriter:
         tags = [RunTag(*tag) for tag in (names.tags(run) | {"mlflow.note.content": run_note(run)}).items()]
         # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
         metrics = [Metric(key, value, _milliseconds(run), 0) for key, value in names.metrics(run).items()]
-        client.log_batch(run_id, metrics, params, tags, synchronous=True)
         with tempfile.TemporaryDirectory() as folder:
             self._write_artifacts(run, Path(folder))
             client.log_artifacts(run_id, folder)
+        # After the artifacts, since readers take a run with a status to have its record.
+        client.log_batch(run_id, metrics, params, tags, synchronous=True)
         if run.state == "running":
             client.update_run(run_id, status="RUNNING")
         else:

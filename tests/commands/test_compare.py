@@ -152,3 +152,19 @@ def test_compare_in_python(swept):
     assert frame["rai"].tolist() == [swept["best"]["rai"], swept["fair_alternative"]["rai"]]
     assert frame["rai_change"].iloc[1] == pytest.approx(frame["rai"].diff().iloc[1])
     assert rai_tracker.compare("base", objective="privacy")["objective"].is_monotonic_decreasing
+
+
+def test_gate_refuses_settings_that_it_would_not_apply(swept):
+    assert "--at-least" in refused("gate", "base", "limits.at_least.balance=0.8")
+
+
+def test_a_selector_means_the_sweep_although_an_evaluation_shares_its_name(swept):
+    rai(*EVALUATE, "--name", "base", "evaluate.repeats=0")
+    assert rai("report", "base:3", "--json").json["run_id"] == swept["trials"][3]["run_id"]
+
+
+def test_undefined_scores_stay_zero_when_runs_are_compared_on_shared_metrics(project):
+    rai(*EVALUATE, "--clusters", 3)
+    lump = rai_tracker.evaluate("people.csv", np.zeros(240), sensitive="sex", id="person", track=True)
+    [_, compared] = rai("compare", "previous", "latest", "--json").json["runs"]
+    assert compared["shared"][1]["rai"] == pytest.approx(lump.rai)

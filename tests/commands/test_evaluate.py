@@ -131,6 +131,6 @@ def test_bad_evaluations(project, arguments, message):
     ids=["help", "untracked"],
 )
 def test_light_paths_import_neither_mlflow_nor_optuna(tmp_path, code, heavy):
-    check = f"{code}; import sys; loaded = set('mlflow optuna {heavy}'.split()) & set(sys.modules); assert not loaded, loaded"
+    check = f"{code}; import sys; assert not set('mlflow optuna {heavy}'.split()) & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], cwd=tmp_path, check=True)
     assert not list(tmp_path.iterdir())

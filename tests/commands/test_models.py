@@ -124,3 +124,10 @@ def test_nothing_sent_to_mlflow_holds_a_planted_row_or_id(project):
     assert arrays
     for array in (array for array in arrays if array.size and array.shape[1] >= 3):
         assert np.abs(array[:, None, :3] - encoded).max(axis=2).min() > 1e-6
+
+
+def test_a_frozen_model_whose_last_cluster_is_empty_is_rejected(swept):
+    people()[pd.read_csv("labels.csv")["cluster"] < 2].to_csv("fewer.csv", index=False)
+    result = rai("evaluate", "fewer.csv", "--model", "base", "--json").json
+    assert (result["status"], result["cluster_sizes"]) == ("rejected", [*swept["best"]["cluster_sizes"][:2], 0])
+    assert "would overwrite" in refused("evaluate", "fewer.csv", "--model", "base", "--save-labels", "people.csv")

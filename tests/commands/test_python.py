@@ -81,12 +81,14 @@ def test_calls_leave_the_caller_as_they_were(project):
     assert search.best.min_aspect == search.to_frame()["min_aspect"].max()
     assert search.predict(frame).tolist() == search.predict("people.csv").tolist() == search.labels.tolist()
     assert search.predict(frame, model="k=5").tolist() == search.best_by_clusters[5].labels.tolist()
+    assert rai_tracker.compare(search, search.trials[0])["rai"].tolist() == [search.best.rai, search.trials[0].rai]
     assert "Winner" in search._repr_html_() and "kmeans k=3" in search.best._repr_html_()
 
 
 def test_an_unguarded_script_can_sweep_and_telemetry_stays_off(project):
     script = (
-        "import os, rai_tracker\n"
+        "import os, pathlib, sys, rai_tracker\n"
+        "sys.path.append(pathlib.Path('as notebooks do'))\n"
         "print(rai_tracker.sweep('people.csv', trials=2, finalists=0, workers=1).best.status)\n"
         "import mlflow.telemetry\n"
         "print(mlflow.telemetry.get_telemetry_client(), 'MLFLOW_DISABLE_TELEMETRY' in os.environ)\n"
@@ -111,3 +113,12 @@ def test_planted_blobs_win_and_two_outliers_do_not(project):
 def test_pure_noise_has_no_structure(project):
     search = rai_tracker.sweep(np.random.default_rng(0).normal(size=(300, 5)), trials=12, workers=1)
     assert {"no_structure", "no_sensitive_column"} <= {finding.code for finding in search.findings}
+
+
+def test_rows_given_as_a_parameter_are_used_but_not_logged(project):
+    points = np.random.default_rng(0).normal(size=(60, 2))
+    result = rai_tracker.evaluate(points, "kmeans", clusters=2, params={"init": points[:2], "n_init": 1}, track=True)
+    standard = (points - points.mean(0)) / points.std(0)
+    assert adjusted_rand_score(result.labels, KMeans(2, init=points[:2]).fit_predict(standard)) == 1
+    stored = b"".join(file.read_bytes() for file in (project / "rai-runs").rglob("*") if file.is_file())
+    assert f"{points[0, 0]:.12f}"[:-2].encode() not in stored

@@ -140,3 +140,9 @@ def test_bad_config_names_the_cause(arguments, message):
 def test_a_broken_yaml_names_its_file(tmp_path):
     (tmp_path / "mine.yaml").write_text("limits: [unclosed\n")
     assert "mine.yaml" in refused("config", "--preset", tmp_path / "mine.yaml")
+
+
+def test_the_objective_flag_beats_a_presets_section(tmp_path):
+    (tmp_path / "mine.yaml").write_text("defaults:\nlimits:\nobjective: {name: pareto, aspects: [privacy, security]}\n")
+    assert compose(preset=tmp_path / "mine.yaml").objective.name == "pareto"
+    assert compose(flags={"objective": "rai"}, preset=tmp_path / "mine.yaml").objective.name == "rai"

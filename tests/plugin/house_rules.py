@@ -11,21 +11,27 @@ from sklearn.base import BaseEstimator
 
 from rai_tracker import Measurement, Metric
 
+_FITS = []
+
 
 class Slices(BaseEstimator):
     """Cuts one axis into equal parts, unless its mood is otherwise."""
 
-    def __init__(self, n_clusters=2, axis=0, mood="calm", pause=0.0, diary=None, api_token=None):
+    def __init__(self, n_clusters=2, axis=0, mood="calm", pause=0.0, diary=None, gate=None, api_token=None):
         self.n_clusters = n_clusters
         self.axis = axis
         self.mood = mood
         self.pause = pause
         self.diary = diary
+        self.gate = gate
         self.api_token = api_token
 
     def fit(self, X):
         if self.diary:
             Path(self.diary, str(os.getpid())).write_text(os.environ.get("OMP_NUM_THREADS", ""))
+        while self.gate and len(_FITS) >= 13 and not Path(self.gate).exists():  # One trial, then wait.
+            time.sleep(0.05)
+        _FITS.append(self.mood)
         time.sleep(self.pause)
         if self.mood == "raises":
             raise RuntimeError("not today")

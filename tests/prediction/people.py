@@ -5,7 +5,8 @@ import pandas as pd
 
 from rai_tracker.algorithms.fit import Candidate
 from rai_tracker.algorithms.space import default_params
-from rai_tracker.config.build import load_algorithm
+from rai_tracker.config.build import build_algorithm
+from rai_tracker.config.compose import compose
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 from rai_tracker.prediction.build import build_model
@@ -46,3 +47,7 @@ def fitted(algorithm, dataset, **pinned):
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
     fit = candidate.fit(dataset)
     return build_model(dataset, fit.labels, candidate=candidate, fit=fit), fit
+
+
+def load_algorithm(name):
+    return build_algorithm(name, compose().algorithm[name])

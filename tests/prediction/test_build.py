@@ -11,11 +11,10 @@ from sklearn.pipeline import make_pipeline
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.fit import sensitive_features
-from rai_tracker.config.build import load_algorithm
 from rai_tracker.data.settings import Roles
 from rai_tracker.prediction.build import build_model
 from rai_tracker.prediction.learning import _gradients, _untrained, learn_rule
-from tests.prediction.people import INCOME, ROLES, dataset_of, fitted, people
+from tests.prediction.people import INCOME, ROLES, dataset_of, fitted, load_algorithm, people
 from tests.shared_data import SHARED_DATA, needs_shared
 
 

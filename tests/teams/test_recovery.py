@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from rai_tracker.store.records import Store
 from tests.running import (
     PLUGIN,
     assert_stores_agree,
@@ -80,14 +81,12 @@ def test_a_time_limit_ends_with_a_confirmed_winner(project):
 
 def test_two_sweeps_share_a_new_store_but_not_a_name(project):
     shutil.rmtree("rai-runs")
-    command = [*SLOW, "--trials", 8, "--finalists", 0, "--json", "--name"]
+    command = [*SLOW, "--trials", 8, "--finalists", 2, "--param", "gate=go", "--json", "--name"]
     with started(*command, "one") as one, started(*command, "two") as two:
-        until(lambda: len(list(Path("rai-runs").glob("locks/*"))) >= 4 and recorded_trials())
-        one.send_signal(signal.SIGSTOP)
-        try:
-            assert "already running" in refused(*command, "one")
-        finally:
-            one.send_signal(signal.SIGCONT)
+        until(lambda: recorded_trials() >= 2 and len(Store(Path("rai-runs")).heads("kind = 'sweep'")) == 2)
+        assert "already running" in refused(*command, "one")
+        rai("sync")  # A third publisher, which must double nothing either.
+        Path("go").touch()
         for process in (one, two):
             assert_stores_agree(finished(process).json)
 

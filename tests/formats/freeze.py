@@ -1,0 +1,50 @@
+"""Make the archive of a store in today's format: `python -m tests.formats.freeze`. Run it once for each format."""
+
+import contextlib
+import json
+import sqlite3
+import tarfile
+import tempfile
+from pathlib import Path
+
+from rai_tracker.store.runs import FORMAT_VERSION
+from rai_tracker.tracking.database import relocate
+from tests.formats.names import current_names
+from tests.people import people
+from tests.running import rai, recorded_trials, started, until
+
+HERE = Path(__file__).resolve().parent
+ROLES = ["people.csv", "--sensitive", "sex", "--id", "person"]
+SWEEP = ["sweep", *ROLES, "--workers", "1", "--finalists", "2", "--clusters", "2-4"]
+FINISHED = [*SWEEP, "--name", "finished", "--trials", "9", "--json"]
+UNFINISHED = [*SWEEP, "--name", "unfinished", "--trials", "16", "--json"]
+
+
+def anonymous(entry):
+    entry.uid = entry.gid = 0
+    entry.uname = entry.gname = ""
+    return None if "locks" in Path(entry.name).parts else entry
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
+        people().to_csv("people.csv", index=False)
+        sweep = rai(*FINISHED, "--save-labels", "labels.csv").json
+        rai("register", "finished", "segments", "--alias", "champion")
+        rai("evaluate", *ROLES, "--algorithm", "agglomerative", "--clusters", 3, "--name", "ward")
+        with started(*UNFINISHED) as process:
+            until(lambda: recorded_trials() >= 9 + 3)
+            process.kill()
+        Path("finished.json").write_text(json.dumps(sweep | {"tracking_uri": None}))
+        relocate(Path("rai-runs/mlflow.db"), "file:///elsewhere/artifacts")
+        for file in Path("rai-runs").glob("*.db"):
+            with contextlib.closing(sqlite3.connect(file)) as database:
+                database.execute("VACUUM")
+        with tarfile.open(HERE / f"store-{FORMAT_VERSION}.tar.xz", "x:xz") as archive:
+            for path in sorted(Path().iterdir()):
+                archive.add(path, filter=anonymous)
+        (HERE / f"names-{FORMAT_VERSION}.json").write_text(json.dumps(current_names(FINISHED), indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()

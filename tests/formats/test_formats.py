@@ -1,0 +1,70 @@
+"""What a released version stored must open in this one. The archives and snapshots here never change."""
+
+import contextlib
+import json
+import re
+import shutil
+import tarfile
+from pathlib import Path
+
+import mlflow.pyfunc
+import pandas as pd
+import pytest
+
+from rai_tracker.store.runs import FORMAT_VERSION
+from tests.formats.freeze import FINISHED, HERE, UNFINISHED
+from tests.formats.names import current_names
+from tests.running import assert_stores_agree, mlflow_client, rai, recorded_trials
+
+
+@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+def version(request, tmp_path):
+    with tarfile.open(HERE / f"store-{request.param}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    with contextlib.chdir(tmp_path):
+        yield request.param
+
+
+def test_the_archive_holds_no_local_path(version):
+    content = b"\n".join(file.read_bytes() for file in Path().rglob("*") if file.is_file())
+    assert set(re.findall(rb"file:///\w+", content)) == {b"file:///elsewhere"}
+    assert not re.search(rb"/(tmp|home|root|Users|work)/", content)
+
+
+def test_its_runs_open_compare_and_predict(version):
+    stored = json.loads(Path("finished.json").read_text())
+    runs = rai("history", "--json").json["runs"]
+    assert [run["name"] for run in runs] == ["finished", "ward"]
+    assert runs[0].items() >= (stored["best"] | {"run_id": stored["run_id"]}).items()
+    assert rai("compare", "finished", "ward", "finished:fair", "--json").json["comparable"]
+    labels = pd.read_csv("labels.csv")["cluster"].tolist()
+    for reference in ("finished", "ward"):
+        rai("predict", reference, "people.csv", "--output", "placed.csv")
+        assert pd.read_csv("placed.csv")["cluster"].tolist() == labels
+    refitted = rai("predict", "finished:0", "people.csv", "--output", "placed.csv", "--json").json
+    assert refitted["cluster_sizes"] == stored["trials"][0]["cluster_sizes"]
+
+    rai("sync")
+    client = mlflow_client()
+    model = mlflow.pyfunc.load_model(client.get_model_version_by_alias("segments", "champion").source)
+    assert model.predict(pd.read_csv("people.csv")).tolist() == labels
+    config = client.download_artifacts(stored["best"]["run_id"], "config.yaml", ".")
+    again = rai("evaluate", "--preset", config, "--json").json
+    assert (again["data_id"], again["scoring_id"]) == (stored["data_id"], stored["scoring_id"])
+    assert again["rai"] == pytest.approx(stored["best"]["rai"])
+
+
+def test_its_unfinished_sweep_continues(version):
+    before = recorded_trials()
+    sweep = rai(*UNFINISHED).json
+    assert before < recorded_trials() == 9 + len(sweep["trials"]) == 9 + 16
+    assert_stores_agree(sweep)
+
+
+def test_no_released_name_has_gone(version, empty_mlflow_db):
+    shutil.copy(empty_mlflow_db, "anew.db")
+    now = current_names(FINISHED)
+    released = json.loads((HERE / f"names-{version}.json").read_text())
+    assert {part: sorted(set(names) - set(now[part])) for part, names in released.items()} == {
+        part: [] for part in released
+    }
