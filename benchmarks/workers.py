@@ -6,7 +6,7 @@ from benchmarks.measuring import RAI, bank_churners, measured, scratch, winner
 from tests.servers import dask_cluster
 
 # A grid gives every run the same trials; a sampler's proposals depend on the number of workers.
-SWEEP = ["sweep", "bank.csv", "--sensitive", "Gender", "sampler=grid", "--trials", 40, "--json"]
+SWEEP = ["sweep", "bank.csv", "--sensitive", "Gender", "sampler=grid", "--trials", 30, "--json"]
 
 
 def main() -> None:

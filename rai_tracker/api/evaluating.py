@@ -86,7 +86,9 @@ def run_evaluation(
         )
         if track:
             store = request.store
-            store.save(run, labels=result.labels, model=model and model.to_files(), file=table.seen_from(store.root))
+            store.save(
+                run, labels=result.labels, model=model.to_files() if model else None, file=table.seen_from(store.root)
+            )
             observer.progressed("Publishing to MLflow")
             with closing(publisher):
                 publisher.start(run.key)

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -56,7 +56,7 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
     file = None if request.data is not None or settings.data.file is None else Path(settings.data.file).expanduser()
     is_demo = file is None and request.data is None
     if is_demo and not roles.sensitive and "sex" not in (*roles.drop, *roles.features):
-        roles = Roles(**asdict(roles) | {"sensitive": ("sex",)})
+        roles = replace(roles, sensitive=("sex",))
     output = None if settings.output.labels is None else Path(settings.output.labels).expanduser()
     if output is not None:
         refuse_overwrite(output, [Path(p) for p in (file, labels, request.preset) if isinstance(p, str | Path)])

@@ -12,7 +12,7 @@ def config_differences(configs: Sequence[Mapping[str, Any]]) -> dict[str, list[A
 
 
 def _flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in config.items():
         flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
     return flat

@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 import optuna
 from optuna.samplers import BaseGASampler, RandomSampler
+from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
 from rai_tracker.algorithms.space import SearchSpace
@@ -62,7 +63,7 @@ class Proposer:
         self._dataset = dataset
         self._strategy = strategy
         objectives = len(strategy.objective.aspects) if strategy.objective.name == "pareto" else 1
-        self.directions = ["maximize"] * objectives
+        self.directions = [StudyDirection.MAXIMIZE] * objectives
         self._study = optuna.create_study(directions=self.directions, sampler=self._sampler(0, 0))
         self._told: list[Evaluation] = []
         self._taken: set[str] = set()

@@ -9,6 +9,7 @@ import optuna
 import sqlalchemy
 from alembic.script import ScriptDirectory
 from optuna.storages import RDBStorage
+from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from rai_tracker.errors import StoreError, cause_of, without_secrets
@@ -93,7 +94,12 @@ def check_study_name(storage: RDBStorage, sweep: Run) -> None:
 
 class StudyMirror:
     def __init__(
-        self, storage: RDBStorage, sweep: Run, space: OptunaSpace, objective: Objective, directions: list[str]
+        self,
+        storage: RDBStorage,
+        sweep: Run,
+        space: OptunaSpace,
+        objective: Objective,
+        directions: list[StudyDirection],
     ) -> None:
         self._space, self._objective = space, objective
         study = optuna.create_study(storage=storage, study_name=sweep.name, directions=directions, load_if_exists=True)

@@ -35,13 +35,13 @@ def view_tag(run: Run) -> tuple[str, str]:
     fairness = "score/disparate_impact" if setup.sensitive else "aspect/fairness"
     metrics = ["rai", *_ASPECT_METRICS, *(["score/disparate_impact"] if setup.sensitive else [])]
     overview = [
-        _parallel("Algorithm, cluster count and aspects", ["algorithm"], ["clusters/count", *_ASPECT_METRICS, "rai"]),
-        _scatter("Fairness against score", fairness),
-        _scatter("Score by cluster count", "clusters/count"),
+        _parallel(["algorithm"], ["clusters/count", *_ASPECT_METRICS, "rai"]),
+        _scatter(fairness),
+        _scatter("clusters/count"),
     ]
     by_algorithm = [
-        _parallel(f"Parameters of {name}", [p for p in (spec["count"], *spec["space"]) if p], [*_ASPECT_METRICS, "rai"])
-        for name, spec in list(setup.config["algorithm"].items())[:20]
+        _parallel([p for p in (spec["count"], *spec["space"]) if p], [*_ASPECT_METRICS, "rai"])
+        for spec in list(setup.config["algorithm"].values())[:20]
         if spec["space"]
     ]
     sections = {"Overview": overview, "Parameters": by_algorithm}
@@ -76,10 +76,10 @@ def view_tag(run: Run) -> tuple[str, str]:
     return f"mlflow.sharedViewState.{view_id(run)}", json.dumps(view)
 
 
-def _parallel(title: str, params: list[str], metrics: list[str]) -> dict[str, Any]:
-    return {"type": "PARALLEL", "displayName": title, "selectedParams": params, "selectedMetrics": metrics}
+def _parallel(params: list[str], metrics: list[str]) -> dict[str, Any]:
+    return {"type": "PARALLEL", "selectedParams": params, "selectedMetrics": metrics}
 
 
-def _scatter(title: str, x: str) -> dict[str, Any]:
+def _scatter(x: str) -> dict[str, Any]:
     axes = {"xaxis": {"key": x, "type": "METRIC"}, "yaxis": {"key": "rai", "type": "METRIC"}}
-    return {"type": "SCATTER", "displayName": title, **axes}
+    return {"type": "SCATTER", **axes}

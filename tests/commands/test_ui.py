@@ -16,7 +16,7 @@ def column(page, metric):
     rows = cells.evaluate_all(
         "cells => cells.map(cell => [+cell.parentNode.getAttribute('row-index'), cell.innerText])"
     )
-    return [float(text) for _, text in sorted(rows)]
+    return [float(text.rstrip(".")) for _, text in sorted(rows)]
 
 
 def test_the_printed_links_open_on_the_leaderboard_the_charts_and_the_verdict(swept):
@@ -38,7 +38,7 @@ def test_the_printed_links_open_on_the_leaderboard_the_charts_and_the_verdict(sw
         page.goto("about:blank")
         page.goto(charts)
         page.locator(".parcoords .dimension", has_text="aspect/privacy").first.wait_for()
-        page.get_by_text("Fairness against score").scroll_into_view_if_needed()
+        page.get_by_text("score/disparate_impact vs. rai").scroll_into_view_if_needed()
         page.locator(".scatterlayer .point").first.wait_for()
 
         page.goto(run)
