@@ -1,5 +1,6 @@
 """How a table is read, with nothing clustered and nothing logged."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ def run_inspection(request: Request) -> dict[str, Any]:
         "source": table.name,
         "rows": len(dataset),
         "data_id": dataset.data_id,
-        "columns": [column.model_dump() for column in table.columns],
+        "columns": [asdict(column) for column in table.prepared.columns],
         "encoded_columns": len(dataset.axes),
         "groups": groups,
         "findings": [finding.model_dump(mode="json") for finding in findings],

@@ -1,6 +1,7 @@
 """From settings and a table to the job that scores its clusterings."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import Any
 
 from rai_tracker.algorithms.algorithm import Algorithm
@@ -13,10 +14,11 @@ from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.findings.table import table_findings
 from rai_tracker.evaluation.plan import plan
 from rai_tracker.evaluation.scorer import Scorer
+from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.search.tasks import Job
 from rai_tracker.store.provenance import versions
-from rai_tracker.store.runs import Setup
+from rai_tracker.store.runs import ColumnSummary, Setup
 
 
 def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algorithm], list[str]]:
@@ -52,7 +54,12 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
     return Setup(
         source=table.name,
         rows=len(job.dataset),
-        columns=table.columns,
+        columns=[
+            ColumnSummary(
+                **asdict(column) | {"missing": published(column.missing, 0 < column.missing < SMALLEST_SHOWN)}
+            )
+            for column in table.prepared.columns
+        ],
         sensitive=[grouping.name for grouping in job.dataset.groupings],
         notes=[*table.prepared.notes, *notes],
         data_id=job.dataset.data_id,

@@ -2,7 +2,7 @@
 
 import os
 import shlex
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +12,6 @@ from rai_tracker.data.encoder import Encoder
 from rai_tracker.data.export import refuse_overwrite, write_labels
 from rai_tracker.data.prepare import Prepared, prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
-from rai_tracker.store.runs import ColumnSummary
 
 _WRAPPERS = (".gz", ".zip")
 
@@ -30,10 +29,6 @@ class OpenTable:
     def stem(self) -> str:
         name = Path(self.name)
         return Path(name.stem).stem if name.suffix.lower() in _WRAPPERS else name.stem
-
-    @property
-    def columns(self) -> list[ColumnSummary]:
-        return [ColumnSummary(**asdict(column)) for column in self.prepared.columns]
 
     def command(self, verb: str) -> str:
         """The command that reproduces a run on this table from the run's logged config."""

@@ -115,7 +115,7 @@ def importance(outcome: Outcome) -> Markup | None:
     canvas = Canvas(
         "Which settings mattered",
         f"Each one's share of the influence on the {objective_label(outcome)}: a rough estimate from "
-        f"{counted(len(outcome.trials), 'trial')}.",
+        f"{counted(sum(trial.status == 'ok' for trial in outcome.trials), 'trial')} within the limits.",
     )
     draw_bars(canvas, [Bar(name, share, percent(share)) for name, share in shares], shares[0][1])
     return canvas.svg()

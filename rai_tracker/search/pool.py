@@ -7,6 +7,7 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
+from types import ModuleType
 from typing import Any, Protocol
 
 import cloudpickle
@@ -29,15 +30,7 @@ class Pool(Protocol):
 
 def packed(job: object, config_dir: str | Path | None) -> bytes:
     """The job as bytes. Code from the user's config folder travels with it, as other machines lack that folder."""
-    folder = None if config_dir is None else Path(config_dir).expanduser().resolve()
-    own_modules = [
-        module
-        for name, module in list(sys.modules.items())
-        if folder is not None
-        and not name.startswith("rai_tracker")
-        and Path(vars(module).get("__file__") or "").is_relative_to(folder / name.partition(".")[0])
-        | (vars(module).get("__file__") == str(folder / f"{name}.py"))
-    ]
+    own_modules = [] if config_dir is None else _modules_in(Path(config_dir).expanduser().resolve())
     for module in own_modules:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -47,6 +40,12 @@ def packed(job: object, config_dir: str | Path | None) -> bytes:
     finally:
         for module in own_modules:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def _modules_in(folder: Path) -> list[ModuleType]:
+    names = {entry.stem for entry in folder.iterdir()} - {"rai_tracker"}
+    named = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in names]
+    return [module for module in named if Path(getattr(module, "__file__", None) or "").is_relative_to(folder)]
 
 
 class LocalPool:

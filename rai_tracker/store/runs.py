@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from rai_tracker.evaluation.description import Description
+from rai_tracker.evaluation.description import Count, Description
 from rai_tracker.evaluation.record import Evaluation, Finding, Record
 
 FORMAT_VERSION = 1
@@ -13,7 +13,7 @@ class ColumnSummary(Record):
     name: str
     kind: str
     role: str
-    missing: int
+    missing: Count
     reason: str | None = None
     """Why the column was left out."""
 

@@ -134,3 +134,12 @@ def test_light_paths_import_neither_mlflow_nor_optuna(tmp_path, code, heavy):
     check = f"{code}; import sys; assert not set('mlflow optuna {heavy}'.split()) & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], cwd=tmp_path, check=True)
     assert not list(tmp_path.iterdir())
+
+
+def test_the_count_of_a_few_gaps_is_not_logged(project):
+    table = people()
+    table.loc[:2, "sex"] = None
+    table.to_csv("people.csv", index=False)
+    run_id = rai(*EVALUATE, "--algorithm", "kmeans", "evaluate.repeats=0", "--json").json["run_id"]
+    record = json.loads(Path(mlflow_client().download_artifacts(run_id, "record.json", ".")).read_bytes())
+    assert record["setup"]["columns"][-1]["missing"] == "<5"

@@ -117,7 +117,10 @@ def sweep(k=2, names=PLAIN):
     setup = Setup(
         source="people.csv",
         rows=rows,
-        columns=[*columns, ColumnSummary(name="remarks", kind="text", role="dropped", missing=3, reason="free text")],
+        columns=[
+            *columns,
+            ColumnSummary(name="remarks", kind="text", role="dropped", missing="<5", reason="free text"),
+        ],
         sensitive=[sensitive],
         notes=list(prepared.notes),
         data_id="d",
