@@ -1,5 +1,6 @@
 """The `rai-tracker` command. Each command imports what it needs only when it runs, so that `--help` is quick."""
 
+import gc
 import logging
 import signal
 import sys
@@ -80,4 +81,7 @@ def run() -> NoReturn:
         signal.signal(stop, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
-    sys.exit(main(sys.argv[1:]))
+    gc.set_threshold(100_000)  # By default, imports and thousands of records spend much of their time being scanned.
+    status = main(sys.argv[1:])
+    gc.freeze()  # Nor is there any point in a last scan at exit.
+    sys.exit(status)

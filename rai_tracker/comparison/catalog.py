@@ -32,6 +32,7 @@ class Catalog:
     def __init__(self, store: Store, remote: RemoteSource | None, place: str) -> None:
         self.store = store if store.exists() else None
         self._remote = remote
+        self._top_level: dict[str | None, list[Run]] = {}  # So `latest` and `previous` see the same moment.
         self.place = place
         """Where it looks, for messages."""
 
@@ -42,8 +43,11 @@ class Catalog:
 
     def top_level(self, experiment: str | None) -> list[Run]:
         """Sweeps and evaluations, oldest first; None means those of every experiment."""
-        local = self._local("kind != 'trial' AND coalesce(?, experiment) = experiment", experiment)
-        return sorted(self._with_remote(local, lambda remote: remote.top_level(experiment)), key=lambda run: run.time)
+        if experiment not in self._top_level:
+            local = self._local("kind != 'trial' AND coalesce(?, experiment) = experiment", experiment)
+            runs = self._with_remote(local, lambda remote: remote.top_level(experiment))
+            self._top_level[experiment] = sorted(runs, key=lambda run: run.time)
+        return self._top_level[experiment]
 
     def matching(self, text: str) -> list[Run]:
         """The runs with this name, or else with an id that starts so."""
