@@ -44,7 +44,15 @@ def main(arguments: list[str]) -> None:
     if arguments[:1] == ["test"]:
         install(["test"])
         os.chdir(PROJECT)
-        command = [str(PYTHON), "-m", "pytest", "--numprocesses=auto", "--maxprocesses=4", *arguments[1:]]
+        command = [
+            str(PYTHON),
+            "-m",
+            "pytest",
+            "--numprocesses=auto",
+            "--maxprocesses=4",
+            "--dist=worksteal",
+            *arguments[1:],
+        ]
     else:
         install([])
         command = [str(PYTHON), "-m", "rai_tracker", *arguments]

@@ -51,5 +51,6 @@ def masked(value: Any) -> Any:
 def _is_private(key: str, value: Any) -> bool:
     """A password, or a matrix such as k-means's `init`, which may be people's rows."""
     if isinstance(value, list):
-        return key != "choices" and bool(value) and all(isinstance(row, list) for row in value)
+        rows = [row for row in value if isinstance(row, list)]
+        return key != "choices" and bool(rows) and all(isinstance(cell, int | float) for row in rows for cell in row)
     return isinstance(value, str) and bool(_SECRET_KEY.fullmatch(key))
