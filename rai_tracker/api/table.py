@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pyarrow
+
 from rai_tracker.api.request import Request
 from rai_tracker.data.demo import demo_table
 from rai_tracker.data.encoder import Encoder
@@ -64,5 +66,6 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
         labels=labels,
         encoder=encoder,
     )
+    pyarrow.default_memory_pool().release_unused()  # Or the parsed text stays resident for the whole sweep.
     name = "diabetes" if is_demo else file.name if file else "table"
     return OpenTable(prepared=prepared, name=name, file=file and file.resolve(), is_demo=is_demo, labels_output=output)

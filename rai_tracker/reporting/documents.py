@@ -1,6 +1,8 @@
 """Runs as the JSON and YAML documents that users' scripts read."""
 
+import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
 import yaml
@@ -61,7 +63,14 @@ def json_text(document: Any) -> str:
     return to_json(document, indent=2, ensure_ascii=True, inf_nan_mode="null").decode()
 
 
-def yaml_text(document: Any) -> str:
-    return str(
-        yaml.dump(document, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
-    )
+def yaml_text(document: dict[str, Any]) -> str:
+    return "".join(_yaml_section(key, json.dumps(section)) for key, section in document.items())
+
+
+@lru_cache(maxsize=64)
+def _yaml_section(key: str, section: str) -> str:
+    """Remembered, as a sweep's trials share nearly all of their config."""
+    value = json.loads(section)
+    # None writes the innermost mappings on one line, which a lone `key: value` must not be.
+    style = None if isinstance(value, dict | list) else False
+    return str(yaml.dump({key: value}, Dumper=_Dumper, sort_keys=False, allow_unicode=True, default_flow_style=style))

@@ -2,6 +2,7 @@
 
 import logging
 import math
+import pickle
 import queue
 import threading
 import warnings
@@ -13,7 +14,7 @@ from functools import partial
 from typing import Any
 
 from rai_tracker.errors import ConfigError, cause_of, without_secrets
-from rai_tracker.search.process import Allowance, TaskFailed, WorkerProcess
+from rai_tracker.search.process import Allowance, PackedJob, TaskFailed, WorkerProcess
 
 logger = logging.getLogger(__name__)
 _CONNECT_SECONDS = 10
@@ -22,7 +23,7 @@ _CONNECT_SECONDS = 10
 class DaskPool:
     """Each task runs in a child of its Dask worker, as Dask itself cannot stop a task that hangs."""
 
-    def __init__(self, packed_job: bytes, address: str, workers: int | None) -> None:
+    def __init__(self, packed_job: PackedJob, address: str, workers: int | None) -> None:
         try:
             from distributed import Client
         except ImportError:
@@ -43,7 +44,9 @@ class DaskPool:
         with warnings.catch_warnings():
             # As part of a task the job stays with the scheduler, which can then replace a lost worker's copy.
             warnings.filterwarnings("ignore", "Sending large graph")
-            self._shipment = self._client.submit(_Shipment, packed_job, pure=False)
+            self._shipment = self._client.submit(
+                _Shipment, pickle.dumps(packed_job, pickle.HIGHEST_PROTOCOL), pure=False
+            )
 
     def submit(self, task: Callable[..., Any], *arguments: Any, timeout: float | None = None) -> Future[Any]:
         future: Future[Any] = Future()
@@ -92,13 +95,13 @@ class DaskPool:
 class _Shipment:
     """The job on one Dask worker. Its processes end when Dask lets go of it, as it does when the client is gone."""
 
-    def __init__(self, packed_job: bytes) -> None:
-        self.packed_job = packed_job
+    def __init__(self, content: bytes) -> None:
+        self.content = content
         self.idle: queue.SimpleQueue[WorkerProcess] = queue.SimpleQueue()
         weakref.finalize(self, _stop_all, self.idle)
 
     def __reduce__(self) -> tuple[type, tuple[bytes]]:
-        return _Shipment, (self.packed_job,)
+        return _Shipment, (self.content,)
 
 
 def _stop_all(idle: queue.SimpleQueue[WorkerProcess]) -> None:
@@ -116,7 +119,7 @@ def _run(shipment: _Shipment, task: Callable[..., Any], arguments: tuple, timeou
     except queue.Empty:
         memory = dask_worker.memory_manager.memory_limit  # Dask does not count its workers' children against it.
         allowance = Allowance(memory_bytes=memory // dask_worker.state.nthreads if memory else None)
-        worker = WorkerProcess(shipment.packed_job, allowance)
+        worker = WorkerProcess(pickle.loads(shipment.content), allowance)
     try:
         return worker.run(task, arguments, timeout, lambda: state.state == "cancelled")
     finally:

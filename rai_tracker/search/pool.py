@@ -7,13 +7,14 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
+from pickle import HIGHEST_PROTOCOL, PickleBuffer
 from types import ModuleType
 from typing import Any, Protocol
 
 import cloudpickle
 
 from rai_tracker.errors import ConfigError, cause_of
-from rai_tracker.search.process import Allowance, WorkerProcess
+from rai_tracker.search.process import Allowance, PackedJob, WorkerProcess
 
 
 class Pool(Protocol):
@@ -28,13 +29,14 @@ class Pool(Protocol):
     def close(self) -> None: ...
 
 
-def packed(job: object, config_dir: str | Path | None) -> bytes:
-    """The job as bytes. Code from the user's config folder travels with it, as other machines lack that folder."""
+def packed(job: object, config_dir: str | Path | None) -> PackedJob:
+    """Code from the user's config folder travels with it, as other machines lack that folder."""
     own_modules = [] if config_dir is None else _modules_in(Path(config_dir).expanduser().resolve())
     for module in own_modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return bytes(cloudpickle.dumps(job))
+        arrays: list[PickleBuffer] = []
+        return PackedJob(cloudpickle.dumps(job, HIGHEST_PROTOCOL, arrays.append), arrays)
     except Exception as error:
         raise ConfigError(f"An estimator or metric cannot be sent to the workers: {cause_of(error)}") from None
     finally:
@@ -51,7 +53,7 @@ def _modules_in(folder: Path) -> list[ModuleType]:
 class LocalPool:
     """One thread tends each worker, so a worker's death is only its own task's failure."""
 
-    def __init__(self, packed_job: bytes, workers: int, allowance: Allowance) -> None:
+    def __init__(self, packed_job: PackedJob, workers: int, allowance: Allowance) -> None:
         self.workers = workers
         self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._abandoned = threading.Event()

@@ -14,7 +14,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import psutil
 
@@ -38,10 +38,17 @@ class Allowance:
     memory_bytes: int | None = None
 
 
+class PackedJob(NamedTuple):
+    """A pickled job whose large arrays are not copied into the pickle."""
+
+    pickled: bytes
+    arrays: list[pickle.PickleBuffer]
+
+
 class WorkerProcess:
     """Starts on first use, and again after each death."""
 
-    def __init__(self, packed_job: bytes, allowance: Allowance) -> None:
+    def __init__(self, packed_job: PackedJob, allowance: Allowance) -> None:
         self._packed_job = packed_job
         self._allowance = allowance
         self._process: subprocess.Popen[bytes] | None = None
@@ -61,7 +68,7 @@ class WorkerProcess:
             start_new_session=True,  # Ctrl-C is for the coordinator to handle.
         )
         try:
-            self._exchange(self._packed_job, None, abandoned)
+            self._exchange(tuple(self._packed_job), None, abandoned)
         except TaskFailed:
             self.stop()
             raise
@@ -70,7 +77,7 @@ class WorkerProcess:
         self, task: Callable[..., Any], arguments: tuple, timeout: float | None, abandoned: Callable[[], bool]
     ) -> Any:
         self.start(abandoned)
-        return self._exchange(pickle.dumps((task, arguments), pickle.HIGHEST_PROTOCOL), timeout, abandoned)
+        return self._exchange((task, arguments), timeout, abandoned)
 
     def stop(self) -> None:
         process, self._process = self._process, None
@@ -79,7 +86,7 @@ class WorkerProcess:
             with contextlib.suppress(OSError), process:  # Closes the pipes and collects the exit status.
                 pass
 
-    def _exchange(self, request: bytes, timeout: float | None, abandoned: Callable[[], bool]) -> Any:
+    def _exchange(self, request: tuple, timeout: float | None, abandoned: Callable[[], bool]) -> Any:
         process, done = self._process, threading.Event()
         assert process is not None and process.stdin is not None and process.stdout is not None
         self._compiling, self._verdict = 0, None
@@ -87,7 +94,7 @@ class WorkerProcess:
         watcher.start()
         try:
             with contextlib.suppress(BrokenPipeError):  # The reply, or its absence, tells what went wrong.
-                process.stdin.write(request)
+                pickle.dump(request, process.stdin, pickle.HIGHEST_PROTOCOL)
                 process.stdin.flush()
             while (reply := pickle.load(process.stdout))[0] == "compiling":
                 self._compiling += 1 if reply[1] else -1

@@ -29,7 +29,8 @@ def serve(parent: int) -> None:
 
     on_compiling(lambda started: reply("compiling", started))
     try:
-        job = pickle.load(requests)
+        pickled, arrays = pickle.load(requests)
+        job = pickle.loads(pickled, buffers=arrays)
     except Exception as error:
         reply("error", f"the worker could not load the job: {cause_of(error)}")
         return

@@ -3,7 +3,8 @@
 import tempfile
 from pathlib import Path
 
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunTag, ViewType
+from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunInfo, RunTag, ViewType
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 
 from rai_tracker.reporting.artifacts import run_artifacts
 from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
@@ -25,8 +26,7 @@ class FamilyWriter:
         self._ledger = Ledger(store, connection.destination)
         self._root = self._store.load(family)
         self._experiment_id: str | None = None
-        self._run_ids: dict[str, str] = {}
-        self._deleted: set[str] = set()
+        self._infos: dict[str, RunInfo] = {}
 
     def publish(self) -> int:
         """Publish what is missing or has changed, and say how many runs that was."""
@@ -47,48 +47,54 @@ class FamilyWriter:
         self._experiment_id = ensure_experiment(self._connection, self._root.experiment)
         condition = f"tags.`{names.FAMILY}` = '{self._root.key}'"
         found = list(all_runs(self._connection, [self._experiment_id], condition, run_view_type=ViewType.ALL))
-        self._run_ids = {run.data.tags[names.KEY]: run.info.run_id for run in found}
-        self._deleted = {run.info.run_id for run in found if run.info.lifecycle_stage == "deleted"}
-        self._ledger.keep_only(self._root.key, self._run_ids)
+        self._infos = {run.data.tags[names.KEY]: run.info for run in found}
+        self._ledger.keep_only(self._root.key, {key: info.run_id for key, info in self._infos.items()})
         if self._ledger.pending(self._root.key):
             self._connection.client.set_experiment_tag(self._experiment_id, *view_tag(self._root))
 
-    def _run_id(self, run: Run) -> str:
+    def _find(self, run: Run) -> RunInfo | None:
         # `ui` or `sync` may have published it since the survey.
-        if run.key not in self._run_ids and (published := self._ledger.run_id(run.key)):
-            self._run_ids[run.key] = published
-        if run.key not in self._run_ids:
-            parent = {"mlflow.parentRunId": self._run_id(self._root)} if run.kind == "trial" else {}
-            created = self._connection.client.create_run(
-                self._experiment_id,
-                start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
-                tags=names.identifying_tags(run) | parent,
-                run_name=names.title(run),
-            )
-            self._run_ids[run.key] = created.info.run_id
-        return self._run_ids[run.key]
+        if run.key not in self._infos and (run_id := self._ledger.run_id(run.key)):
+            self._infos[run.key] = self._connection.client.get_run(run_id).info
+        return self._infos.get(run.key)
+
+    def _create(self, run: Run, tags: dict[str, str]) -> RunInfo:
+        if run.kind == "trial":
+            parent = self._find(self._root) or self._create(self._root, {})
+            tags = tags | {"mlflow.parentRunId": parent.run_id}
+        self._infos[run.key] = self._connection.client.create_run(
+            self._experiment_id,
+            start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
+            tags=names.identifying_tags(run) | tags,
+            run_name=names.title(run),
+        ).info
+        return self._infos[run.key]
 
     def _write(self, run: Run) -> str:
-        client = self._connection.client
-        run_id = run.run_id = self._run_id(run)
-        if run_id in self._deleted:  # Someone removed it in MLflow, and meant to.
-            return run_id
-        if run.kind != "sweep" and run.evaluation is not None:
-            run.evaluation.run_id = run_id
+        client, info = self._connection.client, self._find(run)
+        if info is not None and info.lifecycle_stage == "deleted":  # Someone removed it in MLflow, and meant to.
+            return str(info.run_id)
         if run.kind == "trial":
             assert self._root.setup is not None and run.evaluation is not None
             run.setup = self._root.setup.of_trial(run.evaluation)
-        else:
+        tags = names.tags(run) | {"mlflow.note.content": run_note(run)}
+        if info is None and run.kind == "trial":
+            info, tags = self._create(run, tags), {}  # One write fewer, for the many.
+        info = info or self._create(run, {})
+        run_id = run.run_id = str(info.run_id)
+        if run.kind != "sweep" and run.evaluation is not None:
+            run.evaluation.run_id = run_id
+        if run.kind != "trial":
             client.log_inputs(run_id, [_dataset(run)])
-        params = [Param(key, value) for key, value in names.params(run).items()]
-        tags = [RunTag(*tag) for tag in (names.tags(run) | {"mlflow.note.content": run_note(run)}).items()]
-        # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
-        metrics = [Metric(key, value, _milliseconds(run), 0) for key, value in names.metrics(run).items()]
         with tempfile.TemporaryDirectory() as folder:
             self._write_artifacts(run, Path(folder))
-            client.log_artifacts(run_id, folder)
-        # After the artifacts, since readers take a run with a status to have its record.
-        client.log_batch(run_id, metrics, params, tags, synchronous=True)
+            # The client's own call would first fetch the whole run again.
+            get_artifact_repository(info.artifact_uri, tracking_uri=self._connection.uri).log_artifacts(folder)
+        params = [Param(key, value) for key, value in names.params(run).items()]
+        # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
+        metrics = [Metric(key, value, _milliseconds(run), 0) for key, value in names.metrics(run).items()]
+        # After the artifacts, since `history` takes a run with a status to have its record.
+        client.log_batch(run_id, metrics, params, [RunTag(*tag) for tag in tags.items()], synchronous=True)
         if run.state == "running":
             client.update_run(run_id, status="RUNNING")
         else:
