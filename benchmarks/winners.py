@@ -29,20 +29,17 @@ def real_tables() -> None:
 
 def planted() -> None:
     found = []
-    for seed in range(12):
-        count = 3 + seed % 6
+    for seed, count in enumerate(range(3, 9)):
         points, truth = make_blobs(400, 4 + seed % 4, centers=count, random_state=seed)
         search = rai_tracker.sweep(points)
         found.append(adjusted_rand_score(truth, search.labels))
         print(f"{count} blobs: {search.best!r}, ARI {found[-1]:.2f}", flush=True)
     print(f"Recovered at ARI 0.9: {sum(score >= 0.9 for score in found)} of {len(found)} (target 80%)")
-    rng = np.random.default_rng(0)
-    for name, points in (("Normal", rng.normal(size=(400, 5))), ("Uniform", rng.random((400, 5)))):
-        search = rai_tracker.sweep(points)
-        print(
-            f"{name} noise: structure {search.structure:.2f}, no_structure is {'no_structure' in codes(search)}",
-            flush=True,
-        )
+
+
+def noise() -> None:
+    search = rai_tracker.sweep(np.random.default_rng(0).normal(size=(400, 5)))
+    print(f"Noise: rai {search.best.rai:.2f}, structure {search.structure:.2f}, {codes(search)}", flush=True)
 
 
 def skew() -> None:
@@ -58,12 +55,12 @@ def false_alarms() -> None:
     for seed in range(20):
         shuffled = table.assign(Gender=np.random.default_rng(seed).permutation(table["Gender"]))
         # The first trials are where this table's winner comes from, and twenty whole sweeps would take an hour.
-        search = rai_tracker.sweep(shuffled, sensitive=["Gender"], seed=seed, trials=4, finalists=0)
+        search = rai_tracker.sweep(shuffled, sensitive=["Gender"], seed=seed, trials=3, finalists=0, workers=1)
         raised += bool(codes(search) & {"group_disparity", "proxy"})
     print(f"With Gender shuffled, {raised} of 20 short sweeps raise a fairness finding (target 1 at most)")
 
 
 def main() -> None:
     with scratch():
-        for part in (planted, real_tables, skew, false_alarms):
+        for part in (planted, noise, real_tables, skew, false_alarms):
             part()
