@@ -1,7 +1,6 @@
 """From settings and a table to the job that scores its clusterings."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict
 from typing import Any
 
 from rai_tracker.algorithms.algorithm import Algorithm
@@ -9,6 +8,7 @@ from rai_tracker.algorithms.checks import missing_groups
 from rai_tracker.api.table import OpenTable
 from rai_tracker.config.build import build_algorithm, build_metrics
 from rai_tracker.config.schema import Settings
+from rai_tracker.data.columns import ColumnReport
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.findings.table import table_findings
@@ -54,12 +54,7 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
     return Setup(
         source=table.name,
         rows=len(job.dataset),
-        columns=[
-            ColumnSummary(
-                **asdict(column) | {"missing": published(column.missing, 0 < column.missing < SMALLEST_SHOWN)}
-            )
-            for column in table.prepared.columns
-        ],
+        columns=[_summary(column) for column in table.prepared.columns],
         sensitive=[grouping.name for grouping in job.dataset.groupings],
         notes=[*table.prepared.notes, *notes],
         data_id=job.dataset.data_id,
@@ -69,3 +64,8 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
         command=table.command(verb),
         versions=versions(),
     )
+
+
+def _summary(column: ColumnReport) -> ColumnSummary:
+    missing = published(column.missing, 0 < column.missing < SMALLEST_SHOWN)
+    return ColumnSummary(name=column.name, kind=column.kind, role=column.role, missing=missing, reason=column.reason)

@@ -46,6 +46,6 @@ def command(words: tuple[str, ...], **given: Any) -> int:
         again = shlex.join(["rai-tracker", *map(without_secrets, click.get_current_context().obj), *naming])
         print(printable(f"Interrupted. Every finished trial is kept. To continue:\n  {again}"), file=sys.stderr)
         return 130
-    following = f"Next: {next_command(request, 'ui')}  (this sweep is {sweep.name})"
+    following = f"Next: {next_command(request, 'ui')}  (this sweep is named {sweep.name})"
     show(request, lambda: sweep_document(sweep, request.connection.address), lambda: [*sweep_lines(sweep), following])
     return 0 if sweep.evaluation else 1
