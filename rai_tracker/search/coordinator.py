@@ -4,14 +4,15 @@ import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Literal
 
-from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.search.pool import Pool
+from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.search.pool import Pool, awaited
 from rai_tracker.search.process import TaskFailed
 from rai_tracker.search.proposer import Proposal, Proposer
 from rai_tracker.search.study import StudyMirror, point_of
-from rai_tracker.search.tasks import Job, Scored, failed_trial, run_trial
+from rai_tracker.search.tasks import Job, Scored, failed_trial, find_proxies, run_trial
 from rai_tracker.store.provenance import stamp
 from rai_tracker.store.records import Store
 from rai_tracker.store.runs import Run
@@ -63,6 +64,11 @@ class Coordinator:
     def _run(self, total: int, deadline: float | None) -> Stop:
         missing = [number for number in range(total) if number not in self.trials][::-1]
         stop: Stop = "trials"
+        if not missing:
+            return stop
+        # Whichever trial a user picks must carry these, so they come before the first record.
+        searching = self.pool.submit(find_proxies)
+        proxies = cache(lambda: awaited(searching, "The search for proxies") or [])
         while missing or self._running:
             remaining = None if deadline is None else deadline - time.monotonic()
             if remaining is not None and remaining <= 0:
@@ -81,7 +87,7 @@ class Coordinator:
             self.mirror.catch_up(self.trials)
             done, _ = wait(self._running, timeout=remaining, return_when=FIRST_COMPLETED)
             for future in done:
-                self._record(future)
+                self._record(future, proxies())
         return stop
 
     def _results_are_in_for(self, number: int) -> bool:
@@ -91,10 +97,11 @@ class Coordinator:
             self.proposer.tell(point_of(trial), first_measuring(trial))
         return True
 
-    def _record(self, future: Future[Scored]) -> None:
+    def _record(self, future: Future[Scored], proxies: list[Finding]) -> None:
         number, proposal = self._running.pop(future)
         try:
             scored = future.result()
+            scored.evaluation.findings.extend(proxies)
         except TaskFailed as error:
             scored = failed_trial(self.job, proposal.point.algorithm, proposal.params, str(error))
         trial = Run(

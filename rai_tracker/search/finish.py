@@ -1,6 +1,5 @@
 """After the trials: measure the finalists again, name the winner, and examine it."""
 
-import logging
 from collections.abc import Callable
 from concurrent.futures import Future
 from dataclasses import dataclass
@@ -14,12 +13,11 @@ from rai_tracker.evaluation.outcome import best_by_clusters, confirmed, distinct
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.prediction.model import Model
 from rai_tracker.search.coordinator import Coordinator, first_measuring
-from rai_tracker.search.process import TaskFailed
+from rai_tracker.search.pool import awaited
 from rai_tracker.search.study import importances
-from rai_tracker.search.tasks import find_proxies, make_model, measure_again, measure_structure
+from rai_tracker.search.tasks import make_model, measure_again, measure_structure
 from rai_tracker.store.runs import Outcome, Run
 
-logger = logging.getLogger(__name__)
 T = TypeVar("T")
 
 
@@ -43,10 +41,9 @@ class Finish:
         ranked = self.objective.ranked(trials)
         contenders = distinct_partitions(ranked, self.finalists)
         again = [self._submit(measure_again, trial, self.seeds) for trial in contenders]
-        proxies = self.coordinator.pool.submit(find_proxies)
         runs = [trial for _, trial in sorted(self.coordinator.trials.items())]
         influence = importances(runs, self.coordinator.proposer.space, self.objective)
-        measured = [result for future in again if (result := _result(future, "Measuring a finalist again"))]
+        measured = [result for future in again if (result := awaited(future, "Measuring a finalist again"))]
         finalists = confirmed(measured, self.objective, job.scorer.plan.weights, self.seeds)
         examined = {finalist.number: finalist for finalist in finalists}
         models: dict[int | None, Model | None] = {}
@@ -57,15 +54,14 @@ class Finish:
             making = {trial.number: self._submit(make_model, trial) for trial in chosen}
             structuring = self._submit(measure_structure, winner)
             completing = {t.number: self._submit(measure_again, t, 0) for t in chosen if t.number not in examined}
-            structure = _result(structuring, "The test for structure")
-            shared = _result(proxies, "The search for proxies") or []
+            structure = awaited(structuring, "The test for structure")
             for trial in chosen:
                 number = trial.number
-                trial = examined.get(number) or _result(completing[number], "Measuring the further metrics") or trial
-                model = models[number] = _result(making[number], f"Building the model of {trial.title}")
+                trial = examined.get(number) or awaited(completing[number], "Measuring the further metrics") or trial
+                model = models[number] = awaited(making[number], f"Building the model of {trial.title}")
                 own = structure_findings(structure, job.scorer.finding_settings) if number == winner.number else []
                 examined[number] = trial.model_copy(
-                    update={"findings": [*own, *trial.findings, *shared], "agreement": model and model.agreement}
+                    update={"findings": [*own, *trial.findings], "agreement": model and model.agreement}
                 )
             ranked = [
                 examined[winner.number],
@@ -136,11 +132,3 @@ class Finish:
             pareto_front=[trial.number for trial in self.objective.front(trials) if trial.number is not None],
             **fields,
         )
-
-
-def _result(future: Future[T], what: str) -> T | None:
-    try:
-        return future.result()
-    except TaskFailed as error:
-        logger.warning("%s failed: %s", what, error)
-        return None

@@ -1,6 +1,7 @@
 """Running tasks on local worker processes."""
 
 import contextlib
+import logging
 import queue
 import sys
 import threading
@@ -9,12 +10,15 @@ from concurrent.futures import Future
 from pathlib import Path
 from pickle import HIGHEST_PROTOCOL, PickleBuffer
 from types import ModuleType
-from typing import Any, Protocol
+from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 
 from rai_tracker.errors import ConfigError, cause_of
-from rai_tracker.search.process import Allowance, PackedJob, WorkerProcess
+from rai_tracker.search.process import Allowance, PackedJob, TaskFailed, WorkerProcess
+
+logger = logging.getLogger(__name__)
+T = TypeVar("T")
 
 
 class Pool(Protocol):
@@ -27,6 +31,15 @@ class Pool(Protocol):
         """Stop every task submitted so far."""
 
     def close(self) -> None: ...
+
+
+def awaited(future: Future[T], what: str) -> T | None:
+    """The result of a task that the sweep can do without."""
+    try:
+        return future.result()
+    except TaskFailed as error:
+        logger.warning("%s failed: %s", what, error)
+        return None
 
 
 def packed(job: object, config_dir: str | Path | None) -> PackedJob:

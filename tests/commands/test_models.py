@@ -80,6 +80,7 @@ def test_a_frozen_model_on_new_data_shows_drift_to_gate_and_history(swept):
 def test_a_registered_model_is_served_and_takes_raw_rows(swept):
     assert "alias" in refused("register", "base", "segments", "--alias", "latest")
     assert rai("register", "base:5", "segments", "--json").json["version"] == 1
+    assert "proxy" in mlflow_client().get_model_version("segments", "1").tags["rai.findings"]
     uri = rai("register", "base", "segments", "--alias", "champion", "--json").json["model_uri"]
     version = mlflow_client().get_model_version_by_alias("segments", "champion")
     assert (int(version.version), version.run_id) == (2, swept["best"]["run_id"])
