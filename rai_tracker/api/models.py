@@ -64,7 +64,8 @@ def _refitted(request: Request, run: Run) -> Model:
         if sizes != evaluation.cluster_sizes:
             raise RunError(
                 f"Fitting {run.name} again gave clusters of {sizes}, but it logged {evaluation.cluster_sizes}. "
-                "Its estimator or a library has changed since; `evaluate --preset` its config.yaml for a new run."
+                "Its estimator, a library or the kind of processor has changed since; "
+                "`evaluate --preset` its config.yaml for a new run."
             )
         return build_model(dataset, fit.labels, candidate=candidate, fit=fit, seed=settings.seed)
 

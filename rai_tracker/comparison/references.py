@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.errors import RunError, suggestion
+from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Outcome, Run
 
@@ -104,7 +105,8 @@ def _chosen_number(sweep: Run, outcome: Outcome, selector: str) -> int:
     scored(sweep)
     if selector == "fair":
         chosen = outcome.fair_alternative
-        lack = "no fair alternative: either its winner shows no group disparity, or no trial was fair enough"
+        why = "no trial was fair enough" if has_disparity(scored(sweep)) else "its winner shows no group disparity"
+        lack = f"no fair alternative, as {why}"
     else:
         chosen = outcome.best_by_clusters.get(str(int(selector.removeprefix("k="))))
         lack = f"no model with {selector} within the limits. It has k={', k='.join(outcome.best_by_clusters)}"

@@ -23,6 +23,7 @@ def run_note(run: Run) -> str:
     ]
     warnings += [f"- **{_as_text(f.code)}**: {_as_text(f.message)}" for f in verdict.all_findings(run)]
     advice = _paragraphs(
+        verdict.unproven_disparity_sentence(run),
         evaluation and verdict.sensitive_use_sentence(evaluation),
         outcome and verdict.fair_alternative_sentence(outcome),
     )

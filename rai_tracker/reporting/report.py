@@ -67,6 +67,8 @@ def summary(run: Run, sweep: Run | None = None) -> dict[str, Any]:
     if sweep and sweep.outcome and sweep.outcome.best and evaluation and sweep.outcome.best.number == evaluation.number:
         outcome = sweep.outcome
     advice = [
+        verdict.unproven_disparity_sentence(run),
+        verdict.untested_structure_sentence(run, sweep),
         evaluation and verdict.sensitive_use_sentence(evaluation),
         outcome and verdict.fair_alternative_sentence(outcome),
         outcome and verdict.ties_sentence(outcome),
@@ -76,7 +78,7 @@ def summary(run: Run, sweep: Run | None = None) -> dict[str, Any]:
         "evaluation": evaluation,
         "headline": verdict.headline(run),
         "parameters": evaluation and parameters(evaluation),
-        "findings": verdict.all_findings(run, sweep),
+        "findings": verdict.all_findings(run),
         "finding_titles": glossary.FINDING_TITLES,
         "advice": list(filter(None, advice)),
         "privacy_caveat": verdict.PRIVACY_CAVEAT,

@@ -33,7 +33,7 @@ def sweep_lines(sweep: Run) -> Iterator[str]:
         yield f"Best by cluster count: {', '.join(by_count)}"
         opening = "Best so far" if outcome.stopped == "interrupted" else "Winner"
         yield f"{opening}: {outcome.best.title} ({_params(outcome.best)})."
-        yield from _cautions(outcome.best)
+        yield from _cautions(sweep, outcome.best)
     yield from (f"! {finding.message}" for finding in outcome.findings)
     if alternative := verdict.fair_alternative_sentence(outcome):
         yield f"  {alternative}"
@@ -52,7 +52,7 @@ def evaluation_lines(run: Run) -> Iterator[str]:
         yield f"Not applicable ({reason}): {', '.join(names)}"
     if evaluation.violations:
         yield f"Rejected: {'; '.join(violation.message for violation in evaluation.violations)}."
-    yield from _cautions(evaluation)
+    yield from _cautions(run, evaluation)
     if drift := evaluation.drift:
         moved = ", ".join(f"{feature['column']} {feature['psi']:.2f}" for feature in drift["features"][:3])
         yield f"Since the fit, cluster shares have shifted by {drift['cluster_shift']:.1%}. Most moved (PSI): {moved}."
@@ -133,9 +133,11 @@ def _params(evaluation: Evaluation) -> str:
     return ", ".join([f"trial {evaluation.number}", *params])
 
 
-def _cautions(evaluation: Evaluation) -> Iterator[str]:
+def _cautions(run: Run, evaluation: Evaluation) -> Iterator[str]:
     if aspects := verdict.aspects_sentence(evaluation):
         yield f"{aspects} ({verdict.PRIVACY_CAVEAT})"
+    if unproven := verdict.unproven_disparity_sentence(run):
+        yield unproven
     if use := verdict.sensitive_use_sentence(evaluation):
         yield use
     if evaluation.agreement is not None and evaluation.agreement < 1:

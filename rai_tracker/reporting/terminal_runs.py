@@ -111,7 +111,7 @@ def gate_lines(run: Run, verdict: Verdict) -> Iterator[str]:
 def _figure(value: float | None, difference: Difference | None = None) -> str:
     if value is None:
         return "-"
-    if difference is None or difference.change == 0:
+    if difference is None or round(difference.change, 3) == 0:
         return f"{value:.3f}"
     return f"{value:.3f} ({difference.change:+.3f}){' *' * bool(difference.exceeds_noise)}"
 

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from rai_tracker.evaluation.findings.wording import listed, rounded_down
+from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.reporting.figures import counted, model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values
@@ -10,7 +11,6 @@ from rai_tracker.store.runs import Outcome, Run
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
 FOUR_FIFTHS = 0.8
-_TABLE_FINDINGS = ("proxy", "small_groups", "no_sensitive_column", "sampled")
 
 
 def headline(run: Run) -> str:
@@ -95,13 +95,32 @@ def sensitive_use_sentence(evaluation: Evaluation) -> str | None:
     return f"{evaluation.title} uses a sensitive column to assign people, which may be unlawful in some uses."
 
 
-def all_findings(run: Run, sweep: Run | None = None) -> list[Finding]:
-    """A run's own findings, and those of its sweep that hold for it too."""
+def unproven_disparity_sentence(run: Run) -> str | None:
+    """Without it, a low disparate impact beside no finding reads as a clean bill, or as a fault."""
+    evaluation, config = run.evaluation, run.setup.config if run.setup else {}
+    if evaluation is None or evaluation.status != "ok" or has_disparity(evaluation):
+        return None
+    limit = config.get("findings", {}).get("rate_ratio", FOUR_FIFTHS)
+    if (impact := evaluation.scores.get("disparate_impact", limit)) >= limit:
+        return None
+    return (
+        f"Disparate impact is {rounded_down(impact)}, under {limit:g}, but with groups of this size chance could "
+        "explain it. That raises no finding, and is no proof of fairness."
+    )
+
+
+def untested_structure_sentence(run: Run, sweep: Run | None) -> str | None:
+    if not (run.evaluation and sweep and (best := sweep.evaluation)) or best.number == run.evaluation.number:
+        return None
+    failed = any(finding.code == "no_structure" for finding in best.findings)
+    return (
+        f"Only the sweep's winner was tested for real structure{', and it showed none' * failed}. "
+        "The command at the end of this page tests this model."
+    )
+
+
+def all_findings(run: Run) -> list[Finding]:
     found = [*(run.outcome.findings if run.outcome else []), *(run.evaluation.findings if run.evaluation else [])]
-    if sweep and sweep.outcome and run.evaluation:
-        best = sweep.outcome.best
-        won = best is not None and best.number == run.evaluation.number
-        found += [finding for finding in sweep.outcome.findings if won or finding.code in _TABLE_FINDINGS]
     return list({finding.message: finding for finding in found}.values())
 
 

@@ -35,6 +35,12 @@ def test_the_winner_is_the_planted_segmentation_with_the_best_confirmed_mean(swe
     )
 
 
+def test_every_trial_carries_the_proxies_once(swept):
+    [proxy] = [finding for finding in swept["findings"] if finding["code"] == "proxy"]
+    assert all(trial["findings"].count(proxy) == 1 for trial in swept["trials"])
+    assert "proxy" in mlflow_client().get_run(swept["trials"][5]["run_id"]).data.tags["rai.findings"]
+
+
 def test_a_skewed_winner_comes_with_its_cause_and_a_fair_alternative(swept):
     assert {"group_disparity", "proxy"} <= codes(swept)
     fair = swept["fair_alternative"]
@@ -131,6 +137,7 @@ def test_without_a_winner_the_limit_to_relax_is_named(project):
 
 def test_a_preset_skips_what_cannot_run_and_says_so(project):
     flags = ["--sensitive", "region", "--preset", "fair", "--trials", 8, "--finalists", 0, "--workers", 1]
+    flags += ["--param", "balance=0.98"]  # At 0.9, a single row decides whether the preset's floor is met.
     assert "Skipped: fairlets needs one sensitive column with two groups" in rai("sweep", "people.csv", *flags).err
 
 
