@@ -23,33 +23,32 @@ prepare(sys.argv[1])
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
 
 
-def seconds(work: Callable[[], object], repeats: int) -> np.ndarray:
-    """A row of wall and CPU time for each run."""
-    times = []
-    for _ in range(repeats):
-        wall, cpu = time.perf_counter(), time.process_time()
-        work()
-        times.append((time.perf_counter() - wall, time.process_time() - cpu))
-    return np.array(times)
+def seconds(work: Callable[[], object]) -> tuple[float, float]:
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - wall, time.process_time() - cpu
 
 
-def compare(title: str, ours: np.ndarray, plain: np.ndarray, baseline: str = "pandas.read_csv") -> None:
-    print(f"{title}, against {baseline}")
-    for name, pick in ((f"best of {len(ours)}", np.min), ("median", np.median)):
-        pairs = zip(("wall", "CPU"), pick(ours, axis=0), pick(plain, axis=0), strict=True)
+def compare(title: str, ours: Callable[[], object], plain: Callable[[], object], repeats: int) -> None:
+    """The two take turns, so that a machine that slows down for a while slows both."""
+    times = np.array([(seconds(ours), seconds(plain)) for _ in range(repeats)])
+    print(title)
+    for name, pick in ((f"best of {repeats}", np.min), ("median", np.median)):
+        pairs = zip(("wall", "CPU"), *pick(times, axis=0), strict=True)
         ratios = [f"{clock} {one:.2f} s / {other:.2f} s = {one / other:.2f}x" for clock, one, other in pairs]
         print(f"  {name}: {', '.join(ratios)}", flush=True)
 
 
 def diabetes(path: Path) -> None:
-    zipped = seconds(lambda: prepare(DIABETES), 7), seconds(lambda: pd.read_csv(DIABETES), 7)
-    compare("prepare on diabetic_data.csv.gz", *zipped)
+    compare("diabetic_data.csv.gz (target 3x)", lambda: prepare(DIABETES), lambda: pd.read_csv(DIABETES), 15)
     header, body = gzip.decompress(DIABETES.read_bytes()).split(b"\n", 1)
     path.write_bytes(header + b"\n" + body)
-    plain, ours = seconds(lambda: pd.read_csv(path), 7), seconds(lambda: prepare(path), 7)
-    compare("prepare on the same, unpacked", ours, plain)
-    path.write_bytes(header + b"\n" + body * 10)
-    compare("Ten times the rows", seconds(lambda: prepare(path), 2), ours, "the table itself")
+    compare("The same, unpacked", lambda: prepare(path), lambda: pd.read_csv(path), 15)
+    longer = path.with_stem("longer")
+    longer.write_bytes(header + b"\n" + body * 10)
+    compare(
+        "Ten times the rows, against the table itself (target 12x)", lambda: prepare(longer), lambda: prepare(path), 5
+    )
 
 
 def million_rows(path: Path) -> None:
@@ -62,7 +61,7 @@ def million_rows(path: Path) -> None:
         for chunk in read_chunks(path, ReadOptions(), encoder):
             encoder.transform(chunk.values)
 
-    compare("1,000,000 x 20 new numbers in chunks", seconds(in_chunks, 3), seconds(lambda: pd.read_csv(path), 3))
+    compare("1,000,000 x 20 new numbers in chunks", in_chunks, lambda: pd.read_csv(path), 3)
     if sys.platform == "linux":
         kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK, str(path)]))
         print(f"prepare on 1,000,000 x 20: the process peaks at {kilobytes * 1024 / 1e6:,.0f} MB", flush=True)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
@@ -21,6 +22,7 @@ from rai_tracker.errors import DataError, suggestion
 
 FORMAT = 1
 _BLOCK_BYTES = 2**21
+_THREADS = 2  # Few, as a server may encode many requests at once.
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,7 +102,8 @@ class Encoder:
         places, starts = np.array(list(numbers), np.intp), np.array(list(indicators), np.intp)[:, None]
         step = max(256, _BLOCK_BYTES // (8 * width))
         corners = starts + np.arange(min(step, rows)) * width
-        for first in range(0, rows, step):
+
+        def fill(first: int) -> None:
             span = slice(first, first + step)
             block = points[span]
             if indicators:
@@ -115,6 +118,9 @@ class Encoder:
                 part -= offsets[places, None]
                 part /= scales[places, None]
                 block[:, places if indicators else slice(None)] = part.T
+
+        with ThreadPoolExecutor(_THREADS) as threads:
+            list(threads.map(fill, range(0, rows, step)))
         return points
 
     def _read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
