@@ -50,7 +50,8 @@ class DaskPool:
 
     def submit(self, task: Callable[..., Any], *arguments: Any, timeout: float | None = None) -> Future[Any]:
         future: Future[Any] = Future()
-        self._waiting.append((future, (task, arguments, timeout)))
+        # As bytes, or the scheduler and every Dask worker would import scikit-learn just to pass the task on.
+        self._waiting.append((future, (pickle.dumps((task, arguments)), timeout)))
         self._dispatch()
         return future
 
@@ -77,7 +78,7 @@ class DaskPool:
         from distributed import KilledWorker
 
         try:
-            future.set_result(remote.result())
+            future.set_result(pickle.loads(remote.result()))
         except (TaskFailed, KilledWorker) as error:
             future.set_exception(TaskFailed(str(error)))
         except BaseException as error:
@@ -109,7 +110,7 @@ def _stop_all(idle: queue.SimpleQueue[WorkerProcess]) -> None:
         idle.get().stop()
 
 
-def _run(shipment: _Shipment, task: Callable[..., Any], arguments: tuple, timeout: float | None) -> Any:
+def _run(shipment: _Shipment, call: bytes, timeout: float | None) -> Any:
     from distributed import get_worker
 
     dask_worker = get_worker()
@@ -121,6 +122,11 @@ def _run(shipment: _Shipment, task: Callable[..., Any], arguments: tuple, timeou
         allowance = Allowance(memory_bytes=memory // dask_worker.state.nthreads if memory else None)
         worker = WorkerProcess(pickle.loads(shipment.content), allowance)
     try:
-        return worker.run(task, arguments, timeout, lambda: state.state == "cancelled")
+        return worker.run(_run_pickled, (call,), timeout, lambda: state.state == "cancelled")
     finally:
         shipment.idle.put(worker)
+
+
+def _run_pickled(job: object, call: bytes) -> bytes:
+    task, arguments = pickle.loads(call)
+    return pickle.dumps(task(job, *arguments), pickle.HIGHEST_PROTOCOL)
