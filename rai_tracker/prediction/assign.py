@@ -2,16 +2,19 @@
 
 import os
 from collections import Counter
+from collections.abc import Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from threadpoolctl import threadpool_limits
 
 from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.data.cells import fold
-from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.chunks import Chunk, read_chunks
 from rai_tracker.data.export import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.data.sources import Source, source_name
@@ -46,8 +49,12 @@ def predict_file(
     tally = _Tally(model, uses_groups=bool(model.needs_sensitive) and not ignore_groups)
     parsed = {CLUSTER, *(column for column, kind in model.encoder.kinds.items() if kind != "category")}
     chunk_rows = max(1000, min(100_000, CHUNK_CELLS // len(model.encoder.axes)))
-    with table_writer(Path(output), parsed=parsed) as write:
-        for chunk in read_chunks(source, options, model.encoder, chunk_rows):
+    with (
+        table_writer(Path(output), parsed=parsed) as write,
+        ThreadPoolExecutor(1) as reader,
+        threadpool_limits(1, "blas"),  # Between these small products, its threads would spin on the reader's core.
+    ):
+        for chunk in _one_ahead(read_chunks(source, options, model.encoder, chunk_rows), reader):
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
             encoded, codes = model.encoder.transform(chunk.values), model.group_codes(chunk.values)
             labels = model.place(encoded.points, None if ignore_groups else codes)
@@ -58,6 +65,14 @@ def predict_file(
             write(pa.table([*columns, labels], names=[*kept_names, CLUSTER]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary([f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
+
+
+def _one_ahead(chunks: Iterator[Chunk], reader: Executor) -> Iterator[Chunk]:
+    """Reading a chunk takes about as long as placing and writing the one before."""
+    coming = reader.submit(next, chunks, None)
+    while (chunk := coming.result()) is not None:
+        coming = reader.submit(next, chunks, None)
+        yield chunk
 
 
 def _clear_of_cluster(names: list[str]) -> list[str]:

@@ -57,7 +57,7 @@ def _parquet_writer(path: Path, opened: ExitStack) -> Write:
 def _safe(texts: pa.Array) -> pa.Array:
     """`spreadsheet_safe` on a column, asked once about each distinct text that starts with no letter or digit."""
     distinct = pc.unique(texts)
-    suspects = distinct.filter(pc.match_substring_regex(distinct, r"^[^\pL\pN]")).to_pylist()
+    suspects = distinct.filter(pc.invert(pc.utf8_is_alnum(pc.utf8_slice_codeunits(distinct, 0, 1)))).to_pylist()
     changed = {text: safe for text in suspects if (safe := spreadsheet_safe(text)) != text}
     if not changed:
         return texts
