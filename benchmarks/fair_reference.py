@@ -1,6 +1,5 @@
 """Plain, slow definitions that the fair estimators are measured and tested against."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,7 +7,8 @@ import pandas as pd
 from scipy import sparse
 from scipy.optimize import linprog
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+from benchmarks.measuring import DATA
+
 ADULT_FEATURES = ["age", "fnlwgt", "education_num", "capital_gain", "hours_per_week"]
 
 

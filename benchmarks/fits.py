@@ -13,6 +13,7 @@ from hydra.utils import instantiate
 from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
+from benchmarks.measuring import DATA
 from rai_tracker.algorithms.algorithm import Algorithm, Dimension
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fit import Candidate
@@ -23,7 +24,6 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 
 ROOT = Path(__file__).resolve().parents[1]
-DATA = ROOT.parent / "shared" / "data"
 LEFT_OUT = ("CLIENTNUM", "Naive_Bayes", "encounter_id", "patient_nbr")
 REFITS = 12
 TRIALS: list[tuple[str, dict[str, Any]]] = [

@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -52,6 +52,13 @@ def measured(*command: object, one_core: bool = False) -> Measured:
         if status:
             raise subprocess.SubprocessError(f"{command} ended with {status}: {err.read()[-2000:]}")
         return Measured(seconds, peak / 1e9, out.read())
+
+
+def seconds(work: Callable[[], object]) -> tuple[float, float]:
+    """Wall and CPU time."""
+    wall, cpu = time.perf_counter(), time.process_time()
+    work()
+    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 @contextlib.contextmanager

@@ -18,7 +18,7 @@ from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import prepare
 from rai_tracker.metrics.pairs import IndividualConsistency, NaturalFairness, Silhouette
 
-ROWS, CLUSTERS, ROUNDS = 20_000, 8, 2
+ROWS, CLUSTERS, ROUNDS = 20_000, 8, 5
 TARGETS = {16: 5.0, 200: 1.0}
 
 

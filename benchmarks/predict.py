@@ -1,7 +1,4 @@
-"""Stored models: `speed` on a million rows, `agreement` of learned rules, `bound` on their time, and `fairness`.
-
-Run `python -m benchmarks predict [PART ...]`. Times are CPU seconds.
-"""
+"""Stored models: speed on a million rows, fairness on new rows, and the agreement and cost of learned rules."""
 
 import multiprocessing
 import resource
@@ -9,6 +6,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +15,12 @@ import pyarrow as pa
 import pyarrow.csv
 from sklearn.metrics import adjusted_rand_score
 
-from rai_tracker.algorithms.fit import Candidate
+from benchmarks.measuring import DATA, seconds
+from rai_tracker.algorithms.fit import Candidate, Fit
 from rai_tracker.algorithms.space import default_params
 from rai_tracker.config.build import build_algorithm
 from rai_tracker.config.compose import compose
+from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.prediction.assign import predict_file
@@ -28,7 +28,7 @@ from rai_tracker.prediction.build import build_model
 from rai_tracker.prediction.learning import learn_rule
 from rai_tracker.prediction.model import Model
 
-DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+ROUNDS = 7
 TABLES = {
     "thesis/heart_disease_patients.csv": "sex",
     "student-por.csv": "sex",
@@ -38,7 +38,7 @@ TABLES = {
 LEARNED = ("agglomerative", "kmedoids", "spectral", "dbscan", "hdbscan")
 
 
-def stored(name, dataset, **pinned):
+def stored(name: str, dataset: Dataset, **pinned: object) -> tuple[Model, Fit, float]:
     """The model, the fit, and the time that storing took."""
     algorithm = build_algorithm(name, compose().algorithm[name])
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
@@ -47,22 +47,22 @@ def stored(name, dataset, **pinned):
     return build_model(dataset, fit.labels, candidate=candidate, fit=fit), fit, time.process_time() - start
 
 
-def agreement():
+def agreement() -> None:
     for file, sensitive in TABLES.items():
         dataset = prepare(DATA / file, Roles(sensitive=(sensitive,))).dataset
         if leaks := tuple(column for column in dataset.features if column.startswith("Naive_Bayes")):
             dataset = prepare(DATA / file, Roles(sensitive=(sensitive,), drop=leaks)).dataset
         for name in LEARNED:
-            model, fit, seconds = stored(name, dataset)
+            model, fit, cpu = stored(name, dataset)
             trained = adjusted_rand_score(fit.labels, model.place(dataset.points))
             print(
                 f"{Path(file).name:28} {name:14} k={fit.labels.max() + 1:<3} noise {np.mean(fit.labels < 0):4.0%}  "
-                f"ARI on training rows {trained:.3f}, held out {model.agreement:.2f}, {seconds:.1f} s",
+                f"ARI on training rows {trained:.3f}, held out {model.agreement:.2f}, {cpu:.1f} CPU s",
                 flush=True,
             )
 
 
-def bound():
+def bound() -> None:
     rng = np.random.default_rng(0)
     points, labels = rng.normal(size=(100_000, 250)), rng.integers(8, size=100_000)
     start = time.process_time()
@@ -70,7 +70,7 @@ def bound():
     print(f"100,000 x 250 with random labels, the slowest case: {time.process_time() - start:.0f} s")
 
 
-def fairness():
+def fairness() -> None:
     adult = pd.read_csv(DATA / "adult.csv.gz").sample(frac=1, random_state=0)
     half = len(adult) // 2
     model, _, _ = stored("fair_kmeans", prepare(adult[:half], Roles(sensitive=("sex",))).dataset, n_clusters=4)
@@ -82,7 +82,7 @@ def fairness():
             print(f"Balance on the other half of Adult, ignore_groups={ignore_groups}: {summary.balance['sex']:.2f}")
 
 
-def write_rows(path):
+def write_rows(path: Path) -> None:
     """Sixteen numbers and four categories."""
     rng = np.random.default_rng(0)
     rows = 1_000_000
@@ -92,20 +92,19 @@ def write_rows(path):
     pyarrow.csv.write_csv(pa.table(numbers | categories), path, pyarrow.csv.WriteOptions(quoting_style="none"))
 
 
-def timed_read(source):
-    start = time.process_time()
-    pd.read_csv(source)
-    return time.process_time() - start
+def timed_read(source: Path) -> tuple[float, float]:
+    return seconds(lambda: pd.read_csv(source))
 
 
-def timed_predict(files, source):
-    start = time.process_time()
-    summary = predict_file(Model.from_files(files), source, source.with_name("placed.csv"), ReadOptions())
+def timed_predict(files: dict[str, bytes], source: Path) -> tuple[float, float, float]:
+    output = source.with_name("placed.csv")
+    output.unlink(missing_ok=True)
+    times = seconds(lambda: predict_file(Model.from_files(files), source, output, ReadOptions()))
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return summary.rows, time.process_time() - start, peak
+    return *times, peak
 
 
-def speed():
+def speed() -> None:
     with (
         tempfile.TemporaryDirectory() as folder,
         # A new process for each step, so that the peak memory is the prediction's own.
@@ -114,12 +113,12 @@ def speed():
         source = Path(folder, "rows.csv")
         pool.submit(write_rows, source).result()
         model, _, _ = stored("kmeans", prepare(pd.read_csv(source, nrows=5000)).dataset, n_clusters=8)
-        reading = pool.submit(timed_read, source).result()
-        rows, seconds, peak = pool.submit(timed_predict, model.to_files(), source).result()
-    print(
-        f"{rows:,} x 20: read, placed and written in {seconds:.1f} s and {peak:.0f} MB; "
-        f"pandas.read_csv {reading:.1f} s; ratio {seconds / reading:.1f}"
-    )
+        steps = partial(timed_read, source), partial(timed_predict, model.to_files(), source)
+        rounds = [[figure for step in steps for figure in pool.submit(step).result()] for _ in range(ROUNDS)]
+    read_wall, read_cpu, wall, cpu, peak = np.median(rounds, axis=0)
+    print(f"1,000,000 x 20 placed and written in {peak:.0f} MB (target 1 GB), against pandas.read_csv (target 3x)")
+    print(f"  wall {wall:.2f} s / {read_wall:.2f} s = {wall / read_wall:.2f}x")
+    print(f"  CPU {cpu:.2f} s / {read_cpu:.2f} s = {cpu / read_cpu:.2f}x")
 
 
 def main() -> None:

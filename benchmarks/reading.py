@@ -3,7 +3,6 @@
 import gzip
 import subprocess
 import sys
-import time
 from collections.abc import Callable
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -11,22 +10,17 @@ from tempfile import TemporaryDirectory
 import numpy as np
 import pandas as pd
 
+from benchmarks.measuring import DATA, seconds
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
 
-DIABETES = Path(__file__).resolve().parents[2] / "shared" / "data" / "diabetic_data.csv.gz"
+DIABETES = DATA / "diabetic_data.csv.gz"
 # Linux's own count, as getrusage would report the parent's peak if that is higher.
 PEAK = """import sys
 from rai_tracker.data.prepare import prepare
 prepare(sys.argv[1])
 print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
-
-
-def seconds(work: Callable[[], object]) -> tuple[float, float]:
-    wall, cpu = time.perf_counter(), time.process_time()
-    work()
-    return time.perf_counter() - wall, time.process_time() - cpu
 
 
 def compare(title: str, ours: Callable[[], object], plain: Callable[[], object], repeats: int) -> None:
