@@ -29,7 +29,7 @@ def real_tables() -> None:
 
 def planted() -> None:
     found = []
-    for seed, count in enumerate(range(3, 9)):
+    for seed, count in enumerate([*range(3, 9)] * 2):
         points, truth = make_blobs(400, 4 + seed % 4, centers=count, random_state=seed)
         search = rai_tracker.sweep(points)
         found.append(adjusted_rand_score(truth, search.labels))
