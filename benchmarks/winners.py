@@ -9,8 +9,8 @@ import rai_tracker
 from benchmarks.measuring import bank_churners, real_table, scratch, winner
 
 
-def codes(search: rai_tracker.Search) -> set[str]:
-    return {finding.code for finding in search.findings}
+def codes(result: rai_tracker.Search | rai_tracker.Result) -> set[str]:
+    return {finding.code for finding in result.findings}
 
 
 def real_tables() -> None:
@@ -46,18 +46,21 @@ def skew() -> None:
     table = bank_churners()
     search = rai_tracker.sweep(table, sensitive=["Gender"])
     print(f"BankChurners: {winner(search.to_dict())}", *(finding.message for finding in search.findings), sep="\n  ")
-    if fair := search.fair_alternative:
-        print(f"  Alternative: {fair!r}, disparate impact {fair.scores['disparate_impact']:.3f}", flush=True)
+    within_limits = [trial for trial in search.trials if trial.status == "ok"]
+    blind = max((trial for trial in within_limits if not trial.to_dict()["uses_sensitive"]), key=lambda t: t.rai)
+    for role, model in {"Winner": search.best, "Without Gender": blind, "Alternative": search.fair_alternative}.items():
+        if model:
+            impact = model.scores["disparate_impact"]
+            print(f"  {role}: {model!r}, disparate impact {impact:.3f}, {codes(model)}", flush=True)
 
 
 def false_alarms() -> None:
     table, raised = bank_churners(), 0
     for seed in range(20):
         shuffled = table.assign(Gender=np.random.default_rng(seed).permutation(table["Gender"]))
-        # The first trials are where this table's winner comes from, and twenty whole sweeps would take an hour.
-        search = rai_tracker.sweep(shuffled, sensitive=["Gender"], seed=seed, trials=3, finalists=0, workers=1)
+        search = rai_tracker.sweep(shuffled, sensitive=["Gender"], seed=seed)
         raised += bool(codes(search) & {"group_disparity", "proxy"})
-    print(f"With Gender shuffled, {raised} of 20 short sweeps raise a fairness finding (target 1 at most)")
+    print(f"With Gender shuffled, {raised} of 20 default sweeps raise a fairness finding (target 1 at most)")
 
 
 def main() -> None:

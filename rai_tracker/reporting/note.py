@@ -26,6 +26,7 @@ def run_note(run: Run) -> str:
         verdict.unproven_disparity_sentence(run),
         evaluation and verdict.sensitive_use_sentence(evaluation),
         outcome and verdict.fair_alternative_sentence(outcome),
+        outcome and verdict.blind_alternative_sentence(outcome),
     )
     rules = list(verdict.main_rules(run).items())[:MOST_RULES]
     details = _paragraphs(

@@ -71,6 +71,7 @@ def summary(run: Run, sweep: Run | None = None) -> dict[str, Any]:
         verdict.untested_structure_sentence(run, sweep),
         evaluation and verdict.sensitive_use_sentence(evaluation),
         outcome and verdict.fair_alternative_sentence(outcome),
+        outcome and verdict.blind_alternative_sentence(outcome),
         outcome and verdict.ties_sentence(outcome),
     ]
     return {

@@ -35,8 +35,8 @@ def sweep_lines(sweep: Run) -> Iterator[str]:
         yield f"{opening}: {outcome.best.title} ({_params(outcome.best)})."
         yield from _cautions(sweep, outcome.best)
     yield from (f"! {finding.message}" for finding in outcome.findings)
-    if alternative := verdict.fair_alternative_sentence(outcome):
-        yield f"  {alternative}"
+    alternatives = verdict.fair_alternative_sentence(outcome), verdict.blind_alternative_sentence(outcome)
+    yield from (f"  {sentence}" for sentence in alternatives if sentence)
     yield from _rules(sweep)
 
 
@@ -105,17 +105,22 @@ def _standings(outcome: Outcome, best: Evaluation) -> list[list[str]]:
     marked += [("front", t) for t in sorted(front, key=lambda t: -(t.rai or 0))[:_MOST_FRONT]]
     marked += [("fair", outcome.fair_alternative)] if outcome.fair_alternative else []
     by_rai, values = outcome.objective in ("rai", "pareto"), objective_values(outcome)
+    # The trial's own figure is the one that MLflow and the sentences give; the second measuring decides the order.
+    totals = {"RAI" if by_rai else objective_label(outcome): [score(values.get(t.number), 3) for _, t in marked]}
+    if outcome.finalists:
+        totals["remeasured"] = [_interval_cell(trial) for _, trial in marked]
+    if not by_rai:
+        totals["RAI"] = [score(trial.rai) for _, trial in marked]
     rows = [
-        ["", "trial", "model", *(["RAI"] if by_rai else [objective_label(outcome), "RAI"]), *ASPECT_HEADINGS, "sizes"]
+        [mark, str(trial.number), trial.title, *figures, *aspect_cells(trial), sizes_cell(trial)]
+        for (mark, trial), *figures in zip(marked, *totals.values(), strict=True)
     ]
-    for mark, trial in marked:
-        again = trial.confirmed
-        ranked_by = (
-            f"{again.mean:.3f} ±{again.high - again.mean:.3f}" if again else f"{values.get(trial.number) or 0:.3f}"
-        )
-        totals = [ranked_by] if by_rai else [ranked_by, score(trial.rai)]
-        rows.append([mark, str(trial.number), trial.title, *totals, *aspect_cells(trial), sizes_cell(trial)])
-    return rows
+    return [["", "trial", "model", *totals, *ASPECT_HEADINGS, "sizes"], *rows]
+
+
+def _interval_cell(trial: Evaluation) -> str:
+    again = trial.confirmed
+    return f"{again.mean:.3f} ±{again.high - again.mean:.3f}" if again else ""
 
 
 def _metric_rows(evaluation: Evaluation, setup: Setup) -> list[list[str]]:

@@ -6,7 +6,7 @@ from rai_tracker.evaluation.findings.wording import listed, rounded_down
 from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.reporting.figures import counted, model_name, score
-from rai_tracker.reporting.standings import objective_label, objective_values
+from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Outcome, Run
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
@@ -69,24 +69,41 @@ def fair_alternative_sentence(outcome: Outcome) -> str | None:
             f"No fair alternative: no trial within the limits has a disparate impact of {limit:g} or more. "
             f"Search for one with --algorithm fair_kmeans limits.at_least.disparate_impact={limit:g}."
         )
-    figures = [_cost("RAI score", fair.rai, best.rai)]
+    use = "It uses a sensitive column" if fair.uses_sensitive else "It uses no sensitive column"
+    return f"Fair alternative: {_against_winner(fair, best, outcome)}. {use} to assign people."
+
+
+def blind_alternative_sentence(outcome: Outcome) -> str | None:
+    """A fair algorithm that wins hides the skew that it corrects, and some users may not use it."""
+    best = outcome.best
+    if best is None or not best.uses_sensitive:
+        return None
+    blind = next((trial for trial in ranked(outcome) if trial.status == "ok" and not trial.uses_sensitive), None)
+    if blind is None:
+        return None
+    skews = [finding.message for finding in blind.findings if finding.code == "group_disparity"]
+    warning = f" That model has a group disparity: {' '.join(skews)}" if skews else ""
+    return f"Best model that uses no sensitive column: {_against_winner(blind, best, outcome)}.{warning}"
+
+
+def _against_winner(other: Evaluation, best: Evaluation, outcome: Outcome) -> str:
+    figures = [model_name(other), _cost("RAI score", other.rai, best.rai)]
     if outcome.objective not in ("rai", "pareto"):
         values = objective_values(outcome)
-        figures.append(_cost(objective_label(outcome), values.get(fair.number), values.get(best.number)))
-    if "disparate_impact" in fair.scores and "disparate_impact" in best.scores:
-        fairer, winners = (rounded_down(model.scores["disparate_impact"]) for model in (fair, best))
-        figures.append(f"disparate impact {fairer} against {winners}")
-    use = "It uses a sensitive column" if fair.uses_sensitive else "It uses no sensitive column"
-    return f"Fair alternative: {model_name(fair)}, {', '.join(figures)}. {use} to assign people."
+        figures.append(_cost(objective_label(outcome), values.get(other.number), values.get(best.number)))
+    if "disparate_impact" in other.scores and "disparate_impact" in best.scores:
+        others, winners = (rounded_down(model.scores["disparate_impact"]) for model in (other, best))
+        figures.append(f"disparate impact {others} against {winners}")
+    return ", ".join(figures)
 
 
-def _cost(name: str, fair: float | None, best: float | None) -> str:
-    if fair is None or best is None:
-        return f"{name} {score(fair)}"
+def _cost(name: str, other: float | None, best: float | None) -> str:
+    if other is None or best is None:
+        return f"{name} {score(other)}"
     # The difference of the figures as they are printed, so that the reader's own sum agrees.
-    loss = round(best, 2) - round(fair, 2)
+    loss = round(best, 2) - round(other, 2)
     difference = f"{abs(loss):.2f} {'below' if loss > 0 else 'above'}" if loss else "level with"
-    return f"{name} {fair:.2f} ({difference} the winner)"
+    return f"{name} {other:.2f} ({difference} the winner)"
 
 
 def sensitive_use_sentence(evaluation: Evaluation) -> str | None:

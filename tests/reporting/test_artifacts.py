@@ -14,7 +14,6 @@ from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.notebook import notebook_html
 from rai_tracker.reporting.report import report_html
 from rai_tracker.reporting.trend import trend_svg
-from rai_tracker.reporting.verdict import fair_alternative_sentence
 from rai_tracker.store.runs import Outcome
 from tests.reporting.sample_runs import AWKWARD, FORMULA, SCRIPT, evaluation, failed, rejected, run_of, sweep
 
@@ -96,18 +95,6 @@ def test_a_note_escapes_markup_and_keeps_the_alternative_when_it_is_cut():
     assert "more, in evaluation.json" in note
     assert message.replace("\n", " ") in unescape(note)
     assert not [markup for markup in ("<", "[", "://", "www.", "*b", "_c_", "`", "# e") if markup in note]
-
-
-def test_the_fair_alternative_comes_with_its_cost():
-    best = evaluation(0, rai=0.704, scores={"disparate_impact": 0.7999})
-    fair = evaluation(2, rai=0.656, scores={"disparate_impact": 0.85})
-    outcome = Outcome(objective="rai", best=best, fair_alternative=fair, findings=[DISPARITY])
-    assert fair_alternative_sentence(outcome) == (
-        "Fair alternative: fair_kmeans k=3 (trial 2), RAI score 0.66 (0.04 below the winner), disparate impact 0.85 "
-        "against 0.79. It uses a sensitive column to assign people."
-    )
-    assert "No fair alternative" in fair_alternative_sentence(Outcome(objective="rai", best=best, findings=[DISPARITY]))
-    assert fair_alternative_sentence(Outcome(objective="rai", best=best)) is None
 
 
 def test_a_trials_report_has_its_sweeps_alternatives_but_not_the_winners_findings():

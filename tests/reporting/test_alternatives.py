@@ -1,0 +1,70 @@
+"""What a sweep says of the models beside its winner."""
+
+from html import unescape
+
+import pytest
+
+from rai_tracker.evaluation.record import Finding, Interval
+from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.report import report_html
+from rai_tracker.reporting.terminal import sweep_lines
+from rai_tracker.reporting.verdict import blind_alternative_sentence, fair_alternative_sentence
+from rai_tracker.store.runs import Outcome
+from tests.reporting.sample_runs import evaluation, rejected, sweep
+
+DISPARITY = Finding(code="group_disparity", message="Skewed.")
+
+
+def outcome_of(best, *others, objective="rai", **fields):
+    trials = [best, *others]
+    values = [trial.score_of(objective) for trial in trials]
+    return Outcome(objective=objective, best=best, trials=trials, objective_values=values, **fields)
+
+
+def sweep_with(outcome):
+    return sweep().model_copy(update={"outcome": outcome, "evaluation": outcome.best})
+
+
+def test_the_fair_alternative_comes_with_its_cost():
+    best = evaluation(0, rai=0.704, scores={"disparate_impact": 0.7999})
+    fair = evaluation(2, rai=0.656, scores={"disparate_impact": 0.85})
+    outcome = Outcome(objective="rai", best=best, fair_alternative=fair, findings=[DISPARITY])
+    assert fair_alternative_sentence(outcome) == (
+        "Fair alternative: fair_kmeans k=3 (trial 2), RAI score 0.66 (0.04 below the winner), disparate impact 0.85 "
+        "against 0.79. It uses a sensitive column to assign people."
+    )
+    assert "No fair alternative" in fair_alternative_sentence(Outcome(objective="rai", best=best, findings=[DISPARITY]))
+    assert fair_alternative_sentence(Outcome(objective="rai", best=best)) is None
+
+
+@pytest.mark.parametrize(
+    ("objective", "winners_row", "alternatives_row"),
+    [("rai", "0.712 0.734 ±0.010", "0.723"), ("min_aspect", "0.500 0.734 ±0.010 0.71", "0.400 0.72")],
+)
+def test_the_table_shows_the_figures_that_the_cost_is_worked_out_from(objective, winners_row, alternatives_row):
+    best = evaluation(0, rai=0.712, min_aspect=0.5, confirmed=Interval(mean=0.734, low=0.724, high=0.744))
+    fair = evaluation(2, rai=0.723, min_aspect=0.4)
+    outcome = outcome_of(best, fair, objective=objective, finalists=[best], fair_alternative=fair)
+    text = " ".join(" ".join(sweep_lines(sweep_with(outcome))).split())
+    assert f"1 0 kmeans k=3 {winners_row} " in text
+    assert f"fair 2 fair_kmeans k=3 {alternatives_row} " in text
+    assert "RAI score 0.72 (0.01 above the winner)" in text
+
+
+def test_a_fair_winner_does_not_hide_the_disparity_that_it_corrects():
+    winner = evaluation(2, rai=0.74, scores={"disparate_impact": 0.85})
+    blind = evaluation(3, rai=0.72, scores={"disparate_impact": 0.13}, findings=[DISPARITY])
+    others = [evaluation(1, rai=0.6), evaluation(5, rai=0.73), rejected(6).model_copy(update={"rai": 0.9})]
+    run = sweep_with(outcome_of(winner, *others, blind))
+    for text in ("\n".join(sweep_lines(run)), unescape(run_note(run)), report_html(run)):
+        assert (
+            "Best model that uses no sensitive column: kmeans k=3 (trial 3), RAI score 0.72 (0.02 below the winner), "
+            "disparate impact 0.13 against 0.85. That model has a group disparity: Skewed."
+        ) in text
+
+
+def test_a_model_without_a_sensitive_column_is_named_only_beside_a_winner_with_one():
+    fair, blind = evaluation(2), evaluation(0)
+    assert "disparity" not in blind_alternative_sentence(outcome_of(fair, blind))
+    assert blind_alternative_sentence(outcome_of(blind, fair, evaluation(1))) is None
+    assert blind_alternative_sentence(outcome_of(fair, rejected(0))) is None
