@@ -25,6 +25,7 @@ class Result:
     run_id: str | None
     algorithm: str
     params: dict[str, Any]
+    uses_sensitive: bool
     status: str
     rai: float | None
     min_aspect: float | None
