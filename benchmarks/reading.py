@@ -53,7 +53,7 @@ def million_rows(path: Path) -> None:
 
     def in_chunks() -> None:
         for chunk in read_chunks(path, ReadOptions(), encoder):
-            encoder.transform(chunk.values)
+            encoder.encode(chunk.values)
 
     compare("1,000,000 x 20 new numbers in chunks", in_chunks, lambda: pd.read_csv(path), 3)
     if sys.platform == "linux":

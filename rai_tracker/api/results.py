@@ -111,8 +111,11 @@ class Search:
             placing = load_model(request, run)
         if not isinstance(data, str | Path):
             return placing.predict(data, ignore_groups=ignore_groups)
-        chunks = read_chunks(data, ReadOptions(), placing.encoder)
-        return np.concatenate([placing.predict(chunk.values, ignore_groups=ignore_groups) for chunk in chunks])
+        labels = []
+        for chunk in read_chunks(data, ReadOptions(), placing.encoder):
+            placing.check_columns(list(chunk.values), "the table", ignore_groups=ignore_groups)
+            labels.append(placing.predict_values(chunk.values, ignore_groups=ignore_groups))
+        return np.concatenate(labels)
 
     def _result(self, evaluation: Evaluation) -> Result:
         return Result(evaluation, self._sweep, self._request.store)

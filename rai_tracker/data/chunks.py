@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-import pandas as pd
 import pyarrow as pa
 
 from rai_tracker.data.cells import find_name
 from rai_tracker.data.conventions import Conventions
 from rai_tracker.data.encoder import Encoder, require_column
-from rai_tracker.data.reading import Reading, to_pandas
+from rai_tracker.data.reading import Reading, Values
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.data.sources import Source, as_table, read_batches, source_name
 from rai_tracker.data.table import Batch, joined
@@ -18,9 +17,9 @@ from rai_tracker.errors import DataError
 
 @dataclass(frozen=True, eq=False)
 class Chunk:
-    original: pd.DataFrame
+    original: pa.Table
     """Every column, with the cells as the user wrote them."""
-    values: pd.DataFrame
+    values: dict[str, Values]
     """The model's feature columns, and those of its sensitive columns that are present, for the encoder."""
 
 
@@ -37,11 +36,9 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
                 cells = table.columns[require_column(column, list(table.columns), name)]
                 if column not in readings:
                     readings[column] = conventions.adapt(trained, cells)
-                values[column] = to_pandas(readings[column].read(cells))
-        original = pa.table(batch.arrays, names=list(table.columns)).to_pandas(types_mapper=pd.ArrowDtype)
-        original.columns = batch.names
+                values[column] = readings[column].read(cells)
         done += len(table)
-        yield Chunk(original, pd.DataFrame(values, copy=False))
+        yield Chunk(pa.table(batch.arrays, names=batch.names), values)
     if not done:
         raise DataError(f"There are no rows in {name}. Export the table again.")
 

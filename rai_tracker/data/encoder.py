@@ -62,16 +62,7 @@ class Encoder:
         return tuple(rule.name for rule in self.rules)
 
     def transform(self, frame: pd.DataFrame | np.ndarray) -> Encoded:
-        return self.encode(self._read(frame, self.features))
-
-    def group_codes(self, frame: pd.DataFrame | np.ndarray) -> np.ndarray:
-        """Rows by groupings: the index of each row's group as in training, or -1 for a new group."""
-        values = self._read(frame, self.sensitive_columns)
-        codes = np.empty((len(frame), len(self.rules)), np.int64)
-        for index, rule in enumerate(self.rules):
-            found = rule.assign(values)[1]
-            codes[:, index] = np.where(found < len(rule.labels), found, -1)
-        return codes
+        return self.encode(self.read(frame, self.features))
 
     def encode(self, values: Mapping[str, Values]) -> Encoded:
         """`transform` for columns that are already read."""
@@ -123,7 +114,7 @@ class Encoder:
             list(threads.map(fill, range(0, rows, step)))
         return points
 
-    def _read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
+    def read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
         columns = frame_columns(frame)
         names = [name for name, _ in columns]
         values = {}

@@ -86,3 +86,8 @@ class GroupRule:
                 labels.append(" × ".join(part.labels[code] if code >= 0 else MISSING for part, code in found))
             recode[group] = position[key]
         return replace(self, keys=tuple(position), labels=tuple(labels)), recode[combined]
+
+    def known_codes(self, values: Mapping[str, Values]) -> np.ndarray:
+        """The index of each row's group as in training, or -1 for a new group."""
+        found = self.assign(values)[1]
+        return np.where(found < len(self.labels), found, -1)

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
@@ -16,6 +15,7 @@ from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.data.cells import fold
 from rai_tracker.data.chunks import Chunk, read_chunks
 from rai_tracker.data.export import refuse_overwrite
+from rai_tracker.data.reading import Values, is_missing
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.data.sources import Source, source_name
 from rai_tracker.data.table import counted
@@ -56,13 +56,12 @@ def predict_file(
     ):
         for chunk in _one_ahead(read_chunks(source, options, model.encoder, chunk_rows), reader):
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
-            encoded, codes = model.encoder.transform(chunk.values), model.group_codes(chunk.values)
+            encoded, codes = model.encoder.encode(chunk.values), model.group_codes(chunk.values)
             labels = model.place(encoded.points, None if ignore_groups else codes)
             tally.add(chunk.values, labels, codes, encoded.adjustments)
-            names = list(chunk.original.columns)
+            names = chunk.original.column_names
             kept_names = _clear_of_cluster(names)
-            columns = [pa.array(column) for _, column in chunk.original.items()]
-            write(pa.table([*columns, labels], names=[*kept_names, CLUSTER]))
+            write(pa.table([*chunk.original.columns, labels], names=[*kept_names, CLUSTER]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary([f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
 
@@ -96,7 +95,11 @@ class _Tally:
         self.unsteered = 0
 
     def add(
-        self, values: pd.DataFrame, labels: np.ndarray, codes: dict[str, np.ndarray], made_up: dict[str, dict[str, int]]
+        self,
+        values: dict[str, Values],
+        labels: np.ndarray,
+        codes: dict[str, np.ndarray],
+        made_up: dict[str, dict[str, int]],
     ) -> None:
         np.add.at(self.sizes, labels, 1)
         self.missing.update(made_up["missing"])
@@ -109,7 +112,7 @@ class _Tally:
             np.add.at(table, (labels[rows], groups), 1)
             unsteered |= ~members.any(axis=1)
             if self.uses_groups and name not in self.model.encoder.features:
-                blank = values[name].isna().to_numpy() if name in values else np.zeros(len(labels), dtype=bool)
+                blank = is_missing(values[name]) if name in values else np.zeros(len(labels), dtype=bool)
                 self.missing += Counter({name: int(blank.sum())})
                 self.unseen += Counter({name: int(((column < 0) & ~blank).sum())})
         self.unsteered += int(unsteered.sum()) if self.uses_groups else 0

@@ -13,6 +13,7 @@ import pandas as pd
 from rai_tracker.data.cells import find_name
 from rai_tracker.data.encoder import Encoder, frame_columns
 from rai_tracker.data.groups import GroupRule
+from rai_tracker.data.reading import Values
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.rules import RULES, Network, Rule
 
@@ -52,15 +53,17 @@ class Model:
     def predict(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> np.ndarray:
         """Each row's cluster; noise is -1."""
         self.check_columns([name for name, _ in frame_columns(raw_frame)], "the table", ignore_groups=ignore_groups)
-        points = self.encoder.transform(raw_frame).points
-        return self.place(points, None if ignore_groups or not self.needs_sensitive else self.group_codes(raw_frame))
+        wanted = dict.fromkeys([*self.encoder.features, *(() if ignore_groups else self.needs_sensitive)])
+        return self.predict_values(self.encoder.read(raw_frame, wanted), ignore_groups=ignore_groups)
 
-    def group_codes(self, raw_frame: pd.DataFrame | np.ndarray) -> dict[str, np.ndarray]:
-        """Each row's group (-1 for a new one), per audited grouping whose columns the table has."""
-        names = [name for name, _ in frame_columns(raw_frame)]
-        present = tuple(rule for rule in self._audited_rules if all(find_name(part, names) for part in rule.columns))
-        codes = replace(self.encoder, rules=present).group_codes(raw_frame)
-        return {rule.name: column for rule, column in zip(present, codes.T, strict=True)}
+    def predict_values(self, values: Mapping[str, Values], *, ignore_groups: bool) -> np.ndarray:
+        """`predict` for columns that are already read and checked."""
+        codes = None if ignore_groups or not self.needs_sensitive else self.group_codes(values)
+        return self.place(self.encoder.encode(values).points, codes)
+
+    def group_codes(self, values: Mapping[str, Values]) -> dict[str, np.ndarray]:
+        """Each row's group (-1 for a new one), per audited grouping whose columns are at hand."""
+        return {rule.name: rule.known_codes(values) for rule in self._audited_rules if set(rule.columns) <= set(values)}
 
     def place(self, points: np.ndarray, codes: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
         """`predict` for encoded rows. `codes` holds each grouping's group codes; without it, groups are ignored."""

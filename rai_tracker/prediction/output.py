@@ -10,7 +10,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rai_tracker.data.cells import as_text
+from rai_tracker.data.cells import as_text, simplified
 from rai_tracker.data.export import atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
 
@@ -35,7 +35,7 @@ def table_writer(output: Path, *, parsed: Collection[str]) -> Iterator[Write]:
         def write(table: pa.Table) -> None:
             if not sink.tell():
                 sink.write(_lines([_safe(pa.array([heading])) for heading in table.column_names], separator))
-            texts = [as_text(column.combine_chunks()).cast(pa.string()) for column in table.columns]
+            texts = [as_text(simplified(column)).cast(pa.string()) for column in table.columns]
             cells = [t if heading in parsed else _safe(t) for heading, t in zip(table.column_names, texts, strict=True)]
             sink.write(_lines(cells, separator))
 

@@ -94,14 +94,14 @@ def test_a_stored_encoder_reads_new_rows_as_in_training(tmp_path):
     dataset = prepare(path, ROLES).dataset
     encoder = Encoder.from_dict(json.loads(json.dumps(dataset.encoder.to_dict())))
     chunks = list(read_chunks(path, ReadOptions(), encoder, rows=30))
-    assert_array_equal(np.vstack([encoder.transform(chunk.values).points for chunk in chunks]), dataset.points)
-    assert list(pd.concat([chunk.original for chunk in chunks])["id"]) == list(P["id"])
+    assert_array_equal(np.vstack([encoder.encode(chunk.values).points for chunk in chunks]), dataset.points)
+    assert [cell for chunk in chunks for cell in chunk.original["id"].to_pylist()] == list(P["id"])
     raw = pd.read_csv(path, sep=";", dtype=str, keep_default_na=False)
     for row in range(20):
         assert_array_equal(encoder.transform(raw[row : row + 1]).points[0], dataset.points[row])
     odd = raw[:2].assign(city="Oslo", share=None, sex=["m", "X"])
     assert encoder.transform(odd).adjustments == {"missing": {"share": 2}, "unseen": {"city": 2}}
-    assert encoder.group_codes(odd).tolist() == [[1], [-1]]
+    assert encoder.rules[0].known_codes(encoder.read(odd, ["sex"])).tolist() == [1, -1]
     assert prepare(P, encoder=encoder).dataset.data_id == dataset.data_id
     with pytest.raises(DataError, match="needs the column 'share'"):
         prepare(P.drop(columns="share"), encoder=encoder)

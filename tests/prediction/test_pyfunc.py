@@ -84,7 +84,7 @@ def test_the_example_is_a_complete_row_of_nobody(trained, tmp_path):
     example = mlflow.models.Model.load(tmp_path).load_input_example(str(tmp_path))
     assert list(example) == [*model.encoder.features, "sex"]
     assert model.encoder.transform(example).adjustments == {"missing": {}, "unseen": {}}
-    assert model.encoder.group_codes(example)[0, 0] >= 0
+    assert model.encoder.rules[0].known_codes(model.encoder.read(example, model.encoder.sensitive_columns))[0] >= 0
     assert example[INCOME][0] not in set(people()[INCOME])
 
 
