@@ -9,6 +9,8 @@ from tests.people import people
 from tests.running import assert_stores_agree, logged_runs, mlflow_client, without_ids
 
 KILLS = 100
+MOST_KILLS_A_SWEEP = 15
+"""On a busy machine one sweep could take them all, and only one store would be killed while it is created."""
 SWEEP = [
     *RAI,
     "sweep",
@@ -46,7 +48,8 @@ def main() -> None:
             store = f"store-{sweeps}"
             command = [*SWEEP, "--workers", "1", "--store", store]
             # From just before the store is created to well into the trials, so that each sweep takes many kills.
-            while kills < KILLS and killed_after(command, moments.uniform(0.12, 0.5) * unbroken.seconds):
+            enough = min(KILLS, kills + MOST_KILLS_A_SWEEP)
+            while kills < enough and killed_after(command, moments.uniform(0.12, 0.7) * unbroken.seconds):
                 kills += 1
             sweep = measured(*command).json
             assert without_ids(sweep) == without_ids(unbroken.json)

@@ -46,8 +46,7 @@ def skew() -> None:
     table = bank_churners()
     search = rai_tracker.sweep(table, sensitive=["Gender"])
     print(f"BankChurners: {winner(search.to_dict())}", *(finding.message for finding in search.findings), sep="\n  ")
-    within_limits = [trial for trial in search.trials if trial.status == "ok"]
-    blind = max((trial for trial in within_limits if not trial.uses_sensitive), key=lambda t: t.rai)
+    blind = next((finalist for finalist in search.finalists if not finalist.uses_sensitive), None)
     for role, model in {"Winner": search.best, "Without Gender": blind, "Alternative": search.fair_alternative}.items():
         if model:
             impact = model.scores["disparate_impact"]
