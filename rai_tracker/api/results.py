@@ -1,7 +1,7 @@
 """What the Python functions return."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -103,16 +103,30 @@ class Search:
     def to_dict(self) -> dict[str, Any]:
         return sweep_document(self._sweep, self.tracking_uri)
 
-    def predict(self, data: Any, *, model: str | int | None = None, ignore_groups: bool = False) -> np.ndarray:
+    def predict(
+        self,
+        data: Any,
+        *,
+        model: str | int | None = None,
+        ignore_groups: bool = False,
+        encoding: str | None = None,
+        separator: str | None = None,
+        decimal: Literal[".", ","] | None = None,
+        date_order: Literal["dmy", "mdy"] | None = None,
+        sheet: str | None = None,
+    ) -> np.ndarray:
         """The cluster of each new row, by the winner, or by `model`: a trial's number, "k=4" or "fair"."""
+        options = ReadOptions(
+            encoding=encoding, separator=separator, decimal=decimal, date_order=date_order, sheet=sheet
+        )
         request = self._request
         with request.connection.environment():
             run = self._sweep if model is None else selected(request.catalog, self._sweep, str(model))
             placing = load_model(request, run)
-        if not isinstance(data, str | Path):
+        if not isinstance(data, str | Path) and options == ReadOptions():
             return placing.predict(data, ignore_groups=ignore_groups)
         labels = []
-        for chunk in read_chunks(data, ReadOptions(), placing.encoder):
+        for chunk in read_chunks(data, options, placing.encoder):
             placing.check_columns(list(chunk.values), "the table", ignore_groups=ignore_groups)
             labels.append(placing.predict_values(chunk.values, ignore_groups=ignore_groups))
         return np.concatenate(labels)

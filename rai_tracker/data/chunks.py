@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import pyarrow as pa
 
 from rai_tracker.data.cells import find_name
-from rai_tracker.data.conventions import Conventions
+from rai_tracker.data.conventions import Conventions, is_settled
 from rai_tracker.data.encoder import Encoder, require_column
 from rai_tracker.data.reading import Reading, Values
 from rai_tracker.data.settings import ReadOptions
@@ -21,12 +21,14 @@ class Chunk:
     """Every column, with the cells as the user wrote them."""
     values: dict[str, Values]
     """The model's feature columns, and those of its sensitive columns that are present, for the encoder."""
+    notes: list[str]
+    """The decimal marks and date orders that were chosen."""
 
 
 def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: int = 100_000) -> Iterator[Chunk]:
-    """The first chunk settles decimal marks and date orders for the whole file."""
+    """The first chunk that shows a column's decimal mark or date order settles it for the rest of the file."""
     name, done = source_name(source), 0
-    readings: dict[str, Reading] = {}
+    settled: dict[str, Reading] = {}
     for batch in _rebatched(read_batches(source, options, []), rows):
         table = as_table(batch, name, [])
         conventions = Conventions(table, options)
@@ -34,11 +36,12 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
         for column, trained in encoder.readings.items():
             if column in encoder.features or find_name(column, table.columns):
                 cells = table.columns[require_column(column, list(table.columns), name)]
-                if column not in readings:
-                    readings[column] = conventions.adapt(trained, cells)
-                values[column] = readings[column].read(cells)
+                reading = settled.get(column) or conventions.adapt(trained, cells)
+                if column not in settled and is_settled(reading, cells):
+                    settled[column] = reading
+                values[column] = reading.read(cells)
         done += len(table)
-        yield Chunk(pa.table(batch.arrays, names=batch.names), values)
+        yield Chunk(pa.table(batch.arrays, names=batch.names), values, conventions.notes)
     if not done:
         raise DataError(f"There are no rows in {name}. Export the table again.")
 

@@ -7,9 +7,9 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rai_tracker.data.cells import Cells, holds_character
-from rai_tracker.data.dates import CENTURY_TURN, parse_dates
+from rai_tracker.data.dates import CENTURY_TURN, may_need_order, proven_order
 from rai_tracker.data.numerals import OTHER_MARK, parse_numbers, proven_mark
-from rai_tracker.data.reading import OTHER_ORDER, Reading
+from rai_tracker.data.reading import Reading
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.data.table import Table
 from rai_tracker.errors import DataError
@@ -55,9 +55,8 @@ class Conventions:
             mark = "," if rows[","] > rows["."] else "."
         elif 2 * rows["."] < cells.counts[~Reading(kind="number").absent(cells.texts)].sum():
             mark = "."  # Mostly words, so the mark does not matter.
-        elif settled := self._usual_mark("," if has_comma else ".") or (
-            None if has_comma and trained == "." else trained
-        ):
+        # A point in training is no evidence: it is also what a column of whole numbers gets.
+        elif settled := self._usual_mark("," if has_comma else ".") or ("," if trained == "," else None):
             mark = settled
             if has_comma or mark == ",":
                 role = "marks decimals" if has_comma and mark == "," else "separates thousands"
@@ -71,30 +70,17 @@ class Conventions:
             )
         return mark, read[mark]
 
-    def dates(self, cells: Cells, trained: str | None = None) -> tuple[str, np.ndarray]:
-        """The column's order of day and month, and the moment (or NaT) of each distinct cell."""
+    def date_order(self, cells: Cells, trained: str | None = None) -> str | None:
+        """The column's order of day and month. With None, a `Reading` refuses any date that depends on it."""
         if pc.match_substring_regex(cells.texts, r"^\d\d?[-/. ]\w+[-/. ]\d\d( |$)").true_count:
             span = f"{1900 + CENTURY_TURN} to {1999 + CENTURY_TURN}"
             self.notes.append(f"Two-digit years in {cells.name!r} are read as {span}.")
-        if self.options.date_order or not pc.match_substring_regex(cells.texts, r"^\d\d?[-/. ]+\d").true_count:
-            order = self.options.date_order or trained or "dmy"
-            return order, parse_dates(cells.texts, order)
-        read = {order: parse_dates(cells.texts, order) for order in OTHER_ORDER}
-        rows = {order: cells.counts[~np.isnat(values)].sum() for order, values in read.items()}
-        differ = ~np.isnat(read["dmy"]) & (read["dmy"] != read["mdy"])
-        if rows["dmy"] != rows["mdy"] or not differ.any():
-            order = max(rows, key=lambda order: (rows[order], order == trained))
-        elif len(self._proven_orders) == 1:
-            (order,) = self._proven_orders
-        elif trained:
-            order = trained
-        else:
-            raise DataError(
-                f"{cells.locate(differ[cells.codes])}, a date that is ambiguous: the day or the month may come "
-                "first. State which with --date-order dmy or --date-order mdy."
-            )
-        self.notes.append(f"Dates in {cells.name!r} have the {'day' if order == 'dmy' else 'month'} first.")
-        return order, read[order]
+        if self.options.date_order or not may_need_order(cells.texts):
+            return self.options.date_order or trained
+        order = proven_order(cells.texts) or self._usual_order or trained
+        if order:
+            self.notes.append(f"Dates in {cells.name!r} have the {'day' if order == 'dmy' else 'month'} first.")
+        return order
 
     def adapt(self, reading: Reading, cells: Cells) -> Reading:
         """A trained reading for this table, which may have been saved under other conventions."""
@@ -103,7 +89,7 @@ class Conventions:
         if reading.kind == "number" and reading.decimal == "." and self.is_plain(cells):
             return reading
         if reading.kind == "date":
-            return replace(reading, date_order=self.dates(cells, reading.date_order)[0])
+            return replace(reading, date_order=self.date_order(cells, reading.date_order))
         if reading.kind == "number" or reading.numeric:
             return replace(reading, decimal=self.numbers(cells, reading.decimal)[0])
         return reading
@@ -129,11 +115,17 @@ class Conventions:
         return {mark for cells in self._written if (mark := proven_mark(cells.texts[:_EVIDENCE_CELLS]))}
 
     @cached_property
-    def _proven_orders(self) -> set[str]:
-        proven = set()
-        for cells in self._written:
-            read = {
-                order: (~np.isnat(parse_dates(cells.texts[:_EVIDENCE_CELLS], order))).sum() for order in OTHER_ORDER
-            }
-            proven |= {order for order in read if read[order] > read[OTHER_ORDER[order]]}
-        return proven
+    def _usual_order(self) -> str | None:
+        proven = {order for cells in self._written if (order := proven_order(cells.texts[:_EVIDENCE_CELLS]))}
+        return proven.pop() if len(proven) == 1 else None
+
+
+def is_settled(reading: Reading, cells: Cells) -> bool:
+    """Whether a reading that was adapted to these cells also holds for the rest of their column."""
+    if cells.holds_numbers or cells.holds_dates:
+        return False  # Later cells of a sheet may be text.
+    if reading.kind == "date":
+        return reading.date_order is not None
+    if reading.kind == "number" or reading.numeric:
+        return pc.match_substring_regex(cells.array[:_EVIDENCE_CELLS], r"\d[.,]\d").true_count > 0
+    return True

@@ -20,13 +20,23 @@ CENTURY_TURN = 30
 """Two-digit years below this are 20xx, as in Excel."""
 
 
-def parse_dates(texts: pa.Array, order: str) -> np.ndarray:
+def parse_dates(texts: pa.Array, order: str | None) -> np.ndarray:
     """Each text's moment (in UTC, if it names a zone), or NaT. `order` settles only dates like 01/02/2024."""
     with suppress(pa.ArrowInvalid):
         texts[:20].filter(pc.not_equal(texts[:20], "")).cast(pa.timestamp("us"))
         iso = pc.if_else(pc.equal(texts, ""), None, texts).cast(pa.timestamp("us"))
         return iso.to_numpy(zero_copy_only=False)
     return pa.array([_moment(text, order) for text in texts.to_pylist()], pa.timestamp("us")).to_numpy(False)
+
+
+def may_need_order(texts: pa.Array) -> bool:
+    return pc.match_substring_regex(texts, r"^\d\d?[-/. ]+\d").true_count > 0
+
+
+def proven_order(texts: pa.Array) -> str | None:
+    """The order in which more of these are dates; `25/03/2024` proves one, `03/04/2024` does not."""
+    day_first, month_first = (np.count_nonzero(~np.isnat(parse_dates(texts, order))) for order in ("dmy", "mdy"))
+    return None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
 
 
 def to_days(moments: np.ndarray) -> np.ndarray:
@@ -38,7 +48,7 @@ def day_text(days: float) -> str:
     return (datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))).isoformat(" ").removesuffix(" 00:00:00")
 
 
-def _moment(text: str, order: str) -> datetime | None:
+def _moment(text: str, order: str | None) -> datetime | None:
     match = _DATE.fullmatch(" ".join(text.lower().split()))
     if not match or _DOTTED_SHORT.fullmatch(text):  # 1.2.10 is a version or a section.
         return None

@@ -75,9 +75,9 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
         return Guess("category", category)
     texts = cells.texts.filter(pa.array(present))
     if _mostly_dates(texts[:200], cells.counts[present][:200]):
-        order, moments = conventions.dates(cells)
-        if (wrong := present & np.isnat(moments)).any():
-            raise _stray_error(cells, wrong, f"date in the order {order} (see --date-order)")
+        order = conventions.date_order(cells)
+        if (wrong := present & np.isnat(parse_dates(cells.texts, order))).any():
+            raise _stray_error(cells, wrong, f"date in the order {order or 'dmy'} (see --date-order)")
         return Guess("date", Reading(kind="date", date_order=order))
     if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(100, rows / 2):
         return Guess("id", category)

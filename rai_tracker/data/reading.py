@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.cells import Cells, cell_text, flags, fold, recoded, tidy
-from rai_tracker.data.dates import parse_dates
+from rai_tracker.data.dates import may_need_order, parse_dates, proven_order
 from rai_tracker.data.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.errors import DataError
 
@@ -52,7 +52,8 @@ def is_missing(values: Values) -> np.ndarray:
 class Reading:
     kind: Literal["number", "category", "date"]
     decimal: str = "."
-    date_order: str = "dmy"
+    date_order: str | None = None
+    """None if no date has shown the order of day and month, as ISO dates never do."""
     numeric: bool = False
     """A category made of numbers, in which `1` and `1.0` are one value."""
     literal: bool = False
@@ -100,11 +101,12 @@ class Reading:
     def _dates(self, cells: Cells) -> np.ndarray:
         if cells.holds_dates:
             return cells.array.to_numpy(zero_copy_only=False)
-        values = parse_dates(cells.texts, self.date_order)
+        order = self.date_order or _own_order(cells)
+        values = parse_dates(cells.texts, order)
         stray = np.isnat(values) & ~self.absent(cells.texts)
         if stray.any():
             raise DataError(
-                f"{cells.locate(stray[cells.codes])}, which is no date in the order {self.date_order}. "
+                f"{cells.locate(stray[cells.codes])}, which is no date in the order {order or 'dmy'}. "
                 "Correct or empty that cell, or state the order with --date-order."
             )
         return values[cells.codes]
@@ -136,6 +138,21 @@ class Reading:
             sizes=np.array([sum(rows[key].values()) for key in ordered], np.int64),
             merged=tuple(code for code, key in enumerate(ordered) if len(rows[key]) > 1),
         )
+
+
+def _own_order(cells: Cells) -> str | None:
+    """The order of day and month that the cells prove, or None if it makes no difference."""
+    if not may_need_order(cells.texts):
+        return None
+    if order := proven_order(cells.texts):
+        return order
+    day_first = parse_dates(cells.texts, "dmy")
+    if (differ := ~np.isnat(day_first) & (day_first != parse_dates(cells.texts, "mdy"))).any():
+        raise DataError(
+            f"{cells.locate(differ[cells.codes])}, a date that is ambiguous: the day or the month may come first. "
+            "Write it as year-month-day, or state the order with --date-order dmy or --date-order mdy."
+        )
+    return None
 
 
 def to_pandas(values: Values) -> np.ndarray | pd.Categorical:

@@ -47,6 +47,7 @@ def predict_file(
     """Writes the source's rows, in their order and as the user wrote them, with a `cluster` column."""
     refuse_overwrite(output, [source])
     tally = _Tally(model, uses_groups=bool(model.needs_sensitive) and not ignore_groups)
+    notes: list[str] = []
     parsed = {CLUSTER, *(column for column, kind in model.encoder.kinds.items() if kind != "category")}
     chunk_rows = max(1000, min(100_000, CHUNK_CELLS // len(model.encoder.axes)))
     with (
@@ -59,11 +60,12 @@ def predict_file(
             encoded, codes = model.encoder.encode(chunk.values), model.group_codes(chunk.values)
             labels = model.place(encoded.points, None if ignore_groups else codes)
             tally.add(chunk.values, labels, codes, encoded.adjustments)
+            notes += [note for note in chunk.notes if note not in notes]
             names = chunk.original.column_names
             kept_names = _clear_of_cluster(names)
             write(pa.table([*chunk.original.columns, labels], names=[*kept_names, CLUSTER]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
-    return tally.summary([f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
+    return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
 
 
 def _one_ahead(chunks: Iterator[Chunk], reader: Executor) -> Iterator[Chunk]:

@@ -81,6 +81,10 @@ def test_calls_leave_the_caller_as_they_were(project):
     assert search.best.min_aspect == search.to_frame()["min_aspect"].max()
     assert search.predict(frame).tolist() == search.predict("people.csv").tolist() == search.labels.tolist()
     assert search.predict(frame, model="k=5").tolist() == search.best_by_clusters[5].labels.tolist()
+    frame.assign(income=frame.income.map("{:_}".format).str.replace("_", ".")).to_csv("de.csv", sep=";", index=False)
+    assert search.predict("de.csv", decimal=",").tolist() == search.labels.tolist()
+    with pytest.raises(rai_tracker.RaiTrackerError, match="ambiguous"):
+        search.predict("de.csv")
     assert rai_tracker.compare(search, search.trials[0])["rai"].tolist() == [search.best.rai, search.trials[0].rai]
     assert "Winner" in search._repr_html_() and "kmeans k=3" in search.best._repr_html_()
 
