@@ -16,6 +16,7 @@ _DATE = re.compile(
     r"(?:(?:t|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?)?)?"
 )
 _DOTTED_SHORT = re.compile(r"\d+\.(\d\.\d\d?|\d\d\.\d)")
+DATE_ORDERS = ("dmy", "mdy")
 CENTURY_TURN = 30
 """Two-digit years below this are 20xx, as in Excel."""
 
@@ -35,7 +36,7 @@ def may_need_order(texts: pa.Array) -> bool:
 
 def proven_order(texts: pa.Array) -> str | None:
     """The order in which more of these are dates; `25/03/2024` proves one, `03/04/2024` does not."""
-    day_first, month_first = (np.count_nonzero(~np.isnat(parse_dates(texts, order))) for order in ("dmy", "mdy"))
+    day_first, month_first = (np.count_nonzero(~np.isnat(parse_dates(texts, order))) for order in DATE_ORDERS)
     return None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
 
 

@@ -14,7 +14,6 @@ from rai_tracker.data.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.errors import DataError
 
 _LARGEST = 1e150  # Beyond this, squared distances overflow.
-OTHER_ORDER = {"dmy": "mdy", "mdy": "dmy"}
 NO_ANSWER = ("", "?", "nan", "null", "<na>", "#n/a", "\\n")
 NO_NUMBER = (
     *NO_ANSWER,

@@ -17,6 +17,7 @@ import pandas as pd
 import pyarrow as pa
 
 from rai_tracker.data.cells import Cells, to_arrow
+from rai_tracker.data.dates import DATE_ORDERS
 from rai_tracker.data.delimited import delimited_batches
 from rai_tracker.data.encoder import frame_columns
 from rai_tracker.data.layout import data_rows
@@ -72,7 +73,7 @@ def as_table(batch: Batch, source: str, notes: list[str]) -> Table:
 def read_batches(source: Source, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
     for flag, value, allowed in (
         ("--decimal", options.decimal, (".", ",")),
-        ("--date-order", options.date_order, ("dmy", "mdy")),
+        ("--date-order", options.date_order, DATE_ORDERS),
     ):
         if value is not None and value not in allowed:
             raise ConfigError(f"{flag} must be {allowed[0]!r} or {allowed[1]!r}, not {value!r}.")
