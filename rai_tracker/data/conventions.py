@@ -7,7 +7,7 @@ import numpy as np
 import pyarrow.compute as pc
 
 from rai_tracker.data.cells import Cells, holds_character
-from rai_tracker.data.dates import CENTURY_TURN, may_need_order, proven_order
+from rai_tracker.data.dates import CENTURY_TURN, has_short_years, may_need_order, proven_order
 from rai_tracker.data.numerals import OTHER_MARK, parse_numbers, proven_mark
 from rai_tracker.data.reading import Reading
 from rai_tracker.data.settings import ReadOptions
@@ -72,7 +72,7 @@ class Conventions:
 
     def date_order(self, cells: Cells, trained: str | None = None) -> str | None:
         """The column's order of day and month. With None, a `Reading` refuses any date that depends on it."""
-        if pc.match_substring_regex(cells.texts, r"^\d\d?[-/. ]\w+[-/. ]\d\d( |$)").true_count:
+        if has_short_years(cells.texts):
             span = f"{1900 + CENTURY_TURN} to {1999 + CENTURY_TURN}"
             self.notes.append(f"Two-digit years in {cells.name!r} are read as {span}.")
         if self.options.date_order or not may_need_order(cells.texts):

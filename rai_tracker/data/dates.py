@@ -10,9 +10,12 @@ import pyarrow.compute as pc
 
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:end]: number for number, name in enumerate(_NAMES.split(), 1) for end in (3, 4, None)}
+_WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?"
+_ORDINAL = r"(?:st|nd|rd|th)?"
+_GAP = r"[-/.,\s\pZ]+"  # In Arrow's syntax, and with any kind of space, as `_moment` allows.
 _DATE = re.compile(
-    r"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?"
-    r"(\d{1,4}|[a-z]{3,9})(?:st|nd|rd|th)?[-/. ] ?(\d{1,2}|[a-z]{3,9})(?:st|nd|rd|th)?[-/., ]{1,2}(\d{1,4})"
+    rf"(?:{_WEEKDAY} )?"
+    rf"(\d{{1,4}}|[a-z]{{3,9}}){_ORDINAL}[-/. ] ?(\d{{1,2}}|[a-z]{{3,9}}){_ORDINAL}[-/., ]{{1,2}}(\d{{1,4}})"
     r"(?:(?:t|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?)?)?"
 )
 _DOTTED_SHORT = re.compile(r"\d+\.(\d\.\d\d?|\d\d\.\d)")
@@ -30,8 +33,16 @@ def parse_dates(texts: pa.Array, order: str | None) -> np.ndarray:
     return pa.array([_moment(text, order) for text in texts.to_pylist()], pa.timestamp("us")).to_numpy(False)
 
 
+def may_hold_dates(texts: pa.Array) -> bool:
+    return pc.match_substring_regex(texts, rf"\d.*{_GAP}.*\d").true_count > 0
+
+
 def may_need_order(texts: pa.Array) -> bool:
-    return pc.match_substring_regex(texts, r"^\d\d?[-/. ]+\d").true_count > 0
+    return _any_starts_with(texts, rf"\d\d?{_ORDINAL}{_GAP}\d")
+
+
+def has_short_years(texts: pa.Array) -> bool:
+    return _any_starts_with(texts, rf"(\d\d?{_ORDINAL}|{'|'.join(_MONTHS)}){_GAP}\w+{_GAP}\d\d(\D|$)")
 
 
 def proven_order(texts: pa.Array) -> str | None:
@@ -47,6 +58,10 @@ def to_days(moments: np.ndarray) -> np.ndarray:
 
 def day_text(days: float) -> str:
     return (datetime(1970, 1, 1) + timedelta(seconds=round(days * 86_400))).isoformat(" ").removesuffix(" 00:00:00")
+
+
+def _any_starts_with(texts: pa.Array, date: str) -> bool:
+    return pc.match_substring_regex(texts, rf"^({_WEEKDAY}{_GAP})?{date}", ignore_case=True).true_count > 0
 
 
 def _moment(text: str, order: str | None) -> datetime | None:

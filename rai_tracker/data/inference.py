@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rai_tracker.data.cells import Cells, flags
 from rai_tracker.data.conventions import Conventions
-from rai_tracker.data.dates import DATE_ORDERS, parse_dates
+from rai_tracker.data.dates import DATE_ORDERS, may_hold_dates, parse_dates
 from rai_tracker.data.names import names_a_key, names_a_serial
 from rai_tracker.data.numerals import mixed_signs
 from rai_tracker.data.reading import Reading
@@ -105,7 +105,7 @@ def _share_one_unit(texts: pa.Array) -> bool:
 
 
 def _mostly_dates(texts: pa.Array, counts: np.ndarray) -> bool:
-    if not pc.match_substring_regex(texts, r"\d.*[-/., ].*\d").true_count:
+    if not may_hold_dates(texts):
         return False
     dates = np.any([~np.isnat(parse_dates(texts, order)) for order in DATE_ORDERS], axis=0)
     return bool(2 * counts[dates].sum() > counts.sum() or (dates.sum() > _FEW_VALUES and dates.mean() > 0.8))
