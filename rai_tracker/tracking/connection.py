@@ -25,6 +25,8 @@ _DEFAULTS = {
     "MLFLOW_HTTP_REQUEST_MAX_RETRIES": "0",
     "MLFLOW_HTTP_REQUEST_TIMEOUT": "10",
 }
+_ACTIVE_MODEL = "MLFLOW_ACTIVE_MODEL_ID"
+"""MLflow would credit our metrics to that model of the user's, and fail where it does not exist."""
 
 
 class Connection:
@@ -64,8 +66,9 @@ class Connection:
     def environment(self) -> Iterator[None]:
         """MLflow takes these settings only from the environment. All use of it happens in here."""
         added = {name: value for name, value in _DEFAULTS.items() if name not in os.environ} | self._login
-        before = {name: os.environ.get(name) for name in added}
+        before = {name: os.environ.get(name) for name in (*added, _ACTIVE_MODEL)}
         os.environ.update(added)
+        os.environ.pop(_ACTIVE_MODEL, None)
         try:
             yield
         finally:

@@ -41,10 +41,12 @@ def ensure_experiment(connection: Connection, name: str) -> str:
         return str(experiment.experiment_id)
 
 
-def all_runs(connection: Connection, experiment_ids: Sequence[str], condition: str, **options: Any) -> Iterator[Any]:
-    return every_page(
+def all_runs(connection: Connection, experiment_ids: Sequence[str], condition: str, **options: Any) -> list[Any]:
+    runs = every_page(
         lambda token: connection.client.search_runs(list(experiment_ids), condition, page_token=token, **options)
     )
+    # Pages are offsets from the newest run, so a run that a colleague logs meanwhile repeats another.
+    return list({run.info.run_id: run for run in runs}.values())
 
 
 def every_page(search: Callable[[str | None], Any]) -> Iterator[Any]:

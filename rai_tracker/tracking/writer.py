@@ -46,7 +46,7 @@ class FamilyWriter:
         """Ask MLflow what it has, as a kill can fall between its write and our note of it."""
         self._experiment_id = ensure_experiment(self._connection, self._root.experiment)
         condition = f"tags.`{names.FAMILY}` = '{self._root.key}'"
-        found = list(all_runs(self._connection, [self._experiment_id], condition, run_view_type=ViewType.ALL))
+        found = all_runs(self._connection, [self._experiment_id], condition, run_view_type=ViewType.ALL)
         self._infos = {run.data.tags[names.KEY]: run.info for run in found}
         self._ledger.keep_only(self._root.key, {key: info.run_id for key, info in self._infos.items()})
         if self._ledger.pending(self._root.key):

@@ -1,3 +1,4 @@
+import os
 import shutil
 import sqlite3
 from contextlib import closing
@@ -10,6 +11,8 @@ from alembic import command as alembic
 from mlflow.store.db.utils import _get_alembic_config
 
 from rai_tracker.errors import without_secrets
+from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.experiments import all_runs, ensure_experiment
 from tests.people import people
 from tests.running import assert_stores_agree, logged_runs, mlflow_client, rai, refused
 
@@ -110,3 +113,25 @@ def test_a_newer_mlflows_database_is_refused(project):
 def test_secrets_are_starred_out(monkeypatch, text, safe):
     monkeypatch.setenv("MLFLOW_TRACKING_TOKEN", "from-the-environment")
     assert without_secrets(text) == safe
+
+
+def test_the_users_active_model_does_not_stop_publishing(project, monkeypatch):
+    monkeypatch.setenv("MLFLOW_ACTIVE_MODEL_ID", "m-of-another-project")
+    result = rai("evaluate", "people.csv", "--algorithm", "kmeans", "evaluate.repeats=0", "--json").json
+    assert mlflow_client().get_run(result["run_id"]).data.metrics["rai"] == result["rai"]
+    assert os.environ["MLFLOW_ACTIVE_MODEL_ID"] == "m-of-another-project"
+
+
+def test_a_run_logged_between_two_pages_repeats_none(tmp_path, monkeypatch):
+    connection = Connection(tmp_path, None)
+    client, search = connection.client, connection.client.search_runs
+    experiment = ensure_experiment(connection, "busy")
+    older = [client.create_run(experiment, start_time=second).info.run_id for second in range(5, 0, -1)]
+
+    def search_while_a_colleague_logs(*arguments, **options):
+        page = search(*arguments, **options)
+        client.create_run(experiment)
+        return page
+
+    monkeypatch.setattr(client, "search_runs", search_while_a_colleague_logs)
+    assert [run.info.run_id for run in all_runs(connection, [experiment], "", max_results=2)] == older
