@@ -9,6 +9,7 @@ from typing import Any
 
 from hydra.errors import InstantiationException
 from hydra.utils import instantiate
+from omegaconf.errors import OmegaConfBaseException
 
 from rai_tracker.algorithms.algorithm import Algorithm, Dimension
 from rai_tracker.config.logged import masked
@@ -37,6 +38,7 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
             f"{key}.estimator is a {type(estimator).__name__}, which lacks fit, get_params or set_params. "
             "Derive it from sklearn.base.BaseEstimator."
         )
+    _check_clones(f"{key}.estimator", estimator)
     estimator = copy.deepcopy(estimator)
     known = estimator.get_params()
     count = spec.count or ("n_clusters" if "n_clusters" in known else None)
@@ -47,6 +49,18 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
         if param != count and (fault := _fault_of(dimension)):
             raise ConfigError(f"{key}.space.{param} {fault}.")
     return Algorithm(**{**dict(spec), "name": name, "estimator": estimator, "count": count})
+
+
+def _check_clones(key: str, estimator: Any) -> None:
+    from sklearn.base import clone  # Slow to import, and `config` does without.
+
+    try:
+        clone(estimator)
+    except (AttributeError, RuntimeError, TypeError) as error:
+        raise ConfigError(
+            f"{key} cannot be copied for each fit: {cause_of(error)}. Its __init__ must store every argument "
+            "unchanged, under the argument's name."
+        ) from None
 
 
 def _fault_of(dimension: Dimension) -> str | None:
@@ -130,7 +144,7 @@ def _instance(key: str, spec: dict[str, Any]) -> Any:
         raise ConfigError(f"{key} needs a `_target_` that names a class, or is misspelt.")
     try:
         return instantiate(spec, _convert_="all")
-    except InstantiationException as error:
+    except (InstantiationException, OmegaConfBaseException, TypeError) as error:  # Hydra wraps only the target's own.
         cause = error.__cause__ or error
         hint = " Your own module belongs in the folder given as --config-dir." if isinstance(cause, ImportError) else ""
         reason = str(cause) if isinstance(cause, ConfigError) else cause_of(cause)

@@ -17,7 +17,7 @@ from hydra.errors import HydraException
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from rai_tracker.config.folders import PACKAGED_PRESETS, config_folders, options_of
+from rai_tracker.config.folders import PACKAGED_PRESETS, config_folders, options_of, yaml_files
 from rai_tracker.config.overrides import dotted_keys, merged, nested, overridden, parsed_value
 from rai_tracker.config.schema import Settings, validated
 from rai_tracker.errors import ConfigError, cause_of, suggestion
@@ -83,7 +83,7 @@ def _find(preset: str | Path, folders: list[Path]) -> Path:
     if (file := Path(preset).expanduser()).is_file():
         return file
     places = [PACKAGED_PRESETS, *(folder / "sweeps" for folder in folders)]
-    presets = {file.stem: file for place in places for file in sorted(place.glob("*.yaml"))}
+    presets = {file.stem: file for place in places for file in yaml_files(place)}
     for name in (str(preset), str(preset).replace("-", "_")):
         if name in presets:
             return presets[name]
@@ -124,7 +124,8 @@ def _groups_composed(choices: dict[str, str], folders: list[Path]) -> dict[str, 
     for group, choice in files.items():
         if choice not in (options := options_of(group, folders)):
             raise ConfigError(f"There is no {group} {choice!r}. {suggestion(choice, options)}")
-    contents = tuple((file, file.read_bytes()) for folder in folders for file in sorted(folder.glob("*/*.yaml")))
+    groups = [group for folder in folders for group in sorted(folder.glob("*/"))]
+    contents = tuple((file, file.read_bytes()) for group in groups for file in yaml_files(group))
     config = copy.deepcopy(_hydra_composed(tuple(files.items()), tuple(folders), contents))
     return merged(config, {"objective": {"name": choices["objective"]}}) if by_name else config
 
@@ -138,7 +139,7 @@ def _hydra_composed(choices: tuple[tuple[str, str], ...], folders: tuple[Path, .
             *({group: choice} for group, choice in choices),
             "_self_",
         ],
-        "hydra": {"searchpath": [f"file://{folder}" for folder in folders]},
+        "hydra": {"searchpath": [f"file://{folder}".replace("${", r"\${") for folder in folders]},
     }
     try:
         with _private_hydra():

@@ -10,6 +10,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _HOME = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent
 PACKAGED_CONF = _HOME / "conf"
 PACKAGED_PRESETS = _HOME / "sweeps"
+_SUBFOLDERS = ("algorithm", "metric", "objective", "sampler", "scoring", "sweeps")
 
 
 def config_folders(config_dir: str | Path | None) -> list[Path]:
@@ -21,11 +22,19 @@ def config_folders(config_dir: str | Path | None) -> list[Path]:
         raise ConfigError(
             f"--config-dir {config_dir} is not a folder. Create one with `rai-tracker config --init DIR`."
         )
+    for pattern in ("config.yml", *(f"{part}/[!.]*.yml" for part in _SUBFOLDERS)):
+        if file := min(folder.glob(pattern), default=None):
+            raise ConfigError(f"{file} would be ignored, as Hydra reads only .yaml files. Rename it {file.stem}.yaml.")
     return [folder, PACKAGED_CONF]
 
 
+def yaml_files(folder: Path) -> list[Path]:
+    """Without the hidden companions that macOS and editors leave beside them."""
+    return sorted(folder.glob("[!.]*.yaml"))
+
+
 def options_of(group: str, folders: Iterable[Path]) -> list[str]:
-    return sorted({file.stem for folder in folders for file in (folder / group).glob("*.yaml")})
+    return sorted({file.stem for folder in folders for file in yaml_files(folder / group)})
 
 
 def write_editable_copy(target: Path) -> list[Path]:

@@ -2,6 +2,7 @@ import hydra
 import pytest
 import yaml
 from hydra.core.global_hydra import GlobalHydra
+from sklearn.base import BaseEstimator
 
 from rai_tracker.config.build import build_algorithm, build_metrics, sampler_factory
 from rai_tracker.config.compose import compose
@@ -9,6 +10,7 @@ from rai_tracker.config.flags import KEYS
 from rai_tracker.config.folders import PACKAGED_CONF, PACKAGED_PRESETS, options_of
 from rai_tracker.config.logged import logged_config, shown_config
 from rai_tracker.config.overrides import dotted_keys
+from rai_tracker.errors import ConfigError
 from rai_tracker.reporting.documents import yaml_text
 from tests.running import rai, refused
 
@@ -146,3 +148,46 @@ def test_the_objective_flag_beats_a_presets_section(tmp_path):
     (tmp_path / "mine.yaml").write_text("defaults:\nlimits:\nobjective: {name: pareto, aspects: [privacy, security]}\n")
     assert compose(preset=tmp_path / "mine.yaml").objective.name == "pareto"
     assert compose(flags={"objective": "rai"}, preset=tmp_path / "mine.yaml").objective.name == "rai"
+
+
+@pytest.mark.parametrize("name", ["config.yml", "scoring/standard.yml", "sweeps/quick.yml"])
+def test_a_file_that_hydra_would_ignore_is_refused(tmp_path, name):
+    (tmp_path / name).parent.mkdir(exist_ok=True)
+    (tmp_path / name).write_text("seed: 1\n")
+    assert f"{name} would be ignored" in refused("config", "--config-dir", tmp_path)
+
+
+@pytest.mark.parametrize("name", ["conf", "my conf [v2], ${x} 5%"])
+def test_a_config_folder_is_read_whatever_its_name_and_hidden_files(tmp_path, name):
+    group = tmp_path / name / "algorithm"
+    group.mkdir(parents=True)
+    (group / "mine.yaml").write_text("mine: {estimator: {_target_: sklearn.cluster.KMeans}}\n")
+    (group / "._mine.yaml").write_bytes(b"\x00\x05\x16\x07Mac OS X\xff")
+    (group / ".#mine.yaml").symlink_to("an editor's lock")
+    assert set(compose(config_dir=group.parent).algorithm) == {"mine", *compose().algorithm}
+
+
+class CopiesItsArgument(BaseEstimator):
+    def __init__(self, sizes=(3,)):
+        self.sizes = list(sizes)
+
+    def fit(self, X): ...
+
+
+class RenamesItsArgument(CopiesItsArgument):
+    def __init__(self, count=3):
+        self._count = count
+
+
+@pytest.mark.parametrize("kind", [CopiesItsArgument, RenamesItsArgument])
+def test_an_estimator_that_cannot_be_cloned_is_refused(kind):
+    with pytest.raises(ConfigError, match="must store every argument"):
+        build_algorithm("mine", compose().algorithm["kmeans"], kind())
+
+
+@pytest.mark.parametrize(
+    ("setting", "message"), [("n_init=???", "Missing mandatory value: n_init"), ("_recursive_=3", "must be a bool")]
+)
+def test_what_hydra_raises_unwrapped_names_its_key(setting, message):
+    with pytest.raises(ConfigError, match=f"algorithm.kmeans.estimator.*{message}"):
+        build_algorithm("kmeans", compose([f"algorithm.kmeans.estimator.{setting}"]).algorithm["kmeans"])
