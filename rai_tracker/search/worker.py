@@ -1,6 +1,7 @@
 """A worker process: it receives the job once, then runs one task after another. It touches no store."""
 
 import ctypes
+import gc
 import os
 import pickle
 import signal
@@ -25,6 +26,7 @@ def serve(parent: int) -> None:
         replies.write(pickle.dumps((kind, content), pickle.HIGHEST_PROTOCOL))
         replies.flush()
 
+    gc.disable()  # Importing makes many objects and little garbage.
     from rai_tracker.kernels.compiling import on_compiling
 
     on_compiling(lambda started: reply("compiling", started))
@@ -34,6 +36,8 @@ def serve(parent: int) -> None:
     except Exception as error:
         reply("error", f"the worker could not load the job: {cause_of(error)}")
         return
+    gc.freeze()
+    gc.enable()
     reply("result")
     while requests.peek(1):
         task, arguments = pickle.load(requests)
