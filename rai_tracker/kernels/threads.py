@@ -3,10 +3,12 @@
 Plain threads rather than `prange`: Numba's fallback threading layer aborts when two threads enter it.
 """
 
+import sys
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
+from contextlib import contextmanager
+from functools import lru_cache
 from typing import TypeVar
 
 import numba
@@ -17,13 +19,25 @@ Result = TypeVar("Result")
 
 # The BLAS limit is global to the process, so overlapping callers would restore each other's value.
 _blas_limit = threading.RLock()
-_controller = cache(ThreadpoolController)
+
+
+@lru_cache(maxsize=1)
+def _controller(_imported_modules: int) -> ThreadpoolController:
+    """Finding the libraries is slow, and needed again only once an import may have loaded another."""
+    return ThreadpoolController()
+
+
+@contextmanager
+def serial_libraries() -> Iterator[None]:
+    """BLAS and OpenMP on one thread, since their rounding depends on the thread count."""
+    with _blas_limit, _controller(len(sys.modules)).limit(limits=1):
+        yield
 
 
 def in_order(work: Callable[[Task], Result], tasks: Sequence[Task]) -> Iterator[Result]:
     """`map` on NUMBA_NUM_THREADS threads, each with a serial BLAS, so no result depends on the thread count."""
     threads = min(numba.config.NUMBA_NUM_THREADS, len(tasks))
-    with _blas_limit, _controller().limit(limits=1, user_api="blas"):
+    with serial_libraries():
         if threads <= 1:
             yield from map(work, tasks)
         else:

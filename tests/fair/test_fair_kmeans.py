@@ -9,6 +9,7 @@ from scipy.spatial.distance import cdist
 from scipy.special import logsumexp, softmax
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
+from threadpoolctl import threadpool_limits
 
 from benchmarks.fair_reference import ADULT_FEATURES, balance, exact_assignment_cost, excess_rows, standardised
 from rai_tracker.algorithms.fair.fair_kmeans import FairKMeans
@@ -141,3 +142,13 @@ def test_fairness_on_half_of_adult_carries_over_to_the_other_half(seed):
     model = FairKMeans(4, 0.9, random_state=seed).fit(points[:half], sensitive_features=sex[:half])
     assert balance(model.labels_, sex[:half]) >= 0.9 - 1e-9
     assert balance(model.predict(points[half:], sensitive_features=sex[half:]), sex[half:]) >= 0.8
+
+
+def test_the_thread_count_moves_nothing():
+    random = np.random.default_rng(0)
+    points, groups = random.normal(size=(2000, 90)), random.integers(3, size=2000)
+    centres = []
+    for threads in (1, 2):
+        with threadpool_limits(threads):
+            centres.append(FairKMeans(5, random_state=0).fit(points, sensitive_features=groups).cluster_centers_)
+    assert_array_equal(*centres)

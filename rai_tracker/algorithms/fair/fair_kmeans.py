@@ -14,6 +14,7 @@ from rai_tracker.algorithms.fair.fair_assignment import FairAssignment
 from rai_tracker.algorithms.fair.inputs import check_count, check_share, group_codes, group_columns
 from rai_tracker.algorithms.fair.share_bounds import ShareBounds
 from rai_tracker.errors import ConfigError, DataError
+from rai_tracker.kernels.threads import serial_libraries
 
 SEEDING_ROWS = 4000
 SEARCH_ROWS = 20_000
@@ -57,6 +58,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         check_share("balance", self.balance)
         group_columns(sensitive_features)
 
+    @serial_libraries()  # On these many small products, threads also cost more than they save.
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
         points = validate_data(self, X, dtype=np.float64, order="C")
         self.check_groups(sensitive_features)
