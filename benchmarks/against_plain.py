@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from benchmarks.measuring import RAI, SHARED, bank_churners, measured, scratch
-from rai_tracker.store.records import Store
+from rai_tracker.store.store import Store
 
 SWEEP = [
     "sweep",
@@ -36,7 +36,8 @@ def main() -> None:
                 f"(target 3x), {ours.seconds / fits:.2f}x the script's fits (target 1.5x)"
             )
         parts: Counter[str] = Counter()
-        for trial in Store(Path("0")).heads("kind = 'trial'"):
+        store = Store(Path("0"))
+        for trial in store.trials(store.top_level()[0].key):
             parts.update(trial.seconds)
         print(f"Its 19 trials took {parts.total():.1f} CPU seconds; the rest is start-up, publishing and the findings:")
         for part, seconds in parts.most_common(7):

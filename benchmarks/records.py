@@ -10,7 +10,7 @@ import numpy as np
 import rai_tracker
 from benchmarks.measuring import RAI, measured, scratch
 from rai_tracker.store.provenance import stamp
-from rai_tracker.store.records import Store
+from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import OWN, Connection
 
 SWEPT, STORED = 7, 5_000
@@ -22,7 +22,7 @@ def trial_costs(root: Path) -> Iterator[float]:
 
     rai_tracker.sweep(algorithms="kmeans", clusters=f"2-{SWEPT + 1}", finalists=0, name="base", store=root)
     store = Store(root, OWN)
-    [sweep] = store.heads("kind = 'sweep'")
+    [sweep] = store.top_level()
     trial = store.load(store.trials(sweep.key)[-1].key)
     assert trial.evaluation is not None
     labels, writer = store.labels(trial.key), FamilyWriter(store, Connection(root, None), sweep.key)
@@ -49,8 +49,8 @@ def main() -> None:
         # Evaluations are the worst case, as `history` reads every one and skips trials.
         rai_tracker.evaluate(model="kmeans", track=True)
         store = Store(root, OWN)
-        evaluation = store.load(store.heads("kind = 'evaluation'")[0].key)
-        for _ in range(STORED - len(store.heads("1"))):
+        evaluation = store.load(next(run.key for run in store.top_level() if run.kind == "evaluation"))
+        for _ in range(STORED - len(store.run_keys())):
             store.save(evaluation.model_copy(update=stamp()))
         for command in (["history"], ["history", "--json"], ["compare", "previous", "latest"], ["compare", "base"]):
             print(f"{' '.join(command)} on {STORED:,} runs: {measured(*RAI, *command).seconds:.1f} s (target 3 s)")

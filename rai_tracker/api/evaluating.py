@@ -20,7 +20,7 @@ from rai_tracker.config.build import build_algorithm, importable, pinned_params
 from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
-from rai_tracker.data.export import refuse_overwrite
+from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.findings.structure import structure_findings
 from rai_tracker.evaluation.scorer import Stopwatch

@@ -8,7 +8,7 @@ from rai_tracker.algorithms.checks import missing_groups
 from rai_tracker.api.table import OpenTable
 from rai_tracker.config.build import build_algorithm, build_metrics
 from rai_tracker.config.schema import Settings
-from rai_tracker.data.columns import ColumnReport
+from rai_tracker.data.columns.choosing import ColumnReport
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.findings.table import table_findings

@@ -9,8 +9,8 @@ from rai_tracker.errors import RunError, TrackingError, Unreachable, suggestion
 from rai_tracker.store.databases import sqlite_url
 from rai_tracker.store.ledger import intended_destinations
 from rai_tracker.store.locks import SweepBusy, coordinating
-from rai_tracker.store.records import Store
 from rai_tracker.store.runs import Run
+from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import OWN, Connection
 
 
@@ -26,7 +26,7 @@ def sync(request: Request) -> Synced:
     store, experiment = request.store, request.settings.tracking.experiment
     if not store.exists():
         raise no_runs(request.catalog)
-    every = store.heads("kind != 'trial'")
+    every = store.top_level()
     heads = [head for head in every if experiment in (None, head.experiment)]
     if every and not heads:
         known = dict.fromkeys(head.experiment for head in every)
@@ -71,8 +71,7 @@ def published(request: Request, run: Run) -> Run:
     """The run with its id in the request's MLflow, where it is published first if need be."""
     if not request.catalog.is_local(run):
         return run
-    [head] = request.store.heads("key = ?", run.sweep_key or run.key)
-    publish(request.store, request.connection, head)
+    publish(request.store, request.connection, request.store.head(run.sweep_key) or run)
     return request.catalog.load(run)
 
 

@@ -10,8 +10,8 @@ from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.references import resolve
 from rai_tracker.config.compose import compose
 from rai_tracker.config.schema import Settings
-from rai_tracker.store.records import Store
 from rai_tracker.store.runs import Run
+from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 
 

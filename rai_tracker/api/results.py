@@ -14,9 +14,9 @@ from rai_tracker.data.settings import ReadOptions
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
 from rai_tracker.reporting.documents import evaluation_document, sweep_document
 from rai_tracker.reporting.frames import evaluation_frame, trials_frame
-from rai_tracker.reporting.notebook import notebook_html
-from rai_tracker.store.records import Store
+from rai_tracker.reporting.html.notebook import notebook_html
 from rai_tracker.store.runs import Run
+from rai_tracker.store.store import Store
 
 
 class Result:
@@ -64,7 +64,8 @@ class Result:
     def _record(self) -> Run:
         if self._run.kind != "sweep":
             return self._run
-        [head] = self._store.heads("family = ? AND number = ?", self._run.key, self.number)
+        head = self._store.trial(self._run.key, self.number)
+        assert head is not None
         return self._store.load(head.key).model_copy(update={"setup": self._run.setup})
 
     def _repr_html_(self) -> str:

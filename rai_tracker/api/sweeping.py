@@ -22,8 +22,8 @@ from rai_tracker.search.resume import check_same_sweep
 from rai_tracker.search.tasks import Job
 from rai_tracker.store.locks import coordinating
 from rai_tracker.store.provenance import git_state, stamp
-from rai_tracker.store.records import Store
 from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.store import Store
 
 
 class SweepInterrupted(KeyboardInterrupt):
@@ -51,7 +51,7 @@ def run_sweep(request: Request, observer: Observer) -> Run:
         check_name(name)
         request.store.create()
         with coordinating(request.store.root, name):
-            key = _conduct(plan, _new_or_stored(plan, name), observer)
+            key = _search(plan, _new_or_stored(plan, name), observer)
         sweep = request.store.load(key)
         if sweep.evaluation is not None:
             plan.table.save_labels(request.store.labels(model_run(request.catalog, sweep).key))
@@ -79,7 +79,7 @@ def _plan(request: Request) -> _Plan:
 
 def _new_or_stored(plan: _Plan, name: str) -> Run:
     store, experiment = plan.request.store, plan.request.settings.tracking.experiment
-    for head in store.heads("kind = 'sweep' AND name = ?", name):
+    for head in (head for head in store.matching(name) if head.kind == "sweep"):
         stored = store.load(head.key)
         check_same_sweep(stored, plan.setup, experiment)
         return stored
@@ -87,7 +87,7 @@ def _new_or_stored(plan: _Plan, name: str) -> Run:
     return Run(**stamp(), kind="sweep", name=name, experiment=experiment, state="running")
 
 
-def _conduct(plan: _Plan, sweep: Run, observer: Observer) -> str:
+def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
     request, settings, store = plan.request, plan.request.settings, plan.request.store
     with ExitStack() as cleanup:
         pool = cleanup.enter_context(closing(_open_pool(request, plan.job)))

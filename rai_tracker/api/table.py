@@ -9,9 +9,9 @@ from typing import Any
 import pyarrow
 
 from rai_tracker.api.request import Request
-from rai_tracker.data.demo import demo_table
-from rai_tracker.data.encoder import Encoder
-from rai_tracker.data.export import refuse_overwrite, write_labels
+from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.files.demo import demo_table
+from rai_tracker.data.files.writing import refuse_overwrite, write_labels
 from rai_tracker.data.prepare import Prepared, prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 

@@ -21,7 +21,7 @@ def command(words: tuple[str, ...], **given: Any) -> None:
     from rai_tracker.api.comparing import run_comparison
     from rai_tracker.comparison.leaderboard import Leaderboard
     from rai_tracker.reporting.documents import leaderboard_document, side_by_side_document
-    from rai_tracker.reporting.terminal_runs import leaderboard_lines, side_by_side_lines
+    from rai_tracker.reporting.terminal.runs import leaderboard_lines, side_by_side_lines
 
     request, references = options.parse(words, given, most=None)
     result = run_comparison(request, references)

@@ -23,7 +23,7 @@ def command(words: tuple[str, ...], **given: Any) -> None:
     from rai_tracker.api.evaluating import run_evaluation
     from rai_tracker.comparison.references import scored
     from rai_tracker.reporting.documents import evaluation_document
-    from rai_tracker.reporting.terminal import evaluation_lines
+    from rai_tracker.reporting.terminal.results import evaluation_lines
 
     request, _ = options.parse(words, given, most=1, file_first=True)
     with watching() as observer:

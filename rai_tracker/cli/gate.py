@@ -18,7 +18,7 @@ from rai_tracker.cli.output import show
 def command(words: tuple[str, ...], **given: Any) -> int:
     """Exit with 1 if RUN is outside the limits, under a floor, or worse than the baseline."""
     from rai_tracker.comparison.gate import gate
-    from rai_tracker.reporting.terminal_runs import gate_lines
+    from rai_tracker.reporting.terminal.runs import gate_lines
 
     request, [reference] = options.parse(words, given, fewest=1, most=1)
     if request.sets("limits", "scoring", "metric", "objective"):

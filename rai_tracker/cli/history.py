@@ -18,9 +18,9 @@ def command(words: tuple[str, ...], **given: Any) -> None:
     """Show an experiment's winners and evaluations over time, each with its git commit and its change."""
     from rai_tracker.comparison.history import history
     from rai_tracker.evaluation.identity import digest
+    from rai_tracker.reporting.charts.trend import trend_svg
     from rai_tracker.reporting.documents import history_document
-    from rai_tracker.reporting.terminal_runs import history_lines
-    from rai_tracker.reporting.trend import trend_svg
+    from rai_tracker.reporting.terminal.runs import history_lines
 
     request, _ = options.parse(words, given)
     output = request.settings.output

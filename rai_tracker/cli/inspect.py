@@ -14,7 +14,7 @@ from rai_tracker.cli.output import show
 def command(words: tuple[str, ...], **given: Any) -> None:
     """Show how a file is read: each column's kind and role, the groups, and every choice made. Clusters nothing."""
     from rai_tracker.api.inspecting import run_inspection
-    from rai_tracker.reporting.terminal import inspection_lines
+    from rai_tracker.reporting.terminal.results import inspection_lines
 
     request, _ = options.parse(words, given, most=1, file_first=True)
     inspection = run_inspection(request)

@@ -20,10 +20,10 @@ from rai_tracker.cli.output import show
 def command(words: tuple[str, ...], **given: Any) -> None:
     """Assign each row of FILE to a cluster of RUN's model."""
     from rai_tracker.api.models import load_model
-    from rai_tracker.data.export import refuse_overwrite
+    from rai_tracker.data.files.writing import refuse_overwrite
     from rai_tracker.data.settings import ReadOptions
     from rai_tracker.prediction.assign import predict_file
-    from rai_tracker.reporting.terminal import prediction_lines
+    from rai_tracker.reporting.terminal.results import prediction_lines
 
     request, [reference, file] = options.parse(words, given, fewest=2, most=2)
     settings = request.settings

@@ -16,8 +16,8 @@ from rai_tracker.cli.output import show
 def command(words: tuple[str, ...], **given: Any) -> None:
     """Write one offline HTML page on RUN, for a reviewer who does not know this tool."""
     from rai_tracker.comparison.references import scored
-    from rai_tracker.data.export import atomic_output, refuse_overwrite
-    from rai_tracker.reporting.report import report_html
+    from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
+    from rai_tracker.reporting.html.report import report_html
 
     request, [reference] = options.parse(words, given, fewest=1, most=1)
     output = Path(request.settings.output.file or "report.html").expanduser()

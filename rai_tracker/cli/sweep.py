@@ -33,7 +33,7 @@ def command(words: tuple[str, ...], **given: Any) -> int:
     """
     from rai_tracker.api.sweeping import SweepInterrupted, run_sweep
     from rai_tracker.reporting.documents import sweep_document
-    from rai_tracker.reporting.terminal import sweep_lines
+    from rai_tracker.reporting.terminal.results import sweep_lines
 
     request, _ = options.parse(words, given, most=1, file_first=True)
     try:

@@ -8,8 +8,8 @@ from typing import Protocol, TypeVar
 import numpy as np
 
 from rai_tracker.errors import TrackingError
-from rai_tracker.store.records import Store
 from rai_tracker.store.runs import Run
+from rai_tracker.store.store import Store
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -37,35 +37,34 @@ class Catalog:
         """Where it looks, for messages."""
 
     def last_experiment(self) -> str | None:
-        if self.store and (rows := self.store.query("SELECT experiment FROM runs ORDER BY time DESC LIMIT 1")):
-            return str(rows[0][0])
-        return self._ask_remote(lambda remote: remote.last_experiment())
+        return (self.store and self.store.last_experiment()) or self._ask_remote(
+            lambda remote: remote.last_experiment()
+        )
 
     def top_level(self, experiment: str | None) -> list[Run]:
         """Sweeps and evaluations, oldest first; None means those of every experiment."""
         if experiment not in self._top_level:
-            local = self._local("kind != 'trial' AND coalesce(?, experiment) = experiment", experiment)
+            local = self.store.top_level(experiment) if self.store else []
             runs = self._with_remote(local, lambda remote: remote.top_level(experiment))
             self._top_level[experiment] = sorted(runs, key=lambda run: run.time)
         return self._top_level[experiment]
 
     def matching(self, text: str) -> list[Run]:
         """The runs with this name, or else with an id that starts so."""
-        prefix = f"{text}%" if re.fullmatch("[0-9a-f]{4,32}", text) else None
-        local = self._local(
-            "kind != 'trial' AND name = ? OR key IN (SELECT key FROM publications WHERE run_id LIKE ?)", text, prefix
-        )
+        id_start = text if re.fullmatch("[0-9a-f]{4,32}", text) else None
+        local = self.store.matching(text, id_start) if self.store else []
         found = self._with_remote(local, lambda remote: remote.matching(text))
         return [run for run in found if run.name == text] or found
 
     def trial(self, sweep: Run, number: int) -> Run | None:
-        if self.is_local(sweep):
-            return next(iter(self._local("family = ? AND number = ?", sweep.key, number)), None)
+        if self.store and self.is_local(sweep):
+            return self.store.trial(sweep.key, number)
         return self._ask_remote(lambda remote: remote.trial(sweep, number))
 
     def sweep_of(self, trial: Run) -> Run | None:
-        local = self._local("key = ?", trial.sweep_key)
-        head = local[0] if local else self._ask_remote(lambda remote: remote.sweep_of(trial))
+        head = (self.store and self.store.head(trial.sweep_key)) or self._ask_remote(
+            lambda remote: remote.sweep_of(trial)
+        )
         return None if head is None else self.load(head)
 
     def load(self, head: Run) -> Run:
@@ -81,7 +80,7 @@ class Catalog:
         """The same runs with their whole evaluations."""
         if self._remote is None:
             return list(heads)
-        local = {key for (key,) in self.store.query("SELECT key FROM runs")} if self.store else set()
+        local = self.store.run_keys() if self.store else set()
         fetched = {run.key: run for run in self._remote.detailed([head for head in heads if head.key not in local])}
         return [fetched.get(head.key, head) for head in heads]
 
@@ -94,10 +93,7 @@ class Catalog:
         return self._remote.model(run) if self._remote else {}
 
     def is_local(self, run: Run) -> bool:
-        return bool(self.store and self.store.query("SELECT 1 FROM runs WHERE key = ?", run.key))
-
-    def _local(self, condition: str, *arguments: object) -> list[Run]:
-        return self.store.heads(condition, *arguments) if self.store else []
+        return bool(self.store and self.store.head(run.key))
 
     def _with_remote(self, local: list[Run], lookup: Callable[[RemoteSource], list[Run]]) -> list[Run]:
         return list({run.key: run for run in (*(self._ask_remote(lookup) or ()), *local)}.values())

@@ -72,7 +72,7 @@ def no_runs(catalog: Catalog) -> RunError:
 
 def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Run:
     runs = experiment_runs(catalog, experiment)
-    if reference == "latest":  # Even one without a winner, or a gate would pass on an older run's merits.
+    if reference == "latest":  # Even one without a winner, or a gate would pass on an older run's scores.
         return runs[-1]
     if reference == "previous":
         if not (earlier := [run for run in runs[:-1] if run.evaluation is not None]):

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 
 import pyarrow as pa
 
-from rai_tracker.data.cells import find_name
-from rai_tracker.data.conventions import Conventions, is_settled
-from rai_tracker.data.encoder import Encoder, require_column
-from rai_tracker.data.reading import Reading, Values
+from rai_tracker.data.columns.conventions import Conventions, is_settled
+from rai_tracker.data.columns.values import Reading, Values
+from rai_tracker.data.encoding.encoder import Encoder, require_column
+from rai_tracker.data.files.cells import find_name
+from rai_tracker.data.files.sources import Source, as_table, read_batches, source_name
+from rai_tracker.data.files.table import Batch, joined
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.data.sources import Source, as_table, read_batches, source_name
-from rai_tracker.data.table import Batch, joined
 from rai_tracker.errors import DataError
 
 

@@ -10,12 +10,12 @@ from typing import TYPE_CHECKING, TypeVar
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.axis import Axis
 from rai_tracker.data.cache import DerivedCache
+from rai_tracker.data.encoding.axis import Axis
 from rai_tracker.data.settings import Space
 
 if TYPE_CHECKING:
-    from rai_tracker.data.encoder import Encoder
+    from rai_tracker.data.encoding.encoder import Encoder
 
 T = TypeVar("T")
 

@@ -6,22 +6,22 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.cells import as_text
-from rai_tracker.data.columns import Column, ColumnReport, choose_columns, frozen_columns
-from rai_tracker.data.conventions import Conventions
+from rai_tracker.data.columns.choosing import Column, ColumnReport, choose_columns, frozen_columns
+from rai_tracker.data.columns.conventions import Conventions
+from rai_tracker.data.columns.labels import labels_column, read_labels
+from rai_tracker.data.columns.names import looks_sensitive
+from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
+from rai_tracker.data.columns.values import Values, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping
-from rai_tracker.data.encoder import Encoder
-from rai_tracker.data.features import fit_feature
-from rai_tracker.data.groups import GroupRule, fit_cut
-from rai_tracker.data.identity import data_id
-from rai_tracker.data.labels import labels_column, read_labels
-from rai_tracker.data.names import looks_sensitive
-from rai_tracker.data.reading import Values, to_pandas
+from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.encoding.features import fit_feature
+from rai_tracker.data.encoding.groups import GroupRule, fit_cut
+from rai_tracker.data.encoding.identity import data_id
+from rai_tracker.data.files.cells import as_text
+from rai_tracker.data.files.sources import Source, read_table
+from rai_tracker.data.files.table import counted
 from rai_tracker.data.remarks import column_remarks, id_remarks
-from rai_tracker.data.roles import NamedColumns, resolve_roles
 from rai_tracker.data.settings import ReadOptions, Roles, Space
-from rai_tracker.data.sources import Source, read_table
-from rai_tracker.data.table import counted
 from rai_tracker.errors import DataError
 
 MIN_ROWS = 10

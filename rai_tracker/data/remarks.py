@@ -5,10 +5,10 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.columns import Column
-from rai_tracker.data.encoder import Encoder
-from rai_tracker.data.names import names_a_code
-from rai_tracker.data.reading import Levels
+from rai_tracker.data.columns.choosing import Column
+from rai_tracker.data.columns.names import names_a_code
+from rai_tracker.data.columns.values import Levels
+from rai_tracker.data.encoding.encoder import Encoder
 
 _SMALLEST_NAMED = 5
 

@@ -8,7 +8,6 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.description import ClusterSize, Description, Profile
-from rai_tracker.evaluation.rules import column_numbers, date_text, tree_in_words
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, published
 from rai_tracker.evaluation.tallies import (
     OTHER_VALUES,
@@ -19,6 +18,7 @@ from rai_tracker.evaluation.tallies import (
     shown_clusters,
     tally,
 )
+from rai_tracker.evaluation.tree_words import column_numbers, date_text, tree_in_words
 from rai_tracker.metrics.contract import Tree
 
 MOST_PROFILES = 200

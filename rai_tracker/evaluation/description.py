@@ -28,7 +28,7 @@ class Node(Record):
     """A leaf's training rows. Questions have no count, so there is no parent to subtract from."""
 
 
-class Rule(Record):
+class LeafRule(Record):
     cluster: int
     text: str
     rows: Count | None = None
@@ -58,7 +58,7 @@ class Description(Record):
     tree: list[Node] = []
     """The root comes first."""
     tree_accuracy: float | None = None
-    rules: list[Rule] = []
+    rules: list[LeafRule] = []
     profiles: list[Profile] = []
     unprofiled_columns: int = 0
     groups: list[CountTable] = []

@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
-from rai_tracker.data.axis import MISSING
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.encoding.axis import MISSING
 from rai_tracker.evaluation.description import NOISE_NAME, POOLED_NAME, CountTable
 from rai_tracker.evaluation.small_cells import hidden_in_list, hidden_in_table, published
 

@@ -106,21 +106,21 @@ def relabel(
     labels: np.ndarray,
     sums: np.ndarray,
     expiry: np.ndarray,
-    wear: np.ndarray,
+    travel: np.ndarray,
     doubtful: np.ndarray,
     products: np.ndarray,
     tie: float,
 ) -> int:
     """Gives rows their nearest centres, updates `sums`, and counts the moves. -1 means that rounding would decide.
 
-    A row is measured only once the `wear` of its cluster has used up its lead over the next centre (Hamerly's bound).
+    A row is measured only once the `travel` of its cluster has used up its lead over the next centre (Hamerly's bound).
     """
     starts, axes, values, norms = rows
     count = len(sums)
     doubts = moves = 0
     for row in range(len(labels)):
         doubtful[np.uint64(doubts)] = row
-        doubts += expiry[row] <= wear[labels[row]]
+        doubts += expiry[row] <= travel[labels[row]]
     for doubt in range(doubts):
         row = doubtful[doubt]
         start, stop = starts[row], starts[row + np.uint32(1)]
@@ -143,15 +143,15 @@ def relabel(
                 if own < count:
                     sums[own, axes[entry]] -= values[entry]
         lead = np.sqrt(max(0.0, second + norms[row] - tie)) - np.sqrt(least + norms[row] + tie)
-        expiry[row] = wear[labels[row]] + lead
+        expiry[row] = travel[labels[row]] + lead
     return moves
 
 
 @njit(cache=True)
-def move_centres(sums: np.ndarray, table: np.ndarray, wear: np.ndarray) -> float:
+def move_centres(sums: np.ndarray, table: np.ndarray, travel: np.ndarray) -> float:
     """Moves the centres to their means and gives the squared shift, or -1 if a cluster is empty.
 
-    A cluster's `wear` grows by the most that any of its rows can have lost of its lead.
+    A cluster's `travel` grows by the most that any of its rows can have lost of its lead.
     """
     count, last = len(sums), len(table) - 1
     shift = longest = next_longest = 0.0
@@ -169,11 +169,11 @@ def move_centres(sums: np.ndarray, table: np.ndarray, wear: np.ndarray) -> float
         table[last, cluster] = norm
         shift += squared_step
         step = np.sqrt(squared_step)
-        wear[cluster] += step
+        travel[cluster] += step
         if step > longest:
             fastest, longest, next_longest = cluster, step, longest
         elif step > next_longest:
             next_longest = step
     for cluster in range(count):
-        wear[cluster] += next_longest if cluster == fastest else longest
+        travel[cluster] += next_longest if cluster == fastest else longest
     return shift

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.cells import fold
-from rai_tracker.data.dates import to_days
+from rai_tracker.data.columns.dates import to_days
+from rai_tracker.data.files.cells import fold
 
 FEWEST_ROWS = 5
 """A stored model describes no set of rows smaller than this."""

@@ -121,8 +121,8 @@ def _train(network: Network, inputs: np.ndarray, labels: np.ndarray, batches: np
 def _gradients(network: Network, inputs: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, ...]:
     """Of the mean cross-entropy, for the hidden weights and bias and then the output's."""
     hidden = np.maximum(inputs @ network.hidden_weights + network.hidden_bias, 0)
-    merits = hidden @ network.output_weights + network.output_bias
-    odds = np.exp(np.maximum(merits - merits.max(axis=1, keepdims=True), -20))
+    affinities = hidden @ network.output_weights + network.output_bias
+    odds = np.exp(np.maximum(affinities - affinities.max(axis=1, keepdims=True), -20))
     errors = (odds / odds.sum(axis=1, keepdims=True) - (labels[:, None] == network.clusters)) / len(labels)
     hidden_errors = (errors @ network.output_weights.T) * (hidden > 0)
     return inputs.T @ hidden_errors, hidden_errors.sum(axis=0), hidden.T @ errors, errors.sum(axis=0)

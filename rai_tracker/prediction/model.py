@@ -10,10 +10,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.cells import find_name
-from rai_tracker.data.encoder import Encoder, frame_columns
-from rai_tracker.data.groups import GroupRule
-from rai_tracker.data.reading import Values
+from rai_tracker.data.columns.values import Values
+from rai_tracker.data.encoding.encoder import Encoder, frame_columns
+from rai_tracker.data.encoding.groups import GroupRule
+from rai_tracker.data.files.cells import find_name
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.rules import RULES, Network, Rule
 

@@ -10,8 +10,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from rai_tracker.data.cells import as_text, simplified
-from rai_tracker.data.export import atomic_output, spreadsheet_safe
+from rai_tracker.data.files.cells import as_text, simplified
+from rai_tracker.data.files.writing import atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}

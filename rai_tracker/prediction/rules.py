@@ -12,10 +12,10 @@ BLOCK_ROWS = 8192
 class Rule:
     kind: ClassVar[str]
     clusters: np.ndarray
-    """The cluster, as users see it, that each column of `merits` stands for."""
+    """The cluster, as users see it, that each column of `affinities` stands for."""
 
-    def merits(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        """Rows by `clusters`: a row goes where its merit is highest."""
+    def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        """Rows by `clusters`: a row goes where its affinity is highest."""
         raise NotImplementedError
 
     def place(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
@@ -23,7 +23,7 @@ class Rule:
         labels = np.empty(len(points), dtype=np.int32)
         for start in range(0, len(points), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
-            labels[block] = self.clusters[self.merits(points[block], groups[block]).argmax(axis=1)]
+            labels[block] = self.clusters[self.affinities(points[block], groups[block]).argmax(axis=1)]
         return labels
 
 
@@ -36,7 +36,7 @@ class Centres(Rule):
     offsets: np.ndarray
     """Groups by clusters."""
 
-    def merits(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
         return 2 * (points @ self.centres.T) - np.square(self.centres).sum(axis=1) - groups @ self.offsets
 
 
@@ -51,7 +51,7 @@ class Mixture(Rule):
     log_weights: np.ndarray
     """Each includes the log determinant of its factor."""
 
-    def merits(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
         product = np.matmul if self.whitening.ndim == 3 else np.multiply
         distances = [
             np.square(product(points - mean, factor)).sum(axis=1)
@@ -70,7 +70,7 @@ class Network(Rule):
     output_weights: np.ndarray
     output_bias: np.ndarray
 
-    def merits(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+    def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
         hidden = np.hstack([points, groups]) @ self.hidden_weights + self.hidden_bias
         return np.maximum(hidden, 0, out=hidden) @ self.output_weights + self.output_bias
 

@@ -2,10 +2,10 @@
 
 from rai_tracker.evaluation.description import Description, cluster_title
 from rai_tracker.reporting import sheets
-from rai_tracker.reporting.cluster_pictures import accuracy_sentence, sizes_svg, tree_svg
+from rai_tracker.reporting.charts.clusters import accuracy_sentence, sizes_svg, tree_svg
+from rai_tracker.reporting.charts.sweep import sweep_charts
+from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.markup import one_line
-from rai_tracker.reporting.report import report_html
-from rai_tracker.reporting.sweep_charts import sweep_charts
 from rai_tracker.store.runs import Run
 
 

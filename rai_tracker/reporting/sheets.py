@@ -5,7 +5,7 @@ import io
 from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
-from rai_tracker.data.export import spreadsheet_safe
+from rai_tracker.data.files.writing import spreadsheet_safe
 from rai_tracker.evaluation.description import CountTable, Description, Profile
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.markup import writable

@@ -14,8 +14,8 @@ from rai_tracker.search.proposer import Proposal, Proposer
 from rai_tracker.search.study import StudyMirror, point_of
 from rai_tracker.search.tasks import Job, Scored, failed_trial, find_proxies, run_trial
 from rai_tracker.store.provenance import stamp
-from rai_tracker.store.records import Store
 from rai_tracker.store.runs import Run
+from rai_tracker.store.store import Store
 
 Stop = Literal["trials", "exhausted", "time_limit"]
 

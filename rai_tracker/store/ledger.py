@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rai_tracker.store.records import Store
+from rai_tracker.store.store import Store
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ import shlex
 import threading
 
 from rai_tracker.errors import RaiTrackerError, TrackingError, cause_of
-from rai_tracker.store.records import Store
+from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import ExperimentDeleted, find_experiment
 from rai_tracker.tracking.writer import FamilyWriter

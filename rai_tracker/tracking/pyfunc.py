@@ -19,7 +19,7 @@ from mlflow.models import ModelSignature
 from mlflow.pyfunc import add_to_model
 from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
-from rai_tracker.data.dates import day_text
+from rai_tracker.data.columns.dates import day_text
 from rai_tracker.errors import RunError
 from rai_tracker.prediction.model import FILE_NAMES, Model
 
@@ -130,7 +130,7 @@ def _bundled_code() -> tuple[str, dict[str, str]]:
             sources[path] = resources.files("rai_tracker").joinpath(path).read_text(encoding="utf-8")
             waiting += [module for _, module in _OWN_IMPORT.findall(sources[path])]
     package = "rai_model_" + hashlib.sha256(json.dumps(sources, sort_keys=True).encode()).hexdigest()[:12]
-    sources |= {Path(path).with_name("__init__.py").as_posix(): "" for path in sources}
+    sources |= {(folder / "__init__.py").as_posix(): "" for path in sources for folder in Path(path).parents}
     return package, {
         f"code/{package}/{path}": _OWN_IMPORT.sub(rf"\1{package}.\2", source) for path, source in sources.items()
     }

@@ -11,8 +11,8 @@ from rai_tracker.reporting.documents import evaluation_document, json_text, yaml
 from rai_tracker.reporting.note import run_note
 from rai_tracker.store.ledger import Ledger
 from rai_tracker.store.locks import lock
-from rai_tracker.store.records import Store
 from rai_tracker.store.runs import Run
+from rai_tracker.store.store import Store
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment

@@ -7,8 +7,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.cluster import KMeans
 
 from rai_tracker.data.chunks import read_chunks
-from rai_tracker.data.encoder import Encoder
-from rai_tracker.data.export import atomic_output, refuse_overwrite, spreadsheet_safe, write_labels
+from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.files.writing import atomic_output, refuse_overwrite, spreadsheet_safe, write_labels
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.errors import DataError
@@ -40,7 +40,7 @@ def test_points_filled_in_many_blocks_match_a_plain_reference():
 
 
 def test_a_file_of_many_blocks_keeps_its_rows_and_their_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr("rai_tracker.data.sources._JOINED_BATCHES", 2)
+    monkeypatch.setattr("rai_tracker.data.files.sources._JOINED_BATCHES", 2)
     frame = pd.DataFrame({"pay": np.arange(30_000) / 4, "team": np.resize(["a" * 150, "b" * 150], 30_000)})
     path = saved(tmp_path, frame)
     assert prepare(path).dataset.data_id == prepare(frame).dataset.data_id

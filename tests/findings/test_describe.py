@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from rai_tracker.data.settings import Space
 from rai_tracker.evaluation.describe import describe
-from rai_tracker.evaluation.rules import shortest_between
+from rai_tracker.evaluation.tree_words import shortest_between
 from rai_tracker.metrics.contract import Tree
 from tests.findings.partitions import labelled
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.data.export import spreadsheet_safe
+from rai_tracker.data.files.writing import spreadsheet_safe
 from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.errors import ConfigError, DataError
 from rai_tracker.metrics.groups import Balance

@@ -137,8 +137,8 @@ def test_gradients_match_finite_differences():
     network = replace(_untrained(3, np.arange(3), rng), **arrays)
 
     def loss():
-        merits = network.merits(inputs, np.empty((12, 0)))
-        return np.mean(np.log(np.exp(merits).sum(axis=1)) - merits[np.arange(12), labels])
+        affinities = network.affinities(inputs, np.empty((12, 0)))
+        return np.mean(np.log(np.exp(affinities).sum(axis=1)) - affinities[np.arange(12), labels])
 
     for array, gradient in zip(arrays.values(), _gradients(network, inputs, labels), strict=True):
         direction, before = rng.normal(size=array.shape), loss()

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 from rai_tracker.data.chunks import read_chunks
-from rai_tracker.data.encoder import Encoder
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError

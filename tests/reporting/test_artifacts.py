@@ -9,11 +9,11 @@ import pytest
 
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.reporting.artifacts import run_artifacts
+from rai_tracker.reporting.charts.trend import trend_svg
 from rai_tracker.reporting.frames import evaluation_frame, trials_frame
+from rai_tracker.reporting.html.notebook import notebook_html
+from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
-from rai_tracker.reporting.notebook import notebook_html
-from rai_tracker.reporting.report import report_html
-from rai_tracker.reporting.trend import trend_svg
 from rai_tracker.store.runs import Outcome
 from tests.reporting.sample_runs import AWKWARD, FORMULA, SCRIPT, evaluation, failed, rejected, run_of, sweep
 

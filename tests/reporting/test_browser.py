@@ -1,8 +1,8 @@
 import pytest
 
 from rai_tracker.evaluation.description import Description, Node
-from rai_tracker.reporting.cluster_pictures import tree_svg
-from rai_tracker.reporting.report import report_html
+from rai_tracker.reporting.charts.clusters import tree_svg
+from rai_tracker.reporting.html.report import report_html
 from tests.browser import fresh_page
 from tests.reporting.sample_runs import AWKWARD, IMAGE, QUESTION, SCRIPT, sweep
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from rai_tracker.store.records import Store
+from rai_tracker.store.store import Store
 from tests.running import (
     PLUGIN,
     assert_stores_agree,
@@ -83,7 +83,7 @@ def test_two_sweeps_share_a_new_store_but_not_a_name(project):
     shutil.rmtree("rai-runs")
     command = [*SLOW, "--trials", 8, "--finalists", 2, "--param", "gate=go", "--json", "--name"]
     with started(*command, "one") as one, started(*command, "two") as two:
-        until(lambda: recorded_trials() >= 2 and len(Store(Path("rai-runs")).heads("kind = 'sweep'")) == 2)
+        until(lambda: recorded_trials() >= 2 and len(Store(Path("rai-runs")).top_level()) == 2)
         assert "already running" in refused(*command, "one")
         rai("sync")  # A third publisher, which must double nothing either.
         Path("go").touch()

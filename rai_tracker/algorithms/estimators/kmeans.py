@@ -104,11 +104,11 @@ class _Rows:
         rows, count, table = len(self.points), len(seeds), self._table(seeds)
         # Every row starts outside the clusters, and in doubt.
         labels, sums = np.full(rows, count, dtype=np.uint32), np.zeros((count, len(table)))
-        expiry, wear = np.zeros(rows), np.zeros(count + 1)
+        expiry, travel = np.zeros(rows), np.zeros(count + 1)
         scratch = np.empty(rows, dtype=np.uint32), np.empty(table.shape[1])
 
         def relabel() -> int:
-            moves = lloyd.relabel(self.sparse, table, labels, sums, expiry, wear, *scratch, self.tie)
+            moves = lloyd.relabel(self.sparse, table, labels, sums, expiry, travel, *scratch, self.tie)
             if moves < 0:
                 raise _LeftToScikitLearn
             return moves
@@ -118,7 +118,7 @@ class _Rows:
         tolerance = tol * (squares / rows - mean @ mean) / len(mean)
         iterations = 1
         while True:
-            shift = lloyd.move_centres(sums, table, wear)
+            shift = lloyd.move_centres(sums, table, travel)
             if shift < 0:
                 raise _LeftToScikitLearn
             moves = relabel()

@@ -1,0 +1,1 @@
+"""From cells to values: each column's kind and role."""

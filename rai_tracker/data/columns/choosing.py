@@ -1,0 +1,170 @@
+"""Each column's kind, role and values: decided from the table, or dictated by a frozen encoder."""
+
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+
+from rai_tracker.data.columns.conventions import Conventions
+from rai_tracker.data.columns.kinds import Guess, Kind, guess_column
+from rai_tracker.data.columns.roles import NamedColumns
+from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
+from rai_tracker.data.encoding.encoder import Encoder, require_column
+from rai_tracker.data.files.cells import Cells, find_name
+from rai_tracker.data.files.table import Table
+from rai_tracker.data.settings import Space
+from rai_tracker.errors import DataError
+
+Role = Literal["feature", "sensitive", "id", "outcome", "dropped"]
+_EMPTY = "it is empty"
+
+
+@dataclass(frozen=True, kw_only=True)
+class ColumnReport:
+    name: str
+    kind: Kind
+    role: Role
+    missing: int
+    reason: str | None = None
+    """Why a column is dropped, or that a sensitive one is also clustered on."""
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Column:
+    name: str
+    cells: Cells
+    kind: Kind
+    reading: Reading
+    role: Role = "dropped"
+    clustered: bool = False
+    values: Values | None = None
+    reason: str | None = None
+
+    def report(self) -> ColumnReport:
+        if self.values is not None:
+            missing = np.count_nonzero(is_missing(self.values))
+        elif self.cells.holds_dates:
+            missing = self.cells.array.null_count
+        elif self.cells.numbers is not None:
+            missing = np.isnan(self.cells.numbers).sum()
+        else:
+            missing = self.cells.counts[self.reading.absent(self.cells.texts)].sum()
+        return ColumnReport(name=self.name, kind=self.kind, role=self.role, missing=int(missing), reason=self.reason)
+
+
+def choose_columns(
+    table: Table, named: NamedColumns, space: Space, conventions: Conventions, labels: str | None
+) -> list[Column]:
+    literal = space.encoding == "thesis"
+    audits = literal or space.cluster_on_sensitive
+
+    def read(name: str) -> Column:
+        return _read(table.columns[name], named, conventions, literal, name in table.indexes)
+
+    chosen = {name: read(name) for name in named.features}
+    # Naming only what would be left out adds to the usual features; naming any ordinary column selects.
+    selects = any(name not in named.sensitive and not _unfit(column, literal) for name, column in chosen.items())
+    if chosen:
+        extent = "only the columns named in --feature" if selects else "the usual columns and those named in --feature"
+        conventions.notes.append(f"Clustering on {extent}.")
+    columns = []
+    for name, cells in table.columns.items():
+        if name in named.ids:
+            column = _id_column(cells)
+        elif name in named.sensitive:
+            clustered = name in chosen or (audits and not selects)
+            reason = "also clustered on" if clustered else None
+            column = _used(chosen.get(name) or read(name), "sensitive", clustered, reason)
+        elif name in named.outcomes:
+            column = _used(read(name), "outcome", False)
+        elif name in chosen:
+            column = _used(chosen[name], "feature", True)
+        elif name == labels:
+            column = _unused(cells, conventions, "holds the labels")
+        elif name in named.drop or selects:
+            column = _unused(cells, conventions, "named in --drop" if name in named.drop else "not named in --feature")
+        elif reason := _unfit(column := read(name), literal):
+            column = replace(column, reason=reason)
+            way_back = "" if reason == _EMPTY else " --feature brings it back."
+            conventions.notes.append(f"Left out {name!r}: {reason}.{way_back}")
+        else:
+            column = _used(column, "feature", True)
+        columns.append(column)
+    return columns
+
+
+def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventions: Conventions) -> list[Column]:
+    """The columns under the names, kinds and roles that they had in training."""
+    names = list(table.columns)
+    trained = {require_column(name, names, table.source): name for name in encoder.features}
+    for name in (*encoder.sensitive_columns, *encoder.outcomes, *encoder.ids):
+        if found := find_name(name, names):
+            trained[found] = name
+        else:
+            conventions.notes.append(f"The model's run used the column {name!r}, which is absent here and skipped.")
+    columns = []
+    for found, cells in table.columns.items():
+        name = trained.get(found, found)
+        clustered = name in encoder.features
+        if name in encoder.readings:
+            reading = conventions.adapt(encoder.readings[name], cells)
+            column = Column(name=name, cells=cells, kind=reading.kind, reading=reading)
+            column = _used(column, "sensitive" if name in encoder.sensitive_columns else "feature", clustered)
+        elif found in named.sensitive or name in encoder.outcomes or found in named.outcomes:
+            literal = any(reading.literal for reading in encoder.readings.values())
+            column = replace(_read(cells, named, conventions, literal, False), name=name)
+            column = _used(column, "outcome", False)
+        elif name in encoder.ids or found in named.ids:
+            column = _id_column(cells)
+        else:
+            column = _unused(cells, conventions, "not used by the model")
+        columns.append(replace(column, role="sensitive") if found in named.sensitive else column)
+    return columns
+
+
+def _read(cells: Cells, named: NamedColumns, conventions: Conventions, literal: bool, index: bool) -> Column:
+    name = cells.name
+    guess = guess_column(
+        cells, conventions, literal=literal, categorical=name in named.categorical, banded=name in named.bands
+    )
+    if name in named.bands and guess.kind != "number":
+        raise DataError(f"--bands needs a column of numbers, but {name!r} is read as {guess.kind}. Remove its bands.")
+    kind = "id" if index else guess.kind
+    values = None if kind in ("id", "text") else guess.reading.read(cells)
+    return Column(name=name, cells=cells, kind=kind, reading=guess.reading, values=values)
+
+
+def _used(column: Column, role: Role, clustered: bool, reason: str | None = None) -> Column:
+    values = column.reading.read(column.cells) if column.values is None else column.values
+    return replace(column, role=role, clustered=clustered, values=values, reason=reason)
+
+
+def _unused(cells: Cells, conventions: Conventions, reason: str) -> Column:
+    """Described as far as that goes: a fault in a column that is not used stops nothing."""
+    quiet = replace(conventions, notes=[])
+    try:
+        guess = guess_column(cells, quiet, literal=False, categorical=False, banded=False)
+    except DataError:
+        guess = Guess("text", Reading(kind="category"))
+    return Column(name=cells.name, cells=cells, kind=guess.kind, reading=guess.reading, reason=reason)
+
+
+def _id_column(cells: Cells) -> Column:
+    return Column(name=cells.name, cells=cells, kind="id", reading=Reading(kind="category"), role="id")
+
+
+def _unfit(column: Column, literal: bool) -> str | None:
+    """Why the column is no feature unless the user insists."""
+    values = column.values
+    if values is None:
+        return "it looks like an id" if column.kind == "id" else "it looks like free text"
+    if literal:
+        return None
+    gaps = is_missing(values)
+    if gaps.all():
+        return _EMPTY
+    if isinstance(values, Levels):
+        constant = len(values.keys) + gaps.any() == 1
+    else:
+        constant = ((values == values[gaps.argmin()]) | gaps).all()
+    return "it is constant" if constant else None

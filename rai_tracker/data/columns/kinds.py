@@ -1,0 +1,136 @@
+"""What kind of column this is: number, category, date, free text or id."""
+
+import re
+from dataclasses import dataclass, replace
+from typing import Literal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rai_tracker.data.columns.conventions import Conventions
+from rai_tracker.data.columns.dates import DATE_ORDERS, may_hold_dates, parse_dates
+from rai_tracker.data.columns.names import names_a_key, names_a_serial
+from rai_tracker.data.columns.numerals import mixed_signs
+from rai_tracker.data.columns.values import Reading
+from rai_tracker.data.files.cells import Cells, flags
+from rai_tracker.errors import DataError
+
+Kind = Literal["number", "category", "date", "text", "id"]
+_FEW_VALUES = 10
+_CODE = r"^[A-Za-z]{1,3}[-.]?\d[\w.]*$"
+
+
+@dataclass(frozen=True)
+class Guess:
+    kind: Kind
+    reading: Reading
+    """How to read the column if it is used, be it an id or free text."""
+
+
+def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categorical: bool, banded: bool) -> Guess:
+    category = Reading(kind="category", literal=literal)
+    if cells.holds_dates:
+        return Guess("category", category) if literal or categorical else Guess("date", Reading(kind="date"))
+    number = Reading(kind="number", literal=literal)
+    if not (cells.holds_numbers if literal else conventions.is_plain(cells)):
+        present = ~(category if literal else number).absent(cells.texts)
+        mark, values = conventions.numbers(cells)
+        stray = present & np.isnan(values)
+        if stray.any() or not present.any():
+            if literal or categorical:
+                return Guess("category", category)
+            return _guess_words(cells, conventions, present, stray)
+        number = replace(number, decimal=mark)
+        if mixed_signs(cells.texts):
+            conventions.notes.append(f"{cells.name!r} mixes units (currencies or percent); none is converted.")
+    coded = replace(number, kind="category", numeric=True)
+    if categorical:
+        return Guess("category", coded)
+    numbers = number.read(cells)
+    if literal or banded:
+        return Guess("number", number)
+    numbers = numbers[~np.isnan(numbers)]  # type: ignore[index, arg-type]
+    if not len(numbers) or ((numbers == numbers.min()) | (numbers == numbers.max())).all():
+        return Guess("category", coded)
+    return Guess("id" if _is_id(cells.name, numbers) else "number", number)
+
+
+def _is_id(name: str, numbers: np.ndarray) -> bool:
+    if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
+        return False
+    if not names_a_key(name) and not names_a_serial(name):
+        # Without a telling name, only a row counter: incomes are all distinct too.
+        return len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200) and bool((np.diff(numbers) == 1).all())
+    distinct = len(np.unique(numbers))
+    if distinct < _FEW_VALUES:
+        return False
+    return distinct > min(100, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)
+
+
+def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> Guess:
+    category = Reading(kind="category")
+    rows, distinct = cells.counts[present].sum(), int(present.sum())
+    if not rows:
+        return Guess("category", category)
+    texts = cells.texts.filter(pa.array(present))
+    if _mostly_dates(texts[:200], cells.counts[present][:200]):
+        order = conventions.date_order(cells)
+        if (wrong := present & np.isnat(parse_dates(cells.texts, order))).any():
+            raise _stray_error(cells, wrong, f"date in the order {order or 'dmy'} (see --date-order)")
+        return Guess("date", Reading(kind="date", date_order=order))
+    if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(100, rows / 2):
+        return Guess("id", category)
+    _refuse_stray_words(cells, conventions, present, stray)
+    two_marks = stray.sum() < distinct and not pc.match_substring_regex(texts, r"^-?\d+([.,]\d+)?$").false_count
+    if two_marks or (distinct > _FEW_VALUES and _share_one_unit(texts)):
+        raise DataError(
+            f"{cells.locate(stray[cells.codes])}: its numbers carry a unit, or mix decimal marks. Keep only the "
+            "numbers, check --decimal, or name the column in --categorical or --drop."
+        )
+    words = np.average(pc.count_substring(texts, " ").to_numpy() + 1, weights=cells.counts[present])
+    if distinct >= _FEW_VALUES and words < 1.5 and distinct >= 0.9 * rows:
+        return Guess("id", category)
+    unique_share = (cells.counts[present] == 1).sum() / rows
+    if distinct >= _FEW_VALUES and words >= 1.5 and unique_share > (0.2 if words >= 4 else 0.5):
+        return Guess("text", category)
+    return Guess("category", category)
+
+
+def _share_one_unit(texts: pa.Array) -> bool:
+    units = pc.extract_regex(texts, r"^[+-]?(?:\d+(?:[.,]\d+)?) ?(?P<unit>\D*)$")
+    if units.null_count or len(found := pc.unique(units.field("unit"))) > 1:
+        return False
+    return bool(re.fullmatch(r"(?:[^\W_]|[°/]){0,8}", found[0].as_py()))
+
+
+def _mostly_dates(texts: pa.Array, counts: np.ndarray) -> bool:
+    if not may_hold_dates(texts):
+        return False
+    dates = np.any([~np.isnat(parse_dates(texts, order)) for order in DATE_ORDERS], axis=0)
+    return bool(2 * counts[dates].sum() > counts.sum() or (dates.sum() > _FEW_VALUES and dates.mean() > 0.8))
+
+
+def _refuse_stray_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> None:
+    """Read as categories, a column of measurements with one `unknown` would silently lose its order."""
+    numbers = int((present & ~stray).sum())
+    share = cells.counts[stray].sum() / cells.counts[present].sum()
+    words = cells.texts.filter(pa.array(stray))
+    if numbers > _FEW_VALUES:
+        measured = share < 0.5 or numbers > 4 * len(words)
+    else:  # A short scale may well end in `5+`.
+        measured = numbers > 1 and share <= 0.1 and not flags(pc.match_substring_regex(words, r"\d")).all()
+    if not measured:
+        return
+    if not flags(pc.match_substring_regex(words, _CODE)).all():
+        raise _stray_error(cells, stray, "number")
+    conventions.notes.append(f"{cells.name!r} mixes numbers with codes that start with a letter, so it is a category.")
+
+
+def _stray_error(cells: Cells, stray: np.ndarray, expected: str) -> DataError:
+    count = cells.counts[stray].sum()
+    more = f" (nor are {count - 1:,} more of its cells)" if count > 1 else ""
+    return DataError(
+        f"{cells.locate(stray[cells.codes])}, which unlike the rest is no {expected}{more}. Correct or empty such "
+        "cells, or name the column in --categorical or --drop."
+    )

@@ -1,0 +1,80 @@
+"""Cluster labels that the user already has: in a column, a file or an array."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rai_tracker.data.columns.numerals import parse_numbers
+from rai_tracker.data.columns.values import Levels, Reading
+from rai_tracker.data.files.cells import Cells, as_text, cell_text, find_name, to_arrow
+from rai_tracker.data.files.sources import read_table
+from rai_tracker.data.files.table import Table
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.errors import DataError, suggestion
+
+_HEADERS = ("cluster", "label", "labels", "clusters", "segment")
+
+
+def labels_column(labels: object, table: Table) -> str | None:
+    return find_name(cell_text(labels), table.columns) if isinstance(labels, str | int) else None
+
+
+def read_labels(labels: object, table: Table, options: ReadOptions) -> np.ndarray:
+    """One integer per row. Whole numbers are kept, with -1 as noise; other labels are numbered in sorted order."""
+    if name := labels_column(labels, table):
+        cells = table.columns[name]
+    elif isinstance(labels, str | os.PathLike):
+        cells = _file_cells(Path(labels).expanduser(), table, options)
+    else:
+        array = np.asarray(labels, dtype=None if hasattr(labels, "dtype") else object)
+        if array.ndim != 1 and array.shape[1:] != (1,):
+            raise DataError(f"The labels have the shape {array.shape}. Give one label for each row of {table.source}.")
+        cells = Cells("labels", to_arrow(pd.Series(array.ravel())), "the labels")
+    if len(cells.array) != len(table):
+        raise DataError(
+            f"There are {len(cells.array):,} labels in {cells.source}, but {len(table):,} rows in {table.source}. "
+            "Give one label for each row, in the same order."
+        )
+    return _coded(cells)
+
+
+def _file_cells(path: Path, table: Table, options: ReadOptions) -> Cells:
+    if not os.path.exists(path):  # noqa: PTH110 (Path.exists raises on a name that is too long for a file.)
+        raise DataError(
+            f"--labels {str(path)!r} is neither a column of {table.source} nor a file. "
+            f"{suggestion(str(path), table.columns)}"
+        )
+    # The table's own dialect says nothing about this file's.
+    file = read_table(path, replace(options, encoding=None, separator=None, sheet=None))
+    names = [name for name in file.columns if name not in file.indexes]
+    if known := next((found for header in _HEADERS if (found := find_name(header, names))), None):
+        return file.columns[known]
+    if len(names) != 1:
+        raise DataError(f"The labels file {file.source} has {len(names)} columns. Name the right one 'cluster'.")
+    cells = file.columns[names[0]]
+    heading = pa.array(names)
+    is_label = names[0] in cells.texts.to_pylist() or not np.isnan(parse_numbers(heading, ".")[0])
+    if not is_label or (names == ["0"] and len(file) == len(table)):  # pandas heads a nameless column with 0.
+        return cells
+    return Cells("labels", pa.concat_arrays([heading, as_text(cells.array).cast(pa.string())]), file.source)
+
+
+def _coded(cells: Cells) -> np.ndarray:
+    numbers = parse_numbers(cells.texts, ".")
+    gaps = Reading(kind="number").absent(cells.texts)
+    if np.isnan(numbers[~gaps]).any():  # Among words, `None` may name a segment.
+        gaps = Reading(kind="category").absent(cells.texts)
+    if gaps.any():
+        raise DataError(f"{cells.locate(gaps[cells.codes])}, but every row needs a label. Use -1 for noise.")
+    if ((numbers == np.rint(numbers)) & (numbers >= -1) & (numbers < 2**31)).all():
+        return numbers.astype(np.int64)[cells.codes]
+    if not np.isnan(numbers).any() and (fractional := numbers != np.rint(numbers)).any():
+        raise DataError(f"{cells.locate(fractional[cells.codes])}, but labels are whole numbers or names.")
+    levels = Reading(kind="category").read(cells)
+    assert isinstance(levels, Levels)
+    noise = np.array([key == "-1" for key in levels.keys])
+    return np.where(noise, -1, np.cumsum(~noise) - 1)[levels.codes]

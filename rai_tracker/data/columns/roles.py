@@ -1,0 +1,90 @@
+"""From the column names that the user typed to the table's own."""
+
+import math
+from dataclasses import dataclass, field
+from itertools import combinations
+
+from rai_tracker.data.files.cells import find_name, fold, tidy
+from rai_tracker.data.files.table import Table
+from rai_tracker.data.settings import Roles
+from rai_tracker.errors import DataError, suggestion
+
+
+@dataclass(frozen=True, kw_only=True)
+class NamedColumns:
+    groupings: tuple[tuple[str, ...], ...] = ()
+    features: tuple[str, ...] = ()
+    drop: tuple[str, ...] = ()
+    categorical: tuple[str, ...] = ()
+    ids: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = ()
+    bands: dict[str, tuple[float, ...]] = field(default_factory=dict)
+
+    @property
+    def sensitive(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for columns in self.groupings for column in columns))
+
+
+def resolve_roles(roles: Roles, table: Table) -> NamedColumns:
+    def columns(flag: str, entries: tuple[str, ...]) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(_column(flag, name, table) for name in _listed(entries, table)))
+
+    groupings: dict[frozenset[str], tuple[str, ...]] = {}
+    for entry in _listed(roles.sensitive, table):
+        parts = tuple(dict.fromkeys(_column("--sensitive", name, table) for name in _split(entry, "*", table)))
+        groupings.setdefault(frozenset(parts), parts)
+    named = NamedColumns(
+        groupings=tuple(groupings.values()),
+        features=columns("--feature", roles.features),
+        drop=columns("--drop", roles.drop),
+        categorical=columns("--categorical", roles.categorical),
+        ids=columns("--id", roles.id),
+        outcomes=columns("--outcome", roles.outcome),
+        bands={_column("--bands", name, table): _edges(name, edges) for name, edges in roles.bands.items()},
+    )
+    _refuse_conflicts(named)
+    return named
+
+
+def _listed(entries: tuple[str, ...], table: Table) -> list[str]:
+    return [name for entry in entries for name in _split(str(entry), ",", table)]
+
+
+def _split(entry: str, sign: str, table: Table) -> list[str]:
+    if sign not in entry or find_name(tidy(entry), table.columns):
+        return [entry]
+    return [part for part in entry.split(sign) if part.strip()] or [entry]
+
+
+def _column(flag: str, given: str, table: Table) -> str:
+    given = tidy(str(given))
+    if found := find_name(given, table.columns):
+        return found
+    if alike := [name for name in table.columns if fold(name) == fold(given)]:
+        raise DataError(f"{flag} {given!r} could mean {' or '.join(map(repr, alike))}. Spell it exactly.")
+    raise DataError(
+        f"{flag} names the column {given!r}, but {table.source} has no such column.\n{suggestion(given, table.columns)}"
+    )
+
+
+def _edges(name: str, edges: tuple[float, ...]) -> tuple[float, ...]:
+    if not edges or not all(map(math.isfinite, edges)):
+        raise DataError(f"--bands needs finite edges for {name!r}, as in --bands 'age=30,50,65', but got {edges}.")
+    return tuple(sorted(set(map(float, edges))))
+
+
+def _refuse_conflicts(named: NamedColumns) -> None:
+    by_flag = {
+        "--sensitive": named.sensitive,
+        "--feature": named.features,
+        "--drop": named.drop,
+        "--id": named.ids,
+        "--outcome": named.outcomes,
+    }
+    for one, other in combinations(by_flag, 2):
+        both = [name for name in by_flag[one] if name in by_flag[other]]
+        if both and {one, other} != {"--sensitive", "--feature"}:
+            raise DataError(f"The column {both[0]!r} is named in both {one} and {other}. Remove it from one of them.")
+    for name in named.bands:
+        if name not in named.sensitive:
+            raise DataError(f"--bands cuts {name!r} into groups, but it is not audited. Add --sensitive {name!r}.")

@@ -1,0 +1,160 @@
+"""How one column's cells become values: the same code when fitting and when assigning new rows."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from rai_tracker.data.columns.dates import may_need_order, parse_dates, proven_order
+from rai_tracker.data.columns.numerals import OTHER_MARK, parse_numbers
+from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, recoded, tidy
+from rai_tracker.errors import DataError
+
+_LARGEST = 1e150  # Beyond this, squared distances overflow.
+NO_ANSWER = ("", "?", "nan", "null", "<na>", "#n/a", "\\n")
+NO_NUMBER = (
+    *NO_ANSWER,
+    *("na", "n/a", "n.a.", "n.a", "none", "nil", "nat", "-nan", "missing", "(missing)", "(null)", "(blank)"),
+    *("-", "--", "–", "—", ".", "..", "#na", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"),
+)
+# pandas' default list, spelled out so that a new pandas cannot move the thesis's scores.
+PANDAS_MISSING = (
+    *("", "#N/A", "#N/A N/A", "#NA", "-1.#IND", "-1.#QNAN", "-NaN", "-nan", "1.#IND", "1.#QNAN"),
+    *("<NA>", "N/A", "NA", "NULL", "NaN", "None", "n/a", "nan", "null"),
+)
+
+
+@dataclass(frozen=True, eq=False)
+class Levels:
+    """A category column. `keys` are sorted and free of spelling; `labels` are their commonest spellings."""
+
+    codes: np.ndarray
+    keys: tuple[str, ...]
+    labels: tuple[str, ...]
+    sizes: np.ndarray
+    merged: tuple[int, ...] = ()
+    """The levels that were spelled in several ways."""
+
+
+Values = np.ndarray | Levels
+"""float64 with NaN, datetime64 with NaT, or levels with the code -1 where missing."""
+
+
+def is_missing(values: Values) -> np.ndarray:
+    return values.codes < 0 if isinstance(values, Levels) else np.isnan(values)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    kind: Literal["number", "category", "date"]
+    decimal: str = "."
+    date_order: str | None = None
+    """None if no date has shown the order of day and month, as ISO dates never do."""
+    numeric: bool = False
+    """A category made of numbers, in which `1` and `1.0` are one value."""
+    literal: bool = False
+    """The thesis's reading: spellings stay apart, and pandas' words are the missing ones."""
+
+    def read(self, cells: Cells) -> Values:
+        if self.kind == "category":
+            return self._levels(cells)
+        return self._numbers(cells) if self.kind == "number" else self._dates(cells)
+
+    def absent(self, texts: pa.Array) -> np.ndarray:
+        """Which texts stand for a missing value."""
+        if self.literal and self.kind == "category":
+            return flags(pc.is_in(texts, pa.array(PANDAS_MISSING)))
+        markers = NO_ANSWER if self.kind == "category" and not self.numeric else NO_NUMBER
+        return flags(pc.is_in(pc.ascii_lower(texts), pa.array(markers)))
+
+    def _numbers(self, cells: Cells) -> np.ndarray:
+        if (cells.holds_numbers or self.decimal == ".") and cells.numbers is not None:
+            values = cells.numbers
+        else:
+            distinct, stray = self._distinct_numbers(cells)
+            if stray.any():
+                raise DataError(
+                    f"{cells.locate(stray[cells.codes])}, where a number is expected. Correct or empty that cell."
+                )
+            values = distinct[cells.codes]
+        if (infinite := (values > _LARGEST) | (values < -_LARGEST)).any():
+            raise DataError(
+                f"{cells.locate(infinite)}, which is infinite or too large to measure distances with. "
+                "Correct or empty that cell, or leave the column out with --drop."
+            )
+        return values
+
+    def _distinct_numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+        present = ~self.absent(cells.texts)
+        values = parse_numbers(cells.texts, "." if cells.holds_numbers else self.decimal)
+        stray = np.isnan(values) & present
+        if stray.any():  # New rows may come in the other convention, if all of them do.
+            other = parse_numbers(cells.texts, OTHER_MARK[self.decimal])
+            if not np.isnan(other[present]).any():
+                return other, np.zeros_like(stray)
+        return values, stray
+
+    def _dates(self, cells: Cells) -> np.ndarray:
+        if cells.holds_dates:
+            return cells.array.to_numpy(zero_copy_only=False)
+        order = self.date_order or _own_order(cells)
+        values = parse_dates(cells.texts, order)
+        stray = np.isnat(values) & ~self.absent(cells.texts)
+        if stray.any():
+            raise DataError(
+                f"{cells.locate(stray[cells.codes])}, which is no date in the order {order or 'dmy'}. "
+                "Correct or empty that cell, or state the order with --date-order."
+            )
+        return values[cells.codes]
+
+    def _levels(self, cells: Cells) -> Levels:
+        spellings = cells.texts.to_pylist() if self.literal else list(map(tidy, cells.texts.to_pylist()))
+        keys = list(spellings) if self.literal else list(map(fold, spellings))
+        rank = {}
+        if self.numeric:
+            numbers = self._distinct_numbers(cells)[0]
+            for index in np.flatnonzero(np.isfinite(numbers)):
+                # Digits alone stay exact past 2**53, and keep their leading zeros when shown.
+                digits = spellings[index].isascii() and spellings[index].isdigit()
+                keys[index] = (spellings[index].lstrip("0") or "0") if digits else cell_text(numbers[index])
+                spellings[index] = spellings[index] if digits else keys[index]
+                rank[keys[index]] = numbers[index]
+        rows: dict[str, dict[str, int]] = {}
+        absent = self.absent(cells.texts)
+        for index in np.flatnonzero(~absent):
+            by_spelling = rows.setdefault(keys[index], {})
+            by_spelling[spellings[index]] = by_spelling.get(spellings[index], 0) + cells.counts[index]
+        ordered = sorted(rows, key=lambda key: (rank.get(key, np.inf), key))
+        position = {key: code for code, key in enumerate(ordered)}
+        lookup = [-1 if gone else position[key] for key, gone in zip(keys, absent, strict=True)]
+        return Levels(
+            codes=recoded(lookup, cells.codes),
+            keys=tuple(ordered),
+            labels=tuple(max(sorted(rows[key]), key=rows[key].__getitem__) for key in ordered),
+            sizes=np.array([sum(rows[key].values()) for key in ordered], np.int64),
+            merged=tuple(code for code, key in enumerate(ordered) if len(rows[key]) > 1),
+        )
+
+
+def _own_order(cells: Cells) -> str | None:
+    """The order of day and month that the cells prove, or None if it makes no difference."""
+    if not may_need_order(cells.texts):
+        return None
+    if order := proven_order(cells.texts):
+        return order
+    day_first = parse_dates(cells.texts, "dmy")
+    if (differ := ~np.isnat(day_first) & (day_first != parse_dates(cells.texts, "mdy"))).any():
+        raise DataError(
+            f"{cells.locate(differ[cells.codes])}, a date that is ambiguous: the day or the month may come first. "
+            "Write it as year-month-day, or state the order with --date-order dmy or --date-order mdy."
+        )
+    return None
+
+
+def to_pandas(values: Values) -> np.ndarray | pd.Categorical:
+    if isinstance(values, Levels):
+        return pd.Categorical.from_codes(values.codes, pd.Index(values.labels, dtype="str"), validate=False)
+    return values

@@ -1,0 +1,190 @@
+"""The fitted way from raw rows to points and groups. Stored models carry it, so it needs no file reader."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.columns.dates import to_days
+from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
+from rai_tracker.data.encoding.axis import Axis
+from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.encoding.groups import Cut, GroupRule
+from rai_tracker.data.files.cells import Cells, cell_text, find_name, tidy, to_arrow
+from rai_tracker.errors import DataError, suggestion
+
+FORMAT = 1
+_BLOCK_BYTES = 2**21
+_THREADS = 2  # Few, as a server may encode many requests at once.
+
+
+@dataclass(frozen=True, eq=False)
+class Encoded:
+    points: np.ndarray
+    adjustments: dict[str, dict[str, int]]
+    """Rows per column whose value was `missing`, or a category `unseen` in training. Zeros are left out."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Encoder:
+    readings: dict[str, Reading]
+    """How each feature and sensitive column is read."""
+    encodings: tuple[Feature, ...]
+    rules: tuple[GroupRule, ...] = ()
+    ids: tuple[str, ...] = ()
+    outcomes: tuple[str, ...] = ()
+
+    @cached_property
+    def axes(self) -> tuple[Axis, ...]:
+        return tuple(axis for feature in self.encodings for axis in feature.axes)
+
+    @property
+    def features(self) -> tuple[str, ...]:
+        return tuple(feature.column for feature in self.encodings)
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return {name: reading.kind for name, reading in self.readings.items()}
+
+    @property
+    def sensitive_columns(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(column for rule in self.rules for column in rule.columns))
+
+    @property
+    def grouping_names(self) -> tuple[str, ...]:
+        return tuple(rule.name for rule in self.rules)
+
+    def transform(self, frame: pd.DataFrame | np.ndarray) -> Encoded:
+        return self.encode(self.read(frame, self.features))
+
+    def encode(self, values: Mapping[str, Values]) -> Encoded:
+        """`transform` for columns that are already read."""
+        adjustments: dict[str, dict[str, int]] = {"missing": {}, "unseen": {}}
+        numbers: dict[int, np.ndarray] = {}
+        indicators: dict[int, np.ndarray] = {}
+        start = 0
+        for feature in self.encodings:
+            column = values[feature.column]
+            gaps, unseen = is_missing(column), 0
+            if isinstance(column, Levels):
+                slots, unseen = feature.place(column)
+                (indicators if feature.axes[0].kind == "indicator" else numbers)[start] = slots
+            else:
+                numbers[start] = to_days(column) if column.dtype.kind == "M" else column
+            for name, count in (("missing", int(np.count_nonzero(gaps))), ("unseen", unseen)):
+                if count:
+                    adjustments[name][feature.column] = count
+            start += len(feature.axes)
+        return Encoded(self._points(len(gaps), numbers, indicators), adjustments)
+
+    def _points(self, rows: int, numbers: dict[int, np.ndarray], indicators: dict[int, np.ndarray]) -> np.ndarray:
+        """Filled in blocks of rows that fit the processor's cache, as whole columns would each cross all memory."""
+        width = len(self.axes)
+        points = np.empty((rows, width))
+        offsets, scales = np.array([(axis.offset, axis.scale) for axis in self.axes]).T.copy()
+        fills = np.array([feature.fill for feature in self.encodings for _ in feature.axes])
+        places, starts = np.array(list(numbers), np.intp), np.array(list(indicators), np.intp)[:, None]
+        step = max(256, _BLOCK_BYTES // (8 * width))
+        corners = starts + np.arange(min(step, rows)) * width
+
+        def fill(first: int) -> None:
+            span = slice(first, first + step)
+            block = points[span]
+            if indicators:
+                slots = np.array([column[span] for column in indicators.values()])
+                hot = slots + corners[:, : len(block)]
+                ones = np.zeros(block.size, np.uint8)
+                ones[hot.ravel() if slots.min() >= 0 else hot[slots >= 0]] = 1
+                np.subtract(ones.reshape(block.shape), offsets, out=block)
+            if numbers:
+                part = np.array([column[span] for column in numbers.values()], float)
+                np.copyto(part, fills[places, None], where=np.isnan(part))
+                part -= offsets[places, None]
+                part /= scales[places, None]
+                block[:, places if indicators else slice(None)] = part.T
+
+        with ThreadPoolExecutor(_THREADS) as threads:
+            list(threads.map(fill, range(0, rows, step)))
+        return points
+
+    def read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
+        columns = frame_columns(frame)
+        names = [name for name, _ in columns]
+        values = {}
+        for name in wanted:
+            found = require_column(name, names, "the table")
+            if names.count(found) > 1:
+                raise DataError(f"The table has two columns named {found!r}. Rename or remove one.")
+            values[name] = self.readings[name].read(Cells(name, to_arrow(columns[names.index(found)][1])))
+        return values
+
+    def to_dict(self) -> dict[str, Any]:
+        return json.loads(json.dumps({"format": FORMAT, **asdict(self)}))
+
+    @classmethod
+    def from_dict(cls, stored: Mapping[str, Any]) -> Encoder:
+        if stored.get("format") != FORMAT:
+            raise DataError(
+                f"This model's encoder has format {stored.get('format')!r}, but this rai_tracker reads format "
+                f"{FORMAT}. Upgrade rai_tracker."
+            )
+        return cls(
+            readings={name: Reading(**reading) for name, reading in stored["readings"].items()},
+            encodings=tuple(
+                Feature(**{**feature, "axes": tuple(Axis(**_frozen(axis)) for axis in feature["axes"])})
+                for feature in stored["encodings"]
+            ),
+            rules=tuple(
+                GroupRule(**{**_frozen(rule), "cuts": tuple(Cut(**_frozen(cut)) for cut in rule["cuts"])})
+                for rule in stored["rules"]
+            ),
+            ids=tuple(stored["ids"]),
+            outcomes=tuple(stored["outcomes"]),
+        )
+
+
+def require_column(name: str, names: list[str], source: str) -> str:
+    if (found := find_name(name, names)) is None:
+        raise DataError(f"The model needs the column {name!r}, but {source} has none. {suggestion(name, names)}")
+    return found
+
+
+def frame_columns(frame: pd.DataFrame | np.ndarray) -> list[tuple[str, pd.Series]]:
+    """A frame's columns under names that are text, then its named index levels. An array's are x0, x1, ..."""
+    if not isinstance(frame, pd.DataFrame):
+        frame = _array_frame(frame)
+    columns = [
+        (tidy(" ".join(map(cell_text, name if isinstance(name, tuple) else (name,)))), column)
+        for name, column in frame.items()
+    ]
+    taken = {name for name, _ in columns}
+    return columns + [
+        (tidy(cell_text(name)), pd.Series(frame.index.get_level_values(level)))
+        for level, name in enumerate(frame.index.names)
+        if name is not None and tidy(cell_text(name)) not in taken
+    ]
+
+
+def _array_frame(rows: object) -> pd.DataFrame:
+    array = np.asarray(rows, dtype=None if isinstance(rows, np.ndarray) else object)
+    if array.dtype.names and array.ndim == 1:
+        return pd.DataFrame(array)
+    if array.ndim != 2:
+        raise DataError(
+            f"The data must be a path, a DataFrame or an array of rows by columns, but this {type(rows).__name__} "
+            f"has the shape {array.shape}. For a single column, use reshape(-1, 1)."
+        )
+    return pd.DataFrame(array, columns=[f"x{index}" for index in range(array.shape[1])], copy=False)
+
+
+def _frozen(stored: Any) -> Any:
+    if isinstance(stored, dict):
+        return {name: _frozen(part) for name, part in stored.items()}
+    return tuple(map(_frozen, stored)) if isinstance(stored, list) else stored

@@ -1,0 +1,183 @@
+"""CSV and its relatives, streamed as text cells."""
+
+import csv
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator
+from itertools import islice
+from pathlib import Path
+from statistics import median
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from pyarrow import csv as arrow_csv
+
+from rai_tracker.data.files.cells import holds_character, tidy
+from rai_tracker.data.files.layout import HEAD_ROWS, find_header, is_footnote
+from rai_tracker.data.files.table import Batch, check_size, counted
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.errors import DataError
+
+_HEAD_CHARACTERS = 2**21
+_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
+_QUOTED = re.compile(r'(?<![^,;\t|\n])"(?:[^"]|"")*"')
+_OFFLINE = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "threads": "1"}
+
+
+def delimited_batches(
+    path: Path, scratch: Path, source: str, options: ReadOptions, notes: list[str]
+) -> Iterator[Batch]:
+    with path.open(encoding="utf-8-sig") as file:
+        lines = list(islice(io.StringIO(file.read(_HEAD_CHARACTERS)), 2 * HEAD_ROWS))
+    if broken := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
+        raise DataError(
+            f"In {source}, line {broken} holds a NUL character, so it is damaged or not a text table. "
+            "Save it as CSV, xlsx or Parquet, or state its --encoding."
+        )
+    separator = _given_separator(options.separator) if options.separator else _sniff_separator(lines, scratch)
+    notes.append(f"Columns are separated by {separator!r}.")
+    check_size(source, options, columns=max((_QUOTED.sub("", line).count(separator) for line in lines[:5]), default=0))
+    reader = csv.reader(lines, delimiter=separator)
+    head, ends = [], []
+    try:
+        for row in islice(reader, HEAD_ROWS):
+            head.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:
+        raise _open_quote(source, len(head) + 1) from None
+    if head and re.fullmatch("sep=.", lines[0].strip("\n")):  # Excel's own hint.
+        head[0] = []
+    header = find_header(head, source, notes)
+    names = [tidy(name) for name in head[header]]
+    lengths = Counter(len(row) for row in head[header + 1 :] if any(map(str.strip, row)))
+    if not lengths:
+        raise DataError(f"{source} has a header but no rows. Export the table again.")
+    # Some programs end only the header, or only the rows, with a separator.
+    width = lengths.most_common(1)[0][0]
+    if any(names[width:]) or any(any(row[len(names) :]) for row in head[header + 1 :]):
+        width = len(names)
+    check_size(source, options, columns=width)
+    names = (names + [""] * width)[:width]
+    block = max(2**20, 64 * max(map(len, lines)))
+    yield from _body(path, source, names, separator, header + 1, ends[header], block, notes)
+
+
+def _body(
+    path: Path, source: str, names: list[str], separator: str, above: int, skip: int, block: int, notes: list[str]
+) -> Iterator[Batch]:
+    keys = [str(place) for place in range(len(names))]
+    odd: dict[int, list[str]] = {}
+
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        odd[row.number - skip + above] = next(csv.reader([row.text[:50_000]], delimiter=separator), [])
+        return "skip" if len(odd) < 10_000 else "error"
+
+    quoted = _has_quotes(path)
+    last, last_filled, final_cell = above, above, ""
+    try:
+        with (
+            pa.OSFile(str(path)) as file,
+            arrow_csv.open_csv(
+                file,
+                arrow_csv.ReadOptions(column_names=keys, skip_rows=skip, block_size=block, use_threads=False),
+                arrow_csv.ParseOptions(
+                    delimiter=separator,
+                    newlines_in_values=quoted,
+                    ignore_empty_lines=False,
+                    invalid_row_handler=set_aside,
+                ),
+                arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
+            ) as reader,
+        ):
+            for part in filter(len, reader):
+                rows = np.arange(last + 1, last + 1 + len(part) + len(odd))
+                rows = rows[~np.isin(rows, list(odd))][: len(part)]
+                last, final_cell = int(rows[-1]), part.columns[-1][-1].as_py()
+                filled = (at for at in reversed(range(len(part))) if any(cells[at].as_py() for cells in part.columns))
+                last_filled = next((int(rows[at]) for at in filled), last_filled)
+                _refuse_ragged({row: cells for row, cells in odd.items() if row < last_filled}, source, len(names))
+                if quoted:
+                    _refuse_swallowed_rows(part.columns, rows, separator, source)
+                yield Batch(names=names, arrays=part.columns, rows=rows, separator=separator)
+    except pa.ArrowInvalid:
+        _refuse_ragged(odd, source, len(names))
+        raise _open_quote(source, last + 1) from None
+    foot = [row for row, cells in odd.items() if is_footnote(cells, min(odd) > last_filled + 1) and len(cells) < 3]
+    _refuse_ragged({row: cells for row, cells in odd.items() if row not in foot}, source, len(names))
+    if odd:
+        notes.append(f"Skipped {counted(len(odd), 'blank line or footnote')}.")
+    elif _ends_inside_quotes(path, final_cell):
+        raise _open_quote(source, last)
+
+
+def _refuse_ragged(odd: dict[int, list[str]], source: str, width: int) -> None:
+    for row, cells in odd.items():
+        if any(map(str.strip, cells)):
+            raise DataError(
+                f"In {source}, row {row} has {counted(len(cells), 'cell')}, but the header has {width}. The file may "
+                "be truncated, or a cell lacks its quotes. Correct that row, or state the separator with --separator."
+            )
+
+
+def _refuse_swallowed_rows(arrays: list[pa.Array], rows: np.ndarray, separator: str, source: str) -> None:
+    """Two stray quotes in one column make a single cell of the rows between them, separators and all."""
+    for array in arrays:
+        if holds_character(array, "\n"):
+            signs = pc.count_substring(array, separator).to_numpy()
+            signs = signs - pc.count_substring(array, f"{separator} ").to_numpy()  # As in prose.
+            swallowed = (signs > 2) & (signs == (len(arrays) - 1) * pc.count_substring(array, "\n").to_numpy())
+            if swallowed.any():
+                raise DataError(
+                    f"In {source}, a quote in row {rows[swallowed][0]} runs on over the next rows. Close or remove it."
+                )
+
+
+def _has_quotes(path: Path) -> bool:
+    """Without them every line end ends a row, which spares Arrow one of its two passes."""
+    with path.open("rb") as file:
+        return any(b'"' in block for block in iter(lambda: file.read(2**18), b""))
+
+
+def _ends_inside_quotes(path: Path, final_cell: str) -> bool:
+    """Arrow takes everything after an unclosed quote in the last column for one cell."""
+    opened = ('"' + final_cell.replace('"', '""')).encode()
+    with path.open("rb") as file:
+        file.seek(max(0, path.stat().st_size - len(opened)))
+        return bool(final_cell.strip('"')) and file.read() == opened
+
+
+def _open_quote(source: str, row: int) -> DataError:
+    return DataError(
+        f"In {source}, a quote in or after row {row} is never closed, or a cell is far too long. "
+        "The file may be truncated: correct it, or export it again."
+    )
+
+
+def _given_separator(given: str) -> str:
+    separator = _NAMED.get(given.lower(), given)
+    if len(separator.encode()) != 1 or separator in '"\r\n\0':
+        raise DataError(f"--separator must be one character such as ';' or one of {', '.join(_NAMED)}, not {given!r}.")
+    return separator
+
+
+def _sniff_separator(lines: list[str], scratch: Path) -> str:
+    """DuckDB trusts the first line that it sees, so it is shown the table without titles and prose."""
+    import duckdb  # Slow to import, and frames need none of it.
+
+    text = _QUOTED.sub("x", "".join(lines))
+    rows = [row for row in text.split("\n") if row.strip()]
+    signs = [len(re.findall(r"[,;](?! )|[\t|]", row)) for row in rows]
+    if rows and (usual := median(signs)):
+        rows = [re.sub("[,;] ", " ", row) for row, count in zip(rows, signs, strict=True) if 3 * count >= usual]
+    else:
+        rows = rows[len(rows) // 2 :]
+    sample = scratch / "sample.csv"
+    sample.write_text("\n".join(rows[:50] or ["x"]) + "\n", encoding="utf-8")
+    query = "SELECT Delimiter FROM sniff_csv(?, all_varchar=true, ignore_errors=true, quote='', comment='')"
+    try:
+        with duckdb.connect(config={**_OFFLINE}) as connection:
+            return connection.execute(query, [str(sample)]).fetchall()[0][0]
+    except duckdb.Error:
+        raise DataError("The file's separator is unclear. State it with --separator.") from None

@@ -1,0 +1,1 @@
+"""The report, and results in a notebook."""

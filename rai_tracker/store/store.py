@@ -1,0 +1,190 @@
+"""The store's own database. A record is written in one transaction, so a kill leaves it whole or absent."""
+
+import io
+import sqlite3
+from collections.abc import Iterator, Mapping
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from rai_tracker.errors import StoreError
+from rai_tracker.store.runs import FORMAT_VERSION, Run, Setup
+
+_BULKY = {"description", "setup", "outcome"}
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS runs (
+    key TEXT PRIMARY KEY, family TEXT NOT NULL, kind TEXT NOT NULL, name TEXT NOT NULL, number INTEGER,
+    experiment TEXT NOT NULL, time REAL NOT NULL, revision INTEGER NOT NULL, head TEXT NOT NULL,
+    UNIQUE (family, number));
+CREATE UNIQUE INDEX IF NOT EXISTS sweep_names ON runs (name) WHERE kind = 'sweep';
+CREATE INDEX IF NOT EXISTS revisions ON runs (family, key, revision);
+CREATE TABLE IF NOT EXISTS bodies (key TEXT PRIMARY KEY, body TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS labels (key TEXT PRIMARY KEY, labels BLOB NOT NULL);
+CREATE TABLE IF NOT EXISTS models (key TEXT, file TEXT, content BLOB NOT NULL, PRIMARY KEY (key, file));
+CREATE TABLE IF NOT EXISTS origins (key TEXT PRIMARY KEY, destination TEXT NOT NULL, file TEXT);
+CREATE TABLE IF NOT EXISTS publications (
+    key TEXT, destination TEXT, run_id TEXT NOT NULL, revision INTEGER NOT NULL, PRIMARY KEY (key, destination));
+"""
+_HEADS = """
+SELECT head, (SELECT run_id FROM publications p WHERE p.key = runs.key ORDER BY destination = ? DESC LIMIT 1)
+FROM runs WHERE {} ORDER BY number, time
+"""
+
+
+class Store:
+    """A family is a sweep with its trials, or one evaluation. A head is a run without its bulky parts."""
+
+    def __init__(self, root: Path, destination: str = "") -> None:
+        """Runs are read with their MLflow id at `destination`, where they have one."""
+        self.root = root
+        self._destination = destination
+        self._file = root / "records.db"
+
+    def exists(self) -> bool:
+        """Whether the store was ever created. One from a newer version is refused."""
+        if not self._file.is_file():
+            return False
+        [(version,)] = self.query("PRAGMA user_version")
+        if version > FORMAT_VERSION:
+            raise StoreError(
+                f"The store {self.root} has format {version}, but this rai_tracker reads up to format "
+                f"{FORMAT_VERSION}. Upgrade rai_tracker, or choose another --store."
+            )
+        return version > 0
+
+    def create(self) -> None:
+        if self.exists():
+            return
+        try:
+            if not self.root.is_dir():
+                self.root.mkdir(parents=True, exist_ok=True)
+                (self.root / ".gitignore").write_text("# People's labels are in here.\n*\n")
+        except OSError as error:
+            raise StoreError(f"The store {self.root} cannot be created: {error.strerror}.") from None
+        with self.transaction() as database:
+            database.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;")
+
+    @contextmanager
+    def transaction(self) -> Iterator[sqlite3.Connection]:
+        try:
+            with closing(sqlite3.connect(self._file, timeout=60)) as database, database:
+                yield database
+        except sqlite3.Error as error:
+            no_room = error.sqlite_errorname.startswith(("SQLITE_FULL", "SQLITE_IOERR", "SQLITE_CANTOPEN"))
+            advice = " If the disk is full, free some space; all that was recorded is kept." if no_room else ""
+            raise StoreError(f"{self._file} cannot be used: {error}.{advice}") from None
+
+    def query(self, sql: str, *arguments: Any) -> list[Any]:
+        with self.transaction() as database:
+            return database.execute(sql, arguments).fetchall()
+
+    def save(
+        self,
+        run: Run,
+        *,
+        labels: np.ndarray | None = None,
+        model: Mapping[str, bytes] | None = None,
+        file: str | None = None,
+    ) -> None:
+        """Add the run, or replace it with its next revision. `file` is where its table lies."""
+        number = run.evaluation.number if run.kind == "trial" and run.evaluation else None
+        row = (run.key, run.sweep_key or run.key, run.kind, run.name, number, run.experiment, run.time.timestamp())
+        with self.transaction() as database:
+            database.execute(
+                "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?) ON CONFLICT (key) DO UPDATE SET "
+                "revision = revision + 1, time = excluded.time, head = excluded.head",
+                (*row, run.model_dump_json(exclude=_BULKY)),
+            )
+            database.execute("REPLACE INTO bodies VALUES (?, ?)", (run.key, run.model_dump_json(include=_BULKY)))
+            if run.kind != "trial":
+                database.execute(
+                    "INSERT INTO origins VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET "
+                    "destination = excluded.destination, file = coalesce(excluded.file, file)",
+                    (run.key, self._destination, file),
+                )
+            if labels is not None:
+                database.execute("REPLACE INTO labels VALUES (?, ?)", (run.key, _packed(labels)))
+            if model is not None:
+                database.execute("DELETE FROM models WHERE key = ?", (run.key,))
+                database.executemany("INSERT INTO models VALUES (?, ?, ?)", [(run.key, *f) for f in model.items()])
+
+    def mark_interrupted(self, key: str) -> None:
+        """For a sweep whose coordinator has gone, or is going."""
+        self.query(
+            "UPDATE runs SET head = json_set(head, '$.state', 'interrupted'), revision = revision + 1 "
+            "WHERE key = ? AND json_extract(head, '$.state') = 'running'",
+            key,
+        )
+
+    def top_level(self, experiment: str | None = None) -> list[Run]:
+        """The heads of sweeps and evaluations; None means those of every experiment."""
+        return self._heads("kind != 'trial' AND coalesce(?, experiment) = experiment", experiment)
+
+    def matching(self, name: str, id_start: str | None = None) -> list[Run]:
+        """Sweeps and evaluations of this name, and any run whose MLflow id starts so."""
+        return self._heads(
+            "kind != 'trial' AND name = ? OR key IN (SELECT key FROM publications WHERE run_id LIKE ? || '%')",
+            name,
+            id_start,
+        )
+
+    def head(self, key: str | None) -> Run | None:
+        return next(iter(self._heads("key = ?", key)), None)
+
+    def trial(self, sweep_key: str, number: int | None) -> Run | None:
+        return next(iter(self._heads("family = ? AND number = ?", sweep_key, number)), None)
+
+    def trials(self, sweep_key: str) -> list[Run]:
+        return self._heads("family = ? AND kind = 'trial'", sweep_key)
+
+    def run_keys(self) -> set[str]:
+        return {key for (key,) in self.query("SELECT key FROM runs")}
+
+    def last_experiment(self) -> str | None:
+        return next((name for (name,) in self.query("SELECT experiment FROM runs ORDER BY time DESC LIMIT 1")), None)
+
+    def _heads(self, condition: str, *arguments: Any) -> list[Run]:
+        rows = self.query(_HEADS.format(condition), self._destination, *arguments)
+        return [_identified(Run.model_validate_json(head), run_id) for head, run_id in rows]
+
+    def load(self, key: str) -> Run:
+        [(head, run_id)] = self.query(_HEADS.format("key = ?"), self._destination, key)
+        [(body,)] = self.query("SELECT body FROM bodies WHERE key = ?", key)
+        run = _identified(Run.model_validate_json(f"{head[:-1]},{body[1:]}"), run_id)
+        if run.outcome is not None:
+            ids = {t.evaluation.number: t.run_id for t in self.trials(key) if t.evaluation is not None}
+            for evaluation in (run.evaluation, *run.outcome.evaluations()):
+                if evaluation is not None:
+                    evaluation.run_id = ids.get(evaluation.number)
+        return run
+
+    def setup(self, key: str) -> Setup:
+        [(setup,)] = self.query("SELECT json_extract(body, '$.setup') FROM bodies WHERE key = ?", key)
+        return Setup.model_validate_json(setup)
+
+    def labels(self, key: str) -> np.ndarray | None:
+        rows = self.query("SELECT labels FROM labels WHERE key = ?", key)
+        return np.load(io.BytesIO(rows[0][0]))["labels"].astype(np.int32) if rows else None
+
+    def model(self, key: str) -> dict[str, bytes]:
+        return dict(self.query("SELECT file, content FROM models WHERE key = ?", key))
+
+    def file(self, key: str) -> Path | None:
+        """Where the family's table lay. It is kept relative to the store, so the two can move together."""
+        rows = self.query("SELECT file FROM origins WHERE key = ? AND file IS NOT NULL", key)
+        return self.root / rows[0][0] if rows else None
+
+
+def _identified(run: Run, run_id: str | None) -> Run:
+    run.run_id = run_id
+    if run.evaluation is not None:
+        run.evaluation.run_id = run_id
+    return run
+
+
+def _packed(labels: np.ndarray) -> bytes:
+    buffer = io.BytesIO()
+    np.savez_compressed(buffer, labels=labels.astype(np.min_scalar_type(-int(labels.max()) - 2)))
+    return buffer.getvalue()
