@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.columns.choosing import Column, ColumnReport, choose_columns, frozen_columns
+from rai_tracker.data.columns.choosing import Column, ColumnReport, choose_columns
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.labels import labels_column, read_labels
 from rai_tracker.data.columns.names import looks_sensitive
@@ -15,6 +15,7 @@ from rai_tracker.data.columns.values import Values, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import fit_feature
+from rai_tracker.data.encoding.frozen import frozen_columns
 from rai_tracker.data.encoding.groups import GroupRule, fit_cut
 from rai_tracker.data.encoding.identity import data_id
 from rai_tracker.data.files.cells import as_text

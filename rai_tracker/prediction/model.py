@@ -11,9 +11,10 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.data.columns.values import Values
-from rai_tracker.data.encoding.encoder import Encoder, frame_columns
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.files.cells import find_name
+from rai_tracker.data.files.frames import frame_columns
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.rules import RULES, Network, Rule
 

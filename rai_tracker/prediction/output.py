@@ -1,16 +1,19 @@
 """Writes placed rows a part at a time, in the format that the file's name asks for."""
 
+import codecs
+import csv
 import gzip
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import IO, Any
 
-import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from rai_tracker.data.files.cells import as_text, simplified
+from rai_tracker.data.files.cells import as_text, holds_character, simplified
 from rai_tracker.data.files.writing import atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
 
@@ -34,10 +37,10 @@ def table_writer(output: Path, *, parsed: Collection[str]) -> Iterator[Write]:
 
         def write(table: pa.Table) -> None:
             if not sink.tell():
-                sink.write(_lines([_safe(pa.array([heading])) for heading in table.column_names], separator))
+                _write_rows(sink, [_safe(pa.array([heading])) for heading in table.column_names], separator)
             texts = [as_text(simplified(column)).cast(pa.string()) for column in table.columns]
             cells = [t if heading in parsed else _safe(t) for heading, t in zip(table.column_names, texts, strict=True)]
-            sink.write(_lines(cells, separator))
+            _write_rows(sink, cells, separator)
 
         yield write
 
@@ -64,23 +67,12 @@ def _safe(texts: pa.Array) -> pa.Array:
     return pc.coalesce(pa.array(changed.values()).take(pc.index_in(texts, pa.array(list(changed)))), texts)
 
 
-def _lines(columns: list[pa.Array], separator: str) -> memoryview:
-    """Arrow's own CSV writer quotes every text or none, and pandas' is ten times slower."""
-    cells = [_quoted(column, separator) for column in columns]
-    cells[-1] = pc.binary_join_element_wise(cells[-1], "\n", "")
-    return _characters(pc.binary_join_element_wise(*cells, separator))
-
-
-def _quoted(texts: pa.Array, separator: str) -> pa.Array:
-    special, characters = f'"\r\n{separator}', bytes(_characters(texts))
-    if not any(character in characters for character in special.encode()):
-        return texts
-    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
-    return pc.if_else(pc.match_substring_regex(texts, f"[{special}]"), quoted, texts)
-
-
-def _characters(texts: pa.Array) -> memoryview:
-    """All the texts end to end, as Arrow keeps them."""
-    _, offsets, characters = texts.buffers()
-    first, last = np.frombuffer(offsets, np.int32)[[texts.offset, texts.offset + len(texts)]]
-    return memoryview(characters)[first:last]
+def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separator: str) -> None:
+    """Arrow's writer is ten times as fast as Python's, but quotes every text or none, so it gets the plain rows."""
+    held = {sign for sign in f'"\r\n{separator}' if any(holds_character(column, sign) for column in columns)}
+    if not held:
+        plain = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
+        return arrow_csv.write_csv(pa.table(columns, names=[""] * len(columns)), sink, plain)
+    quoting: Any = csv.QUOTE_ALL if "\r" in held else csv.QUOTE_MINIMAL  # Python 3.11 leaves a lone \r unquoted.
+    writer = csv.writer(codecs.getwriter("utf-8")(sink), delimiter=separator, lineterminator="\n", quoting=quoting)
+    writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))

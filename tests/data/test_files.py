@@ -45,6 +45,8 @@ TWINS = {
     "accounting": P.assign(income=[f"({-pay})" if pay < 0 else pay for pay in P.income]),
     "european": P.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y"),
     "month_names": P.to_csv(index=False, sep="\t", date_format="%b %d, %Y"),
+    "commas_in_the_title_and_footnote": "Staff, 2024\n" + P.to_csv(index=False, sep="|") + "\nSource: HR, payroll\n",
+    "excel_hint": "sep=;\n" + P.to_csv(index=False, sep=";"),
     "signs": P.assign(income=P.income.map("${:,.2f}".format), share=P.share.map("{}%".format)),
     "quoted": P.to_csv(index=False, quoting=1),
     "title_and_footnote": f"Staff, 2024\n\n{CSV}\nSource: payroll\n",

@@ -1,4 +1,4 @@
-"""Each column's kind, role and values: decided from the table, or dictated by a frozen encoder."""
+"""Each column's kind, role and values, decided from the table."""
 
 from dataclasses import dataclass, replace
 from typing import Literal
@@ -9,8 +9,7 @@ from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.kinds import Guess, Kind, guess_column
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
-from rai_tracker.data.encoding.encoder import Encoder, require_column
-from rai_tracker.data.files.cells import Cells, find_name
+from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Space
 from rai_tracker.errors import DataError
@@ -59,7 +58,7 @@ def choose_columns(
     audits = literal or space.cluster_on_sensitive
 
     def read(name: str) -> Column:
-        return _read(table.columns[name], named, conventions, literal, name in table.indexes)
+        return guessed_column(table.columns[name], named, conventions, literal, name in table.indexes)
 
     chosen = {name: read(name) for name in named.features}
     # Naming only what would be left out adds to the usual features; naming any ordinary column selects.
@@ -70,59 +69,32 @@ def choose_columns(
     columns = []
     for name, cells in table.columns.items():
         if name in named.ids:
-            column = _id_column(cells)
+            column = id_column(cells)
         elif name in named.sensitive:
             clustered = name in chosen or (audits and not selects)
             reason = "also clustered on" if clustered else None
-            column = _used(chosen.get(name) or read(name), "sensitive", clustered, reason)
+            column = used_column(chosen.get(name) or read(name), "sensitive", clustered, reason)
         elif name in named.outcomes:
-            column = _used(read(name), "outcome", False)
+            column = used_column(read(name), "outcome", False)
         elif name in chosen:
-            column = _used(chosen[name], "feature", True)
+            column = used_column(chosen[name], "feature", True)
         elif name == labels:
-            column = _unused(cells, conventions, "holds the labels")
+            column = unused_column(cells, conventions, "holds the labels")
         elif name in named.drop or selects:
-            column = _unused(cells, conventions, "named in --drop" if name in named.drop else "not named in --feature")
+            column = unused_column(
+                cells, conventions, "named in --drop" if name in named.drop else "not named in --feature"
+            )
         elif reason := _unfit(column := read(name), literal):
             column = replace(column, reason=reason)
             way_back = "" if reason == _EMPTY else " --feature brings it back."
             conventions.notes.append(f"Left out {name!r}: {reason}.{way_back}")
         else:
-            column = _used(column, "feature", True)
+            column = used_column(column, "feature", True)
         columns.append(column)
     return columns
 
 
-def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventions: Conventions) -> list[Column]:
-    """The columns under the names, kinds and roles that they had in training."""
-    names = list(table.columns)
-    trained = {require_column(name, names, table.source): name for name in encoder.features}
-    for name in (*encoder.sensitive_columns, *encoder.outcomes, *encoder.ids):
-        if found := find_name(name, names):
-            trained[found] = name
-        else:
-            conventions.notes.append(f"The model's run used the column {name!r}, which is absent here and skipped.")
-    columns = []
-    for found, cells in table.columns.items():
-        name = trained.get(found, found)
-        clustered = name in encoder.features
-        if name in encoder.readings:
-            reading = conventions.adapt(encoder.readings[name], cells)
-            column = Column(name=name, cells=cells, kind=reading.kind, reading=reading)
-            column = _used(column, "sensitive" if name in encoder.sensitive_columns else "feature", clustered)
-        elif found in named.sensitive or name in encoder.outcomes or found in named.outcomes:
-            literal = any(reading.literal for reading in encoder.readings.values())
-            column = replace(_read(cells, named, conventions, literal, False), name=name)
-            column = _used(column, "outcome", False)
-        elif name in encoder.ids or found in named.ids:
-            column = _id_column(cells)
-        else:
-            column = _unused(cells, conventions, "not used by the model")
-        columns.append(replace(column, role="sensitive") if found in named.sensitive else column)
-    return columns
-
-
-def _read(cells: Cells, named: NamedColumns, conventions: Conventions, literal: bool, index: bool) -> Column:
+def guessed_column(cells: Cells, named: NamedColumns, conventions: Conventions, literal: bool, index: bool) -> Column:
     name = cells.name
     guess = guess_column(
         cells, conventions, literal=literal, categorical=name in named.categorical, banded=name in named.bands
@@ -134,12 +106,12 @@ def _read(cells: Cells, named: NamedColumns, conventions: Conventions, literal: 
     return Column(name=name, cells=cells, kind=kind, reading=guess.reading, values=values)
 
 
-def _used(column: Column, role: Role, clustered: bool, reason: str | None = None) -> Column:
+def used_column(column: Column, role: Role, clustered: bool, reason: str | None = None) -> Column:
     values = column.reading.read(column.cells) if column.values is None else column.values
     return replace(column, role=role, clustered=clustered, values=values, reason=reason)
 
 
-def _unused(cells: Cells, conventions: Conventions, reason: str) -> Column:
+def unused_column(cells: Cells, conventions: Conventions, reason: str) -> Column:
     """Described as far as that goes: a fault in a column that is not used stops nothing."""
     quiet = replace(conventions, notes=[])
     try:
@@ -149,7 +121,7 @@ def _unused(cells: Cells, conventions: Conventions, reason: str) -> Column:
     return Column(name=cells.name, cells=cells, kind=guess.kind, reading=guess.reading, reason=reason)
 
 
-def _id_column(cells: Cells) -> Column:
+def id_column(cells: Cells) -> Column:
     return Column(name=cells.name, cells=cells, kind="id", reading=Reading(kind="category"), role="id")
 
 

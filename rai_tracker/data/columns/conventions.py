@@ -6,13 +6,13 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
-from rai_tracker.data.columns.dates import CENTURY_TURN, has_short_years, may_need_order, proven_order
+from rai_tracker.data.columns.dates import CENTURY_TURN, DATE_ORDERS, has_short_years, may_need_order, proven_order
 from rai_tracker.data.columns.numerals import OTHER_MARK, parse_numbers, proven_mark
 from rai_tracker.data.columns.values import Reading
 from rai_tracker.data.files.cells import Cells, holds_character
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.errors import DataError
+from rai_tracker.errors import ConfigError, DataError
 
 _EVIDENCE_CELLS = 1_000
 _DECIMAL_POINT = r"\.(\d\d?|\d{4,})$|^-?0\."  # A point that cannot separate thousands.
@@ -25,6 +25,12 @@ class Conventions:
     table: Table
     options: ReadOptions
     notes: list[str] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if self.options.decimal not in (None, *OTHER_MARK):
+            raise ConfigError(f"--decimal must be '.' or ',', not {self.options.decimal!r}.")
+        if self.options.date_order not in (None, *DATE_ORDERS):
+            raise ConfigError(f"--date-order must be 'dmy' or 'mdy', not {self.options.date_order!r}.")
 
     def is_plain(self, cells: Cells) -> bool:
         """Whether `cells.numbers` is the only way to read the column, so that its marks need no study."""

@@ -17,7 +17,8 @@ from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
 from rai_tracker.data.encoding.axis import Axis
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.groups import Cut, GroupRule
-from rai_tracker.data.files.cells import Cells, cell_text, find_name, tidy, to_arrow
+from rai_tracker.data.files.cells import Cells, find_name, to_arrow
+from rai_tracker.data.files.frames import frame_columns
 from rai_tracker.errors import DataError, suggestion
 
 FORMAT = 1
@@ -154,34 +155,6 @@ def require_column(name: str, names: list[str], source: str) -> str:
     if (found := find_name(name, names)) is None:
         raise DataError(f"The model needs the column {name!r}, but {source} has none. {suggestion(name, names)}")
     return found
-
-
-def frame_columns(frame: pd.DataFrame | np.ndarray) -> list[tuple[str, pd.Series]]:
-    """A frame's columns under names that are text, then its named index levels. An array's are x0, x1, ..."""
-    if not isinstance(frame, pd.DataFrame):
-        frame = _array_frame(frame)
-    columns = [
-        (tidy(" ".join(map(cell_text, name if isinstance(name, tuple) else (name,)))), column)
-        for name, column in frame.items()
-    ]
-    taken = {name for name, _ in columns}
-    return columns + [
-        (tidy(cell_text(name)), pd.Series(frame.index.get_level_values(level)))
-        for level, name in enumerate(frame.index.names)
-        if name is not None and tidy(cell_text(name)) not in taken
-    ]
-
-
-def _array_frame(rows: object) -> pd.DataFrame:
-    array = np.asarray(rows, dtype=None if isinstance(rows, np.ndarray) else object)
-    if array.dtype.names and array.ndim == 1:
-        return pd.DataFrame(array)
-    if array.ndim != 2:
-        raise DataError(
-            f"The data must be a path, a DataFrame or an array of rows by columns, but this {type(rows).__name__} "
-            f"has the shape {array.shape}. For a single column, use reshape(-1, 1)."
-        )
-    return pd.DataFrame(array, columns=[f"x{index}" for index in range(array.shape[1])], copy=False)
 
 
 def _frozen(stored: Any) -> Any:

@@ -5,9 +5,9 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from functools import partial
+from itertools import groupby, islice
 from pathlib import Path
-from statistics import median
 
 import numpy as np
 import pyarrow as pa
@@ -23,12 +23,9 @@ from rai_tracker.errors import DataError
 _HEAD_CHARACTERS = 2**21
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
 _QUOTED = re.compile(r'(?<![^,;\t|\n])"(?:[^"]|"")*"')
-_OFFLINE = {"autoinstall_known_extensions": "false", "autoload_known_extensions": "false", "threads": "1"}
 
 
-def delimited_batches(
-    path: Path, scratch: Path, source: str, options: ReadOptions, notes: list[str]
-) -> Iterator[Batch]:
+def delimited_batches(path: Path, source: str, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
     with path.open(encoding="utf-8-sig") as file:
         lines = list(islice(io.StringIO(file.read(_HEAD_CHARACTERS)), 2 * HEAD_ROWS))
     if broken := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
@@ -36,9 +33,10 @@ def delimited_batches(
             f"In {source}, line {broken} holds a NUL character, so it is damaged or not a text table. "
             "Save it as CSV, xlsx or Parquet, or state its --encoding."
         )
-    separator = _given_separator(options.separator) if options.separator else _sniff_separator(lines, scratch)
+    separator = (
+        _given_separator(options.separator) if options.separator else max("\t;|,", key=partial(_table_rows, lines))
+    )
     notes.append(f"Columns are separated by {separator!r}.")
-    check_size(source, options, columns=max((_QUOTED.sub("", line).count(separator) for line in lines[:5]), default=0))
     reader = csv.reader(lines, delimiter=separator)
     head, ends = [], []
     try:
@@ -49,6 +47,7 @@ def delimited_batches(
         raise _open_quote(source, len(head) + 1) from None
     if head and re.fullmatch("sep=.", lines[0].strip("\n")):  # Excel's own hint.
         head[0] = []
+    check_size(source, options, columns=max(map(len, head), default=0))
     header = find_header(head, source, notes)
     names = [tidy(name) for name in head[header]]
     lengths = Counter(len(row) for row in head[header + 1 :] if any(map(str.strip, row)))
@@ -58,7 +57,6 @@ def delimited_batches(
     width = lengths.most_common(1)[0][0]
     if any(names[width:]) or any(any(row[len(names) :]) for row in head[header + 1 :]):
         width = len(names)
-    check_size(source, options, columns=width)
     names = (names + [""] * width)[:width]
     block = max(2**20, 64 * max(map(len, lines)))
     yield from _body(path, source, names, separator, header + 1, ends[header], block, notes)
@@ -74,7 +72,6 @@ def _body(
         odd[row.number - skip + above] = next(csv.reader([row.text[:50_000]], delimiter=separator), [])
         return "skip" if len(odd) < 10_000 else "error"
 
-    quoted = _has_quotes(path)
     last, last_filled, final_cell = above, above, ""
     try:
         with (
@@ -84,7 +81,7 @@ def _body(
                 arrow_csv.ReadOptions(column_names=keys, skip_rows=skip, block_size=block, use_threads=False),
                 arrow_csv.ParseOptions(
                     delimiter=separator,
-                    newlines_in_values=quoted,
+                    newlines_in_values=True,
                     ignore_empty_lines=False,
                     invalid_row_handler=set_aside,
                 ),
@@ -98,8 +95,7 @@ def _body(
                 filled = (at for at in reversed(range(len(part))) if any(cells[at].as_py() for cells in part.columns))
                 last_filled = next((int(rows[at]) for at in filled), last_filled)
                 _refuse_ragged({row: cells for row, cells in odd.items() if row < last_filled}, source, len(names))
-                if quoted:
-                    _refuse_swallowed_rows(part.columns, rows, separator, source)
+                _refuse_swallowed_rows(part.columns, rows, separator, source)
                 yield Batch(names=names, arrays=part.columns, rows=rows, separator=separator)
     except pa.ArrowInvalid:
         _refuse_ragged(odd, source, len(names))
@@ -134,12 +130,6 @@ def _refuse_swallowed_rows(arrays: list[pa.Array], rows: np.ndarray, separator: 
                 )
 
 
-def _has_quotes(path: Path) -> bool:
-    """Without them every line end ends a row, which spares Arrow one of its two passes."""
-    with path.open("rb") as file:
-        return any(b'"' in block for block in iter(lambda: file.read(2**18), b""))
-
-
 def _ends_inside_quotes(path: Path, final_cell: str) -> bool:
     """Arrow takes everything after an unclosed quote in the last column for one cell."""
     opened = ('"' + final_cell.replace('"', '""')).encode()
@@ -162,22 +152,10 @@ def _given_separator(given: str) -> str:
     return separator
 
 
-def _sniff_separator(lines: list[str], scratch: Path) -> str:
-    """DuckDB trusts the first line that it sees, so it is shown the table without titles and prose."""
-    import duckdb  # Slow to import, and frames need none of it.
-
-    text = _QUOTED.sub("x", "".join(lines))
-    rows = [row for row in text.split("\n") if row.strip()]
-    signs = [len(re.findall(r"[,;](?! )|[\t|]", row)) for row in rows]
-    if rows and (usual := median(signs)):
-        rows = [re.sub("[,;] ", " ", row) for row, count in zip(rows, signs, strict=True) if 3 * count >= usual]
-    else:
-        rows = rows[len(rows) // 2 :]
-    sample = scratch / "sample.csv"
-    sample.write_text("\n".join(rows[:50] or ["x"]) + "\n", encoding="utf-8")
-    query = "SELECT Delimiter FROM sniff_csv(?, all_varchar=true, ignore_errors=true, quote='', comment='')"
-    try:
-        with duckdb.connect(config={**_OFFLINE}) as connection:
-            return connection.execute(query, [str(sample)]).fetchall()[0][0]
-    except duckdb.Error:
-        raise DataError("The file's separator is unclear. State it with --separator.") from None
+def _table_rows(lines: list[str], separator: str) -> int:
+    """The longest run of equally wide rows. Unlike a decimal comma, the true separator divides the header too."""
+    text = _QUOTED.sub("x", "".join(lines)).replace(", ", " ")  # As in prose.
+    widths = [line.count(separator) for line in text.split("\n") if line.strip()]
+    if 2 * widths.count(0) >= len(widths) and separator != ",":
+        return -1
+    return max((len(list(run)) for width, run in groupby(widths) if width), default=0)

@@ -16,17 +16,16 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.columns.dates import DATE_ORDERS
-from rai_tracker.data.encoding.encoder import frame_columns
 from rai_tracker.data.files.cells import Cells, to_arrow
 from rai_tracker.data.files.delimited import delimited_batches
+from rai_tracker.data.files.frames import frame_columns
 from rai_tracker.data.files.layout import data_rows
 from rai_tracker.data.files.structured import json_batches, parquet_batches
 from rai_tracker.data.files.table import Batch, Table, check_size, counted, joined
 from rai_tracker.data.files.unpacking import as_utf8, first_bytes, unpacked
 from rai_tracker.data.files.workbooks import workbook_batches
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.errors import ConfigError, DataError, suggestion
+from rai_tracker.errors import DataError, suggestion
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
 _UNNAMED = re.compile(r"Unnamed: \d+")
@@ -71,12 +70,6 @@ def as_table(batch: Batch, source: str, notes: list[str]) -> Table:
 
 
 def read_batches(source: Source, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
-    for flag, value, allowed in (
-        ("--decimal", options.decimal, (".", ",")),
-        ("--date-order", options.date_order, DATE_ORDERS),
-    ):
-        if value is not None and value not in allowed:
-            raise ConfigError(f"{flag} must be {allowed[0]!r} or {allowed[1]!r}, not {value!r}.")
     if not isinstance(source, str | os.PathLike):
         yield _frame_batch(source, options)
         return
@@ -113,7 +106,7 @@ def _file_batches(path: Path, scratch: Path, options: ReadOptions, notes: list[s
     elif re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
         raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
     else:
-        yield from data_rows(delimited_batches(text, scratch, name, options, notes), name, notes)
+        yield from data_rows(delimited_batches(text, name, options, notes), name, notes)
 
 
 def _frame_batch(frame: pd.DataFrame | np.ndarray, options: ReadOptions) -> Batch:

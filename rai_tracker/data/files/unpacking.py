@@ -9,7 +9,7 @@ import zipfile
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from charset_normalizer import from_bytes
+from charset_normalizer import from_path
 
 from rai_tracker.data.files.table import check_size
 from rai_tracker.data.settings import ReadOptions
@@ -44,22 +44,15 @@ def unpacked(path: Path, scratch: Path, options: ReadOptions) -> Path:
 
 
 def as_utf8(path: Path, scratch: Path, name: str, options: ReadOptions, notes: list[str]) -> Path:
-    encoding = options.encoding or _detect_encoding(path, name)
-    if encoding is None:
-        notes.append("Read as UTF-8 text.")
-        return path
     try:
-        encoding = codecs.lookup(encoding).name
-        with path.open(encoding=encoding, newline="") as text:
-            notes.append(f"Read as {encoding.upper()} text.")
-            if encoding == "utf-8":
-                while text.read(_BLOCK):
-                    pass
-                return path
-            with (scratch / "utf8").open("w", encoding="utf-8", newline="") as copy:
-                shutil.copyfileobj(text, copy, _BLOCK)
+        encoding = codecs.lookup(options.encoding or _detect_encoding(path, name)).name
+        notes.append(f"Read as {encoding.upper()} text.")
+        if encoding == "utf-8" and not options.encoding:  # The detector has decoded all of it.
+            return path
+        with path.open(encoding=encoding, newline="") as text, (scratch / "utf8").open("wb") as copy:
+            shutil.copyfileobj(text, codecs.getwriter("utf-8")(copy))
     except LookupError:
-        raise DataError(f"--encoding {encoding!r} is unknown. Common ones are utf-8, utf-16 and cp1252.") from None
+        raise DataError(f"--encoding {options.encoding!r} is unknown. Try utf-8, utf-16 or cp1252.") from None
     except UnicodeError as error:
         raise DataError(
             f"{name} is not {encoding} text throughout ({getattr(error, 'reason', error)}). "
@@ -68,17 +61,9 @@ def as_utf8(path: Path, scratch: Path, name: str, options: ReadOptions, notes: l
     return scratch / "utf8"
 
 
-def _detect_encoding(path: Path, name: str) -> str | None:
-    """None for a file of plain ASCII, which needs no decoding."""
-    with path.open("rb") as file:
-        # Plain ASCII says nothing, so the sample is the first block with anything else in it.
-        while (sample := file.read(_BLOCK)).isascii() and b"\0" not in sample:
-            if not sample:
-                return None
-        while len(sample) >= _BLOCK and sample[-1] >= 0x80 and (more := file.read(2)):  # End on a whole character.
-            sample += more
+def _detect_encoding(path: Path, name: str) -> str:
     # Left free, the detector takes Western tables for other alphabets; it also takes symbols for noise.
-    match = from_bytes(sample, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
+    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
     if match is None:
         raise DataError(
             f"{name} is not a table in UTF-8, UTF-16 or Windows-1252 text. State its encoding with --encoding, "
