@@ -44,7 +44,7 @@ def stored(name: str, dataset: Dataset, **pinned: object) -> tuple[Model, Fit, f
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
     fit = candidate.fit(dataset)
     start = time.process_time()
-    return build_model(dataset, fit.labels, candidate=candidate, fit=fit), fit, time.process_time() - start
+    return build_model(dataset, fit.labels, candidate=candidate), fit, time.process_time() - start
 
 
 def agreement() -> None:

@@ -1,30 +1,9 @@
 """Find, compare and track responsible clusterings."""
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-if TYPE_CHECKING:
-    from rai_tracker.algorithms.clustering import Clustering
-    from rai_tracker.api.functions import compare, evaluate, sweep
-    from rai_tracker.api.results import Result, Search
-    from rai_tracker.errors import RaiTrackerError
-    from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined
-
-__all__ = [
-    "Clustering",
-    "Measurement",
-    "Metric",
-    "Need",
-    "RaiTrackerError",
-    "Result",
-    "Search",
-    "Undefined",
-    "compare",
-    "evaluate",
-    "sweep",
-]
-
-# Imported on first use, so that `--help` answers at once.
+# Imported on first use, so that `--help` answers at once. Editors read __init__.pyi.
 _MODULES = {
     "algorithms.clustering": ("Clustering",),
     "api.functions": ("compare", "evaluate", "sweep"),
@@ -32,6 +11,7 @@ _MODULES = {
     "errors": ("RaiTrackerError",),
     "metrics.contract": ("Measurement", "Metric", "Need", "Undefined"),
 }
+__all__ = sorted(name for names in _MODULES.values() for name in names)
 
 
 def __getattr__(name: str) -> Any:

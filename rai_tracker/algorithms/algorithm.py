@@ -39,7 +39,11 @@ class Algorithm:
     """Past this, fit on a sample and assign the other rows."""
     pair_bytes: int = 0
     """Memory that a fit needs per pair of rows (n squared), so that hopeless jobs are refused early."""
-    rule: Literal["centres", "mixture", "group_offsets", "learned"] = "learned"
-    """How a stored model places new rows."""
+    rule: str = "learned"
+    """How a stored model places new rows: a name in prediction/rules/kinds.py."""
     first_trials: dict[str, Any] | None = None
     """Opens a sweep: `{params: {...}, max_clusters: 8, most: 4}` gives one trial per allowed count."""
+
+    @property
+    def places_with_groups(self) -> bool:
+        return self.groups != "none" and self.rule in ("group_offsets", "learned")

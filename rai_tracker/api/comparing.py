@@ -1,6 +1,7 @@
 """Comparing runs, or the trials of one sweep."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.leaderboard import Leaderboard, leaderboard
@@ -29,8 +30,7 @@ def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
     # Composing only reads the logged config: none of its `_target_`s is built.
     logged = {key: sweep.setup.config[key] for key in ("format", *_RANKING)}
     before, settings = Request(preset=logged).settings, request.over(logged).settings
-    unweighted = {"weights": {}, "name": ""}
-    same_space = settings.scoring.model_copy(update=unweighted) == before.scoring.model_copy(update=unweighted)
+    same_space = replace(settings.scoring, name="", weights={}) == replace(before.scoring, name="", weights={})
     if not same_space or any(settings.metric.get(name) != spec for name, spec in before.metric.items()):
         raise ConfigError(
             "Without refitting, only the objective, the weights and the limits can change. Run a new sweep."

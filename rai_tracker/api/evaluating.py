@@ -8,7 +8,7 @@ import numpy as np
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.checks import check_params, missing_groups
-from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
+from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.space import default_params
 from rai_tracker.api.job import make_job, make_setup
 from rai_tracker.api.models import load_model, trusted_config
@@ -22,13 +22,13 @@ from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
-from rai_tracker.evaluation.findings.structure import structure_findings
-from rai_tracker.evaluation.scorer import Stopwatch
+from rai_tracker.pipeline.examinations import examine_table
+from rai_tracker.pipeline.finishing import finishing, in_this_process
+from rai_tracker.pipeline.job import Job
+from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
 from rai_tracker.prediction.drift import drift, drift_findings
 from rai_tracker.prediction.model import Model
-from rai_tracker.search import tasks
 from rai_tracker.search.resources import share_out
-from rai_tracker.search.tasks import Job, Scored
 from rai_tracker.store.provenance import git_state, stamp
 from rai_tracker.store.runs import Run
 
@@ -180,39 +180,18 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
 
 def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
     """Fresh seeds and a stored model serve later commands, so an untracked evaluation goes without."""
-    job = subject.job
-    result = _scored(subject)
+    job, frozen, repeats = subject.job, subject.frozen, subject.settings.evaluate.repeats
+    result = run_trial(job, subject.name, subject.params, subject.labels)
     labels = result.labels
     assert labels is not None
-    repeats = subject.settings.evaluate.repeats
-    evaluation = tasks.measure_again(job, result.evaluation, labels, repeats if track and repeats > 1 else 0)
-    if job.algorithms:
-        structure = tasks.measure_structure(job, evaluation, labels)
-        evaluation.findings[:0] = structure_findings(structure, job.scorer.finding_settings)
-    evaluation.findings += tasks.find_proxies(job)
-    model = subject.frozen
-    if model is not None:
+    result.evaluation.findings += examine_table(job)
+    evaluation = measure_again(job, result.evaluation, labels, repeats if track and repeats > 1 else 0)
+    evaluation, model = finishing(in_this_process(job), evaluation, labels, build=track and not frozen)()
+    if frozen is not None:
+        evaluation.uses_sensitive |= bool(frozen.needs_sensitive)
         # A cluster that no new row joined is still one of the model's, and breaks the limits.
-        evaluation.cluster_sizes += [0] * (max(model.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
+        evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
         evaluation = job.scorer.limits.judged(evaluation)
-        evaluation.drift = drift(model, job.dataset, labels)
+        evaluation.drift = drift(frozen, job.dataset, labels)
         evaluation.findings += drift_findings(evaluation.drift)
-    elif track:
-        model = tasks.make_model(job, evaluation, labels)
-        evaluation.agreement = model.agreement
-    return replace(result, evaluation=evaluation), model
-
-
-def _scored(subject: _Subject) -> Scored:
-    job = subject.job
-    if subject.labels is None:
-        return tasks.run_trial(job, subject.name, subject.params)
-    watch = Stopwatch()
-    evaluation, description = job.scorer.score(
-        Clustering(dataset=job.dataset, labels=subject.labels, seed=job.seed),
-        watch,
-        algorithm=subject.name,
-        params=subject.params,
-        uses_sensitive=job.uses_sensitive(subject.name) or bool(subject.frozen and subject.frozen.needs_sensitive),
-    )
-    return Scored(evaluation=evaluation, description=description, labels=subject.labels, seconds=watch.seconds)
+    return replace(result, evaluation=evaluation), frozen or model

@@ -1,43 +1,46 @@
 """The Python functions. Each flag of the matching command is a keyword argument, with `_` for `-`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from rai_tracker.api.comparing import run_comparison
+from rai_tracker.api.keywords import request_of, with_settings
 from rai_tracker.api.observer import Observer
-from rai_tracker.api.request import Request
 from rai_tracker.api.results import Result, Search
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import scored
-from rai_tracker.config.flags import as_keys
 from rai_tracker.errors import ConfigError
 from rai_tracker.reporting.frames import trials_frame
 
-Columns = str | Sequence[str]
-_SINGULAR = {"algorithm": "algorithms", "feature": "features", "param": "params"}
 
-
+@with_settings
 def evaluate(
     data: Any = None,
     model: Any = None,
     *,
-    sensitive: Columns | None = None,
     labels: Any = None,
     run: str | None = None,
-    params: Mapping[str, Any] | None = None,
     track: bool = False,
     overrides: Sequence[str] = (),
     **options: Any,
 ) -> Result:
-    """Score one clustering of `data`: a DataFrame, an array or a path.
+    """Score one clustering.
 
-    `model` is an estimator, which is cloned and fitted on the encoded table; an algorithm's name; or one label per
-    row. Instead, `labels` may name a column or a file, or `run` an earlier run whose model is applied as it is.
-    Nothing is written unless `track` is true.
+    Parameters
+    ----------
+    data
+        A frame, an array or a path.
+    model
+        An estimator, which is cloned and fitted on the encoded table; an algorithm's name; or one label per row.
+    labels
+        Instead of a model: a column or a file of labels.
+    run
+        Instead of a model: an earlier run, whose model is applied as it is.
+    track
+        Record the result in the store and in MLflow. Otherwise nothing is written.
     """
     from rai_tracker.api.evaluating import run_evaluation
 
@@ -54,38 +57,37 @@ def evaluate(
         labels = model
     if isinstance(labels, str | PathLike):
         options["labels"], labels = labels, None
-    request = _request(data, overrides, options | {"sensitive": sensitive, "params": params, "model": run})
+    request = request_of(data, overrides, options | {"model": run})
     record, placed = run_evaluation(request, Observer(), estimator=estimator, labels=labels, track=track)
     return Result(scored(record), record, request.store, placed)
 
 
-def sweep(
-    data: Any = None,
-    *,
-    sensitive: Columns | None = None,
-    algorithms: Columns | None = None,
-    clusters: int | str | Sequence[int] | None = None,
-    trials: int | None = None,
-    objective: str | None = None,
-    name: str | None = None,
-    store: str | Path | None = None,
-    overrides: Sequence[str] = (),
-    **options: Any,
-) -> Search:
-    """Search `data` for its most responsible clustering, with every trial in the store and in MLflow."""
+@with_settings
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) -> Search:
+    """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
+
+    Parameters
+    ----------
+    data
+        A frame, an array or a path.
+    """
     from rai_tracker.api.sweeping import run_sweep
 
-    named = {"sensitive": sensitive, "algorithms": algorithms, "clusters": clusters, "trials": trials}
-    request = _request(data, overrides, named | {"objective": objective, "name": name, "store": store} | options)
+    request = request_of(data, overrides, options)
     return Search(run_sweep(request, Observer()), request)
 
 
-def compare(
-    *runs: str | Result | Search, store: str | Path | None = None, overrides: Sequence[str] = (), **options: Any
-) -> pd.DataFrame:
-    """One row per run, each set against the first. Given one sweep: its trials within the limits, best first."""
-    store = store or next((run.store for run in runs if not isinstance(run, str)), None)
-    request = _request(None, overrides, options | {"store": store})
+@with_settings
+def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), **options: Any) -> pd.DataFrame:
+    """One row per run, each set against the first. Given one sweep: its trials within the limits, best first.
+
+    Parameters
+    ----------
+    runs
+        RUN references, tracked results or searches.
+    """
+    store = options.get("store") or next((run.store for run in runs if not isinstance(run, str)), None)
+    request = request_of(None, overrides, options | {"store": store})
     comparison = run_comparison(request, [_reference(run) for run in runs])
     frame = trials_frame([scored(run) for run in comparison.runs])
     frame.index = pd.Index([run.name for run in comparison.runs], name="name")
@@ -105,12 +107,3 @@ def _reference(run: str | Result | Search) -> str:
     if reference is None:
         raise ConfigError("Only tracked results can be compared. Evaluate with track=True.")
     return reference
-
-
-def _request(data: Any, overrides: Sequence[str], options: dict[str, Any]) -> Request:
-    given = {_SINGULAR.get(name, name): value for name, value in options.items() if value is not None}
-    preset, config_dir = given.pop("preset", None), given.pop("config_dir", None)
-    if isinstance(data, str | PathLike):
-        given["file"], data = data, None
-    overrides = [overrides] if isinstance(overrides, str) else overrides
-    return Request(overrides=overrides, flags=as_keys(given), preset=preset, config_dir=config_dir, data=data)

@@ -16,7 +16,7 @@ from rai_tracker.evaluation.plan import plan
 from rai_tracker.evaluation.scorer import Scorer
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.metrics.contract import Situation
-from rai_tracker.search.tasks import Job
+from rai_tracker.pipeline.job import Job
 from rai_tracker.store.provenance import versions
 from rai_tracker.store.runs import ColumnSummary, Setup
 

@@ -67,7 +67,7 @@ def _refitted(request: Request, run: Run) -> Model:
                 "Its estimator, a library or the kind of processor has changed since; "
                 "`evaluate --preset` its config.yaml for a new run."
             )
-        return build_model(dataset, fit.labels, candidate=candidate, fit=fit, seed=settings.seed)
+        return build_model(dataset, fit.labels, candidate=candidate, seed=settings.seed)
 
 
 def _training_file(request: Request, run: Run) -> Path | None:

@@ -1,18 +1,21 @@
-"""What a user asked for, whether on the command line or in Python."""
+"""What a user asked for, whether on the command line or in Python. It loads its parts on first use."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from rai_tracker.comparison.catalog import Catalog
-from rai_tracker.comparison.references import resolve
-from rai_tracker.config.compose import compose
+from rai_tracker.config.options import as_keys
 from rai_tracker.config.schema import Settings
-from rai_tracker.store.runs import Run
-from rai_tracker.store.store import Store
-from rai_tracker.tracking.connection import Connection
+
+if TYPE_CHECKING:
+    from rai_tracker.comparison.catalog import Catalog
+    from rai_tracker.store.runs import Run
+    from rai_tracker.store.store import Store
+    from rai_tracker.tracking.connection import Connection
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -25,21 +28,36 @@ class Request:
     data: Any = None
     """A DataFrame or an array, in place of `data.file`."""
 
+    @classmethod
+    def of(cls, options: Mapping[str, Any], overrides: Sequence[str] = (), data: Any = None) -> Request:
+        """`options` are by keyword."""
+        given = dict(options)
+        preset, folder = given.pop("preset", None), given.pop("config_dir", None)
+        return cls(overrides=overrides, flags=as_keys(given), preset=preset, config_dir=folder, data=data)
+
     @cached_property
     def settings(self) -> Settings:
+        from rai_tracker.config.compose import compose
+
         return compose(self.overrides, self.flags, preset=self.preset, config_dir=self.config_dir)
 
     @cached_property
     def connection(self) -> Connection:
+        from rai_tracker.tracking.connection import Connection
+
         return Connection(Path(self.settings.tracking.store).expanduser().resolve(), self.settings.tracking.uri)
 
     @cached_property
     def store(self) -> Store:
+        from rai_tracker.store.store import Store
+
         return Store(self.connection.root, self.connection.destination)
 
     @cached_property
     def catalog(self) -> Catalog:
         """Use it within `connection.environment()`."""
+        from rai_tracker.comparison.catalog import Catalog
+
         connection = self.connection
         place = f"the store {connection.root}"
         if connection.is_own and (self.store.exists() or not connection.may_hold_runs):
@@ -51,6 +69,8 @@ class Request:
         )
 
     def run(self, reference: str) -> Run:
+        from rai_tracker.comparison.references import resolve
+
         return resolve(self.catalog, reference, self.settings.tracking.experiment)
 
     def inputs_of(self, run: Run) -> list[Path]:
@@ -63,6 +83,6 @@ class Request:
         """Whether an override or a flag reaches into one of these sections of the config."""
         return any(key.lstrip("+~").startswith(sections) for key in (*self.overrides, *self.flags))
 
-    def over(self, logged_config: Mapping[str, Any]) -> "Request":
+    def over(self, logged_config: Mapping[str, Any]) -> Request:
         """The same request, laid over a run's config."""
         return replace(self, preset=logged_config)

@@ -16,10 +16,10 @@ from rai_tracker.config.build import importable, pinned_params, sampler_factory
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.errors import StoreError
+from rai_tracker.pipeline.job import Job
 from rai_tracker.search.pool import LocalPool, Pool, packed
 from rai_tracker.search.resources import share_out
 from rai_tracker.search.resume import check_same_sweep
-from rai_tracker.search.tasks import Job
 from rai_tracker.store.locks import coordinating
 from rai_tracker.store.provenance import git_state, stamp
 from rai_tracker.store.runs import Run, Setup

@@ -13,7 +13,6 @@ from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.demo import demo_table
 from rai_tracker.data.files.writing import refuse_overwrite, write_labels
 from rai_tracker.data.prepare import Prepared, prepare
-from rai_tracker.data.settings import ReadOptions, Roles, Space
 
 _WRAPPERS = (".gz", ".zip")
 
@@ -49,7 +48,7 @@ class OpenTable:
 
 def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None = None) -> OpenTable:
     settings = request.settings
-    roles = settings.data.part(Roles)
+    roles = settings.data
     file = None if request.data is not None or settings.data.file is None else Path(settings.data.file).expanduser()
     is_demo = file is None and request.data is None
     if is_demo and not roles.sensitive and "sex" not in (*roles.drop, *roles.features):
@@ -60,8 +59,8 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
     prepared = prepare(
         demo_table() if is_demo else file or request.data,
         roles,
-        settings.scoring.part(Space),
-        settings.data.part(ReadOptions),
+        settings.scoring.space,
+        settings.data,
         seed=settings.seed,
         labels=labels,
         encoder=encoder,

@@ -1,19 +1,10 @@
-from typing import Any
-
-import click
-
+from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import show
 
 
-@click.command("compare", short_help="Set runs side by side, or re-rank one sweep.")
-@options.words("RUN [RUN]...")
-@options.objective
-@options.rows
-@options.config_dir
-@options.tracking
-@options.as_json
-def command(words: tuple[str, ...], **given: Any) -> None:
+@options.command("compare", "RUN [RUN]...", "Set runs side by side, or re-rank one sweep.")
+def command(request: Request, *references: str) -> None:
     """Set runs side by side. Given one sweep, rank its trials by an --objective, new weights or new limits.
 
     RUN is an MLflow run id or its start, a name, NAME:17, NAME:k=4, NAME:fair, latest, previous or best.
@@ -23,7 +14,6 @@ def command(words: tuple[str, ...], **given: Any) -> None:
     from rai_tracker.reporting.documents import leaderboard_document, side_by_side_document
     from rai_tracker.reporting.terminal.runs import leaderboard_lines, side_by_side_lines
 
-    request, references = options.parse(words, given, most=None)
     result = run_comparison(request, references)
     if isinstance(result, Leaderboard):
         show(

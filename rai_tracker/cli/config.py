@@ -1,25 +1,20 @@
 from pathlib import Path
-from typing import Any
 
 import click
-from click import option
 
+from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import show
 
 
-@click.command("config", short_help="Print the composed config, or write an editable copy.")
-@options.words("")
-@option("--init", metavar="DIR", help="Write an editable copy there, to use as --config-dir.")
-@options.configuring
-@options.as_json
-def command(words: tuple[str, ...], init: str | None, **given: Any) -> None:
+@options.command("config", "", "Print the composed config, or write an editable copy.")
+@click.option("--init", metavar="DIR", help="Write an editable copy there, to use as --config-dir.")
+def command(request: Request, init: str | None) -> None:
     """Print the config that a command with the same preset and overrides would run with."""
     from rai_tracker.config.folders import write_editable_copy
     from rai_tracker.config.logged import shown_config
     from rai_tracker.reporting.documents import yaml_text
 
-    request, _ = options.parse(words, given)
     config = shown_config(request.settings)
     if init is None:
         show(request, lambda: config, lambda: [yaml_text(config).rstrip()])

@@ -1,28 +1,24 @@
 from pathlib import Path
-from typing import Any
 
 import click
 
+from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import show
 
 
-@click.command("history", short_help="Show an experiment's winners and evaluations over time.")
-@options.words("")
-@click.option("--output", metavar="FILE", help="Draw the trend there as SVG.  [default: in the store's charts/]")
-@options.rows
-@options.config_dir
-@options.tracking
-@options.as_json
-def command(words: tuple[str, ...], **given: Any) -> None:
-    """Show an experiment's winners and evaluations over time, each with its git commit and its change."""
+@options.command("history", "", "Show an experiment's winners and evaluations over time.")
+def command(request: Request) -> None:
+    """Show an experiment's winners and evaluations over time, each with its git commit and its change.
+
+    The trend is drawn as SVG to --output, or else into the store's charts/.
+    """
     from rai_tracker.comparison.history import history
     from rai_tracker.evaluation.identity import digest
     from rai_tracker.reporting.charts.trend import trend_svg
     from rai_tracker.reporting.documents import history_document
     from rai_tracker.reporting.terminal.runs import history_lines
 
-    request, _ = options.parse(words, given)
     output = request.settings.output
     with request.connection.environment():
         steps = history(request.catalog, request.settings.tracking.experiment)

@@ -1,16 +1,11 @@
 """Results go to stdout; progress and notes go to stderr."""
 
-from __future__ import annotations
-
 import re
-import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, redirect_stdout
-from typing import TYPE_CHECKING, Any
+import shlex
+from collections.abc import Callable, Iterable
+from typing import Any
 
-if TYPE_CHECKING:
-    from rai_tracker.api.observer import Observer
-    from rai_tracker.api.request import Request
+from rai_tracker.api.request import Request
 
 
 def printable(text: str) -> str:
@@ -27,18 +22,7 @@ def show(request: Request, document: Callable[[], Any], lines: Callable[[], Iter
 
 def next_command(request: Request, *arguments: str) -> str:
     """A command line that reaches the same runs as this one."""
-    import shlex
-
     tracking = request.settings.tracking
     store = [] if tracking.store == "rai-runs" else ["--store", tracking.store]
     uri = [] if tracking.uri is None else ["--tracking-uri", request.connection.address]
     return shlex.join(["rai-tracker", *arguments, *store, *uri])
-
-
-@contextmanager
-def watching() -> Iterator[Observer]:
-    """Shows progress, and keeps whatever an estimator prints out of the result."""
-    from rai_tracker.cli.progress import TerminalObserver
-
-    with redirect_stdout(sys.stderr), TerminalObserver() as observer:
-        yield observer

@@ -1,25 +1,16 @@
-from typing import Any
-
-import click
-
+from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import show
 
 
-@click.command("register", short_help="Put a run's model in MLflow's model registry.")
-@options.words("RUN NAME")
-@click.option("--alias", metavar="NAME", help="Point this alias, such as champion, at the new version.")
-@options.refitting
-@options.tracking
-@options.as_json
-def command(words: tuple[str, ...], **given: Any) -> None:
+@options.command("register", "RUN NAME", "Put a run's model in MLflow's model registry.")
+def command(request: Request, reference: str, name: str) -> None:
     """Register RUN's model as a new version of NAME, with its scores and findings. A rejected model is refused."""
     from rai_tracker.api.models import load_model
     from rai_tracker.api.publishing import published
     from rai_tracker.comparison.references import model_run, scored
     from rai_tracker.errors import RunError
 
-    request, [reference, name] = options.parse(words, given, fewest=2, most=2)
     alias = request.settings.registry.alias
     with request.connection.environment():
         from rai_tracker.tracking.registry import check_names, register

@@ -1,25 +1,17 @@
 from pathlib import Path
-from typing import Any
 
-import click
-
+from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import show
 
 
-@click.command("report", short_help="Write a run as one self-contained HTML page.")
-@options.words("RUN")
-@click.option("--output", metavar="FILE", help="[default: report.html]")
-@options.config_dir
-@options.tracking
-@options.as_json
-def command(words: tuple[str, ...], **given: Any) -> None:
-    """Write one offline HTML page on RUN, for a reviewer who does not know this tool."""
+@options.command("report", "RUN", "Write a run as one self-contained HTML page.")
+def command(request: Request, reference: str) -> None:
+    """Write one offline page on RUN, for a reviewer who does not know this tool, to --output or report.html."""
     from rai_tracker.comparison.references import scored
     from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
     from rai_tracker.reporting.html.report import report_html
 
-    request, [reference] = options.parse(words, given, fewest=1, most=1)
     output = Path(request.settings.output.file or "report.html").expanduser()
     with request.connection.environment():
         run = request.run(reference)

@@ -1,18 +1,12 @@
 from dataclasses import asdict
-from typing import Any
 
-import click
-
+from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import show
 
 
-@click.command("sync", short_help="Publish whatever MLflow missed.")
-@options.words("")
-@options.config_dir
-@options.tracking
-@options.as_json
-def command(words: tuple[str, ...], **given: Any) -> None:
+@options.command("sync", "", "Publish whatever MLflow missed.")
+def command(request: Request) -> None:
     """Publish each local record that MLflow lacks, once. Also mends a store that was moved.
 
     Each run goes to the MLflow that it was meant for. With a tracking URI, all of them go there.
@@ -20,7 +14,6 @@ def command(words: tuple[str, ...], **given: Any) -> None:
     from rai_tracker.api.publishing import sync
     from rai_tracker.errors import TrackingError
 
-    request, _ = options.parse(words, given)
     synced = sync(request)
     where = " and ".join(synced.tracking_uris) or "MLflow"
     if synced.errors:

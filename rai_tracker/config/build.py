@@ -16,6 +16,7 @@ from rai_tracker.config.logged import masked
 from rai_tracker.config.schema import AlgorithmSpec, Settings
 from rai_tracker.errors import ConfigError, cause_of, suggestion
 from rai_tracker.metrics.contract import Metric
+from rai_tracker.prediction.rules.kinds import RULES
 
 
 @contextmanager
@@ -39,6 +40,8 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
             "Derive it from sklearn.base.BaseEstimator."
         )
     _check_clones(f"{key}.estimator", estimator)
+    if spec.rule not in RULES:
+        raise ConfigError(f"{key}.rule is {spec.rule!r}, which is no kind of rule. {suggestion(spec.rule, RULES)}")
     estimator = copy.deepcopy(estimator)
     known = estimator.get_params()
     count = spec.count or ("n_clusters" if "n_clusters" in known else None)

@@ -3,7 +3,6 @@
 import copy
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import asdict
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
@@ -18,13 +17,13 @@ from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from rai_tracker.config.folders import PACKAGED_PRESETS, config_folders, options_of, yaml_files
+from rai_tracker.config.options import GROUPS, WITH_DEFAULTS
 from rai_tracker.config.overrides import dotted_keys, merged, nested, overridden, parsed_value
-from rai_tracker.config.schema import Settings, validated
+from rai_tracker.config.schema import Settings
+from rai_tracker.config.validation import validated
 from rai_tracker.errors import ConfigError, cause_of, suggestion
-from rai_tracker.evaluation.findings.settings import FindingSettings
 from rai_tracker.store.runs import FORMAT_VERSION
 
-_GROUPS = ("scoring", "objective", "sampler")
 _INTERPOLATED = ("limits", "search", "scoring", "metric", "algorithm", "sampler", "params", "findings")
 
 
@@ -43,7 +42,10 @@ def compose(
     choices = {group: choice for layer in layers for group, choice in _pop_choices(layer).items()}
     flags = dict(flags or {})
     asked, overrides = _split_choices(overrides, flags)
-    config = _groups_composed(choices | asked, folders) | {"findings": asdict(FindingSettings())}
+    config: dict[str, Any] = {}
+    for option in WITH_DEFAULTS:
+        config = merged(config, nested(option.key, list(option.default) if option.kind is tuple else option.default))
+    config = merged(config, _groups_composed(choices | asked, folders))
     for layer in layers:
         if "objective" in asked:
             layer.get("objective", {}).pop("name", None)
@@ -69,7 +71,7 @@ def _read(file: Path) -> dict[str, Any]:
     except (yaml.YAMLError, OmegaConfBaseException, OSError, UnicodeError) as error:
         raise ConfigError(f"{file} is not a YAML config: {cause_of(error)}") from None
     if not isinstance(content, dict):
-        raise ConfigError(f"{file} must hold settings as `key: value`, as conf/config.yaml does.")
+        raise ConfigError(f"{file} must hold settings as `key: value`, as `rai-tracker config` prints them.")
     # A section whose keys were all deleted reads as null, and should change nothing.
     return {str(key): value for key, value in content.items() if value is not None or key in ("name", "algorithms")}
 
@@ -93,12 +95,12 @@ def _find(preset: str | Path, folders: list[Path]) -> Path:
 def _pop_choices(layer: dict[str, Any]) -> dict[str, str]:
     """A file chooses from a group in Hydra's defaults list, or for short as `scoring: thesis`."""
     entries = [entry for entry in layer.pop("defaults", None) or [] if entry != "_self_"]
-    entries += [{group: layer.pop(group)} for group in _GROUPS if isinstance(layer.get(group), str)]
+    entries += [{group: layer.pop(group)} for group in GROUPS if isinstance(layer.get(group), str)]
     choices = {}
     for entry in entries:
         for key, choice in entry.items() if isinstance(entry, dict) else [(entry, None)]:
-            if (group := key.removeprefix("override ").lstrip("/")) not in _GROUPS:
-                raise ConfigError(f"A defaults list names {key!r}, but can choose only {', '.join(_GROUPS)}.")
+            if (group := key.removeprefix("override ").lstrip("/")) not in GROUPS:
+                raise ConfigError(f"A defaults list names {key!r}, but can choose only {', '.join(GROUPS)}.")
             choices[group] = str(choice)
     return choices
 
@@ -107,14 +109,14 @@ def _split_choices(overrides: Sequence[str], flags: dict[str, Any]) -> tuple[dic
     choices, others = {}, []
     for override in overrides:
         key, _, text = override.lstrip("+").partition("=")
-        if key in _GROUPS:
+        if key in GROUPS:
             choices[key] = text
         elif key in ("algorithm", "algorithms"):
             value = parsed_value(text)
             flags.setdefault("algorithms", value.split(",") if isinstance(value, str) else value)
         else:
             others.append(override)
-    return choices | {group: flags.pop(group) for group in _GROUPS if group in flags}, others
+    return choices | {group: flags.pop(group) for group in GROUPS if group in flags}, others
 
 
 def _groups_composed(choices: dict[str, str], folders: list[Path]) -> dict[str, Any]:
@@ -169,7 +171,7 @@ def _with_logged(config: dict[str, Any], logged: dict[str, Any], asked: Mapping[
         raise ConfigError(f"This config has format {logged['format']}, which needs a newer rai_tracker.")
     skipped = {"format", *asked, *(["metric"] if "scoring" in asked else [])}
     layer = {key: value for key, value in logged.items() if key not in skipped}
-    whole = {key: layer.pop(key) for key in (*_GROUPS, "params") if key in layer}
+    whole = {key: layer.pop(key) for key in (*GROUPS, "params") if key in layer}
     entries = {key: config[key] | layer.pop(key) for key in ("algorithm", "metric") if key in layer}
     return merged(config, layer) | whole | entries
 

@@ -1,8 +1,10 @@
 """Where the packaged config lives, and how a user gets a copy."""
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
+from rai_tracker.config.options import WITH_DEFAULTS
 from rai_tracker.errors import ConfigError
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -45,4 +47,19 @@ def write_editable_copy(target: Path) -> list[Path]:
     for copy, file in copies.items():
         copy.parent.mkdir(parents=True, exist_ok=True)
         copy.write_bytes(file.read_bytes())
+    with (target / "config.yaml").open("a", encoding="utf-8") as config:
+        config.writelines(_explained_defaults())
     return sorted(copies)
+
+
+def _explained_defaults() -> Iterator[str]:
+    """The packaged config.yaml ends inside its `search` section, so that one comes first."""
+    current = "search"
+    for option in sorted(WITH_DEFAULTS, key=lambda option: not option.key.startswith("search.")):
+        section, _, name = option.key.rpartition(".")
+        if section != current:
+            yield f"\n{section}:\n" if section else "\n"
+            current = section
+        if option.key != "search.algorithms":
+            comment = f"  # {option.setting.about}" if option.setting.about else ""
+            yield f"{'  ' * bool(section)}{name}: {json.dumps(option.default)}{comment}\n"

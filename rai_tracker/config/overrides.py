@@ -1,25 +1,23 @@
 """Laying presets, Hydra overrides and flags over the config."""
 
 import copy
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from rai_tracker.config.schema import unknown_key
+from rai_tracker.config.options import DECLARED
+from rai_tracker.config.validation import unknown_key
 from rai_tracker.errors import ConfigError, without_secrets
+from rai_tracker.setting import split_pair
 
 # Users choose the keys of these mappings, so adding one needs no `+`.
-_OPEN = re.compile(
-    r"(params|sampler|objective|limits\.at_least|gate\.at_least|data\.bands|scoring\.weights|algorithm\.[^.]+)\..+"
-)
+_MAPPINGS = ("objective.", *(f"{o.key}." for o in DECLARED if o.kind is dict and o.key != "metric"))
 # Column names, paths and addresses are taken as typed: Hydra's grammar refuses or rewrites many of them.
-_TEXT = re.compile(
-    r"name|tracking\.\w+|execution\.(storage|scheduler)|evaluate\.(labels|model)|output\.(labels|file)|gate\.baseline"
-    r"|predict\.training_file|data\.(file|sensitive|features|drop|categorical|id|outcome|encoding|separator|decimal|sheet)"
-)
+_TEXT = {
+    o.key for o in DECLARED if o.setting.about and (o.kind is str or (o.kind is tuple and o.key.startswith("data.")))
+}
 
 
 def merged(base: Any, layer: Any) -> Any:
@@ -53,6 +51,14 @@ def parsed_value(text: str) -> Any:
     return text if override.is_sweep_override() else override.value()
 
 
+def pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
+    """KEY=VALUE arguments. `kmeans.n_init=3` nests."""
+    found: dict[str, Any] = {}
+    for key, value in (split_pair(flag, text, text.find("=")) for text in texts):
+        found = merged(found, nested(key.strip(), parsed_value(value)))
+    return found
+
+
 def overridden(config: dict[str, Any], override: str) -> dict[str, Any]:
     """Apply `key=value`, `+key=value` (a new key) or `~key` (remove it)."""
     target, has_value, text = override.partition("=")
@@ -60,11 +66,12 @@ def overridden(config: dict[str, Any], override: str) -> dict[str, Any]:
     if not key or not (has_value or target.startswith("~")):
         raise ConfigError(f"{without_secrets(override)!r} is not an override. Write KEY=VALUE, as in scoring=thesis.")
     known = dotted_keys(config)
-    if key not in known and (target.startswith("~") or not (target.startswith("+") or _OPEN.fullmatch(key))):
+    is_open = key.startswith(_MAPPINGS) and (key.count(".") > 1 or not key.startswith("algorithm."))
+    if key not in known and (target.startswith("~") or not (target.startswith("+") or is_open)):
         raise ConfigError(unknown_key(key, known))
     if target.startswith("~"):
         return _without(config, key)
-    as_typed = _TEXT.fullmatch(key) and text != "null" and not text.startswith(("[", "'", '"'))
+    as_typed = key in _TEXT and text != "null" and not text.startswith(("[", "'", '"'))
     return merged(config, nested(key, text if as_typed else parsed_value(text)))
 
 

@@ -1,74 +1,53 @@
-"""The shape of the composed config. conf/config.yaml holds the defaults and says what each key is for."""
+"""The composed config: each setting with its type, its default, and the flag that is short for it."""
 
-from dataclasses import fields
-from typing import Annotated, Any, Literal, TypeVar
+from collections.abc import Sequence
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
 
-from pydantic import (
-    BaseModel,
-    BeforeValidator,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-    ValidationError,
-)
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from rai_tracker.algorithms.algorithm import Dimension
 from rai_tracker.data.settings import ReadOptions, Roles, Space
-from rai_tracker.errors import ConfigError, suggestion, without_secrets
-from rai_tracker.evaluation.aspects import check_weights
 from rai_tracker.evaluation.findings.settings import FindingSettings
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
+from rai_tracker.setting import EVERY, FITTING, REFITTING, TABLE, TRACKED, Names, Setting
 
-Part = TypeVar("Part", ReadOptions, Roles, Space)
-Names = Annotated[
-    tuple[str, ...], BeforeValidator(lambda v: v if isinstance(v, list | tuple) else () if v is None else [v])
-]
+Share = Annotated[float, Field(ge=0, le=1)]
+SWEEP, GATE = ("sweep",), ("gate",)
+
+
+def _pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
+    from rai_tracker.config.overrides import pairs  # Hydra is slow to import, and `--help` does without.
+
+    return pairs(flag, texts)
+
+
+def _comma_lists(_flag: str, texts: Sequence[str]) -> list[str]:
+    return [name.strip() for names in texts for name in names.split(",")]
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False)
-
-    def part(self, kind: type[Part]) -> Part:
-        """The keys of this section that a lower layer takes as its settings."""
-        return kind(**{field.name: getattr(self, field.name) for field in fields(kind)})
+    model_config = ConfigDict(
+        extra="forbid", frozen=True, coerce_numbers_to_str=True, allow_inf_nan=False, defer_build=True
+    )
 
 
-class Data(Section):
-    file: str | None
-    sensitive: Names
-    features: Names
-    drop: Names
-    categorical: Names
-    id: Names
-    outcome: Names
-    bands: dict[str, tuple[float, ...]]
-    encoding: str | None
-    separator: str | None
-    decimal: Literal[".", ","] | None
-    date_order: Literal["dmy", "mdy"] | None
-    sheet: str | None
-    max_rows: PositiveInt
-    max_columns: PositiveInt
-    max_unpacked_mb: PositiveInt
+@dataclass(frozen=True, kw_only=True)
+class Data(ReadOptions, Roles):
+    file: Annotated[str | None, Setting("The table. Without one: the demo's.", functions=FITTING)] = None
 
 
-class Scoring(Section):
+@dataclass(frozen=True, kw_only=True)
+class Scoring(Space):
     name: str
-    encoding: Literal["standard", "thesis"]
-    distance: Literal["euclidean", "manhattan", "cosine", "gower"]
-    cluster_on_sensitive: bool
-    max_categories: Annotated[int, Field(ge=2)]
-    min_group_rows: PositiveInt
-    max_group_values: Annotated[int, Field(ge=2)]
-    noise: Literal["cluster", "singletons"]
-    sample_rows: Annotated[int, Field(ge=50)] | None
     weights: dict[str, dict[str, float]]
     families: Names = ()
     """In a trial's logged config: the families of its sweep, which decide whether some metrics count."""
+
+    @property
+    def space(self) -> Space:
+        return Space(**{field.name: getattr(self, field.name) for field in fields(Space)})
 
 
 class AlgorithmSpec(Section):
@@ -80,88 +59,125 @@ class AlgorithmSpec(Section):
     input: Literal["points", "table"] = "points"
     max_rows: Annotated[int, Field(ge=10)] | None = None
     pair_bytes: NonNegativeInt = 0
-    rule: Literal["centres", "mixture", "group_offsets", "learned"] = "learned"
+    rule: str = "learned"
     first_trials: dict[Literal["params", "max_clusters", "most"], Any] | None = None
 
 
 class Search(Section):
-    algorithms: Names
-    trials: PositiveInt
-    time_limit: PositiveFloat | None
-    opening_trials: NonNegativeInt
-    coverage_every: NonNegativeInt
-    finalists: NonNegativeInt
-    finalist_seeds: Annotated[int, Field(ge=2)]
-    fair_impact: Annotated[float, Field(ge=0, le=1)]
+    algorithms: Annotated[Names, Setting("One that cannot run on the table is skipped with a note.")] = ()
+    trials: Annotated[PositiveInt, Setting("Distinct parameter sets in all.", "--trials N", SWEEP)] = 60
+    time_limit: Annotated[
+        PositiveFloat | None, Setting("Stop the trials then, and name a winner.", "--time-limit SECONDS", SWEEP)
+    ] = None
+    opening_trials: Annotated[NonNegativeInt, Setting("Random trials of each algorithm before the sampler's.")] = 2
+    coverage_every: Annotated[NonNegativeInt, Setting("How often a trial goes to an untried count; 0 is never.")] = 3
+    finalists: Annotated[NonNegativeInt, Setting("Top partitions to measure again.", "--finalists N", SWEEP)] = 5
+    finalist_seeds: Annotated[int, Field(ge=2)] = 5
+    fair_impact: Annotated[Share, Setting("The disparate impact that a fair alternative must reach.")] = 0.8
 
 
 class Execution(Section):
-    workers: PositiveInt | None
-    trial_timeout: PositiveFloat | None
-    memory_gb: PositiveFloat | None
-    scheduler: str | None
-    storage: str | None
+    workers: Annotated[PositiveInt | None, Setting("Trials at once; by default the cores.", "--workers N", SWEEP)] = (
+        None
+    )
+    trial_timeout: Annotated[
+        PositiveFloat | None, Setting("Fail a trial that takes longer.", "--trial-timeout SECONDS", SWEEP)
+    ] = None
+    memory_gb: Annotated[PositiveFloat | None, Setting("For all workers together; by default what is free.")] = None
+    scheduler: Annotated[str | None, Setting("Run the trials on this Dask cluster.", "--scheduler URL", SWEEP)] = None
+    storage: Annotated[str | None, Setting("Optuna's database; by default the store's.", "--storage URL", SWEEP)] = None
 
 
 class Evaluate(Section):
-    labels: str | None
-    model: str | None
-    repeats: NonNegativeInt
+    labels: Annotated[
+        str | None, Setting("Score these labels instead of fitting.", "--labels COLUMN_OR_FILE", ("evaluate",))
+    ] = None
+    model: Annotated[str | None, Setting("Score an earlier run's model, frozen.", "--model RUN", ("evaluate",))] = None
+    repeats: Annotated[NonNegativeInt, Setting("Fresh metric seeds, by which a difference is told from noise.")] = 5
 
 
 class Tracking(Section):
-    store: str
-    experiment: Annotated[str, Field(min_length=1, max_length=250)] | None
-    uri: str | None
+    store: Annotated[str, Setting("The local store.", "--store DIR", TRACKED)] = "rai-runs"
+    experiment: Annotated[
+        Annotated[str, Field(min_length=1, max_length=250)] | None,
+        Setting("By default the file's stem, or the one written last.", "--experiment NAME", TRACKED),
+    ] = None
+    uri: Annotated[
+        str | None, Setting("A shared MLflow; by default MLFLOW_TRACKING_URI.", "--tracking-uri URI", TRACKED)
+    ] = None
 
 
 class Output(Section):
-    as_json: bool
-    labels: str | None
-    file: str | None
-    rows: PositiveInt
+    as_json: Annotated[bool, Setting("Print one JSON document.", "--json", EVERY, functions=(), keyword="as_json")] = (
+        False
+    )
+    labels: Annotated[str | None, Setting("Write each row's cluster as CSV.", "--save-labels FILE", FITTING)] = None
+    file: Annotated[str | None, Setting("Where to write.", "--output FILE", ("history", "predict", "report"))] = None
+    rows: Annotated[
+        PositiveInt, Setting("Rows to print; JSON holds all.", "--rows N", ("compare", "history"), functions=())
+    ] = 30
 
 
 class Gate(Section):
-    at_least: dict[str, Annotated[float, Field(ge=0, le=1)]]
-    baseline: str | None
-    tolerance: NonNegativeFloat
-    watch: Names
+    at_least: Annotated[
+        dict[str, Share], Setting("A floor on rai, an aspect or a score.", "--at-least KEY=VALUE", GATE, parse=_pairs)
+    ] = {}
+    baseline: Annotated[str | None, Setting("rai may not fall below this run's.", "--baseline RUN", GATE)] = None
+    tolerance: Annotated[NonNegativeFloat, Setting("How far it may fall all the same.", "--tolerance X", GATE)] = 0.01
+    watch: Annotated[Names, Setting("The scores that may not fall below the baseline's.")] = ("rai",)
 
 
 class Predict(Section):
-    ignore_groups: bool
-    training_file: str | None
+    ignore_groups: Annotated[
+        bool, Setting("Let a fair model do without the sensitive column.", "--ignore-groups", ("predict",))
+    ] = False
+    training_file: Annotated[
+        str | None,
+        Setting("Where the run's table is now, to refit it.", "--training-file FILE", REFITTING, functions=FITTING),
+    ] = None
 
 
 class Registry(Section):
-    alias: str | None
+    alias: Annotated[str | None, Setting("Point this alias at the new version.", "--alias NAME", ("register",))] = None
 
 
 class Ui(Section):
-    port: Annotated[int, Field(ge=1, le=65535)]
+    port: Annotated[int, Field(ge=1, le=65535), Setting("The port on 127.0.0.1.", "--port N", ("ui",))] = 5000
 
 
 class Settings(Section):
-    name: Annotated[str, Field(min_length=1, max_length=200)] | None
-    seed: Annotated[int, Field(ge=0, lt=2**32)]
     data: Data
-    algorithms: Names
-    params: dict[str, Any]
+    algorithms: Annotated[
+        Names, Setting("As kmeans or dbscan.", "--algorithm NAME", FITTING, keyword="algorithms", parse=_comma_lists)
+    ] = ()
+    params: Annotated[
+        dict[str, Any],
+        Setting("Pin an estimator parameter.", "--param KEY=VALUE", FITTING, keyword="params", parse=_pairs),
+    ] = {}
     limits: Limits
-    objective: Objective
+    objective: Annotated[
+        Objective,
+        Setting("rai, min_aspect, weakest_weighted, pareto, or any score.", "--objective NAME", ("sweep", "compare")),
+    ]
     sampler: dict[str, Any]
     search: Search
+    name: Annotated[
+        Annotated[str, Field(min_length=1, max_length=200)] | None,
+        Setting("A name for the run. The same sweep under the same name continues.", "--name NAME", FITTING),
+    ] = None
+    seed: Annotated[
+        int, Field(ge=0, lt=2**32), Setting("Seeds the search, fits and metrics.", "--seed N", (*TABLE, "config"))
+    ] = 0
     execution: Execution
     evaluate: Evaluate
     findings: FindingSettings
-    tracking: Tracking
-    output: Output
     gate: Gate
     predict: Predict
     registry: Registry
     ui: Ui
-    scoring: Scoring
+    tracking: Tracking
+    output: Output
+    scoring: Annotated[Scoring, Setting("standard, thesis or extended.", functions=(*FITTING, "compare"))]
     metric: dict[str, dict[str, Any]]
     algorithm: dict[str, AlgorithmSpec]
 
@@ -169,40 +185,3 @@ class Settings(Section):
         """The scores that limits and the objective read, each with the setting that names it."""
         named = dict.fromkeys(self.limits.at_least, "limits.at_least")
         return named | dict.fromkeys(self.objective.keys if with_objective else (), "The objective")
-
-
-def validated(config: dict[str, Any], known_keys: list[str]) -> Settings:
-    try:
-        settings = Settings.model_validate(config)
-    except ValidationError as error:
-        raise ConfigError(_explained(error, known_keys)) from None
-    check_weights(settings.scoring.weights, settings.metric)
-    scores = ["rai", "min_aspect", *settings.scoring.weights, *settings.metric]
-    for key, setting in settings.named_scores().items():
-        if key not in scores:
-            options = scores if setting.startswith("limits") else ["weakest_weighted", "pareto", *scores]
-            raise ConfigError(f"{setting} names {key!r}, which is no score or aspect. {suggestion(key, options, 40)}")
-    for name in (*settings.algorithms, *settings.search.algorithms):
-        if name not in settings.algorithm:
-            raise ConfigError(f"There is no algorithm {name!r}. {suggestion(name, settings.algorithm)}")
-    return settings
-
-
-def _explained(error: ValidationError, known_keys: list[str]) -> str:
-    first = error.errors()[0]
-    key = ".".join(str(part) for part in first["loc"])
-    if isinstance(cause := first.get("ctx", {}).get("error"), ConfigError):
-        return str(cause)
-    if first["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
-        return unknown_key(key, known_keys)
-    if first["type"] == "missing":
-        return f"The setting {key} is missing."
-    hint = " In YAML, quote words such as no and on." if isinstance(first["input"], bool) else ""
-    return without_secrets(f"{key} is {first['input']!r}: {first['msg'][0].lower()}{first['msg'][1:]}.{hint}")
-
-
-def unknown_key(key: str, known_keys: list[str]) -> str:
-    last = key.rpartition(".")[2]
-    same_ending = [known for known in known_keys if known.endswith(f".{last}")]
-    hint = f"Did you mean {same_ending[0]!r}?" if len(same_ending) == 1 else suggestion(key, known_keys, most=0)
-    return f"There is no setting {key!r}. {hint if hint.startswith('Did') else '`rai-tracker config` lists them all.'}"

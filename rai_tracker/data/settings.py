@@ -1,45 +1,59 @@
 """What the user says about a table: how to read it, what its columns are for, and how to encode them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field, PositiveInt
+
+from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs
+
+
+def _bands(flag: str, texts: Sequence[str]) -> dict[str, list[str]]:
+    return {column: cuts.strip("[]").split(",") for column, cuts in column_pairs(flag, texts).items()}
 
 
 @dataclass(frozen=True, kw_only=True)
 class ReadOptions:
     """None means: work it out from the file."""
 
-    encoding: str | None = None
-    separator: str | None = None
-    decimal: Literal[".", ","] | None = None
-    date_order: Literal["dmy", "mdy"] | None = None
-    sheet: str | None = None
-    max_rows: int = 20_000_000
-    max_columns: int = 10_000
-    max_unpacked_mb: int = 4_000
+    encoding: Annotated[str | None, Setting("The file's text encoding.", "--encoding NAME", READING)] = None
+    separator: Annotated[str | None, Setting("The character between columns.", "--separator CHAR", READING)] = None
+    decimal: Annotated[Literal[".", ","] | None, Setting("The decimal mark: . or ,", "--decimal CHAR", READING)] = None
+    date_order: Annotated[
+        Literal["dmy", "mdy"] | None, Setting("How to read 01/02/2024: dmy or mdy.", "--date-order ORDER", READING)
+    ] = None
+    sheet: Annotated[str | None, Setting("The workbook's sheet.", "--sheet NAME", READING)] = None
+    max_rows: PositiveInt = 20_000_000
+    max_columns: PositiveInt = 10_000
+    max_unpacked_mb: PositiveInt = 4_000
 
 
 @dataclass(frozen=True, kw_only=True)
 class Roles:
     """Column names as the user typed them: an entry may be a comma list, and a sensitive one may be `sex*race`."""
 
-    sensitive: tuple[str, ...] = ()
-    features: tuple[str, ...] = ()
-    drop: tuple[str, ...] = ()
-    categorical: tuple[str, ...] = ()
-    id: tuple[str, ...] = ()
-    outcome: tuple[str, ...] = ()
-    bands: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    sensitive: Annotated[Names, Setting("Audit this column, or one such as 'sex*race'.", "--sensitive COL", TABLE)] = ()
+    features: Annotated[Names, Setting("Cluster on this column.", "--feature COL", TABLE, keyword="features")] = ()
+    drop: Annotated[Names, Setting("Leave this column out.", "--drop COL", TABLE)] = ()
+    categorical: Annotated[Names, Setting("This column's numbers are codes.", "--categorical COL", TABLE)] = ()
+    id: Annotated[Names, Setting("Carry this column into saved labels; never a feature.", "--id COL", TABLE)] = ()
+    outcome: Annotated[Names, Setting("Report this column by cluster; never a feature.", "--outcome COL", TABLE)] = ()
+    bands: Annotated[
+        dict[str, tuple[float, ...]],
+        Setting("Groups of a sensitive number, as in age=30,50,65.", "--bands COL=CUTS", TABLE, parse=_bands),
+    ] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Space:
-    """The ruler that scores are measured with. All of it enters `scoring_id`."""
+    """The ruler that scores are measured with. All of it enters `scoring_id`, so a new field would change every id."""
 
     encoding: Literal["standard", "thesis"] = "standard"
     distance: Literal["euclidean", "manhattan", "cosine", "gower"] = "euclidean"
     cluster_on_sensitive: bool = False
-    max_categories: int = 30
-    min_group_rows: int = 30
-    max_group_values: int = 10
+    max_categories: Annotated[int, Field(ge=2)] = 30
+    min_group_rows: PositiveInt = 30
+    max_group_values: Annotated[int, Field(ge=2)] = 10
     noise: Literal["cluster", "singletons"] = "cluster"
-    sample_rows: int | None = 20_000
+    sample_rows: Annotated[int, Field(ge=50)] | None = 20_000

@@ -4,9 +4,11 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import Annotated
 
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.record import Evaluation, Finding, Violation
+from rai_tracker.setting import Setting
 
 UNDEFINED = "undefined"
 _ROUNDING = 1e-9
@@ -17,10 +19,10 @@ class Limits:
     min_clusters: int = 2
     max_clusters: int = 20
     min_cluster_rows: int = 5
-    min_cluster_share: float = 0.02
-    max_cluster_share: float = 0.9
+    min_cluster_share: Annotated[float, Setting("Of all rows.")] = 0.02
+    max_cluster_share: Annotated[float, Setting("Of the rows that are not noise.")] = 0.9
     max_noise_share: float = 0.2
-    at_least: dict[str, float] = field(default_factory=dict)
+    at_least: Annotated[dict[str, float], Setting("Floors on any score or aspect.")] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if not 1 <= self.min_clusters <= self.max_clusters:

@@ -72,6 +72,8 @@ class Evaluation(Record):
     tied_with_best: bool | None = None
     repeats: dict[str, list[float]] = {}
     """The scores that depend on the metric seed, under each fresh seed."""
+    structure: float | None = None
+    """Its separation over that in shuffled copies of the table. None where that was not tested."""
     agreement: float | None = None
     """How well the stored model reproduces the labels (adjusted Rand index; held out, where its rule is learned)."""
     drift: dict[str, Any] | None = None

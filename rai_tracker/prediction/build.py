@@ -1,7 +1,6 @@
 """Turns a fit into a model that can be stored: the algorithm's own rule where that shows no row, else a learned one."""
 
 import warnings
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -11,21 +10,25 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 
 from rai_tracker.algorithms.fit import Candidate, Fit
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.kernels.threads import serial_libraries
 from rai_tracker.prediction.baseline import FEWEST_ROWS, column_baseline
 from rai_tracker.prediction.learning import TAUGHT_ROWS, Teacher, learn_rule
 from rai_tracker.prediction.model import Model, group_indicators
-from rai_tracker.prediction.rules import Centres, Mixture, Rule
+from rai_tracker.prediction.rules.centres import Centres
+from rai_tracker.prediction.rules.kinds import RULES
+from rai_tracker.prediction.rules.rule import Rule
 
 FAITHFUL = 0.95
 """The adjusted Rand index at which an estimator's rule counts as the one that made the labels."""
 
 
-def build_model(
-    dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | None = None, fit: Fit | None = None, seed: int = 0
-) -> Model:
-    """`labels` are the dataset's clusters as users see them. Without a candidate and its fit, the rule is learned."""
+@serial_libraries()  # Or a learned rule would differ with the number of threads that built it.
+def build_model(dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | None = None, seed: int = 0) -> Model:
+    """`labels` are the dataset's clusters as users see them. Without the candidate behind them, a rule is learned."""
+    is_of_use = candidate and (candidate.algorithm.rule != "learned" or hasattr(candidate.estimator(), "predict"))
+    fit = candidate.fit(dataset) if candidate and is_of_use else None
     audited = {grouping.name: np.flatnonzero(grouping.counted).tolist() for grouping in dataset.audited}
-    uses_groups = candidate is not None and candidate.algorithm.groups != "none"
+    uses_groups = candidate is not None and candidate.algorithm.places_with_groups
     no_groups = np.empty((len(dataset), 0))
     groups = group_indicators(audited, {g.name: g.codes for g in dataset.audited}) if uses_groups else no_groups
 
@@ -33,7 +36,9 @@ def build_model(
     blind_rule: Rule | None = None
     own = _own_rule(dataset, groups, labels, candidate, fit) if candidate and fit else None
     if own is None:
-        on_points = candidate is not None and candidate.algorithm.input == "points" and not uses_groups
+        on_points = (
+            candidate is not None and candidate.algorithm.input == "points" and candidate.algorithm.groups == "none"
+        )
         teacher = _teacher(dataset, labels, fit.estimator) if fit and on_points else None
         rule, agreement = learn_rule(dataset.points, groups, labels, seed=seed, teacher=teacher)
     else:
@@ -66,7 +71,8 @@ def _own_rule(
     if candidate.algorithm.rule == "learned":
         return None
     try:
-        rule = _READERS[candidate.algorithm.rule](fit.estimator, dataset, groups.shape[1])
+        counted = [np.flatnonzero(g.counted) for g in dataset.audited if candidate.algorithm.places_with_groups]
+        rule = RULES[candidate.algorithm.rule].of_estimator(fit.estimator, counted)
         components = rule.place(dataset.points, groups)
     except (AttributeError, ValueError):  # A pipeline or a subclass keeps other attributes, or in another space.
         return None
@@ -79,52 +85,11 @@ def _own_rule(
     if smallest < FEWEST_ROWS:
         return None
     clusters = np.array([pd.Series(labels[components == component]).mode()[0] for component in used])
-    rule = _only(rule, used, clusters)
+    rule = rule.only(used, clusters)
     agreement = float(adjusted_rand_score(labels, clusters[np.searchsorted(used, components)]))
-    if agreement < FAITHFUL or _is_a_person(rule.means if isinstance(rule, Mixture) else rule.centres, dataset.points):
+    if agreement < FAITHFUL or (rule.landmarks is not None and _is_a_person(rule.landmarks, dataset.points)):
         return None
     return rule, agreement
-
-
-def _centres(estimator: Any, dataset: Dataset, group_count: int) -> Centres:
-    centres = np.array(estimator.cluster_centers_, dtype=float)
-    return Centres(clusters=np.arange(len(centres)), centres=centres, offsets=np.zeros((group_count, len(centres))))
-
-
-def _group_offsets(estimator: Any, dataset: Dataset, group_count: int) -> Centres:
-    offsets = [
-        pd.DataFrame(offsets, index=groups).reindex(np.flatnonzero(grouping.counted), fill_value=0.0)
-        for grouping, groups, offsets in zip(dataset.audited, estimator.groups_, estimator.offsets_, strict=True)
-    ]
-    return replace(_centres(estimator, dataset, group_count), offsets=np.vstack(offsets))
-
-
-def _mixture(estimator: Any, dataset: Dataset, group_count: int) -> Mixture:
-    means, whitening = np.array(estimator.means_), estimator.precisions_cholesky_
-    count, width = means.shape
-    if estimator.covariance_type in ("full", "tied"):
-        whitening = np.broadcast_to(whitening, (count, width, width))
-        diagonals = np.diagonal(whitening, axis1=1, axis2=2)
-    else:
-        whitening = diagonals = np.broadcast_to(whitening.reshape(count, -1), means.shape)
-    log_weights = np.log(estimator.weights_) + np.log(diagonals).sum(axis=1)
-    return Mixture(clusters=np.arange(count), means=means, whitening=whitening, log_weights=log_weights)
-
-
-_READERS: dict[str, Callable[[Any, Dataset, int], Centres | Mixture]] = {
-    "centres": _centres,
-    "group_offsets": _group_offsets,
-    "mixture": _mixture,
-}
-
-
-def _only(rule: Centres | Mixture, used: np.ndarray, clusters: np.ndarray) -> Centres | Mixture:
-    """The rule without the components that took no row, and with the users' cluster numbers."""
-    if isinstance(rule, Centres):
-        return Centres(clusters=clusters, centres=rule.centres[used], offsets=rule.offsets[:, used])
-    return Mixture(
-        clusters=clusters, means=rule.means[used], whitening=rule.whitening[used], log_weights=rule.log_weights[used]
-    )
 
 
 def _is_a_person(centres: np.ndarray, points: np.ndarray) -> bool:

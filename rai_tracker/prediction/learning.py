@@ -11,7 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 
 from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.prediction.baseline import FEWEST_ROWS
-from rai_tracker.prediction.rules import BLOCK_ROWS, Network
+from rai_tracker.prediction.rules.network import Network
+from rai_tracker.prediction.rules.rule import BLOCK_ROWS
 
 HIDDEN_UNITS = 256
 HELD_OUT_EVERY = 5

@@ -16,7 +16,9 @@ from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.files.cells import find_name
 from rai_tracker.data.files.frames import frame_columns
 from rai_tracker.errors import ConfigError, DataError, RunError
-from rai_tracker.prediction.rules import RULES, Network, Rule
+from rai_tracker.prediction.rules.kinds import RULES
+from rai_tracker.prediction.rules.network import Network
+from rai_tracker.prediction.rules.rule import Rule
 
 FORMAT = 1
 DESCRIPTION, ARRAYS = FILE_NAMES = ("model.json", "arrays.npz")

@@ -129,6 +129,8 @@ def unproven_disparity_sentence(run: Run) -> str | None:
 def untested_structure_sentence(run: Run, sweep: Run | None) -> str | None:
     if not (run.evaluation and sweep and (best := sweep.evaluation)) or best.number == run.evaluation.number:
         return None
+    if run.evaluation.structure is not None:
+        return None
     failed = any(finding.code == "no_structure" for finding in best.findings)
     return (
         f"Only the sweep's winner was tested for real structure{', and it showed none' * failed}. "

@@ -8,11 +8,13 @@ from functools import cache
 from typing import Literal
 
 from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.pipeline.examinations import examine_table
+from rai_tracker.pipeline.job import Job
+from rai_tracker.pipeline.trial import Scored, failed_trial, run_trial
 from rai_tracker.search.pool import Pool, awaited
 from rai_tracker.search.process import TaskFailed
 from rai_tracker.search.proposer import Proposal, Proposer
 from rai_tracker.search.study import StudyMirror, point_of
-from rai_tracker.search.tasks import Job, Scored, failed_trial, find_proxies, run_trial
 from rai_tracker.store.provenance import stamp
 from rai_tracker.store.runs import Run
 from rai_tracker.store.store import Store
@@ -67,7 +69,7 @@ class Coordinator:
         if not missing:
             return stop
         # Whichever trial a user picks must carry these, so they come before the first record.
-        searching = self.pool.submit(find_proxies)
+        searching = self.pool.submit(examine_table)
         proxies = cache(lambda: awaited(searching, "The search for proxies") or [])
         while missing or self._running:
             remaining = None if deadline is None else deadline - time.monotonic()

@@ -1,24 +1,22 @@
 """After the trials: measure the finalists again, name the winner, and examine it."""
 
 from collections.abc import Callable
-from concurrent.futures import Future
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Any, TypeVar
+from functools import partial
+from typing import Any
 
-from rai_tracker.evaluation.findings.structure import structure_findings
 from rai_tracker.evaluation.limits import no_winner_finding
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.outcome import best_by_clusters, confirmed, distinct_partitions, fair_alternative
 from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.pipeline.finishing import finishing
+from rai_tracker.pipeline.trial import measure_again
 from rai_tracker.prediction.model import Model
 from rai_tracker.search.coordinator import Coordinator, first_measuring
 from rai_tracker.search.pool import awaited
 from rai_tracker.search.study import importances
-from rai_tracker.search.tasks import make_model, measure_again, measure_structure
 from rai_tracker.store.runs import Outcome, Run
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -40,29 +38,20 @@ class Finish:
         trials = self._trials()
         ranked = self.objective.ranked(trials)
         contenders = distinct_partitions(ranked, self.finalists)
-        again = [self._submit(measure_again, trial, self.seeds) for trial in contenders]
+        again = [self._measuring_again(trial, self.seeds) for trial in contenders]
         runs = [trial for _, trial in sorted(self.coordinator.trials.items())]
         influence = importances(runs, self.coordinator.proposer.space, self.objective)
-        measured = [result for future in again if (result := awaited(future, "Measuring a finalist again"))]
+        measured = [result for wait in again if (result := wait())]
         finalists = confirmed(measured, self.objective, job.scorer.plan.weights, self.seeds)
         examined = {finalist.number: finalist for finalist in finalists}
         models: dict[int | None, Model | None] = {}
-        structure = None
         if ranked:
             winner = (finalists or ranked)[0]
             chosen = [t for t in (winner, fair_alternative(winner, ranked, self.fair_impact)) if t is not None]
-            making = {trial.number: self._submit(make_model, trial) for trial in chosen}
-            structuring = self._submit(measure_structure, winner)
-            completing = {t.number: self._submit(measure_again, t, 0) for t in chosen if t.number not in examined}
-            structure = awaited(structuring, "The test for structure")
-            for trial in chosen:
-                number = trial.number
-                trial = examined.get(number) or awaited(completing[number], "Measuring the further metrics") or trial
-                model = models[number] = awaited(making[number], f"Building the model of {trial.title}")
-                own = structure_findings(structure, job.scorer.finding_settings) if number == winner.number else []
-                examined[number] = trial.model_copy(
-                    update={"findings": [*own, *trial.findings], "agreement": model and model.agreement}
-                )
+            complete = [examined.get(t.number) or self._measuring_again(t, 0)() or t for t in chosen]
+            for wait in [finishing(self._start, t, self._labels(t), build=True) for t in complete]:
+                trial, model = wait()
+                examined[trial.number], models[trial.number] = trial, model
             ranked = [
                 examined[winner.number],
                 *(examined.get(t.number, t) for t in ranked if t.number != winner.number),
@@ -76,7 +65,7 @@ class Finish:
             ranked,
             [examined[finalist.number] for finalist in finalists],
             stopped=stopped,
-            structure=structure,
+            structure=ranked[0].structure if ranked else None,
             importances=influence,
         )
         best = outcome.best
@@ -100,12 +89,17 @@ class Finish:
         assert evaluation.number is not None
         return self.coordinator.trials[evaluation.number]
 
-    def _submit(self, task: Callable[..., T], evaluation: Evaluation, *arguments: Any) -> Future[T]:
-        labels = self.coordinator.store.labels(self._run_of(evaluation).key)
+    def _labels(self, evaluation: Evaluation) -> Any:
+        return self.coordinator.store.labels(self._run_of(evaluation).key)
+
+    def _measuring_again(self, trial: Evaluation, seeds: int) -> Callable[[], Any]:
+        return self._start(f"Measuring {trial.title} again", measure_again, trial, self._labels(trial), seeds)
+
+    def _start(self, what: str, task: Callable[..., Any], *arguments: Any) -> Callable[[], Any]:
         timeout = self.coordinator.trial_timeout
         # Each of these tasks is at most one trial's work for every seed, and as much again for the rest.
         allowed = None if timeout is None else timeout * 2 * self.seeds
-        return self.coordinator.pool.submit(task, evaluation, labels, *arguments, timeout=allowed)
+        return partial(awaited, self.coordinator.pool.submit(task, *arguments, timeout=allowed), what)
 
     def _save_trial(self, evaluation: Evaluation, model: Model | None) -> Run:
         store = self.coordinator.store

@@ -1,12 +1,15 @@
 """Every name that a user's script or dashboard can hold."""
 
 import inspect
+import re
 from pathlib import Path
+from pydoc import locate
 
 import rai_tracker
 import rai_tracker.algorithms
 from rai_tracker.cli.main import cli
 from rai_tracker.config.folders import PACKAGED_CONF, PACKAGED_PRESETS
+from rai_tracker.config.options import KEYS
 from rai_tracker.config.overrides import dotted_keys
 from tests.running import logged_runs, mlflow_client, rai
 
@@ -30,10 +33,21 @@ def python_names():
         for name in module.__all__:
             names.add(f"{module.__name__}.{name}")
             if name not in ("Need", "RaiTrackerError", "Undefined", "Result", "Search"):
-                names |= {f"{name}({argument})" for argument in inspect.signature(getattr(module, name)).parameters}
+                member = getattr(module, name)
+                arguments = [
+                    *inspect.signature(member).parameters,
+                    *inspect.signature(inspect.unwrap(member)).parameters,
+                ]
+                names |= {f"{name}({argument})" for argument in arguments}
     return names | {
         f"{c.__name__}.{m}" for c in (rai_tracker.Result, rai_tracker.Search) for m in dir(c) if m[0] != "_"
     }
+
+
+def released_targets():
+    """Those of today's config and of every snapshot, as users' stored configs go on naming them."""
+    texts = [rai("config").out, *(file.read_text() for file in Path(__file__).parent.glob("names-*.json"))]
+    return {target for text in texts for target in re.findall(r"rai_tracker\.(?:\w+\.){2,}[A-Z]\w+", text)}
 
 
 def current_names(finished_sweep):
@@ -68,7 +82,8 @@ def current_names(finished_sweep):
         "choices": {
             f"{f.parent.name}/{f.stem}" for f in (*PACKAGED_CONF.glob("*/*.yaml"), *PACKAGED_PRESETS.glob("*.yaml"))
         },
-        "python": python_names(),
+        "python": python_names() | {f"keyword {keyword}" for keyword in KEYS},
+        "targets": {target for target in released_targets() if locate(target)},
         "json": json_fields,
         "mlflow": logged,
     }

@@ -46,7 +46,7 @@ def fitted(algorithm, dataset, **pinned):
     algorithm = load_algorithm(algorithm) if isinstance(algorithm, str) else algorithm
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
     fit = candidate.fit(dataset)
-    return build_model(dataset, fit.labels, candidate=candidate, fit=fit), fit
+    return build_model(dataset, fit.labels, candidate=candidate), fit
 
 
 def load_algorithm(name):

@@ -1,0 +1,49 @@
+"""Gives a Python function the declared settings of its command as real, documented keywords."""
+
+import inspect
+import warnings
+from collections.abc import Callable, Mapping, Sequence
+from functools import wraps
+from os import PathLike
+from typing import Any, TypeVar, cast
+
+from rai_tracker.api.request import Request
+from rai_tracker.config.options import KEYS, OPTIONS, Option
+
+F = TypeVar("F", bound=Callable[..., Any])
+_SINGULAR = {"algorithm": "algorithms", "feature": "features", "param": "params"}
+_ACCEPTED: dict[type, Any] = {tuple: str | Sequence[Any], dict: Mapping[Any, Any], object: Any}
+
+
+def with_settings(function: F) -> F:
+    """For a function that is named after its command and takes `**options`."""
+    name, signature = function.__name__, inspect.signature(function)
+    declared = [option for option in OPTIONS if name in option.functions and option.keyword not in signature.parameters]
+    ignored = set(KEYS) - {option.keyword for option in declared} - set(signature.parameters)
+
+    @wraps(function)
+    def call(*arguments: Any, **given: Any) -> Any:
+        for keyword in sorted(ignored.intersection(given)):
+            warnings.warn(f"{name}() has no use for {keyword}=, and ignores it.", stacklevel=2)
+        return function(*arguments, **given)
+
+    *own, _options = signature.parameters.values()
+    call.__signature__ = signature.replace(parameters=[*own, *map(_parameter, declared)])  # type: ignore[attr-defined]
+    entries = [f"{option.keyword}\n    {option.setting.about}" for option in declared]
+    call.__doc__ = "\n".join(
+        [inspect.getdoc(function) or "", "overrides\n    Hydra overrides, as KEY=VALUE.", *entries]
+    )
+    return cast(F, call)
+
+
+def _parameter(option: Option) -> inspect.Parameter:
+    is_path = option.setting.flag.endswith(("FILE", "DIR"))
+    accepted = str | PathLike[str] if is_path else _ACCEPTED.get(option.kind, option.kind)
+    return inspect.Parameter(option.keyword, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=accepted | None)
+
+
+def request_of(data: Any, overrides: Sequence[str], options: dict[str, Any]) -> Request:
+    given = {_SINGULAR.get(name, name): value for name, value in options.items() if value is not None}
+    if isinstance(data, str | PathLike):
+        given["file"], data = data, None
+    return Request.of(given, [overrides] if isinstance(overrides, str) else overrides, data)

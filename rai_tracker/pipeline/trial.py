@@ -1,0 +1,60 @@
+"""Fitting and measuring one clustering."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from rai_tracker.evaluation.description import Description
+from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.evaluation.repeats import fresh_seeds
+from rai_tracker.evaluation.scorer import Stopwatch
+from rai_tracker.pipeline.job import Job
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Scored:
+    evaluation: Evaluation
+    description: Description | None = None
+    labels: np.ndarray | None = None
+    seconds: dict[str, float] | None = None
+
+
+def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | None = None) -> Scored:
+    """Given `labels`, nothing is fitted."""
+    watch, fitted_rows = Stopwatch(), len(job.dataset)
+    if candidate := job.candidate(name, params):
+        with watch.timing("fit"):
+            fit = candidate.fit(job.dataset)
+        labels, fitted_rows = fit.labels, fit.fitted_rows
+    assert labels is not None
+    evaluation, description = job.scorer.score(
+        job.clustering(name, params, labels),
+        watch,
+        algorithm=name,
+        params=params,
+        uses_sensitive=job.uses_sensitive(name),
+    )
+    if fitted_rows < len(job.dataset):
+        message = (
+            f"{name} was fitted on a sample of {fitted_rows:,} of the {len(job.dataset):,} rows, and the others "
+            f"were assigned afterwards (algorithm.{name}.max_rows)."
+        )
+        evaluation.findings.append(Finding(code="sampled", message=message, details={"fitted_rows": fitted_rows}))
+    return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds)
+
+
+def failed_trial(job: Job, name: str, params: dict[str, Any], error: str) -> Scored:
+    ids = {"data_id": job.dataset.data_id, "scoring_id": job.scorer.plan.scoring_id}
+    return Scored(
+        evaluation=Evaluation.model_validate(
+            {"algorithm": name, "params": params, "status": "failed", "error": error, **ids}
+        )
+    )
+
+
+def measure_again(job: Job, evaluation: Evaluation, labels: np.ndarray, seeds: int) -> Evaluation:
+    """With the metrics that trials skip, and the decisive ones under that many fresh seeds."""
+    clustering = job.clustering(evaluation.algorithm, evaluation.params, labels)
+    completed = job.scorer.completed(evaluation, clustering)
+    return job.scorer.repeated(completed, clustering, fresh_seeds(job.seed, seeds)) if seeds else completed

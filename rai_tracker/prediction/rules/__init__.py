@@ -1,0 +1,1 @@
+"""The ways a stored model places a row. Each is plain arrays, applied with NumPy alone."""

@@ -1,0 +1,37 @@
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.prediction.rules.rule import Rule
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Centres(Rule):
+    """The least squared distance to a centre, plus the offsets of the row's groups."""
+
+    kind = "centres"
+    centres: np.ndarray
+    offsets: np.ndarray
+    """Groups by clusters."""
+
+    @classmethod
+    def of_estimator(cls, estimator: Any, groups: list[np.ndarray]) -> Self:
+        centres = np.array(estimator.cluster_centers_, dtype=float)
+        offsets = [
+            pd.DataFrame(estimator.offsets_[at], index=estimator.groups_[at]).reindex(counted, fill_value=0.0)
+            for at, counted in enumerate(groups)
+        ]
+        no_groups = np.empty((0, len(centres)))
+        return cls(clusters=np.arange(len(centres)), centres=centres, offsets=np.vstack([no_groups, *offsets]))
+
+    def only(self, used: np.ndarray, clusters: np.ndarray) -> Self:
+        return replace(self, clusters=clusters, centres=self.centres[used], offsets=self.offsets[:, used])
+
+    @property
+    def landmarks(self) -> np.ndarray:
+        return self.centres
+
+    def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return 2 * (points @ self.centres.T) - np.square(self.centres).sum(axis=1) - groups @ self.offsets
