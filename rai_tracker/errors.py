@@ -59,3 +59,7 @@ def suggestion(given: str, options: Iterable[str], most: int = 25) -> str:
         return f"Did you mean {by_folded[close[0]]!r}?"
     more = f" and {len(names) - most} more" if len(names) > most else ""
     return f"Choose from: {', '.join(names[:most])}{more}." if names else ""
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"

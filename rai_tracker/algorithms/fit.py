@@ -58,9 +58,6 @@ class Candidate:
                 raw = _with_other_rows(estimator, self.algorithm, dataset, rows, raw, source)
         return Fit(estimator=estimator, raw_labels=raw, labels=numbered_by_size(raw), fitted_rows=len(fitted))
 
-    def labels(self, dataset: Dataset) -> np.ndarray:
-        return self.fit(dataset).labels
-
     def clustering(self, dataset: Dataset, labels: np.ndarray) -> Clustering:
         return Clustering(dataset=dataset, labels=labels, refit=partial(self._refit, dataset), seed=self.seed)
 

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.config.build import check_targets
@@ -35,8 +37,6 @@ def trusted_config(request: Request, run: Run, sections: Iterable[str]) -> dict[
 
 
 def _refitted(request: Request, run: Run) -> Model:
-    import numpy as np
-
     from rai_tracker.algorithms.fit import Candidate
     from rai_tracker.api.table import open_table
     from rai_tracker.config.build import build_algorithm, importable

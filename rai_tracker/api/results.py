@@ -1,7 +1,7 @@
 """What the Python functions return."""
 
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -105,21 +105,13 @@ class Search:
         return sweep_document(self._sweep, self.tracking_uri)
 
     def predict(
-        self,
-        data: Any,
-        *,
-        model: str | int | None = None,
-        ignore_groups: bool = False,
-        encoding: str | None = None,
-        separator: str | None = None,
-        decimal: Literal[".", ","] | None = None,
-        date_order: Literal["dmy", "mdy"] | None = None,
-        sheet: str | None = None,
+        self, data: Any, *, model: str | int | None = None, ignore_groups: bool = False, **reading: Any
     ) -> np.ndarray:
-        """The cluster of each new row, by the winner, or by `model`: a trial's number, "k=4" or "fair"."""
-        options = ReadOptions(
-            encoding=encoding, separator=separator, decimal=decimal, date_order=date_order, sheet=sheet
-        )
+        """The cluster of each new row, by the winner, or by `model`: a trial's number, "k=4" or "fair".
+
+        `reading` takes the flags that say how a file is read, such as `decimal=","`.
+        """
+        options = ReadOptions(**reading)
         request = self._request
         with request.connection.environment():
             run = self._sweep if model is None else selected(request.catalog, self._sweep, str(model))

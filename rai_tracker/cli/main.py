@@ -4,35 +4,20 @@ import gc
 import logging
 import signal
 import sys
+from importlib import import_module
 from typing import NoReturn
 
 import click
 
-from rai_tracker.cli import (
-    compare,
-    config,
-    evaluate,
-    gate,
-    history,
-    inspect,
-    predict,
-    register,
-    report,
-    sweep,
-    sync,
-    ui,
-)
 from rai_tracker.cli.output import printable
 from rai_tracker.errors import RaiTrackerError, without_secrets
+from rai_tracker.setting import EVERY
 
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
 @click.group(
-    commands=[
-        module.command
-        for module in (sweep, evaluate, inspect, config, ui, compare, history, gate, report, predict, register, sync)
-    ],
+    commands=[import_module(f"rai_tracker.cli.{name}").command for name in EVERY],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="To begin, run `rai-tracker sweep` for a demo, or `rai-tracker inspect FILE` on your own table.",
 )

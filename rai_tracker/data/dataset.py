@@ -5,17 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
 
 from rai_tracker.data.cache import DerivedCache
+from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.encoding.axis import Axis
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.settings import Space
-
-if TYPE_CHECKING:
-    from rai_tracker.data.encoding.encoder import Encoder
 
 T = TypeVar("T")
 
@@ -66,6 +65,10 @@ class Dataset:
     def audited(self) -> tuple[Grouping, ...]:
         """The groupings that have two or more groups large enough to compare."""
         return tuple(grouping for grouping in self.groupings if grouping.applies)
+
+    def numbers(self, column: str) -> np.ndarray:
+        """A number column, or a date column as days since 1970; NaN where missing."""
+        return as_numbers(self.table[column].to_numpy())
 
     def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(self, *arguments)`, remembered for all trials in this process."""

@@ -14,16 +14,15 @@ from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
 from rai_tracker.data.columns.values import Values, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.data.encoding.encoder import Encoder
-from rai_tracker.data.encoding.features import fit_feature
+from rai_tracker.data.encoding.fitting import fit_feature
 from rai_tracker.data.encoding.frozen import frozen_columns
 from rai_tracker.data.encoding.groups import GroupRule, fit_cut
 from rai_tracker.data.encoding.identity import data_id
 from rai_tracker.data.files.cells import as_text
 from rai_tracker.data.files.sources import Source, read_table
-from rai_tracker.data.files.table import counted
 from rai_tracker.data.remarks import column_remarks, id_remarks
 from rai_tracker.data.settings import ReadOptions, Roles, Space
-from rai_tracker.errors import DataError
+from rai_tracker.errors import DataError, counted
 
 MIN_ROWS = 10
 
@@ -38,7 +37,6 @@ class Prepared:
     labels: np.ndarray | None
     looks_sensitive: tuple[str, ...]
     """Columns that are not audited, but whose names suggest that they should be."""
-    adjustments: dict[str, dict[str, int]] | None = None
 
 
 def prepare(
@@ -89,9 +87,9 @@ def prepare(
     # The cells' text can outweigh the points, so it goes before they come.
     del table, conventions, columns
     pa.default_memory_pool().release_unused()
-    encoded = fitted.encode(values)
+    points = fitted.encode(values).points
     dataset = Dataset(
-        points=encoded.points,
+        points=points,
         axes=fitted.axes,
         table=pd.DataFrame({name: to_pandas(column) for name, column in values.items()}),
         features=fitted.features,
@@ -100,7 +98,7 @@ def prepare(
         encoder=fitted,
         space=space,
         data_id=identity,
-        draw_order=np.random.default_rng(seed).permutation(len(encoded.points)),
+        draw_order=np.random.default_rng(seed).permutation(len(points)),
     )
     return Prepared(
         dataset=dataset,
@@ -111,7 +109,6 @@ def prepare(
         looks_sensitive=tuple(
             column.name for column in reports if column.role != "sensitive" and looks_sensitive(column.name)
         ),
-        adjustments=encoded.adjustments if encoder else None,
     )
 
 

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.description import ClusterSize, Description, Profile
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, published
@@ -18,7 +19,7 @@ from rai_tracker.evaluation.tallies import (
     shown_clusters,
     tally,
 )
-from rai_tracker.evaluation.tree_words import column_numbers, date_text, tree_in_words
+from rai_tracker.evaluation.tree_words import tree_in_words
 from rai_tracker.metrics.contract import Tree
 
 MOST_PROFILES = 200
@@ -69,7 +70,7 @@ def _profile(dataset: Dataset, column: str, clusters: Coded) -> Profile:
 
 def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     """Means, since a median or an extreme is one person's value."""
-    numbers, codes, rows = column_numbers(dataset, column), clusters.codes, clusters.sizes
+    numbers, codes, rows = dataset.numbers(column), clusters.codes, clusters.sizes
     if not (present := ~np.isnan(numbers)).all():
         numbers, codes = numbers[present], codes[present]
         rows = np.bincount(codes, minlength=len(rows))
@@ -82,15 +83,13 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
         if hide or not count:
             values.append(published(count, True) if hide else None)
         else:
-            values.append(
-                date_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0
-            )
+            values.append(day_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0)
     return Profile(column=column, statistic="mean", values=values)
 
 
 def _telling_decimals(dataset: Dataset, column: str) -> int:
     """Enough to show a hundredth of the column's spread."""
-    spread = float(np.nanstd(column_numbers(dataset, column)))
+    spread = float(np.nanstd(dataset.numbers(column)))
     return max(0, 2 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
 
 

@@ -4,17 +4,17 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
-import pandas as pd
 
+from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.axis import MISSING, Axis
+from rai_tracker.data.files.cells import cell_text
 from rai_tracker.evaluation.description import LeafRule, Node
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, published
 from rai_tracker.evaluation.tallies import Coded, column_values
 from rai_tracker.metrics.contract import Tree
 
 MOST_NAMED_VALUES = 30
-_EPOCH = pd.Timestamp("1970-01-01")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +33,7 @@ class Range:
     def __str__(self) -> str:
         if self.above >= self.at_most:
             return f"{self.column} is missing"
-        written = date_text if self.is_date else _number_text
+        written = day_text if self.is_date else cell_text
         if self.above == -math.inf and self.at_most == math.inf:
             return f"{self.column} is not missing"
         if self.above == -math.inf:
@@ -68,23 +68,6 @@ class Choice:
         if rarer := len(listed) - len(named):
             names.append(f"{rarer} rarer value{'s' * (rarer > 1)}")
         return f"{self.column} {'not ' * bool(negated)}in {{{', '.join(names)}}}"
-
-
-def column_numbers(dataset: Dataset, column: str) -> np.ndarray:
-    """A number column, or a date column as days since 1970; NaN where missing."""
-    series = dataset.table[column]
-    if pd.api.types.is_datetime64_any_dtype(series):
-        series = (series - _EPOCH.as_unit("s")) / pd.Timedelta(days=1)
-    return series.to_numpy(dtype=float)
-
-
-def date_text(days: float) -> str:
-    moment = np.datetime64(round(days * 86_400_000), "ms")
-    return str(np.datetime_as_string(moment, unit="auto")).replace("T", " ")
-
-
-def _number_text(number: float) -> str:
-    return repr(float(number)).removesuffix(".0")
 
 
 def shortest_between(low: float, high: float, *, may_be_low: bool) -> float:
@@ -142,7 +125,7 @@ def _sides(
 ) -> tuple[Range, Range] | tuple[Choice, Choice]:
     """The conditions for going left and for going right."""
     if axis.kind in ("number", "date"):
-        return _ranges(axis, column_numbers(dataset, axis.column)[rows], goes_left)
+        return _ranges(axis, dataset.numbers(axis.column)[rows], goes_left)
     values = dataset.derive(column_values, axis.column, len(dataset))
     assert values is not None
     left = Choice(column=axis.column, values=values, passes=dataset.derive(_value_points, axis) <= threshold)

@@ -3,22 +3,20 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.metrics.contingency import Contingency
-from rai_tracker.metrics.contract import Measurement, Metric, clipped
+from rai_tracker.metrics.contract import Measurement, clipped
 from rai_tracker.metrics.groups import GroupMetric
-from rai_tracker.metrics.settings import check_whole
+from rai_tracker.metrics.settings import CheckedMetric
 
 
 @dataclass(frozen=True, kw_only=True)
-class KAnonymity(Metric):
+class KAnonymity(CheckedMetric):
     """The size of the smallest cluster. On a large table nearly every clustering scores 1."""
 
-    enough_rows: int = 20
-
-    def __post_init__(self) -> None:
-        check_whole(self, "enough_rows")
+    enough_rows: PositiveInt = 20
 
     def measure(self, clustering: Clustering) -> Measurement:
         smallest = clustering.sizes.min()

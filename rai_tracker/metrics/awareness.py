@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import PositiveInt
 from scipy.sparse import csr_array, vstack
 
 from rai_tracker.algorithms.clustering import Clustering
@@ -10,9 +11,9 @@ from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.pair_scans import neighbour_weights
 from rai_tracker.kernels.rulers import Ruler, stripes
 from rai_tracker.kernels.threads import in_order
-from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
+from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
 from rai_tracker.metrics.distance import sample_ruler
-from rai_tracker.metrics.settings import check_whole
+from rai_tracker.metrics.settings import CheckedMetric
 
 _STRIPE_ROWS = 32
 # Ties can give a point very many neighbours. Lists this many times their usual length are found again, not kept.
@@ -20,17 +21,14 @@ _LONGEST_KEPT = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class FairnessThroughAwareness(Metric):
+class FairnessThroughAwareness(CheckedMetric):
     """Mean share of a row's nearest rows that are in its cluster. Rows tied for the last places count in proportion.
 
     It trusts the distance to say who is alike, proxies included, and a single cluster scores 1.
     """
 
     needs = frozenset({Need.OWN_PASS})
-    neighbours: int = 10
-
-    def __post_init__(self) -> None:
-        check_whole(self, "neighbours")
+    neighbours: PositiveInt = 10
 
     def measure(self, clustering: Clustering) -> Measurement:
         others = len(clustering.sample.codes) - 1

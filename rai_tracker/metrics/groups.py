@@ -10,12 +10,12 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.metrics.contingency import Contingency, contingency
-from rai_tracker.metrics.contract import Measurement, Metric, Need, Situation, Undefined, clipped
-from rai_tracker.metrics.settings import check_choice
+from rai_tracker.metrics.contract import Measurement, Need, Situation, Undefined, clipped
+from rai_tracker.metrics.settings import CheckedMetric
 
 
 @dataclass(frozen=True, kw_only=True)
-class GroupMetric(Metric):
+class GroupMetric(CheckedMetric):
     """Measures each sensitive column alone, and reports the worst unless `combine` says otherwise."""
 
     needs = frozenset({Need.GROUPS})
@@ -44,9 +44,6 @@ class RepresentationDisparity(GroupMetric):
     """
 
     over: Literal["sensitive", "all_columns"] = "sensitive"
-
-    def __post_init__(self) -> None:
-        check_choice(self, "over", "sensitive", "all_columns")
 
     def obstacle(self, situation: Situation) -> str | None:
         return None if self.over == "all_columns" else super().obstacle(situation)

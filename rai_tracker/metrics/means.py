@@ -3,15 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import PositiveInt
 from scipy.special import expit
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.kernels.cluster_means import cluster_means, rows_kept
 from rai_tracker.kernels.rulers import euclidean, stripes
 from rai_tracker.kernels.threads import in_order
-from rai_tracker.metrics.contract import Measurement, Metric, Need, Situation, Undefined, clipped
+from rai_tracker.metrics.contract import Measurement, Need, Situation, Undefined, clipped
 from rai_tracker.metrics.numbering import neutral_codes
-from rai_tracker.metrics.settings import check_flag, check_positive, check_whole
+from rai_tracker.metrics.settings import CheckedMetric, Positive
 
 _CENTRES_AT_ONCE = 512
 # Means that differ by less than this share of their clusters' spread differ by rounding alone.
@@ -19,12 +20,9 @@ _SAME_MEAN = 1e-12
 
 
 @dataclass(frozen=True, kw_only=True)
-class _PartitionMetric(Metric):
+class _PartitionMetric(CheckedMetric):
     needs = frozenset({Need.MEANS})
     partition_only: bool = False
-
-    def __post_init__(self) -> None:
-        check_flag(self, "partition_only")
 
     def obstacle(self, situation: Situation) -> str | None:
         if self.partition_only and situation.families != {"partition"}:
@@ -47,7 +45,7 @@ class Inertia(_PartitionMetric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class DaviesBouldin(Metric):
+class DaviesBouldin(CheckedMetric):
     """Mean over clusters of the worst ratio of two clusters' radii to the distance between their means.
 
     A cluster of one row has no radius, so splitting off outliers improves it. As in scikit-learn,
@@ -55,10 +53,7 @@ class DaviesBouldin(Metric):
     """
 
     needs = frozenset({Need.MEANS})
-    scale: float = 2.0
-
-    def __post_init__(self) -> None:
-        check_positive(self, "scale")
+    scale: Positive = 2.0
 
     def measure(self, clustering: Clustering) -> Measurement:
         if not 1 < clustering.k < len(clustering.codes):
@@ -74,13 +69,8 @@ class DifferentialPrivacyLoss(_PartitionMetric):
     This is stability, not a differential-privacy guarantee. It is low for clusters that are not round, noise or no.
     """
 
-    epsilon: float = 10.0
-    draws: int = 20
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        check_positive(self, "epsilon")
-        check_whole(self, "draws")
+    epsilon: Positive = 10.0
+    draws: PositiveInt = 20
 
     def measure(self, clustering: Clustering) -> Measurement:
         share = clustering.derive(_share_kept, self.epsilon, self.draws, clustering.seed)

@@ -11,23 +11,20 @@ from rai_tracker.kernels.pair_pass import PairSums, pair_sums
 from rai_tracker.kernels.rulers import TIE, Ruler
 from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
 from rai_tracker.metrics.distance import sample_ruler
-from rai_tracker.metrics.settings import check_positive
+from rai_tracker.metrics.settings import CheckedMetric, Fraction
 
 CLOSEST_SHARE = 0.03
 
 
 @dataclass(frozen=True, kw_only=True)
-class Silhouette(Metric):
+class Silhouette(CheckedMetric):
     """How much nearer a row lies to its own cluster than to the next one, from -1 to 1, as a mean over rows.
 
     It favours a few round clusters, and is high when one far outlier is split off.
     """
 
     needs = frozenset({Need.DISTANCES})
-    score_at_zero: float = 0.2
-
-    def __post_init__(self) -> None:
-        check_positive(self, "score_at_zero", below=1)
+    score_at_zero: Fraction = 0.2
 
     def measure(self, clustering: Clustering) -> Measurement:
         sample = clustering.sample
@@ -59,17 +56,14 @@ class NaturalFairness(Metric):
 
 
 @dataclass(frozen=True, kw_only=True)
-class IndividualConsistency(Metric):
+class IndividualConsistency(CheckedMetric):
     """Share of the closest pairs of rows that lie in one cluster. Pairs tied at the cut count in proportion.
 
     Fewer clusters cut fewer pairs, and a single cluster scores 1.
     """
 
     needs = frozenset({Need.DISTANCES})
-    closest_share: float = CLOSEST_SHARE
-
-    def __post_init__(self) -> None:
-        check_positive(self, "closest_share", below=1)
+    closest_share: Fraction = CLOSEST_SHARE
 
     def measure(self, clustering: Clustering) -> Measurement:
         if len(clustering.sample.codes) < 2:

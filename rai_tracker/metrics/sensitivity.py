@@ -3,34 +3,29 @@
 from dataclasses import dataclass
 
 import numpy as np
+from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import Clustering, scored_codes
 from rai_tracker.metrics.contingency import contingency
-from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
+from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
 from rai_tracker.metrics.numbering import neutral_codes
-from rai_tracker.metrics.settings import check_positive, check_whole
+from rai_tracker.metrics.settings import CheckedMetric, Fraction
 
 
 @dataclass(frozen=True, kw_only=True)
-class SensitivityAnalysis(Metric):
+class SensitivityAnalysis(CheckedMetric):
     """Mean Jaccard overlap of a row's cluster before and after a refit without some other rows.
 
     Refits keep the model's seed, so it does not show how much the seed matters. A stable clustering can be useless.
     """
 
     needs = frozenset({Need.REFITS})
-    refits: int | None = 12
+    refits: PositiveInt | None = 12
     """None is one refit per omitted row."""
-    omitted_share: float = 0.05
-    max_omitted: int = 10_000
-    omitted_per_pick: int = 3
+    omitted_share: Fraction = 0.05
+    max_omitted: PositiveInt = 10_000
+    omitted_per_pick: PositiveInt = 3
     """Rows omitted in all for each one picked from a cluster; the others come from the whole table."""
-
-    def __post_init__(self) -> None:
-        check_whole(self, "refits", nullable=True)
-        check_positive(self, "omitted_share", below=1)
-        check_whole(self, "max_omitted")
-        check_whole(self, "omitted_per_pick")
 
     def measure(self, clustering: Clustering) -> Measurement:
         overlap = clustering.sample.derive(_mean_overlap, self, clustering.seed)

@@ -40,21 +40,6 @@ class PairWeights:
             raise Undefined("needs at least two clusters")
         return float((self.total - self.within.sum()) / (_pairs(self.sizes.sum()) - _pairs(self.sizes).sum()))
 
-    @property
-    def published_intra(self) -> float:
-        """The paper's convention: a plain mean of each cluster's mean, a cluster of one row counting 1."""
-        return float(np.where(self.sizes > 1, self.within / np.maximum(_pairs(self.sizes), 1), 1).mean())
-
-
-def pair_weights(table: pd.DataFrame, labels: np.ndarray, other_columns: int) -> PairWeights:
-    """The weights of one side's columns, given how many the other side has: w+ for features, w- for sensitive ones.
-
-    The dtype decides what is a number, so a sensitive column may be passed as 0 and 1.
-    """
-    side, codes = _side(table, None), np.unique(labels, return_inverse=True)[1]
-    psi = _psi(table.shape[1], other_columns)
-    return PairWeights(within=psi * side.sums(codes), total=psi * side.total(), sizes=np.bincount(codes))
-
 
 @dataclass(frozen=True, kw_only=True)
 class _Similarity(Metric):

@@ -4,47 +4,37 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
+from pydantic import NonNegativeInt, PositiveInt
 from sklearn.model_selection import train_test_split
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.metrics.contract import Measurement, Metric, Undefined, clipped
+from rai_tracker.metrics.contract import Measurement, Undefined, clipped
 from rai_tracker.metrics.numbering import neutral_codes
-from rai_tracker.metrics.settings import check_choice, check_positive, check_whole
+from rai_tracker.metrics.settings import CheckedMetric, Fraction, Positive, Several
 from rai_tracker.metrics.tree_growth import Growth, grow
 
 
 @dataclass(frozen=True, kw_only=True)
-class TreeExplainability(Metric):
+class TreeExplainability(CheckedMetric):
     """Held-out accuracy of a decision tree that predicts the clusters, scored by how small that tree can be.
 
     Clusters that merely restate one column score best, and a slanted boundary scores badly however simple it is.
     """
 
     rule: Literal["standard", "thesis"] = "standard"
-    random_state: int | None = None
+    random_state: NonNegativeInt | None = None
     """Seeds the split and the tree. None is the metric seed."""
-    test_share: float = 0.2
-    target_accuracy: float = 0.95
-    leaves: int = 64
-    leaves_per_cluster: int = 3
-    thesis_leaves: int = 999
-    max_classes: int = 100
+    test_share: Fraction = 0.2
+    target_accuracy: Fraction = 0.95
+    leaves: Several = 64
+    leaves_per_cluster: PositiveInt = 3
+    thesis_leaves: Several = 999
+    max_classes: Several = 100
     """The smaller clusters past this count are learned as one, as a tree's memory grows with nodes times classes."""
-    depth_scale: float = 32.0
-    leaves_scale: float = 800.0
-    features_scale: float = 18.0
-    path_scale: float = 18.0
-
-    def __post_init__(self) -> None:
-        check_choice(self, "rule", "standard", "thesis")
-        check_whole(self, "random_state", least=0, nullable=True)
-        check_whole(self, "leaves_per_cluster")
-        for setting in ("test_share", "target_accuracy"):
-            check_positive(self, setting, below=1)
-        for setting in ("leaves", "thesis_leaves", "max_classes"):
-            check_whole(self, setting, least=2)
-        for setting in ("depth_scale", "leaves_scale", "features_scale", "path_scale"):
-            check_positive(self, setting)
+    depth_scale: Positive = 32.0
+    leaves_scale: Positive = 800.0
+    features_scale: Positive = 18.0
+    path_scale: Positive = 18.0
 
     def measure(self, clustering: Clustering) -> Measurement:
         seed = clustering.seed if self.random_state is None else self.random_state

@@ -16,9 +16,9 @@ from rai_tracker.data.chunks import Chunk, read_chunks
 from rai_tracker.data.columns.values import Values, is_missing
 from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.sources import Source, source_name
-from rai_tracker.data.files.table import counted
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
+from rai_tracker.errors import counted
 from rai_tracker.prediction.model import Model, group_indicators
 from rai_tracker.prediction.output import table_writer
 

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.columns.dates import to_days
+from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.files.cells import fold
 
 FEWEST_ROWS = 5
@@ -20,7 +20,7 @@ def column_baseline(column: pd.Series) -> dict[str, Any]:
         sizes = column.value_counts()
         cells = {"categories": sizes.index[sizes >= FEWEST_ROWS].tolist()}
     else:
-        cells = {"edges": _edges(_numbers(column))}
+        cells = {"edges": _edges(as_numbers(column.to_numpy()))}
     return {**cells, "counts": _without_small_cells(_cell_counts(column, cells)).tolist()}
 
 
@@ -39,7 +39,7 @@ def _cell_counts(column: pd.Series, cells: dict[str, Any]) -> np.ndarray:
         codes = np.array([*by_code, other])[column.cat.codes]
     else:
         other = len(cells["edges"]) + 1
-        codes = np.searchsorted(cells["edges"], _numbers(column))
+        codes = np.searchsorted(cells["edges"], as_numbers(column.to_numpy()))
     return np.bincount(np.where(column.isna(), other + 1, codes), minlength=other + 2)
 
 
@@ -48,10 +48,6 @@ def _without_small_cells(counts: np.ndarray, among: np.ndarray | bool = True) ->
     kept = np.where(among & (counts < FEWEST_ROWS), 0, counts)
     kept[counts.argmax()] += counts.sum() - kept.sum()
     return kept
-
-
-def _numbers(column: pd.Series) -> np.ndarray:
-    return to_days(column.to_numpy()) if column.dtype.kind == "M" else column.to_numpy(dtype=float)
 
 
 def _edges(numbers: np.ndarray) -> list[float]:

@@ -80,16 +80,16 @@ class Model:
             both := [name for name in self.encoder.sensitive_columns if name in self.encoder.features]
         ):
             raise ConfigError(
-                f"--ignore-groups cannot leave out {_listed(both)}, which this model clusters on. "
+                f"--ignore-groups cannot leave out {', '.join(map(repr, both))}, which this model clusters on. "
                 "Fit a model that has no sensitive column among its features."
             )
         if absent := [name for name in self.encoder.features if find_name(name, names) is None]:
             raise DataError(
-                f"The model clusters on {_listed(absent)}, which {source} lacks. Add or rename the column there."
+                f"The model clusters on {', '.join(map(repr, absent))}, which {source} lacks. Add or rename the column there."
             )
         if not ignore_groups and (absent := [name for name in self.needs_sensitive if find_name(name, names) is None]):
             raise DataError(
-                f"This {self.algorithm} model uses {_listed(absent)} to place people fairly, but {source} lacks it. "
+                f"This {self.algorithm} model uses {', '.join(map(repr, absent))} to place people fairly, but {source} lacks it. "
                 "Add the column, or pass --ignore-groups, which usually leaves the clusters less balanced."
             )
 
@@ -149,7 +149,3 @@ class Model:
 def group_indicators(audited: Mapping[str, list[int]], codes: Mapping[str, np.ndarray]) -> np.ndarray:
     """Rows by counted groups, true for a row's own. A group that is new or was too small sets none."""
     return np.hstack([codes[name][:, None] == np.array(groups) for name, groups in audited.items()])
-
-
-def _listed(names: list[str]) -> str:
-    return ", ".join(map(repr, names))

@@ -21,10 +21,6 @@ def label(key: str) -> str:
     return {"rai": "RAI score", "min_aspect": "weakest aspect"}.get(key, key.replace("_", " "))
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def parameters(evaluation: Evaluation) -> str:
     return ", ".join(f"{name}={number(value)}" for name, value in evaluation.params.items())
 

@@ -1,11 +1,11 @@
-"""Results as DataFrames."""
+"""Results as DataFrames, and as the flat rows that spreadsheets get too."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import pandas as pd
 
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.trial_rows import column_order, trial_row
 
 
 def evaluation_frame(evaluation: Evaluation) -> pd.DataFrame:
@@ -26,3 +26,33 @@ def trials_frame(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
     blank = trial_row(Evaluation(algorithm="", status="ok", data_id="", scoring_id=""))
     frame = pd.DataFrame(rows, columns=column_order([*rows, blank]))
     return frame.astype({"number": "Int64", "clusters": "Int64", "rai": float, "min_aspect": float})
+
+
+def trial_row(evaluation: Evaluation) -> dict[str, Any]:
+    """Names follow MLflow's, except that an aspect needs no prefix."""
+    again = evaluation.confirmed
+    return {
+        "number": evaluation.number,
+        "algorithm": evaluation.algorithm,
+        "clusters": None if evaluation.status == "failed" else len(evaluation.cluster_sizes),
+        "status": evaluation.status,
+        "rai": evaluation.rai,
+        "min_aspect": evaluation.min_aspect,
+        **evaluation.aspects,
+        **{f"confirmed/{part}": getattr(again, part, None) for part in ("mean", "low", "high")},
+        "tied_with_best": evaluation.tied_with_best,
+        "cluster_sizes": evaluation.cluster_sizes,
+        "noise_rows": evaluation.noise_rows,
+        "uses_sensitive": evaluation.uses_sensitive,
+        "findings": ", ".join(dict.fromkeys(finding.code for finding in evaluation.findings)),
+        "problem": evaluation.error or ", ".join(violation.reason for violation in evaluation.violations),
+        "run_id": evaluation.run_id,
+        **{f"param/{name}": value for name, value in evaluation.params.items()},
+        **{f"score/{name}": value for name, value in evaluation.scores.items()},
+    }
+
+
+def column_order(rows: list[dict[str, Any]]) -> list[str]:
+    """Every row's keys: those of the fullest row in its order, with parameters and then scores at the end."""
+    names = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
+    return sorted(names, key=lambda name: (name.startswith("score/"), name.startswith("param/")))

@@ -2,10 +2,11 @@
 
 from collections import Counter
 
+from rai_tracker.errors import counted
 from rai_tracker.evaluation.findings.wording import listed, rounded_down
 from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
-from rai_tracker.reporting.figures import counted, model_name, score
+from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Outcome, Run
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
-from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.evaluation.record import Finding
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.trial import Scored, failed_trial, run_trial
@@ -27,12 +27,6 @@ def lookahead(workers: int) -> int:
     return 1 if workers == 1 else workers + 8
 
 
-def first_measuring(trial: Run) -> Evaluation:
-    evaluation = trial.unconfirmed or trial.evaluation
-    assert evaluation is not None
-    return evaluation
-
-
 @dataclass(kw_only=True, eq=False)
 class Coordinator:
     sweep: Run
@@ -49,7 +43,7 @@ class Coordinator:
 
     def recover(self) -> None:
         for trial in self.store.trials(self.sweep.key):
-            evaluation = first_measuring(trial)
+            evaluation = trial.first_measuring
             assert evaluation.number is not None
             self.trials[evaluation.number] = trial
             self.proposer.claim(evaluation.number, evaluation.algorithm, evaluation.params)
@@ -74,7 +68,7 @@ class Coordinator:
         while missing or self._running:
             remaining = None if deadline is None else deadline - time.monotonic()
             if remaining is not None and remaining <= 0:
-                if any(first_measuring(trial).status == "ok" for trial in self.trials.values()):
+                if any(trial.first_measuring.status == "ok" for trial in self.trials.values()):
                     return "time_limit"
                 if self.trials or self._running:
                     # Nothing could win yet, so the trials under way may finish.
@@ -96,7 +90,7 @@ class Coordinator:
         while self.proposer.told <= number - lookahead(self.pool.workers):
             if (trial := self.trials.get(self.proposer.told)) is None:
                 return False
-            self.proposer.tell(point_of(trial), first_measuring(trial))
+            self.proposer.tell(point_of(trial), trial.first_measuring)
         return True
 
     def _record(self, future: Future[Scored], proxies: list[Finding]) -> None:

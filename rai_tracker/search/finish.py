@@ -13,7 +13,7 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.pipeline.finishing import finishing
 from rai_tracker.pipeline.trial import measure_again
 from rai_tracker.prediction.model import Model
-from rai_tracker.search.coordinator import Coordinator, first_measuring
+from rai_tracker.search.coordinator import Coordinator
 from rai_tracker.search.pool import awaited
 from rai_tracker.search.study import importances
 from rai_tracker.store.runs import Outcome, Run
@@ -83,7 +83,7 @@ class Finish:
         return sweep
 
     def _trials(self) -> list[Evaluation]:
-        return [first_measuring(trial) for _, trial in sorted(self.coordinator.trials.items())]
+        return [trial.first_measuring for _, trial in sorted(self.coordinator.trials.items())]
 
     def _run_of(self, evaluation: Evaluation) -> Run:
         assert evaluation.number is not None
@@ -104,7 +104,7 @@ class Finish:
     def _save_trial(self, evaluation: Evaluation, model: Model | None) -> Run:
         store = self.coordinator.store
         trial = store.load(self._run_of(evaluation).key)
-        trial = trial.model_copy(update={"evaluation": evaluation, "unconfirmed": first_measuring(trial)})
+        trial = trial.model_copy(update={"evaluation": evaluation, "unconfirmed": trial.first_measuring})
         store.save(trial, model=None if model is None else model.to_files())
         return trial
 

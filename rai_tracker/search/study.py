@@ -144,8 +144,7 @@ def importances(trials: Sequence[Run], space: OptunaSpace, objective: Objective)
 
 
 def _frozen(trial: Run, space: OptunaSpace, objective: Objective) -> FrozenTrial:
-    evaluation = trial.unconfirmed or trial.evaluation
-    assert evaluation is not None
+    evaluation = trial.first_measuring
     failed = evaluation.status == "failed"
     return optuna.trial.create_trial(
         state=TrialState.FAIL if failed else TrialState.COMPLETE,

@@ -100,3 +100,9 @@ class Run(Record):
     outcome: Outcome | None = None
     proposal: dict[str, Any] | None = None
     """What Optuna needs to replay a trial."""
+
+    @property
+    def first_measuring(self) -> Evaluation:
+        evaluation = self.unconfirmed or self.evaluation
+        assert evaluation is not None
+        return evaluation

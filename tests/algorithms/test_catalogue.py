@@ -23,7 +23,7 @@ def fitted_labels(algorithm, params, dataset):
         for key, dimension in algorithm.space.items()
         if dimension.unit
     }
-    return Candidate(algorithm, params | distances).labels(dataset)
+    return Candidate(algorithm, params | distances).fit(dataset).labels
 
 
 @pytest.mark.parametrize("repeated", [False, True], ids=["distinct_rows", "repeated_rows"])
@@ -52,7 +52,7 @@ def test_the_defaults_find_planted_blobs_and_repeat(name):
 @pytest.mark.parametrize(("count", "seed"), list(product(range(3, 9), range(5))))
 def test_kmeans_finds_planted_blobs(count, seed):
     points, truth = make_blobs(400, 8, centers=count, random_state=seed)
-    labels = Candidate(packaged("kmeans"), {"n_clusters": count}, seed).labels(dataset_of(points))
+    labels = Candidate(packaged("kmeans"), {"n_clusters": count}, seed).fit(dataset_of(points)).labels
     assert adjusted_rand_score(truth, labels) > 0.99
 
 
@@ -64,5 +64,5 @@ def test_the_thesis_cases_give_their_labels(name):
     space = Space(encoding="thesis", cluster_on_sensitive=True, sample_rows=None)
     dataset = prepare(folder / case["file"], Roles(drop=tuple(case["drop"])), space).dataset
     expected = pd.read_csv(folder / case["labels"]).iloc[:, -1].to_numpy()
-    labels = Candidate(packaged(case["algorithm"]), case["params"]).labels(dataset)
+    labels = Candidate(packaged(case["algorithm"]), case["params"]).fit(dataset).labels
     assert_array_equal(labels, numbered_by_size(expected))

@@ -52,7 +52,9 @@ def test_rows_past_the_cap_follow_the_estimators_own_rule():
 def test_a_refit_equals_a_fresh_fit():
     dataset, candidate = dataset_of(POINTS, sample_rows=300), Candidate(packaged("agglomerative", max_rows=100), {})
     part = dataset.sample.take(np.arange(20, 300))
-    assert_array_equal(candidate.clustering(dataset, candidate.labels(dataset)).refit(part), candidate.labels(part))
+    assert_array_equal(
+        candidate.clustering(dataset, candidate.fit(dataset).labels).refit(part), candidate.fit(part).labels
+    )
 
 
 def test_an_estimator_cannot_move_the_points_and_gets_the_seed():

@@ -6,11 +6,11 @@ import pytest
 import rai_tracker
 from rai_tracker.api.models import load_model
 from rai_tracker.api.request import Request
-from rai_tracker.api.stub import STUB, stub_text
 from rai_tracker.config.compose import compose
 from tests.people import people
 from tests.running import rai
 from tests.shared_data import SHARED_DATA, needs_shared
+from tests.signatures import STUB, stub_text
 
 
 def test_a_sweep_an_evaluation_and_a_refit_store_the_same_model_for_every_algorithm(project):
@@ -50,4 +50,4 @@ def test_a_keyword_without_effect_is_warned_of():
 
 
 def test_the_signatures_that_editors_read_are_current():
-    assert STUB.read_text(encoding="utf-8") == stub_text(), "run: python -m rai_tracker.api.stub"
+    assert STUB.read_text(encoding="utf-8") == stub_text(), "run: python -m tests.signatures"

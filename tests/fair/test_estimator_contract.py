@@ -86,8 +86,8 @@ def test_both_ends_of_each_search_space_fit_and_refit(name, end, choice):
     entry = yaml.safe_load((CONF / f"{name}.yaml").read_text())[name]
     params = {key: each[end] if end in each else each["choices"][choice] for key, each in entry.pop("space").items()}
     candidate = Candidate(Algorithm(name=name, **entry | {"estimator": instantiate(entry["estimator"])}), params)
-    labels = candidate.labels(dataset)
+    labels = candidate.fit(dataset).labels
     assert labels.min() == 0
-    np.testing.assert_array_equal(candidate.labels(dataset), labels)
+    np.testing.assert_array_equal(candidate.fit(dataset).labels, labels)
     # The full table meets 1:2 exactly, and this subset does not.
-    assert len(candidate.labels(dataset.take(np.arange(10, 182)))) == 172
+    assert len(candidate.fit(dataset.take(np.arange(10, 182))).labels) == 172

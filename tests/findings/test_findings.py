@@ -7,12 +7,12 @@ from scipy.stats import fisher_exact
 from sklearn.metrics import calinski_harabasz_score
 
 from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.config.compose import compose
 from rai_tracker.data.settings import Space
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.findings.clusters import cluster_findings
 from rai_tracker.evaluation.findings.disparity import chance_of_so_few
 from rai_tracker.evaluation.findings.proxy import proxy_findings
-from rai_tracker.evaluation.findings.settings import FindingSettings
 from rai_tracker.evaluation.findings.structure import separation, shuffled_copy, structure, structure_findings
 from rai_tracker.evaluation.findings.table import table_findings
 from tests.findings.partitions import dataset_of, from_counts, k_means, labelled
@@ -142,4 +142,4 @@ def test_a_shuffled_copy_keeps_points_and_table_in_step():
 
 def test_an_impossible_setting_is_named():
     with pytest.raises(ConfigError, match=r"findings\.proxy_auc is 75"):
-        FindingSettings(proxy_auc=75)
+        compose(["findings.proxy_auc=75"])

@@ -4,12 +4,24 @@ import pytest
 
 from rai_tracker.data.settings import Space
 from rai_tracker.metrics.contract import Situation
-from rai_tracker.metrics.similarity import pair_weights
+from rai_tracker.metrics.similarity import PairWeights, _psi, _side
 from tests.metrics import plain
 from tests.metrics.configured import THESIS, clustering_of, dataset_of, metric, people
 
 SENSITIVE = ["sex", "origin"]
 PSI_PLUS, PSI_MINUS = np.exp(5 / 7 - 1), np.exp(2 / 7 - 1)
+
+
+def pair_weights(table, labels, other_columns):
+    side, codes = _side(table, None), np.unique(labels, return_inverse=True)[1]
+    psi = _psi(table.shape[1], other_columns)
+    return PairWeights(within=psi * side.sums(codes), total=psi * side.total(), sizes=np.bincount(codes))
+
+
+def published_intra(weights):
+    """The paper's convention: a plain mean of each cluster's mean, a cluster of one row counting 1."""
+    pairs = weights.sizes * (weights.sizes - 1) / 2
+    return np.where(weights.sizes > 1, weights.within / np.maximum(pairs, 1), 1).mean()
 
 
 @pytest.mark.parametrize("space", [Space(), Space(sample_rows=200), THESIS], ids=["all", "sampled", "thesis"])
@@ -39,7 +51,7 @@ def test_the_published_conventions():
     """As a 0/1 number, the sensitive column is half alike across groups; a singleton's mean counts 1."""
     labels, psi = np.array([4, 4, 4, 9]), np.exp(1 / 4 - 1)
     weights = pair_weights(pd.DataFrame({"sex": [0, 0, 1, 1]}), labels, other_columns=3)
-    assert weights.published_intra == pytest.approx((psi * 2 / 3 + 1) / 2)
+    assert published_intra(weights) == pytest.approx((psi * 2 / 3 + 1) / 2)
     assert weights.inter == pytest.approx(psi * 2 / 3)
     assert pair_weights(pd.DataFrame({"sex": list("FFMM")}), labels, 3).intra == pytest.approx(psi / 3)
 

@@ -51,9 +51,9 @@ def proven_order(texts: pa.Array) -> str | None:
     return None if day_first == month_first else "dmy" if day_first > month_first else "mdy"
 
 
-def to_days(moments: np.ndarray) -> np.ndarray:
-    """Days since 1970, NaN for NaT."""
-    return (moments - np.datetime64(0, "us")) / np.timedelta64(1, "D")
+def as_numbers(values: np.ndarray) -> np.ndarray:
+    """Dates as days since 1970, with NaN for NaT. Numbers stay as they are."""
+    return (values - np.datetime64(0, "us")) / np.timedelta64(1, "D") if values.dtype.kind == "M" else values
 
 
 def day_text(days: float) -> str:

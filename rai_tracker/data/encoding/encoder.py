@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.columns.dates import to_days
+from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
 from rai_tracker.data.encoding.axis import Axis
 from rai_tracker.data.encoding.features import Feature
@@ -58,10 +58,6 @@ class Encoder:
     def sensitive_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column for rule in self.rules for column in rule.columns))
 
-    @property
-    def grouping_names(self) -> tuple[str, ...]:
-        return tuple(rule.name for rule in self.rules)
-
     def transform(self, frame: pd.DataFrame | np.ndarray) -> Encoded:
         return self.encode(self.read(frame, self.features))
 
@@ -78,7 +74,7 @@ class Encoder:
                 slots, unseen = feature.place(column)
                 (indicators if feature.axes[0].kind == "indicator" else numbers)[start] = slots
             else:
-                numbers[start] = to_days(column) if column.dtype.kind == "M" else column
+                numbers[start] = as_numbers(column)
             for name, count in (("missing", int(np.count_nonzero(gaps))), ("unseen", unseen)):
                 if count:
                     adjustments[name][feature.column] = count

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from rai_tracker.data.columns.dates import day_text, to_days
+from rai_tracker.data.columns.dates import as_numbers, day_text
 from rai_tracker.data.columns.values import Levels, Values
 from rai_tracker.data.encoding.axis import MISSING
 from rai_tracker.data.files.cells import cell_text
@@ -23,8 +23,7 @@ class Cut:
     def levels(self, values: Values) -> Levels:
         if isinstance(values, Levels):
             return values
-        is_date = values.dtype.kind == "M"
-        numbers, show = (to_days(values), day_text) if is_date else (values, cell_text)
+        numbers, show = as_numbers(values), day_text if values.dtype.kind == "M" else cell_text
         present = ~np.isnan(numbers)
         if self.edges:
             edges = np.array(self.edges)
@@ -43,8 +42,7 @@ class Cut:
 def fit_cut(column: str, values: Values, bands: tuple[float, ...], max_values: int) -> Cut:
     if bands or isinstance(values, Levels):
         return Cut(column=column, edges=bands)
-    is_date = values.dtype.kind == "M"
-    numbers = to_days(values) if is_date else values
+    numbers = as_numbers(values)
     numbers = numbers[~np.isnan(numbers)]
     if len(np.unique(numbers)) <= max_values:
         return Cut(column=column)

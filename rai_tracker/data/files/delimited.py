@@ -16,9 +16,9 @@ from pyarrow import csv as arrow_csv
 
 from rai_tracker.data.files.cells import holds_character, tidy
 from rai_tracker.data.files.layout import HEAD_ROWS, find_header, is_footnote
-from rai_tracker.data.files.table import Batch, check_size, counted
+from rai_tracker.data.files.table import Batch, check_size
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.errors import DataError
+from rai_tracker.errors import DataError, counted
 
 _HEAD_CHARACTERS = 2**21
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}

@@ -9,8 +9,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.files.cells import cell_text, flags, tidy, trimmed
-from rai_tracker.data.files.table import Batch, counted, joined
-from rai_tracker.errors import DataError
+from rai_tracker.data.files.table import Batch, joined
+from rai_tracker.errors import DataError, counted
 
 HEAD_ROWS = 200
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")

@@ -21,11 +21,11 @@ from rai_tracker.data.files.delimited import delimited_batches
 from rai_tracker.data.files.frames import frame_columns
 from rai_tracker.data.files.layout import data_rows
 from rai_tracker.data.files.structured import json_batches, parquet_batches
-from rai_tracker.data.files.table import Batch, Table, check_size, counted, joined
+from rai_tracker.data.files.table import Batch, Table, check_size, joined
 from rai_tracker.data.files.unpacking import as_utf8, first_bytes, unpacked
 from rai_tracker.data.files.workbooks import workbook_batches
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.errors import DataError, suggestion
+from rai_tracker.errors import DataError, counted, suggestion
 
 Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
 _UNNAMED = re.compile(r"Unnamed: \d+")

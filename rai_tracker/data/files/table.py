@@ -24,10 +24,6 @@ class Table:
         return next((len(cells.array) for cells in self.columns.values()), 0)
 
 
-def counted(count: int | np.integer, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def check_size(source: str, options: ReadOptions, *, rows: int = 0, columns: int = 0, unpacked: int = 0) -> None:
     for size, limit, unit, key in (
         (rows, options.max_rows, "rows", "max_rows"),

@@ -5,6 +5,7 @@ from itertools import accumulate
 
 from markupsafe import Markup
 
+from rai_tracker.errors import counted
 from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
@@ -24,7 +25,7 @@ from rai_tracker.reporting.charts.canvas import (
 )
 from rai_tracker.reporting.charts.plots import Bar, Scale, draw_bars, draw_x_axis, draw_y_axis, round_ticks
 from rai_tracker.reporting.charts.text_layout import clipped
-from rai_tracker.reporting.figures import counted, label, model_name, score
+from rai_tracker.reporting.figures import label, model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.reporting.verdict import FOUR_FIFTHS
 from rai_tracker.store.runs import Outcome

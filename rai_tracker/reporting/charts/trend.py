@@ -4,10 +4,11 @@ from collections.abc import Sequence
 from itertools import groupby
 from statistics import fmean
 
+from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.charts.canvas import ASPECT_COLOURS, INK, MUTED, Canvas
 from rai_tracker.reporting.charts.plots import LEFT, RIGHT, Scale, draw_y_axis, round_ticks
-from rai_tracker.reporting.figures import counted, label
+from rai_tracker.reporting.figures import label
 from rai_tracker.store.runs import Run
 
 MOST_LABELS = 9

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rai_tracker.errors import counted
 from rai_tracker.evaluation.description import cluster_title
 from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.figures import counted, score
+from rai_tracker.reporting.figures import score
 from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, sizes_cell
 from rai_tracker.store.runs import Outcome, Run, Setup

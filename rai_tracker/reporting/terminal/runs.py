@@ -7,7 +7,7 @@ from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import Difference, Movement, SideBySide
-from rai_tracker.reporting.figures import counted
+from rai_tracker.errors import counted
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, sizes_cell
 from rai_tracker.store.runs import Run
 
