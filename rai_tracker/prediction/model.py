@@ -85,12 +85,14 @@ class Model:
             )
         if absent := [name for name in self.encoder.features if find_name(name, names) is None]:
             raise DataError(
-                f"The model clusters on {', '.join(map(repr, absent))}, which {source} lacks. Add or rename the column there."
+                f"The model clusters on {', '.join(map(repr, absent))}, which {source} lacks. "
+                "Add or rename the column there."
             )
         if not ignore_groups and (absent := [name for name in self.needs_sensitive if find_name(name, names) is None]):
             raise DataError(
-                f"This {self.algorithm} model uses {', '.join(map(repr, absent))} to place people fairly, but {source} lacks it. "
-                "Add the column, or pass --ignore-groups, which usually leaves the clusters less balanced."
+                f"This {self.algorithm} model uses {', '.join(map(repr, absent))} to place people fairly, but "
+                f"{source} lacks it. Add the column, or pass --ignore-groups, which usually leaves the clusters "
+                "less balanced."
             )
 
     def to_files(self) -> dict[str, bytes]:
