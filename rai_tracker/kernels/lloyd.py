@@ -4,85 +4,13 @@ Rows gain a last axis that is always 1, and a centre c is the column (-2c, |c|²
 row's squared norm is then a squared distance. The table's width is a multiple of `LANES`.
 """
 
-from typing import Any, NamedTuple
-
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
+
+from rai_tracker.kernels.sparse import SparseRows, multiplier
 
 LANES = 8
-
-
-class SparseRows(NamedTuple):
-    starts: np.ndarray
-    axes: np.ndarray
-    values: np.ndarray
-    norms: np.ndarray
-    """Squared."""
-
-
-def sparse_rows(points: np.ndarray, origin: np.ndarray) -> SparseRows:
-    """`points - origin`. The room that zeros leave unused is never touched, so it costs no memory."""
-    room = points.size + len(points)
-    rows = SparseRows(
-        np.zeros(len(points) + 1, np.uint64), np.empty(room, np.uint32), np.empty(room), np.empty(len(points))
-    )
-    _pack(points, origin, *rows)
-    return rows
-
-
-@njit(cache=True)
-def _pack(
-    points: np.ndarray, origin: np.ndarray, starts: np.ndarray, axes: np.ndarray, values: np.ndarray, norms: np.ndarray
-) -> None:
-    end = np.uint64(0)
-    for row in range(len(points)):
-        for axis in range(len(origin)):
-            value = points[row, axis] - origin[axis]
-            axes[end], values[end] = axis, value  # Written either way, as the processor could not predict a branch.
-            end += np.uint64(value != 0)
-        norm = 0.0
-        for entry in range(starts[row], end):
-            norm += values[entry] * values[entry]
-        axes[end], values[end], norms[row] = len(origin), 1, norm
-        end += np.uint64(1)
-        starts[row + 1] = end
-
-
-@intrinsic
-def _multiply(_: Any, *arguments: Any) -> tuple[Any, Any]:
-    """With (axes, values, start, stop, table, column, out), for the entries from start to stop:
-
-        out[column : column + LANES] = values @ table[axes, column : column + LANES]
-
-    Written as vector instructions, because Numba would keep so short a sum in memory rather than in registers.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> None:
-        given, kinds = cgutils.unpack_tuple(builder, packed[0]), signature.args[0]
-        axes, values, table, out = (context.make_array(kinds[i])(context, builder, given[i]) for i in (0, 1, 4, 6))
-        start, stop, column = given[2], given[3], given[5]
-        vector = ir.VectorType(ir.DoubleType(), LANES)
-        zeros = ir.Constant(vector, None)
-
-        def lanes_at(array: Any, offset: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
-
-        width = builder.extract_value(table.shape, 1)
-        total = cgutils.alloca_once_value(builder, zeros)
-        with cgutils.for_range(builder, stop, start=start) as loop:
-            axis = builder.zext(builder.load(builder.gep(axes.data, [loop.index])), width.type)
-            value = builder.insert_element(
-                zeros, builder.load(builder.gep(values.data, [loop.index])), ir.IntType(32)(0)
-            )
-            spread = builder.shuffle_vector(value, zeros, ir.Constant(ir.VectorType(ir.IntType(32), LANES), None))
-            weights = builder.load(lanes_at(table, builder.add(builder.mul(axis, width), column)), align=8)
-            builder.store(builder.fadd(builder.load(total), builder.fmul(spread, weights)), total)
-        builder.store(builder.load(total), lanes_at(out, column), align=8)
-
-    return types.void(types.StarArgTuple.from_types(arguments)), generate
+_multiply = multiplier(LANES)
 
 
 @njit(cache=True)

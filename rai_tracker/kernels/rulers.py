@@ -9,6 +9,16 @@ from typing import Self
 import numpy as np
 from numba import njit
 
+from rai_tracker.kernels.sparse import (
+    WIDE,
+    SparseRows,
+    aligned_zeros,
+    multiply_wide,
+    sparse_rows,
+    spread_out,
+    typical_row,
+)
+
 TIE = 1e-9
 """Distances this close, relatively, are equal: scaling a table must not break its ties by rounding."""
 TILE_ROWS = 256
@@ -17,6 +27,7 @@ TILE_COLUMNS = 256
 _CANCELLED = 1e-4
 # Parallel rows, once normalised, differ by rounding alone.
 _PARALLEL = 1e-28
+_FEW_AXES = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +74,20 @@ class ProductRuler(Ruler):
 
 
 @dataclass(frozen=True, eq=False)
+class SparseRuler(Ruler):
+    """The Euclidean distances of `ProductRuler`, from products that skip the zeros."""
+
+    @cached_property
+    def _sparse(self) -> SparseRows:
+        rows = sparse_rows(self.points, np.zeros(self.points.shape[1]))
+        return rows._replace(norms=np.einsum("ij,ij->i", self.points, self.points))
+
+    def fill(self, tile: np.ndarray, row: int, column: int) -> None:
+        table = aligned_zeros(self.points.shape[1] + 2, WIDE)
+        _sparse_distances(tile, self.points, self._sparse, row, column, table[:-1], table[-1])
+
+
+@dataclass(frozen=True, eq=False)
 class SumRuler(Ruler):
     """Manhattan distance with each axis adding at most `cap`. A cap of 1 counts mismatches of category codes."""
 
@@ -76,7 +101,8 @@ class SumRuler(Ruler):
 def euclidean(points: np.ndarray) -> Ruler:
     # Any origin amid the rows keeps the products accurate, and a median is not dragged away by an outlier.
     origin = np.median(points[:: 1 + len(points) // 256], axis=0)
-    return ProductRuler(np.ascontiguousarray(points - origin))
+    moved = np.ascontiguousarray(points - origin)
+    return SparseRuler(moved) if typical_row(moved)[1] <= max(_FEW_AXES, len(origin) / 3) else ProductRuler(moved)
 
 
 def cosine(points: np.ndarray) -> Ruler:
@@ -115,11 +141,41 @@ def _products_to_distances(
             doubtful += cancelled
         for j in range(tile.shape[1] if doubtful else 0):
             if tile[i, j] < 0.0:
-                square = 0.0
-                for axis in range(left.shape[1]):
-                    difference = left[i, axis] - right[j, axis]
-                    square += difference * difference
+                square = _squared_gap(left, i, right, j)
                 tile[i, j] = 0.5 * square * (square > _PARALLEL) if cosine else np.sqrt(square)
+
+
+@njit(cache=True, nogil=True)
+def _sparse_distances(
+    tile: np.ndarray, points: np.ndarray, rows: SparseRows, top: int, left: int, table: np.ndarray, products: np.ndarray
+) -> None:
+    starts, axes, values, norms = rows
+    for first in range(0, tile.shape[1], WIDE):
+        width = min(WIDE, tile.shape[1] - first)
+        spread_out(rows, left + first, left + first + width, table, 1.0)
+        here, there = np.uint64(first), np.uint64(left + first)
+        for i in range(len(tile)):
+            multiply_wide(axes, values, starts[top + i], starts[top + i + 1], table, 0, products)
+            own, doubtful = norms[top + i], 0
+            for j in range(np.uint64(width)):
+                lengths = own + norms[there + j]
+                square = lengths - 2.0 * products[j]
+                cancelled = square <= _CANCELLED * lengths
+                tile[i, here + j] = -1.0 if cancelled else np.sqrt(abs(square))
+                doubtful += cancelled
+            for j in range(first, first + width if doubtful else 0):
+                if tile[i, j] < 0.0:
+                    tile[i, j] = np.sqrt(_squared_gap(points, top + i, points, left + j))
+        spread_out(rows, left + first, left + first + width, table, 0.0)
+
+
+@njit(cache=True, nogil=True, inline="always")
+def _squared_gap(left: np.ndarray, i: int, right: np.ndarray, j: int) -> float:
+    square = 0.0
+    for axis in range(left.shape[1]):
+        difference = left[i, axis] - right[j, axis]
+        square += difference * difference
+    return square
 
 
 @njit(cache=True, nogil=True)

@@ -9,8 +9,8 @@ from sklearn.cluster import KMeans
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from rai_tracker.algorithms.estimators.typical_row import typical_row
 from rai_tracker.kernels import lloyd
+from rai_tracker.kernels.sparse import sparse_rows, typical_row
 
 _MOST_DIFFERING_AXES = 100
 """Past this, a matrix product is as fast."""
@@ -76,7 +76,7 @@ class _Rows:
 
     def __init__(self, points: np.ndarray, origin: np.ndarray) -> None:
         self.points, self.origin = points, origin
-        self.sparse = lloyd.sparse_rows(points, origin)
+        self.sparse = sparse_rows(points, origin)
         self.tie = _ROUNDING * self.sparse.norms.max()
         if not 0 < self.tie < np.inf:
             raise _LeftToScikitLearn

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.linalg import lapack
 from sklearn.mixture import GaussianMixture
 
-from rai_tracker.algorithms.estimators.typical_row import typical_row
 from rai_tracker.kernels.quadratic_forms import quadratic_forms
+from rai_tracker.kernels.sparse import typical_row
 
 _MOST_DIFFERING_AXES = 48
 _LARGEST_RATIO = 1e10
