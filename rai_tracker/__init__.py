@@ -6,8 +6,9 @@ from typing import Any
 # Imported on first use, so that `--help` answers at once. Editors read __init__.pyi.
 _MODULES = {
     "algorithms.clustering": ("Clustering",),
-    "api.functions": ("compare", "evaluate", "sweep"),
+    "api.functions": ("compare", "evaluate", "gate", "history", "sweep"),
     "api.results": ("Result", "Search"),
+    "comparison.gate": ("Verdict",),
     "errors": ("RaiTrackerError",),
     "metrics.contract": ("Measurement", "Metric", "Need", "Undefined"),
 }

@@ -10,10 +10,11 @@ from rai_tracker.api.comparing import run_comparison
 from rai_tracker.api.keywords import request_of, with_settings
 from rai_tracker.api.observer import Observer
 from rai_tracker.api.results import Result, Search
+from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import scored
 from rai_tracker.errors import ConfigError
-from rai_tracker.reporting.frames import trials_frame
+from rai_tracker.reporting.frames import history_frame, trials_frame
 
 
 @with_settings
@@ -86,8 +87,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), **optio
     runs
         RUN references, tracked results or searches.
     """
-    store = options.get("store") or next((run.store for run in runs if not isinstance(run, str)), None)
-    request = request_of(None, overrides, options | {"store": store})
+    request = request_of(None, overrides, options | {"store": _store(runs, options)})
     comparison = run_comparison(request, [_reference(run) for run in runs])
     frame = trials_frame([scored(run) for run in comparison.runs])
     frame.index = pd.Index([run.name for run in comparison.runs], name="name")
@@ -100,6 +100,39 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), **optio
         comparable=[True, *(pairing.comparable for pairing in comparison.pairings)],
         reason=[None, *(pairing.reason for pairing in comparison.pairings)],
     )
+
+
+@with_settings
+def history(*, overrides: Sequence[str] = (), **options: Any) -> pd.DataFrame:
+    """An experiment's winners and evaluations, oldest first, with what was changed and whether it helped.
+
+    Parameters
+    ----------"""
+    from rai_tracker.api.history import run_history
+
+    steps, _chart = run_history(request_of(None, overrides, options), chart_in_store=False)
+    return history_frame(steps)
+
+
+@with_settings
+def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = (), **options: Any) -> Verdict:
+    """Check a run against its limits, floors and a baseline. The verdict is true if every check passed.
+
+    Parameters
+    ----------
+    run
+        A RUN reference, a tracked result or a search. So is `baseline`.
+    """
+    from rai_tracker.api.gating import run_gate
+
+    options["store"] = _store([run], options)
+    if options.get("baseline") is not None:
+        options["baseline"] = _reference(options["baseline"])
+    return run_gate(request_of(None, overrides, options), _reference(run))[1]
+
+
+def _store(runs: Sequence[str | Result | Search], options: dict[str, Any]) -> Any:
+    return options.get("store") or next((run.store for run in runs if not isinstance(run, str)), None)
 
 
 def _reference(run: str | Result | Search) -> str:

@@ -23,6 +23,10 @@ class Verdict(Record):
     passed: bool
     checks: list[Check]
 
+    def __bool__(self) -> bool:
+        """Or `assert gate(...)` could never fail."""
+        return self.passed
+
 
 def gate(
     run: Run, floors: Mapping[str, float], baseline: Run | None, tolerance: float, watch: Sequence[str]

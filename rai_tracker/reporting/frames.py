@@ -5,6 +5,8 @@ from typing import Any
 
 import pandas as pd
 
+from rai_tracker.comparison.history import Step
+from rai_tracker.comparison.references import scored
 from rai_tracker.evaluation.record import Evaluation
 
 
@@ -26,6 +28,13 @@ def trials_frame(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
     blank = trial_row(Evaluation(algorithm="", status="ok", data_id="", scoring_id=""))
     frame = pd.DataFrame(rows, columns=column_order([*rows, blank]))
     return frame.astype({"number": "Int64", "clusters": "Int64", "rai": float, "min_aspect": float})
+
+
+def history_frame(steps: Sequence[Step]) -> pd.DataFrame:
+    """One row per sweep or evaluation, by name."""
+    about = [{"time": step.run.time, "git_commit": step.run.git_commit, "change": step.change} for step in steps]
+    frame = pd.concat([pd.DataFrame(about), trials_frame([scored(step.run) for step in steps])], axis=1)
+    return frame.set_axis(pd.Index([step.run.name for step in steps], name="name"))
 
 
 def trial_row(evaluation: Evaluation) -> dict[str, Any]:

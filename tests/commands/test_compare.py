@@ -168,3 +168,10 @@ def test_undefined_scores_stay_zero_when_runs_are_compared_on_shared_metrics(pro
     lump = rai_tracker.evaluate("people.csv", np.zeros(240), sensitive="sex", id="person", track=True)
     [_, compared] = rai("compare", "previous", "latest", "--json").json["runs"]
     assert compared["shared"][1]["rai"] == pytest.approx(lump.rai)
+
+
+def test_history_and_gate_in_python(swept):
+    assert rai_tracker.history()["rai"].to_dict() == {"base": swept["best"]["rai"]}
+    assert rai_tracker.gate("base", baseline="base:fair")
+    verdict = rai_tracker.gate("base:fair", baseline="base", tolerance=0)
+    assert not verdict and [check.passed for check in verdict.checks] == [True, False]
