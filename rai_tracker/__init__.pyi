@@ -13,6 +13,7 @@ from rai_tracker.errors import RaiTrackerError as RaiTrackerError
 from rai_tracker.api.results import Result as Result
 from rai_tracker.api.results import Search as Search
 from rai_tracker.metrics.contract import Undefined as Undefined
+from rai_tracker.comparison.gate import Verdict as Verdict
 
 __version__: str
 
@@ -108,6 +109,54 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         standard, thesis or extended.
     clusters
         The allowed numbers of clusters.
+    preset
+        A file of sweeps/, or a run's config.yaml.
+    config_dir
+        Your own config, algorithms and metrics.
+    """
+
+def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), at_least: Mapping[Any, Any] | None = None, baseline: str | None = None, tolerance: float | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Verdict:
+    """Check a run against its limits, floors and a baseline. The verdict is true if every check passed.
+
+    Parameters
+    ----------
+    run
+        A RUN reference, a tracked result or a search. So is `baseline`.
+    overrides
+        Hydra overrides, as KEY=VALUE.
+    at_least
+        A floor on rai, an aspect or a score.
+    baseline
+        rai may not fall below this run's.
+    tolerance
+        How far it may fall all the same.
+    store
+        The local store.
+    experiment
+        By default the file's stem, or the one written last.
+    tracking_uri
+        A shared MLflow; by default MLFLOW_TRACKING_URI.
+    preset
+        A file of sweeps/, or a run's config.yaml.
+    config_dir
+        Your own config, algorithms and metrics.
+    """
+
+def history(*, overrides: Sequence[str] = (), store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, output: str | PathLike[str] | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> DataFrame:
+    """An experiment's winners and evaluations, oldest first, with what was changed and whether it helped.
+
+    Parameters
+    ----------
+    overrides
+        Hydra overrides, as KEY=VALUE.
+    store
+        The local store.
+    experiment
+        By default the file's stem, or the one written last.
+    tracking_uri
+        A shared MLflow; by default MLFLOW_TRACKING_URI.
+    output
+        Where to write.
     preset
         A file of sweeps/, or a run's config.yaml.
     config_dir
