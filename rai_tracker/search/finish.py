@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import Any
 
+from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import no_winner_finding
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.outcome import best_by_clusters, confirmed, distinct_partitions, fair_alternative
@@ -15,7 +16,6 @@ from rai_tracker.pipeline.trial import measure_again
 from rai_tracker.prediction.model import Model
 from rai_tracker.search.coordinator import Coordinator
 from rai_tracker.search.pool import awaited
-from rai_tracker.search.study import importances
 from rai_tracker.store.runs import Outcome, Run
 
 
@@ -39,8 +39,7 @@ class Finish:
         ranked = self.objective.ranked(trials)
         contenders = distinct_partitions(ranked, self.finalists)
         again = [self._measuring_again(trial, self.seeds) for trial in contenders]
-        runs = [trial for _, trial in sorted(self.coordinator.trials.items())]
-        influence = importances(runs, self.coordinator.proposer.space, self.objective)
+        influence = importances(trials, [self.objective.value(trial) for trial in trials])
         measured = [result for wait in again if (result := wait())]
         finalists = confirmed(measured, self.objective, job.scorer.plan.weights, self.seeds)
         examined = {finalist.number: finalist for finalist in finalists}

@@ -20,7 +20,6 @@ from rai_tracker.store.databases import ensure_database, sqlite_url
 from rai_tracker.store.runs import Run
 
 logger = logging.getLogger(__name__)
-_FEWEST_FOR_IMPORTANCE = 10
 _SCHEMA_LOCK = 0x524149
 
 
@@ -128,19 +127,6 @@ class StudyMirror:
 def point_of(trial: Run) -> Point:
     assert trial.evaluation is not None and trial.proposal is not None
     return Point(trial.evaluation.algorithm, trial.proposal)
-
-
-def importances(trials: Sequence[Run], space: OptunaSpace, objective: Objective) -> dict[str, float]:
-    """Each parameter's share of the influence on the objective, among the trials within the limits."""
-    within = [trial for trial in trials if trial.evaluation is not None and trial.evaluation.status == "ok"]
-    if len(within) < _FEWEST_FOR_IMPORTANCE:
-        return {}
-    study = optuna.create_study(direction="maximize")
-    study.add_trials(
-        _frozen(trial, space, Objective() if objective.name == "pareto" else objective) for trial in within
-    )
-    found = optuna.importance.get_param_importances(study, normalize=False)  # Normalising zeros gives equal shares.
-    return {name: float(share / sum(found.values())) for name, share in found.items() if share > 0}
 
 
 def _frozen(trial: Run, space: OptunaSpace, objective: Objective) -> FrozenTrial:

@@ -66,7 +66,7 @@ class Outcome(Record):
     pareto_front: list[int] = []
     """Trial numbers."""
     importances: dict[str, float] = {}
-    """Each searched parameter's share of the influence on the objective."""
+    """The share of the objective's variance that a setting explains, where its effect is beyond chance."""
     stopped: Literal["trials", "exhausted", "time_limit", "interrupted"] = "trials"
 
     def evaluations(self) -> list[Evaluation]:

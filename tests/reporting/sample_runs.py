@@ -92,6 +92,8 @@ def sweep(k=2, names=PLAIN):
     findings = cluster_findings(clustering)
     trials = [(rejected if n % 7 == 6 else evaluation)(n) for n in range(30)] + [failed(30)]
     trials = [t.model_copy(update={"cluster_sizes": [50] * (2 + t.number % max(k - 1, 4))}) for t in trials]
+    for trial in trials[:-1]:
+        trial.params = trial.params | {first: round(trial.rai, 2)}  # So that one setting matters.
     ranked = sorted((trial for trial in trials if trial.status == "ok"), key=lambda trial: -trial.rai)
     for place, trial in enumerate(ranked[:5]):
         trial.confirmed = Interval(mean=trial.rai, low=trial.rai - 0.01, high=trial.rai + 0.01)
@@ -111,7 +113,6 @@ def sweep(k=2, names=PLAIN):
         findings=findings + table_findings(prepared.dataset, ()),
         trials=trials,
         objective_values=[trial.rai for trial in trials],
-        importances={"algorithm": 0.6, "n_clusters": 0.3, first: 0.1},
     )
     columns = [ColumnSummary(name=name, kind="number", role="feature", missing=0) for name in frame]
     setup = Setup(

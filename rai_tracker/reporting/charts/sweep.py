@@ -7,6 +7,7 @@ from markupsafe import Markup
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.findings.wording import percent
+from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.charts.canvas import (
@@ -110,15 +111,17 @@ def finalists(outcome: Outcome) -> Markup | None:
 
 
 def importance(outcome: Outcome) -> Markup | None:
-    shares = sorted(outcome.importances.items(), key=lambda entry: -entry[1])[:MOST_BARS]
-    if not shares or shares[0][1] <= 0:
+    # Worked out anew, since the shares in a record of release 1.0 are false.
+    shares = list(importances(outcome.trials, outcome.objective_values).items())[:MOST_BARS]
+    if not shares:
         return None
     canvas = Canvas(
         "Which settings mattered",
-        f"Each one's share of the influence on the {objective_label(outcome)}: a rough estimate from "
-        f"{counted(sum(trial.status == 'ok' for trial in outcome.trials), 'trial')} within the limits.",
+        f"The share of the differences in {objective_label(outcome)} that each explains, among the "
+        f"{counted(sum(trial.status == 'ok' for trial in outcome.trials), 'trial')} within the limits. Any other "
+        "setting never varied, had too few trials, or had no effect beyond chance.",
     )
-    draw_bars(canvas, [Bar(name, share, percent(share)) for name, share in shares], shares[0][1])
+    draw_bars(canvas, [Bar(name, share, percent(share)) for name, share in shares], 1)
     return canvas.svg()
 
 

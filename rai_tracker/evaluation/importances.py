@@ -1,0 +1,114 @@
+"""Which settings moved the objective in a search: those whose effect is beyond chance, and no others."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+from scipy.linalg import orth
+
+from rai_tracker.evaluation.record import Evaluation
+
+FEWEST_TRIALS = 8
+"""Of one algorithm, before its settings are judged."""
+MOST_TRIALS = 1_000
+FALSE_ALARMS = 0.01
+"""The chance, shared among all the settings, that one without any effect is named."""
+SMALLEST_SHARE = 0.01
+_SHUFFLES = 5_000
+_MOST_PIECES = 6
+
+
+def importances(trials: Sequence[Evaluation], values: Sequence[float | None]) -> dict[str, float]:
+    """The share of the objective's variance, among the trials within the limits, that each setting explains.
+
+    `algorithm` explains the differences between algorithms, and `ALGORITHM.SETTING` those among that algorithm's own
+    trials. What is left unexplained goes to no setting, so the shares add up to 1 at most. The largest comes first.
+    """
+    within = [(t, value) for t, value in zip(trials, values, strict=True) if t.status == "ok" and value is not None]
+    within = within[:: len(within) // MOST_TRIALS + 1]
+    scores = np.array([value for _, value in within])
+    if len(within) < FEWEST_TRIALS or np.ptp(scores) < 1e-9:
+        return {}
+    algorithms = np.array([trial.algorithm for trial, _ in within])
+    places = {str(name): np.flatnonzero(algorithms == name) for name in np.unique(algorithms)}
+    settings = {name: _varied([within[at][0] for at in rows]) for name, rows in places.items()}
+    judged = [name for name, rows in places.items() if len(rows) >= FEWEST_TRIALS]
+    level = FALSE_ALARMS / (1 + sum(len(settings[name]) for name in judged))
+    shared = _shared([trial for trial, _ in within], places, settings)
+    explained = dict(_explaining(scores, {"algorithm": _shapes(algorithms.tolist())}, level, shared))
+    for name in judged:
+        shapes = {f"{name}.{setting}": _shapes(tried) for setting, tried in settings[name].items()}
+        explained.update(_explaining(scores[places[name]], shapes, level))
+    shares = {name: float(squares / (len(scores) * scores.var())) for name, squares in explained.items()}
+    return {name: shares[name] for name in sorted(shares, key=lambda n: -shares[n]) if shares[name] >= SMALLEST_SHARE}
+
+
+def _varied(trials: list[Evaluation]) -> dict[str, list[Any]]:
+    names = dict.fromkeys(name for trial in trials for name in trial.params)
+    tried = {name: [trial.params.get(name) for trial in trials] for name in names}
+    return {name: values for name, values in tried.items() if len(set(map(repr, values))) > 1}
+
+
+def _shared(
+    trials: list[Evaluation], places: dict[str, np.ndarray], settings: dict[str, dict[str, list[Any]]]
+) -> list[np.ndarray]:
+    """The settings that several algorithms have, lest one be praised for the values that it happened to be given."""
+    owners: dict[str | None, list[tuple[int, Any]]] = defaultdict(list)
+    for algorithm, rows in places.items():
+        counts = [len(trials[at].cluster_sizes) for at in rows]
+        for name, tried in settings[algorithm].items():
+            owners[None if tried == counts else name] += zip(rows, tried, strict=True)  # The count has many names.
+    shared = []
+    for entries in owners.values():
+        if len({trials[at].algorithm for at, _ in entries}) > 1:
+            own = _shapes([value for _, value in entries])
+            shared.append(np.zeros((len(trials), own.shape[1])))
+            shared[-1][[at for at, _ in entries]] = own - own.mean(axis=0)
+    return shared
+
+
+def _shapes(values: list[Any]) -> np.ndarray:
+    """Columns whose sums are the effects a setting may have: any for a choice, a bent line for a number's rank."""
+    numeric = all(isinstance(value, int | float) for value in values)
+    levels, codes = np.unique(values if numeric else list(map(repr, values)), return_inverse=True)
+    pieces = min(len(values) // 4, _MOST_PIECES)
+    if not numeric or len(levels) <= pieces + 1:
+        return np.eye(len(levels))[codes]
+    return np.maximum(codes[:, None] - np.linspace(0, len(levels) - 1, pieces, endpoint=False), 0)
+
+
+def _explaining(
+    scores: np.ndarray, shapes: dict[str, np.ndarray], level: float, given: Sequence[np.ndarray] = ()
+) -> Iterator[tuple[str, float]]:
+    """Settings with their sums of squares. A sampler ties them together, so each gets what those before left."""
+    known, waiting = orth(np.column_stack([np.ones(len(scores)), *given])), dict(shapes)
+    while waiting and (freedom := len(scores) - known.shape[1]) > 1:
+        left = scores - known @ (known.T @ scores)
+        if left @ left < 1e-18:
+            return
+        added = {name: _beyond(known, columns) for name, columns in waiting.items()}
+        squares = {name: _squares(left, basis, freedom) for name, basis in added.items()}
+        best = max(squares, key=squares.__getitem__)
+        if squares[best] <= 0 or _chance(left, added[best]) > level:
+            return
+        yield best, squares[best]
+        known = np.column_stack([known, added[best]])
+        del waiting[best]
+
+
+def _beyond(known: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    basis, lengths, _ = np.linalg.svd(columns - known @ (known.T @ columns), full_matrices=False)
+    return basis[:, lengths > 1e-8]
+
+
+def _squares(left: np.ndarray, basis: np.ndarray, freedom: int) -> float:
+    """Less what as many random columns would explain."""
+    fitted, used = np.sum((left @ basis) ** 2), basis.shape[1]
+    return float(fitted - used * (left @ left - fitted) / (freedom - used)) if used < freedom else 0.0
+
+
+def _chance(left: np.ndarray, basis: np.ndarray) -> float:
+    """By shuffling, since one odd trial would fool a test that assumes a bell curve."""
+    shuffled = np.random.default_rng(0).permuted(np.tile(left, (_SHUFFLES, 1)), axis=1)
+    return float(np.mean(np.sum((shuffled @ basis) ** 2, axis=1) >= np.sum((left @ basis) ** 2) * (1 - 1e-9)))

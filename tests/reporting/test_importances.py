@@ -1,0 +1,76 @@
+"""Planted searches, in which it is known what decides the score."""
+
+import numpy as np
+import pytest
+
+from rai_tracker.evaluation.importances import importances
+from rai_tracker.reporting.artifacts import run_artifacts
+from tests.reporting.sample_runs import evaluation, sweep
+
+MODEL = evaluation()
+
+
+def trial(algorithm, k=3, **params):
+    return MODEL.model_copy(update={"algorithm": algorithm, "params": params, "cluster_sizes": [50] * k})
+
+
+def search(count, seed=0):
+    rng = np.random.default_rng(seed)
+    return [
+        trial("a", radius=rng.lognormal(), depth=int(rng.integers(9)), start=str(rng.choice(["x", "y"])), fixed=7)
+        for _ in range(count)
+    ], rng
+
+
+@pytest.mark.parametrize(
+    ("setting", "effect"),
+    [("radius", np.log), ("depth", lambda depth: -abs(depth - 4)), ("start", lambda start: start == "x")],
+)
+@pytest.mark.parametrize("count", [20, 60])
+def test_the_setting_that_decides_the_score_is_the_only_one_named(setting, effect, count):
+    trials, rng = search(count)
+    found = importances(trials, [effect(t.params[setting]) + rng.normal(0, 0.05) for t in trials])
+    assert list(found) == [f"a.{setting}"]
+    assert 0.8 < found[f"a.{setting}"] <= 1
+
+
+def test_shares_are_those_of_the_variance():
+    trials = [trial("a", depth=depth, start=start) for depth in range(9) for start in "xy"] * 20
+    rng = np.random.default_rng(0)
+    parts = np.array([[t.params["depth"], 3 * (t.params["start"] == "x"), rng.normal()] for t in trials])
+    shares = parts.var(axis=0) / parts.sum(axis=1).var()
+    assert importances(trials, parts.sum(axis=1).tolist()) == pytest.approx(
+        {"a.depth": shares[0], "a.start": shares[1]}, abs=0.04
+    )
+
+
+def test_nothing_is_named_for_noise_a_flat_score_or_too_few_trials():
+    searches = [search(25, seed) for seed in range(40)]
+    assert sum(bool(importances(trials, rng.standard_t(2, 25).tolist())) for trials, rng in searches) <= 1
+    trials, _ = searches[0]
+    assert importances(trials, [0.7] * 25) == {}
+    depths = [t.params["depth"] for t in trials]
+    assert importances(trials[:7], depths[:7]) == {}
+    assert importances([t.model_copy(update={"status": "rejected"}) for t in trials], depths) == {}
+
+
+def test_a_setting_that_only_follows_the_deciding_one_gets_no_credit():
+    rng = np.random.default_rng(0)
+    trials = [trial("a", follower=x + rng.normal(0, 0.15), decider=x) for x in rng.random(60)]
+    assert list(importances(trials, [t.params["decider"] for t in trials])) == ["a.decider"]
+
+
+def test_an_algorithm_is_named_for_its_own_effect_and_not_for_the_counts_it_was_given():
+    trials = [trial("a", k, n_clusters=k) for k in range(2, 14)] + [trial("b", k, parts=k) for k in range(8, 20)]
+    counts = [len(t.cluster_sizes) for t in trials]
+    assert set(importances(trials, counts)) == {"a.n_clusters", "b.parts"}
+    assert (
+        next(iter(importances(trials, [k / 50 + (t.algorithm == "a") for k, t in zip(counts, trials, strict=True)])))
+        == "algorithm"
+    )
+
+
+def test_the_shares_that_an_older_record_holds_are_not_drawn():
+    run = sweep().model_copy(deep=True)
+    run.outcome.importances = {"kmeans.tol": 0.22}
+    assert not [name for name, text in run_artifacts(run).items() if "kmeans.tol" in text]
