@@ -3,5 +3,5 @@
 search:
   algorithms:
     [kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, dbscan, hdbscan, gaussian_mixture, spectral, grid,
-     fair_kmeans, fairlets, hst_fairlets, signed, ccbounds]
+     rules, fair_kmeans, fair_centres, fair_rules, fairlets, hst_fairlets, signed, ccbounds]
   trials: 120

@@ -1,5 +1,6 @@
 """From settings and a table to the job that scores its clusterings."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,7 +24,7 @@ from rai_tracker.store.runs import ColumnSummary, Setup
 
 def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algorithm], list[str]]:
     """With notes on those skipped. One that was asked for by name is never skipped, but refused."""
-    usable, notes = [], []
+    usable, skipped = [], defaultdict[str, list[str]](list)
     for name in dict.fromkeys(settings.algorithms or settings.search.algorithms):
         algorithm = build_algorithm(name, settings.algorithm[name])
         if (obstacle := missing_groups(algorithm, dataset)) is None:
@@ -31,7 +32,8 @@ def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algori
         elif settings.algorithms:
             raise ConfigError(f"{obstacle}.")
         else:
-            notes.append(f"Skipped: {obstacle}.")
+            skipped[obstacle.removeprefix(f"{name} needs ")].append(name)
+    notes = [f"Skipped: {', '.join(names)} need{'s' * (len(names) == 1)} {need}." for need, names in skipped.items()]
     if not usable:
         raise ConfigError(f"No algorithm in search.algorithms can run on this table. {' '.join(notes)}")
     return usable, notes

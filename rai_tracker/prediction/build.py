@@ -17,6 +17,8 @@ from rai_tracker.prediction.model import Model, group_indicators
 from rai_tracker.prediction.rules.centres import Centres
 from rai_tracker.prediction.rules.kinds import RULES
 from rai_tracker.prediction.rules.rule import Rule
+from rai_tracker.prediction.rules.tree import Tree
+from rai_tracker.prediction.tree_limits import with_round_limits
 
 FAITHFUL = 0.95
 """The adjusted Rand index at which an estimator's rule counts as the one that made the labels."""
@@ -89,7 +91,7 @@ def _own_rule(
     agreement = float(adjusted_rand_score(labels, clusters[np.searchsorted(used, components)]))
     if agreement < FAITHFUL or (rule.landmarks is not None and _is_a_person(rule.landmarks, dataset.points)):
         return None
-    return rule, agreement
+    return with_round_limits(rule, dataset) if isinstance(rule, Tree) else rule, agreement
 
 
 def _is_a_person(centres: np.ndarray, points: np.ndarray) -> bool:

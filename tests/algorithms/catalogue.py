@@ -14,7 +14,7 @@ from rai_tracker.data.settings import Roles, Space
 FOLDER = Path(__file__).resolve().parents[2] / "conf" / "algorithm"
 NAMES = [
     "kmeans", "minibatch_kmeans", "kmedoids", "agglomerative", "birch",
-    "dbscan", "hdbscan", "gaussian_mixture", "spectral", "grid",
+    "dbscan", "hdbscan", "gaussian_mixture", "spectral", "grid", "rules",
 ]  # fmt: skip
 
 

@@ -138,7 +138,7 @@ def test_without_a_winner_the_limit_to_relax_is_named(project):
 def test_a_preset_skips_what_cannot_run_and_says_so(project):
     flags = ["--sensitive", "region", "--preset", "fair", "--trials", 8, "--finalists", 0, "--workers", 1]
     flags += ["--param", "balance=0.98"]  # At 0.9, a single row decides whether the preset's floor is met.
-    assert "Skipped: fairlets needs one sensitive column with two groups" in rai("sweep", "people.csv", *flags).err
+    assert "hst_fairlets, signed need one sensitive column with two" in rai("sweep", "people.csv", *flags).err
 
 
 @pytest.mark.parametrize(

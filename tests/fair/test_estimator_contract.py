@@ -8,6 +8,7 @@ from hydra.utils import instantiate
 from sklearn.base import clone
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
+from rai_tracker.algorithms import FairCentres, FairRules
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.fair.ccbounds import CCBounds
 from rai_tracker.algorithms.fair.fair_kmeans import FairKMeans
@@ -20,7 +21,7 @@ from rai_tracker.data.settings import Roles
 from rai_tracker.errors import ConfigError, DataError
 
 CONF = Path(__file__).parents[2] / "conf" / "algorithm"
-pytestmark = pytest.mark.filterwarnings("ignore:balance=.*rounding")
+pytestmark = pytest.mark.filterwarnings("ignore:balance=.*rounding", "ignore:No allowed split")
 
 
 class WithGroups:
@@ -39,6 +40,12 @@ class CheckedFairKMeans(WithGroups, FairKMeans):
         return super().predict(X, np.full(row_count(X), np.nan))
 
 
+class CheckedFairCentres(WithGroups, FairCentres): ...
+
+
+class CheckedFairRules(WithGroups, FairRules): ...
+
+
 class CheckedFairlets(WithGroups, Fairlets): ...
 
 
@@ -54,6 +61,8 @@ class CheckedCCBounds(WithGroups, CCBounds): ...
 @parametrize_with_checks(
     [
         CheckedFairKMeans(2),
+        CheckedFairCentres(2, 0.1),
+        CheckedFairRules(2, 0.3),
         CheckedFairlets(2, "1:2", decomposition="matching"),
         CheckedHSTFairlets(2, "1:2"),
         CheckedSigned(ratio="1:2"),
@@ -67,7 +76,9 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
-@pytest.mark.parametrize("model", [FairKMeans(2), Fairlets(2), HSTFairlets(2), Signed(), CCBounds()], ids=repr)
+@pytest.mark.parametrize(
+    "model", [FairKMeans(2), FairCentres(2), FairRules(2), Fairlets(2), HSTFairlets(2), Signed(), CCBounds()], ids=repr
+)
 def test_groups_must_be_given_for_every_row(model):
     points = np.arange(20.0).reshape(10, 2)
     with pytest.raises(ConfigError, match="needs groups"):
@@ -76,7 +87,9 @@ def test_groups_must_be_given_for_every_row(model):
         clone(model).fit(points, sensitive_features=[0, 1, 0, 1])
 
 
-@pytest.mark.parametrize("name", ["fair_kmeans", "fairlets", "hst_fairlets", "signed", "ccbounds"])
+@pytest.mark.parametrize(
+    "name", ["fair_kmeans", "fair_centres", "fair_rules", "fairlets", "hst_fairlets", "signed", "ccbounds"]
+)
 @pytest.mark.parametrize(("end", "choice"), [("low", 0), ("high", -1)])
 def test_both_ends_of_each_search_space_fit_and_refit(name, end, choice):
     rng = np.random.default_rng(0)

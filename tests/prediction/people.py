@@ -14,6 +14,7 @@ from rai_tracker.prediction.build import build_model
 ALGORITHMS = (
     *("kmeans", "minibatch_kmeans", "kmedoids", "agglomerative", "birch", "dbscan", "hdbscan", "gaussian_mixture"),
     *("spectral", "grid", "fair_kmeans", "fairlets", "hst_fairlets", "signed", "ccbounds"),
+    *("rules", "fair_rules", "fair_centres"),
 )
 INCOME = "revenu, en € ${x}"
 ROLES = Roles(sensitive=("sex",), categorical=("ward",), id=("person",))

@@ -11,9 +11,9 @@ from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rai_tracker.algorithms.fair.fair_assignment import FairAssignment
-from rai_tracker.algorithms.fair.inputs import check_count, check_share, group_codes, group_columns
+from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share, group_codes, group_columns
 from rai_tracker.algorithms.fair.share_bounds import ShareBounds
-from rai_tracker.errors import ConfigError, DataError
+from rai_tracker.errors import DataError
 from rai_tracker.kernels.threads import serial_libraries
 
 SEEDING_ROWS = 4000
@@ -66,8 +66,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
             check_share(name, getattr(self, name))
         for name in ("n_clusters", "n_init", "max_iter"):
             check_count(name, getattr(self, name))
-        if self.n_clusters > len(points):
-            raise ConfigError(f"n_clusters={self.n_clusters} is more than n_samples={len(points)}. Ask for fewer.")
+        check_rows(self.n_clusters, len(points))
         codes, self.groups_ = group_codes(sensitive_features, len(points))
         bounds, random = ShareBounds(codes, self.balance), check_random_state(self.random_state)
         origin = points.mean(axis=0)

@@ -33,3 +33,8 @@ def check_count(name: str, value: Any) -> None:
 def check_share(name: str, value: Any) -> None:
     if not isinstance(value, Real) or not 0 <= float(value) <= 1:
         raise ConfigError(f"{name}={value!r} is impossible. Give a number from 0 to 1, the highest possible.")
+
+
+def check_rows(clusters: int, rows: int) -> None:
+    if clusters > rows:
+        raise ConfigError(f"n_clusters={clusters} is more than n_samples={rows}. Ask for fewer.")

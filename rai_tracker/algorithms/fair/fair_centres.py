@@ -1,0 +1,154 @@
+"""Nearest-centre clustering whose centres are moved until that is fair."""
+
+from numbers import Integral, Real
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.optimize import minimize
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state
+from sklearn.utils._param_validation import Interval
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
+from rai_tracker.algorithms.fair.impact import Groups
+from rai_tracker.algorithms.fair.inputs import check_rows
+from rai_tracker.kernels.threads import serial_libraries
+
+_STAGES = ((0.1, 2000), (0.03, 3000), (0.01, 20_000), (0.003, 20_000))
+"""The temperature, as a share of the total variance, and about how many rows are used at it."""
+_USUAL_STAGES, _FAIR_ENOUGH = 3, 0.95
+"""The last stage runs only where the soft rates were fairer than the real ones turn out to be."""
+
+
+class FairCentres(ClusterMixin, BaseEstimator):
+    """Rows go to the nearest centre. The fit reads the groups to choose the centres; `predict` does not read them.
+
+    From k-means, L-BFGS lowers the soft k-means cost, over the total variance, plus `weight` times the squared log
+    ratios of each group's soft rate in each cluster to its column's mean rate. No bound is promised: `impact_` is the
+    disparate impact reached. The rates of a small cluster do not carry over to new rows, so one under `min_share` of
+    the rows (or 0.6 / k if that is less) is penalised too.
+
+    Fitted: `labels_`, `cluster_centers_` (which are not the clusters' means), `impact_` and `n_iter_`.
+    """
+
+    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
+        "n_clusters": [Interval(Integral, 1, None, closed="left")],
+        "weight": [Interval(Real, 0, None, closed="left")],
+        "min_share": [Interval(Real, 0, 1, closed="both")],
+        "n_init": [Interval(Integral, 1, None, closed="left")],
+        "max_iter": [Interval(Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+    }
+
+    def __init__(
+        self,
+        n_clusters: int = 8,
+        weight: float = 2.0,
+        *,
+        min_share: float = 0.15,
+        n_init: int = 3,
+        max_iter: int = 60,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.weight = weight
+        self.min_share = min_share
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.random_state = random_state
+
+    @serial_libraries()
+    def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
+        self._validate_params()
+        points = validate_data(self, X, dtype=np.float64, order="C")
+        check_rows(self.n_clusters, len(points))
+        groups, random = Groups(sensitive_features, len(points)), check_random_state(self.random_state)
+        draws = random.random_sample(len(points))
+        seeding = points[np.argsort(draws)[: max(_STAGES[0][1], 10 * self.n_clusters)]]
+        origin, spread = seeding.mean(axis=0), float(np.sqrt(seeding.var(axis=0).sum())) or 1.0
+        centres, self.n_iter_ = self._seeds((seeding - origin) / spread, random), 0
+        least_share = min(self.min_share, 0.6 / self.n_clusters)
+        for stage, (temperature, count) in enumerate(_STAGES):
+            chances = _chances(groups, count)
+            rows = np.flatnonzero(draws < chances)
+            sample = ((points[rows] - origin) / spread).astype(np.float32)
+            found = minimize(
+                SoftCost(sample, 1 / chances[rows], groups.members[rows], groups.columns),
+                centres.ravel(),
+                (temperature, self.weight, least_share),
+                method="L-BFGS-B",
+                jac=True,
+                options={"maxiter": self.max_iter, "ftol": 2e-5},
+            )
+            centres, self.n_iter_ = found.x.reshape(centres.shape), self.n_iter_ + max(found.nit, 1)
+            if stage + 1 >= _USUAL_STAGES:
+                used, self.labels_ = np.unique(_nearest(points, centres * spread + origin), return_inverse=True)
+                self.cluster_centers_, self.impact_ = centres[used] * spread + origin, groups.impact_of(self.labels_)
+                if self.impact_ >= _FAIR_ENOUGH:
+                    break
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return _nearest(validate_data(self, X, dtype=np.float64, reset=False), self.cluster_centers_)
+
+    def _seeds(self, points: np.ndarray, random: np.random.RandomState) -> np.ndarray:
+        kmeans = BoundedKMeans(self.n_clusters, n_init=self.n_init, max_iter=30, random_state=random).fit(points)
+        centres, sizes = kmeans.cluster_centers_, np.bincount(kmeans.labels_, minlength=self.n_clusters)
+        # No small move makes a cluster of a few far rows fair, so it starts again inside the largest.
+        tiny = sizes < min(self.min_share, 0.1 / self.n_clusters) * len(points) * bool(self.weight)
+        centres[tiny] = 0.9 * centres[sizes.argmax()] + 0.1 * points[random.randint(len(points), size=tiny.sum())]
+        return centres
+
+
+class SoftCost:
+    """The objective and its gradient, for weighted rows of total variance 1."""
+
+    def __init__(self, points: np.ndarray, weights: np.ndarray, members: np.ndarray, columns: np.ndarray) -> None:
+        self.points = points
+        self.weights = (weights / weights.sum()).astype(points.dtype)
+        weighted = members * weights[:, None]
+        self.in_group = (weighted / weighted.sum(axis=0)).T.astype(points.dtype, order="C")
+        same_column = columns[:, None] == columns
+        self.centring = np.eye(len(columns)) - same_column / same_column.sum(axis=0)
+        self.least_rate = 0.5 / len(points)
+
+    def __call__(
+        self, flat: np.ndarray, temperature: float, weight: float, least_share: float
+    ) -> tuple[float, np.ndarray]:
+        """Arrays are clusters by rows. A row's own squared length is left out, as no centre changes it."""
+        centres = flat.reshape(-1, self.points.shape[1])
+        narrow = centres.astype(self.points.dtype)
+        costs = np.ascontiguousarray((self.points @ (-2 * narrow.T)).T)
+        costs += np.einsum("ij,ij->i", narrow, narrow)[:, None]
+        shares = np.exp(np.maximum((costs.min(axis=0) - costs) / temperature, -30))
+        shares /= shares.sum(axis=0)
+        rates = shares @ self.in_group.T + self.least_rate
+        ratios = np.log(rates.astype(float)) @ self.centring
+        weighted_costs = costs * self.weights
+        by_share = weighted_costs + (4 * weight * ratios / rates).astype(costs.dtype) @ self.in_group
+        sizes = shares @ self.weights + self.least_rate
+        shortfalls = np.log(np.maximum(least_share / sizes, 1))
+        by_share -= (2 * weight * shortfalls / sizes).astype(costs.dtype)[:, None] * self.weights
+        by_cost = shares * (self.weights - (by_share - (shares * by_share).sum(axis=0)) / temperature)
+        gradient = 2 * (by_cost.sum(axis=1)[:, None] * centres - by_cost @ self.points)
+        value = (shares * weighted_costs).sum(dtype=float) + weight * (
+            2 * np.vdot(ratios, ratios) + shortfalls @ shortfalls
+        )
+        return float(value), gradient.ravel()
+
+
+def _chances(groups: Groups, count: int) -> np.ndarray:
+    """Each row's chance of being in a sample of about `count`. A small group keeps more, as its rates count alike."""
+    rows = len(groups.members)
+    if rows <= count:
+        return np.ones(rows)
+    per_group = count / max(1, len(groups.sizes)) / groups.sizes
+    return np.minimum((groups.members * per_group).max(axis=1, initial=0.5 * count / rows), 1)
+
+
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    origin = centres.mean(axis=0)
+    centres = centres - origin
+    return (np.einsum("ij,ij->i", centres, centres) - 2 * ((points - origin) @ centres.T)).argmin(axis=1)

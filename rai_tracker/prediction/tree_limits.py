@@ -1,0 +1,36 @@
+"""Moves a tree's thresholds to round figures in the table's units, so that its words and SQL are the rule itself."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.evaluation.tree_words import shortest_between
+from rai_tracker.prediction.baseline import FEWEST_ROWS
+from rai_tracker.prediction.rules.tree import Tree
+
+
+def with_round_limits(tree: Tree, dataset: Dataset) -> Tree:
+    """No row of the dataset changes its leaf, and no limit is a value that few rows hold."""
+    points, values = np.array([tree.above, tree.at_most]), np.array([tree.above, tree.at_most])
+    fitted = points.copy()
+    for place, axis in enumerate(tree.axes):
+        [feature] = [feature for feature in dataset.encoder.encodings if dataset.axes[axis] in feature.axes]
+        if dataset.axes[axis].kind not in ("number", "date"):
+            continue
+        alone = replace(dataset.encoder, encodings=(feature,))
+        numbers = np.nan_to_num(dataset.numbers(feature.column), nan=feature.fill)
+        for threshold in np.unique(fitted[..., place][np.isfinite(fitted[..., place])]):
+            limit = _limit(numbers, dataset.points[:, axis] <= threshold)
+            same = fitted[..., place] == threshold
+            values[same, place] = limit
+            points[same, place] = alone.encode({feature.column: np.array([limit])}).points[0, 0]
+    return replace(tree, above=points[0], at_most=points[1], above_value=values[0], at_most_value=values[1])
+
+
+def _limit(numbers: np.ndarray, is_low: np.ndarray) -> float:
+    low, high = float(numbers[is_low].max()), float(numbers[~is_low].min())
+    if low.is_integer() and high - low == 1 and np.count_nonzero(numbers == low) >= FEWEST_ROWS:
+        return low
+    margin = (high - low) / 4  # New rows fall a little beyond the fitted ones.
+    return shortest_between(low + margin, high - margin, may_be_low=False)
