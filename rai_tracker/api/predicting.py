@@ -20,6 +20,13 @@ def predict_to_file(request: Request, reference: str, file: str) -> tuple[Run, M
         run = request.run(reference)
         refuse_overwrite(output, request.inputs_of(run))
         model = load_model(request, run)
-    ignore_groups = settings.predict.ignore_groups
-    summary = predict_file(model, Path(file).expanduser(), output, settings.data, ignore_groups=ignore_groups)
+    wanted = settings.predict
+    summary = predict_file(
+        model,
+        Path(file).expanduser(),
+        output,
+        settings.data,
+        ignore_groups=wanted.ignore_groups,
+        explain=wanted.explain,
+    )
     return run, model, summary, output

@@ -13,4 +13,5 @@ def command(request: Request, reference: str, file: str) -> None:
 
     run, model, summary, output = predict_to_file(request, reference, file)
     document = {"run_id": run.run_id, "output": str(output), "agreement": model.agreement, **asdict(summary)}
+    document["findings"] = [finding.model_dump() for finding in summary.findings]
     show(request, lambda: document, lambda: prediction_lines(run, model, summary, output))

@@ -131,6 +131,7 @@ class Predict(Section):
     ignore_groups: Annotated[
         bool, Setting("Let a fair model do without the sensitive column.", "--ignore-groups", ("predict",))
     ] = False
+    explain: Annotated[bool, Setting("Add the columns why and runner_up.", "--explain", ("predict",))] = False
     training_file: Annotated[
         str | None,
         Setting("Where the run's table is now, to refit it.", "--training-file FILE", REFITTING, functions=FITTING),

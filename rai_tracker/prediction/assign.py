@@ -2,9 +2,9 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -19,8 +19,11 @@ from rai_tracker.data.files.sources import Source, source_name
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import counted
+from rai_tracker.evaluation.record import Finding
+from rai_tracker.prediction.explaining import explanations
 from rai_tracker.prediction.model import Model, group_indicators
 from rai_tracker.prediction.output import table_writer
+from rai_tracker.prediction.ranges import RangeCheck
 
 CLUSTER = "cluster"
 CHUNK_CELLS = 2_000_000
@@ -39,16 +42,27 @@ class PredictionSummary:
     balance: dict[str, float]
     """Per audited grouping in the file, over the groups that counted at the fit. Noise is one cluster."""
     notes: list[str]
+    findings: list[Finding] = field(default_factory=list)
 
 
 def predict_file(
-    model: Model, source: Source, output: str | os.PathLike[str], options: ReadOptions, *, ignore_groups: bool = False
+    model: Model,
+    source: Source,
+    output: str | os.PathLike[str],
+    options: ReadOptions,
+    *,
+    ignore_groups: bool = False,
+    explain: bool = False,
 ) -> PredictionSummary:
-    """Writes the source's rows, in their order and as the user wrote them, with a `cluster` column."""
+    """Writes the source's rows, in their order and as the user wrote them, with `cluster` and any explanation."""
     refuse_overwrite(output, [source])
     tally = _Tally(model, uses_groups=bool(model.needs_sensitive) and not ignore_groups)
     notes: list[str] = []
-    parsed = {CLUSTER, *(column for column, kind in model.encoder.kinds.items() if kind != "category")}
+    parsed = {
+        CLUSTER,
+        *["runner_up"] * explain,
+        *(column for column, kind in model.encoder.kinds.items() if kind != "category"),
+    }
     chunk_rows = max(1000, min(100_000, CHUNK_CELLS // len(model.encoder.axes)))
     with (
         table_writer(Path(output), parsed=parsed) as write,
@@ -61,9 +75,12 @@ def predict_file(
             labels = model.place(encoded.points, None if ignore_groups else codes)
             tally.add(chunk.values, labels, codes, encoded.adjustments)
             notes += [note for note in chunk.notes if note not in notes]
+            added = {CLUSTER: labels}
+            if explain:
+                added |= explanations(model, chunk.values, ignore_groups=ignore_groups).items()
             names = chunk.original.column_names
-            kept_names = _clear_of_cluster(names)
-            write(pa.table([*chunk.original.columns, labels], names=[*kept_names, CLUSTER]))
+            kept_names = _clear_of(added, names)
+            write(pa.table([*chunk.original.columns, *map(pa.array, added.values())], names=[*kept_names, *added]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
 
@@ -76,10 +93,10 @@ def _one_ahead(chunks: Iterator[Chunk], reader: Executor) -> Iterator[Chunk]:
         yield chunk
 
 
-def _clear_of_cluster(names: list[str]) -> list[str]:
+def _clear_of(added: Collection[str], names: list[str]) -> list[str]:
     kept: list[str] = []
     for name in names:
-        if fold(name) == CLUSTER:
+        if fold(name) in added:
             while name in names or name in kept:
                 name += " (before)"
         kept.append(name)
@@ -95,6 +112,7 @@ class _Tally:
         self.group_sizes: dict[str, np.ndarray] = {}
         self.missing, self.unseen = Counter[str](), Counter[str]()
         self.unsteered = 0
+        self.ranges = RangeCheck(model)
 
     def add(
         self,
@@ -104,6 +122,7 @@ class _Tally:
         made_up: dict[str, dict[str, int]],
     ) -> None:
         np.add.at(self.sizes, labels, 1)
+        self.ranges.add(values)
         self.missing.update(made_up["missing"])
         self.unseen.update(made_up["unseen"])
         unsteered = np.zeros(len(labels), dtype=bool)
@@ -129,6 +148,7 @@ class _Tally:
             unseen=dict(self.unseen),
             balance={name: _balance(table) for name, table in tables.items() if table.shape[1] > 1},
             notes=self._notes() + notes,
+            findings=self.ranges.findings(),
         )
 
     def _notes(self) -> list[str]:

@@ -14,6 +14,7 @@ from rai_tracker.kernels.threads import serial_libraries
 from rai_tracker.prediction.baseline import FEWEST_ROWS, column_baseline
 from rai_tracker.prediction.learning import TAUGHT_ROWS, Teacher, learn_rule
 from rai_tracker.prediction.model import Model, group_indicators
+from rai_tracker.prediction.ranges import usual_sizes
 from rai_tracker.prediction.rules.centres import Centres
 from rai_tracker.prediction.rules.kinds import RULES
 from rai_tracker.prediction.rules.rule import Rule
@@ -59,7 +60,9 @@ def build_model(dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | 
         agreement=agreement,
         audited=audited,
         cluster_sizes=dict(zip(names.tolist(), sizes.tolist(), strict=True)),
-        baselines={column: column_baseline(dataset.table[column]) for column in dataset.features},
+        baselines={
+            name: column_baseline(dataset.table[name]) | usual_sizes(dataset.table[name]) for name in dataset.features
+        },
     )
 
 

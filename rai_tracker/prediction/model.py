@@ -19,6 +19,7 @@ from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.rules.kinds import RULES
 from rai_tracker.prediction.rules.network import Network
 from rai_tracker.prediction.rules.rule import Rule
+from rai_tracker.prediction.rules.tree import Tree
 
 FORMAT = 1
 DESCRIPTION, ARRAYS = FILE_NAMES = ("model.json", "arrays.npz")
@@ -55,9 +56,27 @@ class Model:
 
     def predict(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> np.ndarray:
         """Each row's cluster; noise is -1."""
+        return self.predict_values(self._read(raw_frame, ignore_groups), ignore_groups=ignore_groups)
+
+    def explain(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> pd.DataFrame:
+        """Each row's `cluster`, `why` it is there, and the `runner_up`, under the frame's own index."""
+        from rai_tracker.prediction.explaining import explanations
+
+        values = self._read(raw_frame, ignore_groups)
+        table = explanations(self, values, ignore_groups=ignore_groups)
+        table.insert(0, "cluster", self.predict_values(values, ignore_groups=ignore_groups))
+        return table.set_axis(raw_frame.index) if isinstance(raw_frame, pd.DataFrame) else table
+
+    def leaf_rules(self) -> dict[int, str]:
+        """Each cluster's exact rule in words, where the model is a tree."""
+        from rai_tracker.prediction.leaf_words import cluster_words
+
+        return cluster_words(self.rule, self.encoder) if isinstance(self.rule, Tree) else {}
+
+    def _read(self, raw_frame: pd.DataFrame | np.ndarray, ignore_groups: bool) -> dict[str, Values]:
         self.check_columns([name for name, _ in frame_columns(raw_frame)], "the table", ignore_groups=ignore_groups)
         wanted = dict.fromkeys([*self.encoder.features, *(() if ignore_groups else self.needs_sensitive)])
-        return self.predict_values(self.encoder.read(raw_frame, wanted), ignore_groups=ignore_groups)
+        return self.encoder.read(raw_frame, wanted)
 
     def predict_values(self, values: Mapping[str, Values], *, ignore_groups: bool) -> np.ndarray:
         """`predict` for columns that are already read and checked."""
@@ -70,9 +89,14 @@ class Model:
 
     def place(self, points: np.ndarray, codes: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
         """`predict` for encoded rows. `codes` holds each grouping's group codes; without it, groups are ignored."""
+        rule, groups = self.rule_for(len(points), codes)
+        return rule.place(points, groups)
+
+    def rule_for(self, rows: int, codes: Mapping[str, np.ndarray] | None) -> tuple[Rule, np.ndarray]:
+        """The rule that applies, and the groups as it reads them."""
         if codes is None or self.blind_rule is None:
-            return (self.blind_rule or self.rule).place(points, np.empty((len(points), 0)))
-        return self.rule.place(points, group_indicators(self.audited, codes))
+            return self.blind_rule or self.rule, np.empty((rows, 0))
+        return self.rule, group_indicators(self.audited, codes)
 
     def check_columns(self, names: list[str], source: str, *, ignore_groups: bool) -> None:
         """Refuses, before any work, a table that lacks a column or a request that the model cannot honour."""

@@ -25,7 +25,8 @@ from rai_tracker.prediction.model import FILE_NAMES, Model
 
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow")
 LOADER = "prediction.serving"
-_OWN_IMPORT = re.compile(r"^(\s*from )rai_tracker\.([\w.]+)(?= import )", re.MULTILINE)
+# An import inside a function serves rai-tracker alone, as for SQL, so its module is left behind.
+_OWN_IMPORT = re.compile(r"^(from )rai_tracker\.([\w.]+)(?= import )", re.MULTILINE)
 
 
 def save_pyfunc(files: dict[str, bytes], directory: Path) -> None:

@@ -38,6 +38,21 @@ def people(rows=240, seed=0):
     )
 
 
+def untidy_people(rows=240, seed=0, strangers=False):
+    """With gaps, a category of uneven sizes and, among `strangers`, values that no fit has seen."""
+    frame, rng = people(rows, seed).astype({"age": float, "ward": float}), np.random.default_rng([seed, 1])
+    towns = ["Köln", "St John's", "Gießen", "Αθήνας", "São Paulo", "c:\\new", "276"]
+    frame["town"] = rng.choice(towns, rows, p=[0.3, 0.22, 0.16, 0.1, 0.08, 0.07, 0.07])
+    for column in ("age", INCOME, "joined", "ward", "plan"):
+        frame.loc[rng.random(rows) < 0.1, column] = None
+    if strangers:
+        for column, value in {"town": "Oslo", "plan": "gold", "ward": 40, "sex": "X"}.items():
+            frame.loc[rng.random(rows) < 0.1, column] = value
+        for column in ("town", "sex"):
+            frame.loc[rng.random(rows) < 0.1, column] = None
+    return frame
+
+
 def dataset_of(frame, roles=ROLES, **settings):
     return prepare(frame, roles, **settings).dataset
 

@@ -35,3 +35,13 @@ class Centres(Rule):
 
     def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
         return 2 * (points @ self.centres.T) - np.square(self.centres).sum(axis=1) - groups @ self.offsets
+
+    def terms(self, points: np.ndarray, groups: np.ndarray, component: int) -> np.ndarray:
+        centre = self.centres[component]
+        return np.column_stack(
+            [(2 * points - centre) * centre, groups * -self.offsets[:, component], np.zeros(len(points))]
+        )
+
+    @property
+    def tie(self) -> float:
+        return 1e-12 * float(self.centres.var(axis=0).sum())

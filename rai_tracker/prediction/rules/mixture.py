@@ -38,9 +38,20 @@ class Mixture(Rule):
         return self.means
 
     def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        product = np.matmul if self.whitening.ndim == 3 else np.multiply
-        distances = [
-            np.square(product(points - mean, factor)).sum(axis=1)
-            for mean, factor in zip(self.means, self.whitening, strict=True)
-        ]
+        distances = [self._squares(points, component).sum(axis=1) for component in range(len(self.means))]
         return self.log_weights - np.column_stack(distances) / 2
+
+    def terms(self, points: np.ndarray, groups: np.ndarray, component: int) -> np.ndarray:
+        """An axis's term is the log density of its value, given those of the axes before it."""
+        factor = self.whitening[component]
+        log_diagonal = np.log(np.diagonal(factor) if factor.ndim == 2 else factor)
+        constant = np.full(len(points), self.log_weights[component] - log_diagonal.sum())
+        return np.column_stack([log_diagonal - self._squares(points, component) / 2, constant])
+
+    @property
+    def tie(self) -> float:
+        return 1e-11
+
+    def _squares(self, points: np.ndarray, component: int) -> np.ndarray:
+        product = np.matmul if self.whitening.ndim == 3 else np.multiply
+        return np.square(product(points - self.means[component], self.whitening[component]))

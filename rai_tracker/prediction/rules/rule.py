@@ -32,10 +32,27 @@ class Rule:
         """Rows by `clusters`: a row goes where its affinity is highest."""
         raise NotImplementedError
 
+    def terms(self, points: np.ndarray, groups: np.ndarray, component: int) -> np.ndarray:
+        """One column of `affinities` as a sum: a term per axis, one per group, and a constant.
+
+        Each may be off by an amount that is the same for all components.
+        """
+        raise NotImplementedError
+
+    @property
+    def tie(self) -> float:
+        """Affinities that are no further apart differ by rounding, which a database would do differently."""
+        return 0.0
+
+    def best(self, affinities: np.ndarray) -> np.ndarray:
+        """Each row's component: the first of those that tie for the highest affinity."""
+        highest = np.take_along_axis(affinities, affinities.argmax(axis=1, keepdims=True), axis=1)
+        return (affinities >= highest - self.tie).argmax(axis=1)
+
     def place(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """`groups` has a 0/1 column for each group that the rule uses: none at all for most rules."""
         labels = np.empty(len(points), dtype=np.int32)
         for start in range(0, len(points), BLOCK_ROWS):
             block = slice(start, start + BLOCK_ROWS)
-            labels[block] = self.clusters[self.affinities(points[block], groups[block]).argmax(axis=1)]
+            labels[block] = self.clusters[self.best(self.affinities(points[block], groups[block]))]
         return labels

@@ -90,6 +90,7 @@ def prediction_lines(run: Run, model: "Model", summary: "PredictionSummary", out
     if summary.balance:
         yield f"Balance: {', '.join(f'{name} {value:.2f}' for name, value in summary.balance.items())}"
     yield from summary.notes
+    yield from (f"! {finding.message}" for finding in summary.findings)
 
 
 def _table_sentence(setup: Setup) -> str:
