@@ -9,9 +9,10 @@ import numpy as np
 
 import rai_tracker
 from benchmarks.measuring import RAI, measured, scratch
+from rai_tracker.store.ledger import OWN
 from rai_tracker.store.provenance import stamp
 from rai_tracker.store.store import Store
-from rai_tracker.tracking.connection import OWN, Connection
+from rai_tracker.tracking.connection import Connection
 
 SWEPT, STORED = 7, 5_000
 

@@ -61,6 +61,7 @@ def run_evaluation(
         if track:
             from rai_tracker.tracking.publisher import Publisher
 
+            experiment = request.experiment_or(table.stem)
             request.store.create()
             publisher = Publisher(request.store, request.connection)
             publisher.check(experiment)

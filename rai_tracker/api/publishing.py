@@ -6,12 +6,12 @@ from dataclasses import dataclass, field
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import no_runs
 from rai_tracker.errors import RunError, TrackingError, Unreachable, suggestion
-from rai_tracker.store.databases import sqlite_url
 from rai_tracker.store.ledger import intended_destinations
 from rai_tracker.store.locks import SweepBusy, coordinating
 from rai_tracker.store.runs import Run
 from rai_tracker.store.store import Store
-from rai_tracker.tracking.connection import OWN, Connection
+from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.workspaces import home_of
 
 
 @dataclass
@@ -22,7 +22,10 @@ class Synced:
 
 
 def sync(request: Request) -> Synced:
-    """Given a tracking URI, every run goes there. Otherwise each goes where it was meant to."""
+    """Given a tracking URI, every run goes there. Otherwise each goes where it was meant to.
+
+    Either way, a run stays in the workspace that it has on that server.
+    """
     store, experiment = request.store, request.settings.tracking.experiment
     if not store.exists():
         raise no_runs(request.catalog)
@@ -31,18 +34,23 @@ def sync(request: Request) -> Synced:
     if every and not heads:
         known = dict.fromkeys(head.experiment for head in every)
         raise RunError(f"The store has no runs of the experiment {experiment!r}. {suggestion(str(experiment), known)}")
-    intended = intended_destinations(store)
-    by_destination: dict[str, list[Run]] = {}
+    named, intended = request.connection, intended_destinations(store)
+    synced, unreachable = Synced(), set()
     for head in heads:
-        destination = request.connection.destination if request.connection.was_named else intended[head.key]
-        by_destination.setdefault(destination, []).append(head)
-    synced = Synced()
-    for destination, families in by_destination.items():
-        uri = sqlite_url(store.root / "mlflow.db") if destination == OWN else destination
-        connection = request.connection if request.connection.was_named else Connection(store.root, uri)
-        synced.tracking_uris.append(connection.address)
-        with connection.environment():
-            _publish_all(store, connection, families, synced)
+        connection = named if named.was_named else Connection.to(store.root, intended[head.key])
+        if connection.address not in synced.tracking_uris:
+            synced.tracking_uris.append(connection.address)
+        if connection.address in unreachable:
+            continue
+        try:
+            home = home_of(store, connection, head.key)
+            with home.environment():
+                synced.published += publish(store, home, head)
+        except TrackingError as error:
+            if str(error) not in synced.errors:
+                synced.errors.append(str(error))
+            if isinstance(error, Unreachable):
+                unreachable.add(connection.address)
     return synced
 
 
@@ -54,17 +62,6 @@ def publish(store: Store, connection: Connection, head: Run) -> int:
         with suppress(SweepBusy), coordinating(store.root, head.name):
             store.mark_interrupted(head.key)
     return FamilyWriter(store, connection, head.key).publish()
-
-
-def _publish_all(store: Store, connection: Connection, heads: list[Run], synced: Synced) -> None:
-    for head in heads:
-        try:
-            synced.published += publish(store, connection, head)
-        except TrackingError as error:
-            if str(error) not in synced.errors:
-                synced.errors.append(str(error))
-            if isinstance(error, Unreachable):
-                return
 
 
 def published(request: Request, run: Run) -> Run:

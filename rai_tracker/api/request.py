@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -57,16 +57,23 @@ class Request:
     def catalog(self) -> Catalog:
         """Use it within `connection.environment()`."""
         from rai_tracker.comparison.catalog import Catalog
+        from rai_tracker.tracking.default_experiment import default_experiment
 
         connection = self.connection
-        place = f"the store {connection.root}"
+        place, default = f"the store {connection.root}", partial(default_experiment, connection)
         if connection.is_own and (self.store.exists() or not connection.may_hold_runs):
-            return Catalog(self.store, None, place)
+            return Catalog(self.store, None, place, default)
         from rai_tracker.tracking.reader import MlflowSource
 
-        return Catalog(
-            self.store, MlflowSource(connection), place if connection.is_own else f"{place} or {connection.address}"
-        )
+        place = place if connection.is_own else f"{place} or {connection.place}"
+        return Catalog(self.store, MlflowSource(connection), place, default)
+
+    def experiment_or(self, otherwise: str) -> str:
+        """Where a new run is logged. Use it within `connection.environment()`."""
+        from rai_tracker.tracking.default_experiment import default_experiment
+
+        self.connection.check_uri()
+        return self.settings.tracking.experiment or default_experiment(self.connection) or otherwise
 
     def run(self, reference: str) -> Run:
         from rai_tracker.comparison.references import resolve

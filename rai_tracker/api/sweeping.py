@@ -62,6 +62,7 @@ def _plan(request: Request) -> _Plan:
     """Everything that can be refused is refused here, before the store is touched."""
     settings = request.settings
     deadline = None if settings.search.time_limit is None else time.monotonic() + settings.search.time_limit
+    request.connection.check_uri()
     request.store.exists()
     table = open_table(request)
     dataset = table.prepared.dataset
@@ -83,7 +84,7 @@ def _new_or_stored(plan: _Plan, name: str) -> Run:
         stored = store.load(head.key)
         check_same_sweep(stored, plan.setup, experiment)
         return stored
-    experiment = experiment or plan.table.stem
+    experiment = plan.request.experiment_or(plan.table.stem)
     return Run(**stamp(), kind="sweep", name=name, experiment=experiment, state="running")
 
 
@@ -104,7 +105,7 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
         cleanup.callback(storage.engine.dispose)
         check_study_name(storage, sweep)
         publisher = cleanup.enter_context(closing(Publisher(store, request.connection)))
-        publisher.check(sweep.experiment)
+        publisher.check(sweep.experiment, sweep.key)
         search = settings.search
         strategy = Strategy(
             objective=settings.objective,

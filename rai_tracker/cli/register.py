@@ -1,3 +1,5 @@
+import shlex
+
 from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import show
@@ -16,6 +18,7 @@ def command(request: Request, reference: str, name: str) -> None:
         from rai_tracker.tracking.registry import check_names, register
 
         check_names(name, alias)
+        request.connection.registry.check_uri()
         run = model_run(request.catalog, request.run(reference))
         evaluation = scored(run)
         if evaluation.status != "ok":
@@ -26,10 +29,8 @@ def command(request: Request, reference: str, name: str) -> None:
         version = register(request.connection, run, files, name, alias)
     uri = f"models:/{name}@{alias}" if alias else f"models:/{name}/{version}"
     document = {"name": name, "version": version, "alias": alias, "model_uri": uri, "run_id": run.run_id}
+    document["registry_uri"] = request.connection.registry.address
     lines = [f"Registered {run.name} ({evaluation.title}) as {name}, version {version}."]
     lines += [f"! {finding.message}" for finding in evaluation.findings]
-    show(
-        request,
-        lambda: document,
-        lambda: [*lines, f"Load it as {uri} with MLFLOW_TRACKING_URI={request.connection.address}"],
-    )
+    lines.append(f"Load it as {shlex.quote(uri)} with {request.connection.assignments(with_registry=True)}")
+    show(request, lambda: document, lambda: lines)

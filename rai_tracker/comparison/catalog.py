@@ -2,12 +2,14 @@
 
 import logging
 import re
+import shlex
 from collections.abc import Callable, Sequence
 from typing import Protocol, TypeVar
 
 import numpy as np
 
-from rai_tracker.errors import TrackingError
+from rai_tracker.errors import ConfigError, TrackingError
+from rai_tracker.store.databases import sqlite_url
 from rai_tracker.store.runs import Run
 from rai_tracker.store.store import Store
 
@@ -27,18 +29,29 @@ class RemoteSource(Protocol):
 
 
 class Catalog:
-    """Lookups give heads, which `load` completes."""
+    """Lookups give heads, which `load` completes. One that needs a shared MLflow fails when that does."""
 
-    def __init__(self, store: Store, remote: RemoteSource | None, place: str) -> None:
+    def __init__(
+        self,
+        store: Store,
+        remote: RemoteSource | None,
+        place: str,
+        default_experiment: Callable[[], str | None] = lambda: None,
+    ) -> None:
         self.store = store if store.exists() else None
         self._remote = remote
+        self._default_experiment = default_experiment
+        self._outage: TrackingError | ConfigError | None = None
         self._top_level: dict[str | None, list[Run]] = {}  # So `latest` and `previous` see the same moment.
         self.place = place
         """Where it looks, for messages."""
 
     def last_experiment(self) -> str | None:
-        return (self.store and self.store.last_experiment()) or self._ask_remote(
-            lambda remote: remote.last_experiment()
+        """The one meant where none is given."""
+        return (
+            self._default_experiment()
+            or (self.store and self.store.last_experiment())
+            or self._ask_remote(lambda remote: remote.last_experiment())
         )
 
     def top_level(self, experiment: str | None) -> list[Run]:
@@ -49,11 +62,22 @@ class Catalog:
             self._top_level[experiment] = sorted(runs, key=lambda run: run.time)
         return self._top_level[experiment]
 
-    def matching(self, text: str) -> list[Run]:
-        """The runs with this name, or else with an id that starts so."""
+    def matching(self, text: str, is_meant: Callable[[Run], bool] = lambda run: True) -> list[Run]:
+        """The runs with this name, or else with an id that starts so.
+
+        The store's only such run is certain without MLflow if it `is_meant`, as no run there could outrank it.
+        """
         id_start = text if re.fullmatch("[0-9a-f]{4,32}", text) else None
         local = self.store.matching(text, id_start) if self.store else []
-        found = self._with_remote(local, lambda remote: remote.matching(text))
+        is_news = self._outage is None
+        try:
+            found = self._with_remote(local, lambda remote: remote.matching(text))
+        except (TrackingError, ConfigError):
+            found = [run for run in local if is_meant(run)]
+            if len(found) != 1:
+                raise
+            if is_news:
+                logger.warning("%s Using the store's own run %s.", self._outage, found[0].name)
         return [run for run in found if run.name == text] or found
 
     def trial(self, sweep: Run, number: int) -> Run | None:
@@ -99,11 +123,17 @@ class Catalog:
         return list({run.key: run for run in (*(self._ask_remote(lookup) or ()), *local)}.values())
 
     def _ask_remote(self, lookup: Callable[[RemoteSource], T]) -> T | None:
-        try:
-            return None if self._remote is None else lookup(self._remote)
-        except TrackingError as error:
-            if self.store is None:
-                raise
-            logger.warning("%s Using the local store alone.", error)
-            self._remote = None
+        if self._remote is None:
             return None
+        if self._outage is None:  # Else the wait would be repeated for each lookup.
+            try:
+                return lookup(self._remote)
+            except (TrackingError, ConfigError) as error:
+                self._outage = error
+        if self.store is None or isinstance(self._outage, ConfigError):
+            raise self._outage
+        raise type(self._outage)(
+            f"{self._outage} It may hold runs that the store lacks, so without it only the store's own runs can be "
+            f"used, each by its name. To look in the store alone, give: "
+            f"--tracking-uri {shlex.quote(sqlite_url(self.store.root / 'mlflow.db'))}"
+        )

@@ -1,6 +1,7 @@
 """What a RUN on the command line refers to."""
 
 import re
+import shlex
 from collections.abc import Sequence
 
 from rai_tracker.comparison.catalog import Catalog
@@ -25,7 +26,7 @@ def resolve(catalog: Catalog, reference: str, experiment: str | None, *, kind: s
         return catalog.load(_relative(catalog, reference, experiment))
     if parts := WITH_SELECTOR.fullmatch(reference):
         return selected(catalog, resolve(catalog, parts[1], experiment, kind="sweep"), parts[2])
-    found = catalog.matching(reference)
+    found = catalog.matching(reference, lambda run: kind in (None, run.kind) and experiment in (None, run.experiment))
     found = [run for run in found if run.kind == kind] or found
     found = [run for run in found if run.experiment == experiment] or found
     if len(found) == 1:
@@ -46,7 +47,8 @@ def scored(run: Run) -> Evaluation:
     """The run's evaluation, which for a sweep is its winner's."""
     if run.evaluation is None:
         why = "no trial met the limits" if run.state == "finished" else "it has not finished; run its command again"
-        raise RunError(f"The sweep {run.name} has no winner: {why}. Name one of its trials as {run.name}:NUMBER.")
+        trial = shlex.quote(f"{run.name}:NUMBER")
+        raise RunError(f"The sweep {run.name} has no winner: {why}. Name one of its trials as {trial}.")
     return run.evaluation
 
 
@@ -80,12 +82,17 @@ def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Run:
                 f"The experiment {runs[0].experiment!r} has no scored run before its latest:\n{_listing(runs)}"
             )
         return earlier[-1]
-    evaluated = [(run, run.evaluation) for run in runs if run.evaluation is not None]
-    ids = evaluated and (evaluated[-1][1].data_id, evaluated[-1][1].scoring_id)
-    eligible = [(run, e) for run, e in evaluated if e.status == "ok" and (e.data_id, e.scoring_id) == ids]
-    if not eligible:
+    evaluated = [run.evaluation for run in runs if run.evaluation is not None]
+    if not (ranked := evaluated and best_first(runs, evaluated[-1])):
         raise RunError(f"No run with the latest one's data and scoring is within the limits:\n{_listing(runs)}")
-    return max(eligible, key=lambda pair: pair[1].rai or 0)[0]
+    return ranked[0]
+
+
+def best_first(runs: Sequence[Run], like: Evaluation) -> list[Run]:
+    """Those within the limits that have its data and scoring."""
+    wanted = ("ok", like.data_id, like.scoring_id)
+    alike = [run for run in runs if (e := run.evaluation) and (e.status, e.data_id, e.scoring_id) == wanted]
+    return sorted(alike, key=lambda run: -(scored(run).rai or 0))
 
 
 def selected(catalog: Catalog, sweep: Run, selector: str) -> Run:

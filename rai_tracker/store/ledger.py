@@ -2,8 +2,28 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import NamedTuple, Self
 
 from rai_tracker.store.store import Store
+
+OWN = "local"
+"""The destination of the store's own database, which stays the same when the store moves."""
+_WORKSPACE = "#workspace="
+
+
+class Destination(NamedTuple):
+    """An MLflow, and the workspace in it. The store keeps the two as one text."""
+
+    address: str
+    workspace: str | None
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        address, _, workspace = text.partition(_WORKSPACE)
+        return cls(address, workspace or None)
+
+    def __str__(self) -> str:
+        return self.address if self.workspace in (None, "default") else f"{self.address}{_WORKSPACE}{self.workspace}"
 
 
 @dataclass(frozen=True)
@@ -45,3 +65,13 @@ class Ledger:
 def intended_destinations(store: Store) -> dict[str, str]:
     """For each family, the MLflow that it was last meant for."""
     return dict(store.query("SELECT key, destination FROM origins"))
+
+
+def known_destinations(store: Store, family: str) -> list[tuple[Destination, str | None]]:
+    """Where the family has been published, each with the id of one of its runs there; then where it is meant for."""
+    rows = store.query(
+        "SELECT destination, min(run_id) FROM publications JOIN runs USING (key) WHERE family = ? GROUP BY destination",
+        family,
+    )
+    rows += store.query("SELECT destination, NULL FROM origins WHERE key = ?", family)
+    return [(Destination.parse(text), run_id) for text, run_id in rows]

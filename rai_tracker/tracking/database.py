@@ -1,5 +1,6 @@
 """Opening an MLflow database: our own is created, upgraded and mended after a move; a shared one is left alone."""
 
+import shlex
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -27,11 +28,12 @@ def artifact_root(root: Path) -> str:
     return (root / "artifacts").as_uri()
 
 
-def open_client(uri: str, own_root: Path | None) -> MlflowClient:
+def open_client(uri: str, own_root: Path | None, tracking_uri: str) -> MlflowClient:
+    """`tracking_uri` is another than `uri` where that is a registry alone."""
     if own_root is None:
         if uri.startswith(SQL_SCHEMES):
             _refuse_other_schema(uri)
-        return MlflowClient(uri, uri)
+        return MlflowClient(tracking_uri, uri)
     file = own_root / "mlflow.db"
     ensure_database(file, "MLflow", _revisions(), _migrate)
     with lock(own_root, "database", file.name):
@@ -39,7 +41,7 @@ def open_client(uri: str, own_root: Path | None) -> MlflowClient:
         if (engine := SqlAlchemyStore._engine_map.get(uri)) is not None:
             engine.dispose()
         relocate(file, artifact_root(own_root))
-        return MlflowClient(uri, uri)
+        return MlflowClient(tracking_uri, uri)
 
 
 def _revisions() -> list[str]:
@@ -68,7 +70,7 @@ def _refuse_other_schema(uri: str) -> None:
     revisions = _revisions()
     if found != revisions[0]:
         fix = (
-            "Its owner can back it up and run `mlflow db upgrade`"
+            f"Its owner can back it up and run `mlflow db upgrade {shlex.quote(without_secrets(uri))}`"
             if found in revisions
             else "It is a newer MLflow's, or another program's such as Optuna's"
         )

@@ -17,10 +17,12 @@ class ExperimentDeleted(TrackingError):
 
 def find_experiment(connection: Connection, name: str) -> Any:
     experiment = connection.client.get_experiment_by_name(name)
+    if experiment is not None and not experiment.experiment_id:  # MLflow takes an empty page for an answer.
+        raise TrackingError(f"What answers at {connection.address} is not MLflow.")
     if experiment is not None and experiment.lifecycle_stage == "deleted":
         raise ExperimentDeleted(
             f"The MLflow experiment {name!r} was deleted, and MLflow keeps its name reserved. Choose another "
-            f"--experiment, or restore it: MLFLOW_TRACKING_URI={connection.address} mlflow experiments restore "
+            f"--experiment, or restore it: {connection.assignments()} mlflow experiments restore "
             f"--experiment-id {experiment.experiment_id}"
         )
     return experiment

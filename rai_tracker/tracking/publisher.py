@@ -8,6 +8,7 @@ from rai_tracker.errors import RaiTrackerError, TrackingError, cause_of
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import ExperimentDeleted, find_experiment
+from rai_tracker.tracking.workspaces import check_home
 from rai_tracker.tracking.writer import FamilyWriter
 
 logger = logging.getLogger(__name__)
@@ -21,11 +22,13 @@ class Publisher:
         self._thread: threading.Thread | None = None
         self._trouble: str | None = None
 
-    def check(self, experiment: str) -> None:
+    def check(self, experiment: str, family: str | None = None) -> None:
         """Refuse what would make every run unpublishable. An outage is no such thing."""
         if not self._connection.may_hold_runs:
             return
         try:
+            if family is not None:
+                check_home(self._store, self._connection, family)
             with self._connection.calling():
                 find_experiment(self._connection, experiment)
         except ExperimentDeleted:

@@ -16,6 +16,7 @@ from rai_tracker.store.runs import FORMAT_VERSION, Run
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, every_page, find_experiment
+from rai_tracker.tracking.run_files import RunFiles
 
 _NOT_A_TRIAL = f"tags.`{names.KIND}` != 'trial'"
 
@@ -57,18 +58,20 @@ class MlflowSource:
 
     def load(self, head: Run) -> Run:
         with tempfile.TemporaryDirectory() as folder, self._connection.calling():
+            files = self._files(head)
             try:
-                file = self._connection.client.download_artifacts(head.run_id, names.RECORD_FILE, folder)
+                text = files.download(names.RECORD_FILE, Path(folder)).read_bytes()
             except (MlflowException, OSError):
-                self._connection.client.get_run(head.run_id)  # Raises if it is the server that failed.
+                if names.RECORD_FILE in files.paths():
+                    raise
                 raise RunError(
                     f"The run {head.name} has no {names.RECORD_FILE} in MLflow. Either its owner has yet to run "
                     "`rai-tracker sync`, or the server does not serve artifacts."
                 ) from None
-            text = Path(file).read_bytes()
         if (found := re.match(rb'{"format":(\d+)', text)) and int(found[1]) > FORMAT_VERSION:
             raise RunError(f"The run {head.name} has format {int(found[1])}, which needs a newer rai_tracker.")
-        return Run.model_validate_json(text)
+        with self._connection.calling():  # A proxy's login page is no record.
+            return Run.model_validate_json(text)
 
     def detailed(self, heads: Sequence[Run]) -> list[Run]:
         with ThreadPoolExecutor(8) as downloads:
@@ -77,11 +80,17 @@ class MlflowSource:
     def model(self, run: Run) -> dict[str, bytes]:
         from rai_tracker.tracking.pyfunc import read_model_files
 
-        client = self._connection.client
         with tempfile.TemporaryDirectory() as folder, self._connection.calling():
-            if not any(entry.path == names.MODEL_FOLDER for entry in client.list_artifacts(run.run_id)):
+            files = self._files(run)
+            if names.MODEL_FOLDER not in files.paths():
                 return {}
-            return read_model_files(Path(client.download_artifacts(run.run_id, names.MODEL_FOLDER, folder)))
+            (data := Path(folder, "data")).mkdir()
+            for path in files.paths(f"{names.MODEL_FOLDER}/data"):
+                files.download(path, data)
+            return read_model_files(Path(folder))
+
+    def _files(self, run: Run) -> RunFiles:
+        return RunFiles(self._connection, self._connection.client.get_run(run.run_id).info)
 
     def _experiments(self) -> dict[str, str]:
         pages = every_page(lambda token: self._connection.client.search_experiments(page_token=token))
@@ -93,6 +102,8 @@ class MlflowSource:
                 experiments = self._experiments()
             else:
                 found = find_experiment(self._connection, experiment)
+                if found is None:  # A workspace that does not exist gives the same answer, but fails this.
+                    self._connection.client.search_experiments(max_results=1)
                 experiments = {} if found is None else {found.experiment_id: experiment}
             runs = all_runs(self._connection, list(experiments), condition) if experiments else ()
             return [_head(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]

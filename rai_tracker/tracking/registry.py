@@ -12,6 +12,7 @@ from rai_tracker.store.runs import Run
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.pyfunc import save_pyfunc
+from rai_tracker.tracking.run_files import RunFiles
 
 
 def check_names(name: str, alias: str | None) -> None:
@@ -37,16 +38,20 @@ def register(connection: Connection, run: Run, model: dict[str, bytes], name: st
         "rai.findings": "\n".join(f"{finding.code}: {finding.message}" for finding in evaluation.findings)[:5_000],
     }
     with connection.calling():
-        if not any(entry.path == names.MODEL_FOLDER for entry in client.list_artifacts(run.run_id)):
+        info = client.get_run(run.run_id).info
+        files = RunFiles(connection, info)
+        if names.MODEL_FOLDER not in files.paths():
             with tempfile.TemporaryDirectory() as folder:
                 save_pyfunc(model, Path(folder, names.MODEL_FOLDER))
-                client.log_artifacts(run.run_id, folder)
+                files.upload(Path(folder))
+    source, registry = f"{info.artifact_uri}/{names.MODEL_FOLDER}", connection.registry
+    with registry.environment(), registry.calling():
+        client = registry.client
         try:
             client.create_registered_model(name)
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
-        source = f"{client.get_run(run.run_id).info.artifact_uri}/{names.MODEL_FOLDER}"
         version = client.create_model_version(name, source, run.run_id, tags=tags, description=run_note(run)).version
         if alias is not None:
             client.set_registered_model_alias(name, alias, version)

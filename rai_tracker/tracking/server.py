@@ -18,6 +18,13 @@ from rai_tracker.tracking.database import artifact_root
 
 HOST = "127.0.0.1"
 _START_SECONDS = 120
+_OF_ANOTHER_SERVER = (
+    "MLFLOW_TRACKING_URI",
+    "MLFLOW_REGISTRY_STORE_URI",
+    "MLFLOW_READ_REPLICA_BACKEND_STORE_URI",
+    "MLFLOW_STATIC_PREFIX",
+    "MLFLOW_ARTIFACTS_ONLY",
+)
 
 
 def check_port(port: int) -> None:
@@ -33,7 +40,7 @@ def check_port(port: int) -> None:
 @contextlib.contextmanager
 def serving(connection: Connection, port: int) -> Iterator[subprocess.Popen[bytes]]:
     """Yields once the server answers, and ends it with all of its children."""
-    environment = {name: value for name, value in os.environ.items() if name != "MLFLOW_TRACKING_URI"} | {
+    environment = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_SERVER} | {
         "MLFLOW_BACKEND_STORE_URI": connection.uri,  # Not an argument, where any user could read a password.
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }

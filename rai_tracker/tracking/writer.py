@@ -1,11 +1,16 @@
 """Writing a family of records to MLflow. Any step may be repeated, and no run is created twice."""
 
+import getpass
+import logging
 import tempfile
+from contextlib import suppress
 from pathlib import Path
 
 from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunInfo, RunTag, ViewType
-from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+from mlflow.tracking.context.system_environment_context import SystemEnvironmentContext
+from mlflow.utils.credentials import read_mlflow_creds
 
+from rai_tracker.errors import TrackingError, Unreachable
 from rai_tracker.reporting.artifacts import run_artifacts
 from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
 from rai_tracker.reporting.note import run_note
@@ -16,7 +21,11 @@ from rai_tracker.store.store import Store
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment
+from rai_tracker.tracking.run_files import RunFiles
 from rai_tracker.tracking.views import view_tag
+from rai_tracker.tracking.workspaces import check_home
+
+logger = logging.getLogger(__name__)
 
 
 class FamilyWriter:
@@ -44,13 +53,24 @@ class FamilyWriter:
 
     def _survey(self) -> None:
         """Ask MLflow what it has, as a kill can fall between its write and our note of it."""
+        check_home(self._store, self._connection, self._root.key)
         self._experiment_id = ensure_experiment(self._connection, self._root.experiment)
         condition = f"tags.`{names.FAMILY}` = '{self._root.key}'"
         found = all_runs(self._connection, [self._experiment_id], condition, run_view_type=ViewType.ALL)
         self._infos = {run.data.tags[names.KEY]: run.info for run in found}
         self._ledger.keep_only(self._root.key, {key: info.run_id for key, info in self._infos.items()})
         if self._ledger.pending(self._root.key):
-            self._connection.client.set_experiment_tag(self._experiment_id, *view_tag(self._root))
+            self._save_view(*view_tag(self._root))
+
+    def _save_view(self, tag: str, view: str) -> None:
+        """A view is a convenience, and one that is refused holds back no run."""
+        try:
+            with self._connection.calling():
+                self._connection.client.set_experiment_tag(self._experiment_id, tag, view)
+        except Unreachable:
+            raise
+        except TrackingError as error:
+            logger.warning("The leaderboard's view was not saved, but the runs are published. %s", str(error)[:300])
 
     def _find(self, run: Run) -> RunInfo | None:
         # `ui` or `sync` may have published it since the survey.
@@ -65,7 +85,7 @@ class FamilyWriter:
         self._infos[run.key] = self._connection.client.create_run(
             self._experiment_id,
             start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
-            tags=names.identifying_tags(run) | tags,
+            tags=_context_tags(self._connection) | names.identifying_tags(run) | tags,
             run_name=names.title(run),
         ).info
         return self._infos[run.key]
@@ -88,8 +108,7 @@ class FamilyWriter:
             client.log_inputs(run_id, [_dataset(run)])
         with tempfile.TemporaryDirectory() as folder:
             self._write_artifacts(run, Path(folder))
-            # The client's own call would first fetch the whole run again.
-            get_artifact_repository(info.artifact_uri, tracking_uri=self._connection.uri).log_artifacts(folder)
+            RunFiles(self._connection, info).upload(Path(folder))
         params = [Param(key, value) for key, value in names.params(run).items()]
         # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
         metrics = [Metric(key, value, _milliseconds(run), 0) for key, value in names.metrics(run).items()]
@@ -116,6 +135,16 @@ class FamilyWriter:
             from rai_tracker.tracking.pyfunc import save_pyfunc  # Slow to import, and most runs have no model.
 
             save_pyfunc(model, folder / names.MODEL_FOLDER)
+
+
+def _context_tags(connection: Connection) -> dict[str, str]:
+    """The user and MLFLOW_RUN_CONTEXT, as `mlflow.start_run` sets them. Its other tags hold local paths."""
+    tags = {}
+    with suppress(KeyError, OSError):  # A container's user may have no name.
+        # The name in a URL's login may be a token.
+        tags["mlflow.user"] = (not connection.has_login and read_mlflow_creds().username) or getpass.getuser()
+    context = SystemEnvironmentContext()
+    return tags | (context.tags() if context.in_context() else {})
 
 
 def _milliseconds(run: Run) -> int:

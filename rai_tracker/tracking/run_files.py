@@ -1,0 +1,31 @@
+"""A run's artifacts, moved one file to a call so that each has its own deadline."""
+
+from pathlib import Path
+from typing import Any
+
+from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
+
+from rai_tracker.tracking.calls import Guarded
+from rai_tracker.tracking.connection import Connection
+
+
+class RunFiles:
+    """Use it within `connection.calling()`."""
+
+    def __init__(self, connection: Connection, run_info: Any) -> None:
+        repository = get_artifact_repository(run_info.artifact_uri, tracking_uri=connection.uri)
+        self._repository = Guarded(repository, connection.is_remote)
+
+    def paths(self, folder: str | None = None) -> list[str]:
+        return [entry.path for entry in self._repository.list_artifacts(folder)]
+
+    def upload(self, folder: Path) -> None:
+        for file in sorted(path for path in folder.rglob("*") if path.is_file()):
+            parent = "/".join(file.relative_to(folder).parts[:-1])
+            self._repository.log_artifact(str(file), parent or None)
+
+    def download(self, path: str, folder: Path) -> Path:
+        file = folder / Path(path).name
+        # `download_artifacts` works in a thread pool, which a server that never finishes would keep from exiting.
+        self._repository._download_file(path, str(file))
+        return file
