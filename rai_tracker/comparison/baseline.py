@@ -4,6 +4,7 @@ import shlex
 from collections.abc import Iterator
 
 from rai_tracker.comparison.catalog import Catalog
+from rai_tracker.comparison.gate import Check
 from rai_tracker.comparison.references import best_first, experiment_runs, resolve, scored
 from rai_tracker.errors import RunError
 from rai_tracker.store.ledger import OWN, Destination, known_destinations
@@ -30,6 +31,12 @@ def find_baseline(catalog: Catalog, run: Run, reference: str, experiment: str | 
             return baseline
     _check_none_elsewhere(catalog, run, searched)
     return None
+
+
+def no_baseline(catalog: Catalog, reference: str) -> Check:
+    lacking = "earlier scored run" if reference == "previous" else "other run within the limits"
+    message = f"there was no baseline, as the experiment has no {lacking} in {catalog.place}"
+    return Check(name="baseline", value=None, bound=None, passed=True, message=message)
 
 
 def _check_none_elsewhere(catalog: Catalog, run: Run, searched: str) -> None:

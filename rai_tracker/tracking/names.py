@@ -71,6 +71,8 @@ def params(run: Run) -> dict[str, str]:
         found = {"objective": config["objective"]["name"], "scoring": config["scoring"]["name"], "seed": config["seed"]}
     else:
         found = {**run.evaluation.params, "algorithm": run.evaluation.algorithm}
+        if "algorithm" in run.evaluation.params:  # As k-means has one.
+            found["estimator.algorithm"] = run.evaluation.params["algorithm"]
     return {
         re.sub(r"[^\w.\-]", "_", key, flags=re.ASCII)[:250]: str(value)[:_LONGEST_VALUE] for key, value in found.items()
     }
