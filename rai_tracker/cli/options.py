@@ -1,6 +1,7 @@
 """Commands whose flags come from the declared settings, and turning a command line into a request."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -9,6 +10,26 @@ import click
 
 from rai_tracker.api.request import Request
 from rai_tracker.config.options import OPTIONS, Option
+
+_SHORT = {"--multirun": ["-m"]}
+_HYDRAS_FLAGS = {
+    ("-m", "--multirun"): "Only `sweep` runs once for each combination of values.",
+    ("-c", "--cfg", "--info", "--resolve", "--config-name", "--config-path"): (
+        "In place of Hydra's flags: `rai-tracker config` prints the config, --preset names a file of settings, "
+        "and --config-dir a folder."
+    ),
+}
+
+
+class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.NoSuchOption as error:
+            for flags, instead in _HYDRAS_FLAGS.items():
+                if error.option_name in flags:
+                    raise click.UsageError(f"No such option: {error.option_name}. {instead}") from None
+            raise
 
 
 def command(name: str, usage: str, summary: str) -> Callable[[Callable[..., Any]], click.Command]:
@@ -27,7 +48,7 @@ def command(name: str, usage: str, summary: str) -> Callable[[Callable[..., Any]
             return function(Request.of(values, overrides), *arguments, **given)
 
         words = click.Argument(["words"], nargs=-1, metavar=f"{usage} [KEY=VALUE]...".strip())
-        return click.command(name, short_help=summary, params=[words, *map(_flag, declared)])(run)
+        return click.command(name, _Command, short_help=summary, params=[words, *map(_flag, declared)])(run)
 
     return decorate
 
@@ -35,7 +56,7 @@ def command(name: str, usage: str, summary: str) -> Callable[[Callable[..., Any]
 def _flag(option: Option) -> click.Option:
     shown = option.default not in (None, (), {}) and option.kind is not bool
     return click.Option(
-        [option.flag, option.keyword],
+        [*_SHORT.get(option.flag, []), option.flag, option.keyword],
         type=option.kind if option.kind in (int, float, bool) else str,
         is_flag=option.kind is bool,
         default=None,
@@ -58,7 +79,8 @@ def _check_count(arguments: list[str], usage: str) -> None:
 
 def _is_override(word: str) -> bool:
     key = word.lstrip("+~").partition("=")[0]
-    looks_so = ("=" in word or word.startswith("~")) and all(
-        part.replace("-", "_").isidentifier() for part in key.split(".")
-    )
+    is_group = word.startswith(("+", "hydra/"))  # Otherwise a slash means a path, such as data/year=2024/.
+    first, *rest = re.split("[.@/]" if is_group else "[.@]", key.replace("-", "_"))
+    is_key = first.isidentifier() and all(part.isidentifier() or part.isdecimal() for part in rest)
+    looks_so = ("=" in word or word.startswith("~")) and is_key
     return looks_so and not os.path.exists(word)  # noqa: PTH110 (Path raises on an override longer than a file name.)

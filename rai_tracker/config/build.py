@@ -4,7 +4,9 @@ import copy
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
+from types import ModuleType
 from typing import Any
 
 from hydra.errors import InstantiationException
@@ -12,7 +14,7 @@ from hydra.utils import instantiate
 from omegaconf.errors import OmegaConfBaseException
 
 from rai_tracker.algorithms.algorithm import Algorithm, Dimension
-from rai_tracker.config.logged import masked
+from rai_tracker.config.logged import PLACEHOLDER, is_loggable
 from rai_tracker.config.schema import AlgorithmSpec, Settings
 from rai_tracker.errors import ConfigError, cause_of, suggestion
 from rai_tracker.metrics.contract import Metric
@@ -33,7 +35,9 @@ def importable(config_dir: str | Path | None) -> Iterator[None]:
 
 def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Algorithm:
     key = f"algorithm.{name}"
-    estimator = _instance(f"{key}.estimator", spec.estimator) if estimator is None else estimator
+    if estimator is None:
+        _check_complete(f"{key}.estimator", spec.estimator)
+        estimator = _instance(f"{key}.estimator", spec.estimator)
     if not all(hasattr(estimator, method) for method in ("get_params", "set_params", "fit")):
         raise ConfigError(
             f"{key}.estimator is a {type(estimator).__name__}, which lacks fit, get_params or set_params. "
@@ -52,6 +56,15 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
         if param != count and (fault := _fault_of(dimension)):
             raise ConfigError(f"{key}.space.{param} {fault}.")
     return Algorithm(**{**dict(spec), "name": name, "estimator": estimator, "count": count})
+
+
+def _check_complete(key: str, spec: dict[str, Any]) -> None:
+    for name, value in spec.items():
+        if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
+            raise ConfigError(
+                f"{key}.{name} was a Python object ({value}), which a config cannot hold. "
+                "Give the estimator itself to rai_tracker.evaluate."
+            )
 
 
 def _check_clones(key: str, estimator: Any) -> None:
@@ -99,7 +112,7 @@ def pinned_params(settings: Settings, algorithms: Sequence[Algorithm]) -> dict[s
     for algorithm in algorithms:
         # Parameters are recorded and published, so a private one goes straight into the estimator instead.
         own = pinned[algorithm.name]
-        secret = [param for param, shown in masked(own).items() if shown != own[param]]
+        secret = [param for param, value in own.items() if not is_loggable(param, value)]
         algorithm.estimator.set_params(**{param: own.pop(param) for param in secret})
     return pinned
 
@@ -138,8 +151,24 @@ def sampler_factory(settings: Settings) -> Callable[..., Any] | None:
     spec = {key: value for key, value in settings.sampler.items() if key != "grid_points"}
     if not spec:
         return None
-    _instance("sampler", spec | {"seed": 0})
+    _check_packages(type(_instance("sampler", spec | {"seed": 0})))
     return _instance("sampler", spec | {"_partial_": True})
+
+
+def _check_packages(sampler: type) -> None:
+    """Optuna imports a sampler's packages only at its first own proposal, when trials have run already."""
+    for kind in sampler.__mro__:
+        for member in vars(sys.modules[kind.__module__]).values():
+            if isinstance(member, ModuleType) and not _is_installed(package := member.__name__.partition(".")[0]):
+                raise ConfigError(f"sampler ({sampler.__name__}) cannot be used. {_install(package)}")
+
+
+def _is_installed(package: str) -> bool:
+    return package in sys.modules or find_spec(package) is not None
+
+
+def _install(package: str) -> str:
+    return f"It needs the package {package}: pip install {package}"
 
 
 def _instance(key: str, spec: dict[str, Any]) -> Any:
@@ -150,5 +179,8 @@ def _instance(key: str, spec: dict[str, Any]) -> Any:
     except (InstantiationException, OmegaConfBaseException, TypeError) as error:  # Hydra wraps only the target's own.
         cause = error.__cause__ or error
         hint = " Your own module belongs in the folder given as --config-dir." if isinstance(cause, ImportError) else ""
+        missing = (cause.name or "").partition(".")[0] if isinstance(cause, ModuleNotFoundError) else ""
+        if missing and not str(spec["_target_"]).startswith(f"{missing}."):
+            hint = f". {_install(missing)}"
         reason = str(cause) if isinstance(cause, ConfigError) else cause_of(cause)
         raise ConfigError(f"{key} ({spec['_target_']}) cannot be built: {reason}{hint}") from None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from hydra.utils import get_class
 
-from rai_tracker.config.logged import masked
+from rai_tracker.config.logged import is_loggable, placeholder
 from rai_tracker.config.schema import AlgorithmSpec, Settings
 
 
@@ -17,7 +17,11 @@ def spec_of(estimator: Any, settings: Settings) -> tuple[str, AlgorithmSpec]:
         if _is_named_by(estimator, str(spec.estimator.get("_target_"))):
             return name, spec.model_copy(update={"estimator": described, "space": {}, "max_rows": None})
     takes_groups = "sensitive_features" in inspect.signature(estimator.fit).parameters
-    return type(estimator).__name__, AlgorithmSpec(estimator=described, groups="any" if takes_groups else "none")
+    return type(estimator).__name__, AlgorithmSpec(
+        estimator=described,
+        groups="any" if takes_groups else "none",
+        input="table" if _selects_by_name(estimator) else "points",
+    )
 
 
 def _is_named_by(estimator: Any, target: str) -> bool:
@@ -29,20 +33,28 @@ def _is_named_by(estimator: Any, target: str) -> bool:
 
 
 def changed_params(estimator: Any) -> dict[str, Any]:
-    """The parameters that differ from their defaults and can be logged. Arrays are left out: they may be rows."""
-    return {
-        name: value
-        for name, value in _described(estimator).items()
-        if name != "_target_" and isinstance(value, str | int | float | None) and masked({name: value})[name] == value
-    }
+    """The parameters that differ from their defaults and can be logged. The others stay in the estimator alone."""
+    changed = {name: v.item() if isinstance(v, np.generic) else v for name, v in _changed(estimator).items()}
+    return {n: v for n, v in changed.items() if isinstance(v, str | int | float | None) and is_loggable(n, v)}
+
+
+def _changed(estimator: Any) -> dict[str, Any]:
+    defaults = {name: parameter.default for name, parameter in inspect.signature(type(estimator)).parameters.items()}
+    return {name: v for name, v in estimator.get_params(deep=False).items() if repr(v) != repr(defaults.get(name))}
+
+
+def _selects_by_name(estimator: Any) -> bool:
+    """Whether a pipeline begins by picking columns by name or kind, which the encoded table no longer has."""
+    while steps := [step for _, step in getattr(estimator, "steps", ()) if step not in (None, "passthrough")]:
+        estimator = steps[0]
+    selectors = [columns for _, _, columns in getattr(estimator, "transformers", ())]
+    return any(callable(columns) or any(isinstance(c, str) for c in np.ravel(columns)) for columns in selectors)
 
 
 def _described(value: Any) -> Any:
     if hasattr(value, "get_params") and not isinstance(value, type):
         kind = type(value)
-        defaults = {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}
-        params = value.get_params(deep=False)
-        changed = {name: _described(v) for name, v in params.items() if repr(v) != repr(defaults.get(name))}
+        changed = {name: _described(v) for name, v in _changed(value).items()}
         return {"_target_": f"{kind.__module__}.{kind.__qualname__}", **changed}
     if isinstance(value, np.generic):
         return value.item()
@@ -50,4 +62,4 @@ def _described(value: Any) -> Any:
         return [_described(item) for item in value]
     if isinstance(value, dict):
         return {str(key): _described(item) for key, item in value.items()}
-    return value if isinstance(value, str | int | float | None) else f"<{type(value).__name__}>"
+    return value if isinstance(value, str | int | float | None) else placeholder(value)

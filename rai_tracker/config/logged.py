@@ -15,11 +15,12 @@ _DECISIVE = (
     "scoring", "metric",
 )  # fmt: skip
 _SECRET_KEY = re.compile(r"(.*_)?(password|passwd|secret|token|api_?key|credentials?)", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"<\w+>")
 _DIMENSION_DEFAULTS = {field.name: field.default for field in fields(Dimension) if field.default is not MISSING}
 
 
 def shown_config(settings: Settings) -> dict[str, Any]:
-    config = settings.model_dump(mode="json")
+    config = settings.model_dump(mode="json", fallback=placeholder)
     for spec in config["algorithm"].values():
         spec["space"] = {
             param: {key: value for key, value in dimension.items() if value != _DIMENSION_DEFAULTS[key]}
@@ -38,6 +39,22 @@ def logged_config(settings: Settings, algorithms: Iterable[str]) -> dict[str, An
         "algorithms": names,
         "algorithm": {name: config["algorithm"][name] for name in names},
     }
+
+
+def placeholder(value: Any) -> str:
+    """Stands for what a config cannot hold: a function, an array, a generator."""
+    return f"<{type(value).__name__}>"
+
+
+def is_loggable(name: str, value: Any) -> bool:
+    """Whether a parameter may be recorded and published as it is."""
+    return _is_plain(value) and masked({name: value})[name] == value
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str | int | float | None)
 
 
 def masked(value: Any) -> Any:

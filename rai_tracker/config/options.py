@@ -1,7 +1,7 @@
 """The declared settings as flags and keywords, and those as config keys."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, is_dataclass
 from os import PathLike, fspath
 from types import UnionType
@@ -84,28 +84,31 @@ def as_keys(options: Mapping[str, Any]) -> dict[str, Any]:
     for name, value in options.items():
         if name not in KEYS and name != "clusters":
             raise ConfigError(f"There is no option {name!r}. {suggestion(name, [*KEYS, 'clusters'])}")
-        if value is None or (isinstance(value, tuple | list | dict) and not value):
+        value = _plain(value)
+        if value is None or (isinstance(value, list | Mapping) and not value):
             continue
         if name == "clusters":
             keyed["limits.min_clusters"], keyed["limits.max_clusters"] = _cluster_range(value)
         else:
-            keyed[KEYS[name]] = _plain(value)
+            keyed[KEYS[name]] = value
     return keyed
 
 
 def _cluster_range(value: Any) -> tuple[int, int]:
-    ends = [value[0], value[-1]] if isinstance(value, tuple | list | range) and len(value) else [value]
+    ends = [value[0], value[-1]] if isinstance(value, list) else [value]
     if not (found := re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d+)\s*)?", "-".join(map(str, ends)))):
         raise ConfigError(f"--clusters takes a count such as 4 or a range such as 3-8, but got {value!r}.")
     return int(found[1]), int(found[2] or found[1])
 
 
 def _plain(value: Any) -> Any:
-    """Paths as text, and NumPy's and pandas' values as Python's."""
+    """Paths as text, and NumPy's and pandas' values as Python's. A DictConfig is resolved with the rest."""
     if isinstance(value, PathLike):
         return fspath(value)
+    if isinstance(value, Mapping) and type(value).__module__.startswith("omegaconf."):
+        return value
     if isinstance(value, Mapping):
         return {key: _plain(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
+    if isinstance(value, Sequence) and not isinstance(value, str | bytes):
         return [_plain(item) for item in value]
     return value.tolist() if hasattr(value, "tolist") else value

@@ -2,11 +2,16 @@
 
 import copy
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+from hydra.core.override_parser import types
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
+from rai_tracker.config.interpolation import literal
+from rai_tracker.config.isolation import own_hydra
 from rai_tracker.config.options import DECLARED
 from rai_tracker.config.validation import unknown_key
 from rai_tracker.errors import ConfigError, without_secrets
@@ -18,6 +23,72 @@ _MAPPINGS = ("objective.", *(f"{o.key}." for o in DECLARED if o.kind is dict and
 _TEXT = {
     o.key for o in DECLARED if o.setting.about and (o.kind is str or (o.kind is tuple and o.key.startswith("data.")))
 }
+_FREE_FORM = ("params.", "algorithm.", "metric.", "sampler.")
+NO_HYDRA_SETTINGS = (
+    "Hydra only composes the config here: --store says where runs go, -m sweeps over values, "
+    "--workers and --scheduler run the trials, and --config-dir adds a folder."
+)
+
+
+@dataclass(frozen=True)
+class Override:
+    """`key=value`, `+key=value` (a new key), `++key=value`, `~key` or `~key=value` (remove it)."""
+
+    line: str
+    key: str
+    text: str | None
+
+    @classmethod
+    def of(cls, line: str) -> "Override":
+        target, has_value, text = line.partition("=")
+        key, shown = target.lstrip("+~"), without_secrets(line)
+        if not key or not (has_value or target.startswith("~")):
+            raise ConfigError(f"{shown!r} is not an override. Write KEY=VALUE, as in scoring=thesis.")
+        if key.startswith(("hydra.", "hydra/")):
+            raise ConfigError(f"{key} cannot be set. {NO_HYDRA_SETTINGS}")
+        if "@" in key.partition(".")[0]:
+            raise ConfigError(f"{shown!r} names a package. Leave the @ out, and head your file `# @package NAME`.")
+        return cls(line, key, text if has_value else None)
+
+    @property
+    def adds(self) -> bool:
+        return self.line.startswith("+")
+
+    @property
+    def removes(self) -> bool:
+        return self.line.startswith("~")
+
+    @property
+    def is_text(self) -> bool:
+        parent, _, last = self.key.rpartition(".")
+        return (parent if last.isdecimal() else self.key) in _TEXT
+
+    @cached_property
+    def parsed(self) -> types.Override | None:
+        """None where Hydra's grammar refuses the value."""
+        return None if self.text is None else _parsed(self.text)
+
+    @property
+    def is_sweep(self) -> bool:
+        return self.parsed is not None and self.parsed.is_sweep_override()
+
+    @property
+    def value(self) -> Any:
+        text = self.text or ""
+        as_typed = self.is_text and text != "null" and not text.startswith(("[", "'", '"'))
+        value = text if as_typed or self.parsed is None or self.is_sweep else self.parsed.value()
+        return literal(value) if self.is_text and self.key.startswith("data.") and self.key != "data.file" else value
+
+    @property
+    def names(self) -> list[str]:
+        """The options that it chooses from a group."""
+        if self.is_sweep and not self.key.startswith("algorithm"):
+            raise _needs_multirun(self)
+        if (value := self.value) is None:
+            return []
+        if isinstance(value, list):
+            return [str(name) for name in value]
+        return str(value).split(",") if self.key.startswith("algorithm") and "${" not in str(value) else [str(value)]
 
 
 def merged(base: Any, layer: Any) -> Any:
@@ -42,13 +113,18 @@ def dotted_keys(config: Mapping[str, Any], prefix: str = "") -> list[str]:
     return keys
 
 
+def _parsed(text: str) -> types.Override | None:
+    try:
+        with own_hydra():
+            return OverridesParser.create().parse_override(f"key={'null' if text == 'None' else text}")
+    except HydraException:
+        return None
+
+
 def parsed_value(text: str) -> Any:
     """A value as Hydra reads it (3, 0.5, null, [a,b], 'quoted'), or else the text itself."""
-    try:
-        override = OverridesParser.create().parse_override(f"key={'null' if text == 'None' else text}")
-    except HydraException:
-        return text
-    return text if override.is_sweep_override() else override.value()
+    parsed = _parsed(text)
+    return text if parsed is None or parsed.is_sweep_override() else parsed.value()
 
 
 def pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
@@ -59,24 +135,56 @@ def pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
     return found
 
 
-def overridden(config: dict[str, Any], override: str) -> dict[str, Any]:
-    """Apply `key=value`, `+key=value` (a new key) or `~key` (remove it)."""
-    target, has_value, text = override.partition("=")
-    key = target.lstrip("+~")
-    if not key or not (has_value or target.startswith("~")):
-        raise ConfigError(f"{without_secrets(override)!r} is not an override. Write KEY=VALUE, as in scoring=thesis.")
-    known = dotted_keys(config)
+def overridden(config: dict[str, Any], override: Override) -> dict[str, Any]:
+    key, known = override.key, dotted_keys(config)
     is_open = key.startswith(_MAPPINGS) and (key.count(".") > 1 or not key.startswith("algorithm."))
-    if key not in known and (target.startswith("~") or not (target.startswith("+") or is_open)):
+    in_list = any(isinstance(node, list | tuple) for node in _nodes_above(config, key))
+    if key not in known and not in_list and (override.removes or not (override.adds or is_open)):
         raise ConfigError(unknown_key(key, known))
-    if target.startswith("~"):
-        return _without(config, key)
-    as_typed = key in _TEXT and text != "null" and not text.startswith(("[", "'", '"'))
-    return merged(config, nested(key, text if as_typed else parsed_value(text)))
+    if override.is_sweep and not override.is_text:
+        is_words = all(part.strip().isidentifier() for part in (override.text or "").split(","))
+        if not (is_words and key.startswith(_FREE_FORM)):  # An estimator may well take the text `a,b`.
+            raise _needs_multirun(override)
+    changed: dict[str, Any] = _changed(config, key.split("."), override)
+    return changed
 
 
-def _without(config: dict[str, Any], key: str) -> dict[str, Any]:
+def _needs_multirun(override: Override) -> ConfigError:
+    return ConfigError(
+        f"{without_secrets(override.line)} gives several values. For one sweep with each, use `sweep -m`; "
+        "write a list as [a,b], and quote a text."
+    )
+
+
+def _nodes_above(node: Any, key: str) -> list[Any]:
     first, _, rest = key.partition(".")
+    return [node, *(_nodes_above(node.get(first), rest) if rest and isinstance(node, dict) else [])]
+
+
+def _changed(node: Any, parts: list[str], override: Override) -> Any:
+    first, *rest = parts
+    place: Any = first
+    if isinstance(node, list | tuple):
+        if not first.isdecimal() or (place := int(first)) >= len(node):
+            raise ConfigError(
+                f"{override.key} names no item of a list of {len(node)}, which are numbered from 0. "
+                "To lengthen a list, give all of it, as [a,b]."
+            )
+        node = list(node)
+    elif not isinstance(node, dict) or first not in node:
+        if override.removes:
+            raise ConfigError(f"There is no setting {override.key!r} to remove.")
+        return merged(node, nested(".".join(parts), override.value))
+    elif not rest and not override.removes:
+        return merged(node, {first: override.value})
+    else:
+        node = dict(node)
     if rest:
-        return config | {first: _without(config[first], rest)}
-    return {name: value for name, value in config.items() if name != first}
+        node[place] = _changed(node[place], rest, override)
+    elif not override.removes:
+        node[place] = merged(node[place], override.value)
+    elif override.text is None or override.value in (None, node[place]):
+        del node[place]
+    else:
+        raise ConfigError(without_secrets(f"{override.line} removes nothing, as {override.key} is {node[place]!r}."))
+    return node

@@ -5,7 +5,7 @@ from typing import Any
 from pydantic import ValidationError
 
 from rai_tracker.config.schema import Settings
-from rai_tracker.errors import ConfigError, suggestion, without_secrets
+from rai_tracker.errors import ConfigError, secret_variable_in, suggestion, without_secrets
 from rai_tracker.evaluation.aspects import check_weights
 
 
@@ -23,6 +23,9 @@ def validated(config: dict[str, Any], known_keys: list[str]) -> Settings:
     for name in (*settings.algorithms, *settings.search.algorithms):
         if name not in settings.algorithm:
             raise ConfigError(f"There is no algorithm {name!r}. {suggestion(name, settings.algorithm)}")
+    for key, shown in {"name": settings.name, "tracking.experiment": settings.tracking.experiment}.items():
+        if variable := secret_variable_in(shown or ""):
+            raise ConfigError(f"{key} holds the secret ${variable}, and names are published. Choose another name.")
     return settings
 
 
@@ -40,6 +43,7 @@ def _explained(error: ValidationError, known_keys: list[str]) -> str:
 
 
 def unknown_key(key: str, known_keys: list[str]) -> str:
+    known_keys = [known for known in known_keys if known != key]  # A file may have brought it in.
     last = key.rpartition(".")[2]
     same_ending = [known for known in known_keys if known.endswith(f".{last}")]
     hint = f"Did you mean {same_ending[0]!r}?" if len(same_ending) == 1 else suggestion(key, known_keys, most=0)

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from rai_tracker.errors import without_secrets
 from rai_tracker.evaluation.description import Description
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.evaluation.repeats import fresh_seeds
@@ -48,7 +49,7 @@ def failed_trial(job: Job, name: str, params: dict[str, Any], error: str) -> Sco
     ids = {"data_id": job.dataset.data_id, "scoring_id": job.scorer.plan.scoring_id}
     return Scored(
         evaluation=Evaluation.model_validate(
-            {"algorithm": name, "params": params, "status": "failed", "error": error, **ids}
+            {"algorithm": name, "params": params, "status": "failed", "error": without_secrets(error), **ids}
         )
     )
 
