@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from rai_tracker.data.settings import Columns
+
 
 @dataclass(frozen=True, kw_only=True)
 class Dimension:
@@ -35,6 +37,8 @@ class Algorithm:
     """What `fit` needs as `sensitive_features`: nothing, one column of two groups, or any groups."""
     input: Literal["points", "table"] = "points"
     """`table` passes the feature columns unencoded, and the groups as text."""
+    columns: Columns = "ruler"
+    """What it makes of the columns for itself. Its clusters are scored on the sweep's ruler all the same."""
     max_rows: int | None = None
     """Past this, fit on a sample and assign the other rows."""
     pair_bytes: int = 0

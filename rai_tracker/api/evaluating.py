@@ -21,6 +21,7 @@ from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.writing import refuse_overwrite
+from rai_tracker.data.own_columns import encoded_as
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.finishing import finishing, in_this_process
@@ -164,10 +165,11 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     settings = request.settings
     # Logged by its id, as `latest` would mean another run tomorrow.
     evaluate = settings.evaluate.model_copy(update={"model": origin.run_id or reference})
-    table = open_table(request, encoder=model.encoder)
+    table = open_table(request, encoder=model.ruler or model.encoder)
     dataset = table.prepared.dataset
     model.check_columns(list(dataset.table.columns), table.name, ignore_groups=False)
-    labels = model.place(dataset.points, {grouping.name: grouping.codes for grouping in dataset.groupings})
+    points = encoded_as(dataset, model.encoder.encodings).points
+    labels = model.place(points, {grouping.name: grouping.codes for grouping in dataset.groupings})
     return _Subject(
         settings=settings.model_copy(update={"evaluate": evaluate}),
         table=table,

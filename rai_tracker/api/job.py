@@ -24,10 +24,18 @@ from rai_tracker.store.runs import ColumnSummary, Setup
 
 def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algorithm], list[str]]:
     """With notes on those skipped. One that was asked for by name is never skipped, but refused."""
+    if settings.limits.blind and (read := [n for n in dataset.encoder.sensitive_columns if n in dataset.features]):
+        raise ConfigError(
+            f"--blind forbids reading {read[0]!r} to place people, but it is clustered on. "
+            "Remove it from --feature, and use a scoring whose cluster_on_sensitive is false."
+        )
     usable, skipped = [], defaultdict[str, list[str]](list)
     for name in dict.fromkeys(settings.algorithms or settings.search.algorithms):
         algorithm = build_algorithm(name, settings.algorithm[name])
-        if (obstacle := missing_groups(algorithm, dataset)) is None:
+        if settings.limits.blind and algorithm.places_with_groups:
+            if settings.algorithms:
+                raise ConfigError(f"{name} reads a sensitive column to place people, which --blind forbids.")
+        elif (obstacle := missing_groups(algorithm, dataset)) is None:
             usable.append(algorithm)
         elif settings.algorithms:
             raise ConfigError(f"{obstacle}.")

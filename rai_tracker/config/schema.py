@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
 from rai_tracker.algorithms.algorithm import Dimension
-from rai_tracker.data.settings import ReadOptions, Roles, Space
+from rai_tracker.data.settings import Columns, ReadOptions, Roles, Space
 from rai_tracker.evaluation.findings.settings import FindingSettings
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
@@ -57,6 +57,7 @@ class AlgorithmSpec(Section):
     space: dict[str, Dimension] = {}
     groups: Literal["none", "two", "any"] = "none"
     input: Literal["points", "table"] = "points"
+    columns: Columns = "ruler"
     max_rows: Annotated[int, Field(ge=10)] | None = None
     pair_bytes: NonNegativeInt = 0
     rule: str = "learned"
@@ -178,7 +179,7 @@ class Settings(Section):
     ui: Ui
     tracking: Tracking
     output: Output
-    scoring: Annotated[Scoring, Setting("standard, thesis or extended.", functions=(*FITTING, "compare"))]
+    scoring: Annotated[Scoring, Setting("standard, robust, extended or thesis.", functions=(*FITTING, "compare"))]
     metric: dict[str, dict[str, Any]]
     algorithm: dict[str, AlgorithmSpec]
 

@@ -14,10 +14,11 @@ from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
 from rai_tracker.data.columns.values import Values, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.data.encoding.encoder import Encoder
-from rai_tracker.data.encoding.fitting import fit_feature
+from rai_tracker.data.encoding.fitting import fit_features
 from rai_tracker.data.encoding.frozen import frozen_columns
 from rai_tracker.data.encoding.groups import GroupRule, fit_cut
 from rai_tracker.data.encoding.identity import data_id
+from rai_tracker.data.encoding.treatment import check_treatment
 from rai_tracker.data.files.cells import as_text
 from rai_tracker.data.files.sources import Source, read_table
 from rai_tracker.data.remarks import column_remarks, id_remarks
@@ -64,13 +65,14 @@ def prepare(
         columns = frozen_columns(table, encoder, named, conventions)
     else:
         columns = choose_columns(table, named, space, conventions, held_in)
+    check_treatment(named, columns, space, encoder)
     values = {
         column.name: column.values for column in columns if column.values is not None and column.role != "dropped"
     }
     trained_names = {column.cells.name: column.name for column in columns}
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, values, space, encoder)]
     rules = tuple(rule for rule, _ in assigned)
-    fitted = encoder or _fit_encoder(columns, values, rules, space, table.source)
+    fitted = encoder or _fit_encoder(columns, values, rules, named, space, table.source)
     if (megabytes := len(table) * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
         raise DataError(
             f"Encoded as {len(fitted.axes):,} numbers a row, {table.source} needs {megabytes:,.0f} MB. "
@@ -127,17 +129,25 @@ def _group_rules(
 
 
 def _fit_encoder(
-    columns: list[Column], values: dict[str, Values], rules: tuple[GroupRule, ...], space: Space, source: str
+    columns: list[Column],
+    values: dict[str, Values],
+    rules: tuple[GroupRule, ...],
+    named: NamedColumns,
+    space: Space,
+    source: str,
 ) -> Encoder:
     if not any(column.clustered for column in columns):
         fates = "; ".join(f"{column.name!r}: {column.reason or column.role}" for column in columns[:10])
         raise DataError(f"No column of {source} is left to cluster on ({fates}). Name one with --feature.")
+    features = {column.name: values[column.name] for column in columns if column.clustered}
     return Encoder(
         readings={column.name: column.reading for column in columns if column.role in ("feature", "sensitive")},
-        encodings=tuple(fit_feature(column.name, values[column.name], space) for column in columns if column.clustered),
+        encodings=fit_features(features, space, named.transforms, named.weights),
         rules=rules,
         ids=_in_role(columns, "id"),
         outcomes=_in_role(columns, "outcome"),
+        transforms=named.transforms,
+        weights=named.weights,
     )
 
 

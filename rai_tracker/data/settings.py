@@ -8,6 +8,9 @@ from pydantic import Field, PositiveInt
 
 from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs
 
+Columns = Literal["ruler", "prepared", "numbers"]
+"""What an algorithm is fitted on: the columns as they are scored, with their blemishes mended, or only the numbers."""
+
 
 def _bands(flag: str, texts: Sequence[str]) -> dict[str, list[str]]:
     return {column: cuts.strip("[]").split(",") for column, cuts in column_pairs(flag, texts).items()}
@@ -43,13 +46,20 @@ class Roles:
         dict[str, tuple[float, ...]],
         Setting("Groups of a sensitive number, as in age=30,50,65.", "--bands COL=CUTS", TABLE, parse=_bands),
     ] = field(default_factory=dict)
+    transform: Annotated[
+        dict[str, Literal["log", "rank", "clip", "none"]],
+        Setting("Reshape a number: log, rank, clip or none.", "--transform COL=KIND", TABLE, parse=column_pairs),
+    ] = field(default_factory=dict)
+    weight: Annotated[
+        dict[str, float], Setting("Multiply a column's coordinates.", "--weight COL=W", TABLE, parse=column_pairs)
+    ] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Space:
     """The ruler that scores are measured with. All of it enters `scoring_id`, so a new field would change every id."""
 
-    encoding: Literal["standard", "thesis"] = "standard"
+    encoding: Literal["standard", "robust", "thesis"] = "standard"
     distance: Literal["euclidean", "manhattan", "cosine", "gower"] = "euclidean"
     cluster_on_sensitive: bool = False
     max_categories: Annotated[int, Field(ge=2)] = 30

@@ -8,7 +8,7 @@ from typing import Annotated
 
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.record import Evaluation, Finding, Violation
-from rai_tracker.setting import Setting
+from rai_tracker.setting import FITTING, Setting
 
 UNDEFINED = "undefined"
 _ROUNDING = 1e-9
@@ -23,6 +23,7 @@ class Limits:
     max_cluster_share: Annotated[float, Setting("Of the rows that are not noise.")] = 0.9
     max_noise_share: float = 0.2
     at_least: Annotated[dict[str, float], Setting("Floors on any score or aspect.")] = field(default_factory=dict)
+    blind: Annotated[bool, Setting("No model may read a sensitive column to place a row.", "--blind", FITTING)] = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.min_clusters <= self.max_clusters:
@@ -52,6 +53,9 @@ class Limits:
         """The evaluation with its violations and its status."""
         undefined = [violation for violation in evaluation.violations if violation.limit == UNDEFINED]
         violations = [*self._of_sizes(evaluation), *self._of_floors(evaluation), *undefined]
+        if self.blind and evaluation.uses_sensitive:
+            message = "it reads a sensitive column to place people, against limits.blind"
+            violations.append(Violation(limit="limits.blind", reason="reads the group", message=message))
         return evaluation.model_copy(update={"violations": violations, "status": "rejected" if violations else "ok"})
 
     def _of_sizes(self, evaluation: Evaluation) -> Iterator[Violation]:

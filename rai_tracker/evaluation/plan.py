@@ -52,5 +52,8 @@ def plan(metrics: Mapping[str, Metric], weights: Weights, situation: Situation, 
             if aspect == "rai" or aspect in totals.aspects
         },
     }
+    encoder = situation.dataset.encoder
+    if encoder.transforms or encoder.weights:  # Absent otherwise, so that a run without them keeps its id.
+        scoring["columns"] = {"transform": encoder.transforms, "weight": encoder.weights}
     decisive = frozenset(counting | (set(named) & set(applying)))
     return Plan(metrics=applying, decisive=decisive, not_applicable=obstacles, weights=weights, scoring=scoring)

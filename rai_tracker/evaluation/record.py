@@ -42,6 +42,35 @@ class Interval(Record):
     high: float
 
 
+class Natural(Record):
+    """What the test for gaps found."""
+
+    clusters: int
+    """1 where no gap was found."""
+    sizes: list[int]
+    columns: list[str] = []
+    """Those that were tested."""
+
+
+class Segment(Record):
+    cluster: int
+    name: str | None = None
+    description: str
+    rows: int
+    stability: float | None = None
+    """Its mean overlap with its best match in refits of resampled rows. None where nothing can be refitted."""
+    set_apart: bool | None = None
+    """Whether there is a gap between it and every other cluster. None where that cannot be tested."""
+    rule: str | None = None
+    rule_is_exact: bool = False
+    rule_covers: float | None = None
+    """For a rule that only imitates the model: the share of the members that meet it."""
+    rule_is_right: float | None = None
+    """And the share of those who meet it that are members."""
+    outcomes: dict[str, float | str | dict[str, float | str] | None] = {}
+    """A number's mean, or each value's share. A share that would give a small count away is a range, as text."""
+
+
 class Evaluation(Record):
     run_id: str | None = None
     algorithm: str
@@ -67,6 +96,11 @@ class Evaluation(Record):
     partition_id: str | None = None
     uses_sensitive: bool = False
     """Whether a sensitive column decides where people are placed."""
+    fitted_with_sensitive: bool = False
+    passed_over: Literal["merges_segments", "uses_sensitive"] | None = None
+    """Why a trial within the limits could not win."""
+    segments: list[Segment] = []
+    """Only of a model that was examined: a winner, a fair alternative or an evaluation."""
     confirmed: Interval | None = None
     """A finalist's objective, measured again."""
     tied_with_best: bool | None = None

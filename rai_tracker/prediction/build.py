@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score, pairwise_distances_argmin
 
 from rai_tracker.algorithms.fit import Candidate, Fit
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.own_columns import seen_as
 from rai_tracker.kernels.threads import serial_libraries
 from rai_tracker.prediction.baseline import FEWEST_ROWS, column_baseline
 from rai_tracker.prediction.learning import TAUGHT_ROWS, Teacher, learn_rule
@@ -30,6 +31,7 @@ def build_model(dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | 
     """`labels` are the dataset's clusters as users see them. Without the candidate behind them, a rule is learned."""
     is_of_use = candidate and (candidate.algorithm.rule != "learned" or hasattr(candidate.estimator(), "predict"))
     fit = candidate.fit(dataset) if candidate and is_of_use else None
+    scored, dataset = dataset, seen_as(dataset, candidate.algorithm.columns) if candidate else dataset
     audited = {grouping.name: np.flatnonzero(grouping.counted).tolist() for grouping in dataset.audited}
     uses_groups = candidate is not None and candidate.algorithm.places_with_groups
     no_groups = np.empty((len(dataset), 0))
@@ -55,6 +57,7 @@ def build_model(dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | 
     return Model(
         algorithm=candidate.algorithm.name if candidate else "labels",
         encoder=dataset.encoder,
+        ruler=None if dataset.encoder is scored.encoder else scored.encoder,
         rule=rule,
         blind_rule=blind_rule,
         agreement=agreement,

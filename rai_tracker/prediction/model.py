@@ -29,6 +29,9 @@ DESCRIPTION, ARRAYS = FILE_NAMES = ("model.json", "arrays.npz")
 class Model:
     algorithm: str
     encoder: Encoder
+    """From raw rows to the points that the rule reads."""
+    ruler: Encoder | None = None
+    """The one that its run was scored with, where the model treats the columns in a way of its own."""
     rule: Rule
     blind_rule: Rule | None
     """Where `rule` uses the groups, the one that does without."""
@@ -131,6 +134,7 @@ class Model:
             "cluster_sizes": self.cluster_sizes,
             "baselines": self.baselines,
             "encoder": self.encoder.to_dict(),
+            "ruler": self.ruler and self.ruler.to_dict(),
         }
         arrays = {
             f"{name}.{part.name}": getattr(rule, part.name) for name, rule in rules.items() for part in fields(rule)
@@ -156,6 +160,7 @@ class Model:
             return cls(
                 algorithm=description["algorithm"],
                 encoder=Encoder.from_dict(description["encoder"]),
+                ruler=Encoder.from_dict(description["ruler"]) if description.get("ruler") else None,
                 rule=rules["rule"],
                 blind_rule=rules.get("blind_rule"),
                 agreement=description["agreement"],

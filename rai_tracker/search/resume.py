@@ -37,12 +37,14 @@ def check_same_sweep(stored: Run, setup: Setup, experiment: str | None) -> None:
 
 
 def _matters(key: str, before: dict[str, Any], now: dict[str, Any]) -> bool:
+    if key.startswith(("data.transform.", "data.weight.")):
+        return True
     if any(key == free or key.startswith(f"{free}.") for free in _FREE):
         return False
-    section, name, *_ = *key.split("."), ""
-    if section == "algorithm":  # One that was added or removed shows in `algorithms`.
-        return name in before["algorithm"] and name in now["algorithm"]
-    # A setting that a later version introduced is no change.
+    section, name, part, *_ = *key.split("."), "", ""
+    # A setting that a later version introduced is no change, and an added algorithm shows in `algorithms`.
+    if section == "algorithm":
+        return part in before["algorithm"].get(name, ()) and name in now["algorithm"]
     return key.startswith(_OPEN_MAPPINGS) or not isinstance(before.get(section), dict) or name in before[section]
 
 

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Any, Literal
 
 from rai_tracker.evaluation.description import Count, Description
-from rai_tracker.evaluation.record import Evaluation, Finding, Record
+from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Record
 
 FORMAT_VERSION = 1
 
@@ -54,6 +54,8 @@ class Outcome(Record):
 
     objective: str
     best: Evaluation | None = None
+    highest_score: Evaluation | None = None
+    """The highest objective within the limits, whether or not it could win."""
     finalists: list[Evaluation] = []
     best_by_clusters: dict[str, Evaluation] = {}
     fair_alternative: Evaluation | None = None
@@ -70,8 +72,14 @@ class Outcome(Record):
     stopped: Literal["trials", "exhausted", "time_limit", "interrupted"] = "trials"
 
     def evaluations(self) -> list[Evaluation]:
-        chosen = [self.best, self.fair_alternative, *self.finalists, *self.best_by_clusters.values(), *self.trials]
-        return [evaluation for evaluation in chosen if evaluation is not None]
+        chosen = [
+            self.best,
+            self.highest_score,
+            self.fair_alternative,
+            *self.finalists,
+            *self.best_by_clusters.values(),
+        ]
+        return [evaluation for evaluation in (*chosen, *self.trials) if evaluation is not None]
 
 
 class Run(Record):
@@ -95,6 +103,8 @@ class Run(Record):
     unconfirmed: Evaluation | None = None
     """A finalist's evaluation before its second measuring, which a sweep that is extended starts from."""
     description: Description | None = None
+    natural: Natural | None = None
+    """Of a sweep's or an evaluation's table. None where it was not tested."""
     setup: Setup | None = None
     """A trial's is kept with its sweep, and filled in when the trial is looked up."""
     outcome: Outcome | None = None

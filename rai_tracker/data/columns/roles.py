@@ -19,6 +19,8 @@ class NamedColumns:
     ids: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
     bands: dict[str, tuple[float, ...]] = field(default_factory=dict)
+    transforms: dict[str, str] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)
 
     @property
     def sensitive(self) -> tuple[str, ...]:
@@ -41,6 +43,8 @@ def resolve_roles(roles: Roles, table: Table) -> NamedColumns:
         ids=columns("--id", roles.id),
         outcomes=columns("--outcome", roles.outcome),
         bands={_column("--bands", name, table): _edges(name, edges) for name, edges in roles.bands.items()},
+        transforms={_column("--transform", name, table): kind for name, kind in roles.transform.items()},
+        weights={_column("--weight", name, table): weight for name, weight in roles.weight.items()},
     )
     _refuse_conflicts(named)
     return named

@@ -8,7 +8,7 @@ MISSING = "(missing)"
 
 @dataclass(frozen=True, kw_only=True)
 class Axis:
-    """`point * scale + offset` gives back the table's value.
+    """`point * scale + offset` gives back the table's value, unless its `Feature` has a transform or a weight.
 
     That is the number itself, a date as days since 1970, 1 or 0 for an indicator, or an ordinal's
     index into `categories` (-1 when missing).

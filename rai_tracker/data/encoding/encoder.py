@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -17,6 +17,7 @@ from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
 from rai_tracker.data.encoding.axis import Axis
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.groups import Cut, GroupRule
+from rai_tracker.data.encoding.transforms import Transform
 from rai_tracker.data.files.cells import Cells, find_name, to_arrow
 from rai_tracker.data.files.frames import frame_columns
 from rai_tracker.errors import DataError, suggestion
@@ -41,6 +42,9 @@ class Encoder:
     rules: tuple[GroupRule, ...] = ()
     ids: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
+    transforms: dict[str, str] = field(default_factory=dict)
+    weights: dict[str, float] = field(default_factory=dict)
+    """With `transforms`, what the user asked for. The features hold what was made of it."""
 
     @cached_property
     def axes(self) -> tuple[Axis, ...]:
@@ -74,7 +78,8 @@ class Encoder:
                 slots, unseen = feature.place(column)
                 (indicators if feature.axes[0].kind == "indicator" else numbers)[start] = slots
             else:
-                numbers[start] = as_numbers(column)
+                plain = as_numbers(column)
+                numbers[start] = plain if feature.transform is None else feature.transformed(plain)
             for name, count in (("missing", int(np.count_nonzero(gaps))), ("unseen", unseen)):
                 if count:
                     adjustments[name][feature.column] = count
@@ -87,6 +92,7 @@ class Encoder:
         points = np.empty((rows, width))
         offsets, scales = np.array([(axis.offset, axis.scale) for axis in self.axes]).T.copy()
         fills = np.array([feature.fill for feature in self.encodings for _ in feature.axes])
+        weights = np.array([feature.weight for feature in self.encodings for _ in feature.axes])
         places, starts = np.array(list(numbers), np.intp), np.array(list(indicators), np.intp)[:, None]
         step = max(256, _BLOCK_BYTES // (8 * width))
         corners = starts + np.arange(min(step, rows)) * width
@@ -106,6 +112,8 @@ class Encoder:
                 part -= offsets[places, None]
                 part /= scales[places, None]
                 block[:, places if indicators else slice(None)] = part.T
+            if (weights != 1).any():
+                block *= weights
 
         with ThreadPoolExecutor(_THREADS) as threads:
             list(threads.map(fill, range(0, rows, step)))
@@ -134,17 +142,22 @@ class Encoder:
             )
         return cls(
             readings={name: Reading(**reading) for name, reading in stored["readings"].items()},
-            encodings=tuple(
-                Feature(**{**feature, "axes": tuple(Axis(**_frozen(axis)) for axis in feature["axes"])})
-                for feature in stored["encodings"]
-            ),
+            encodings=tuple(map(_feature, stored["encodings"])),
             rules=tuple(
                 GroupRule(**{**_frozen(rule), "cuts": tuple(Cut(**_frozen(cut)) for cut in rule["cuts"])})
                 for rule in stored["rules"]
             ),
             ids=tuple(stored["ids"]),
             outcomes=tuple(stored["outcomes"]),
+            transforms=stored.get("transforms", {}),
+            weights=stored.get("weights", {}),
         )
+
+
+def _feature(stored: Mapping[str, Any]) -> Feature:
+    axes = tuple(Axis(**_frozen(axis)) for axis in stored["axes"])
+    transform = stored.get("transform") and Transform(**_frozen(stored["transform"]))
+    return Feature(**{**stored, "axes": axes, "transform": transform})
 
 
 def require_column(name: str, names: list[str], source: str) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 
 from rai_tracker.data.columns.values import Levels
 from rai_tracker.data.encoding.axis import Axis
+from rai_tracker.data.encoding.transforms import Transform
 from rai_tracker.data.files.cells import recoded
 
 
@@ -19,6 +20,18 @@ class Feature:
     """A category's key ("" for missing) to its indicator, or to its ordinal code."""
     pool: int = -1
     """The indicator of the rare categories, which unseen ones join."""
+    transform: Transform | None = None
+    weight: float = 1.0
+    """Multiplies all of the column's coordinates, last of all."""
+
+    def transformed(self, numbers: np.ndarray) -> np.ndarray:
+        filled = np.where(np.isnan(numbers), self.fill, numbers)
+        return filled if self.transform is None else self.transform.apply(filled)
+
+    def coordinates(self, numbers: np.ndarray) -> np.ndarray:
+        """Of a number or a date, from its values in the table's units."""
+        [axis] = self.axes
+        return (self.transformed(numbers) - axis.offset) / axis.scale * self.weight
 
     def place(self, levels: Levels) -> tuple[np.ndarray, int]:
         """Each row's slot (-1 for none), and how many rows hold a category that the fit never saw."""

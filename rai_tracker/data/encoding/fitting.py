@@ -1,32 +1,63 @@
 """Settling how a feature column is encoded, from its values."""
 
+from collections.abc import Mapping
+from dataclasses import replace
+
 import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.columns.values import Levels, Values
 from rai_tracker.data.encoding.axis import MISSING, Axis
 from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.encoding.preparation import fit_transform, repeated_quantities
 from rai_tracker.data.settings import Space
 
 
-def fit_feature(column: str, values: Values, space: Space) -> Feature:
-    if isinstance(values, Levels):
-        if space.encoding == "standard":
-            return _indicators(column, values, space.max_categories)
-        axis = Axis(column=column, kind="ordinal", categories=values.labels)
-        return Feature(column=column, axes=(axis,), slots={key: code for code, key in enumerate(values.keys)})
+def fit_features(
+    columns: Mapping[str, Values], space: Space, transforms: Mapping[str, str], weights: Mapping[str, float]
+) -> tuple[Feature, ...]:
+    """The user's transforms and weights take the place of those that a robust encoding would choose."""
+    robust = space.encoding == "robust"
+    features = {
+        name: _category(name, values, space)
+        if isinstance(values, Levels)
+        else _number(name, values, space, transforms.get(name, "mend" if robust else "none"))
+        for name, values in columns.items()
+    }
+    shared: dict[str, float] = {}
+    if robust:
+        numbers = {n: features[n].coordinates(as_numbers(v)) for n, v in columns.items() if not isinstance(v, Levels)}
+        shared = {name: len(names) ** -0.5 for names in repeated_quantities(numbers) for name in names}
+    return tuple(
+        replace(feature, weight=weights.get(name, shared.get(name, 1.0))) for name, feature in features.items()
+    )
+
+
+def _category(column: str, values: Levels, space: Space) -> Feature:
+    if space.encoding != "thesis":
+        return _indicators(column, values, space.max_categories)
+    axis = Axis(column=column, kind="ordinal", categories=values.labels)
+    return Feature(column=column, axes=(axis,), slots={key: code for code, key in enumerate(values.keys)})
+
+
+def _number(column: str, values: np.ndarray, space: Space, kind: str) -> Feature:
     is_date = values.dtype.kind == "M"
     numbers = as_numbers(values)
     gaps = np.isnan(numbers)
     present = numbers[~gaps] if gaps.any() else numbers
+    # A date's zero is arbitrary, so it has no logarithm.
+    transform = fit_transform("clip" if is_date and kind == "mend" else kind, present)
     fill, offset, scale = -1.0, 0.0, 1.0
-    if space.encoding == "standard":
+    if space.encoding != "thesis":
         fill = float(np.median(present)) if len(present) else 0.0
         filled = np.where(gaps, fill, numbers) if gaps.any() else numbers
-        offset, scale = (float(filled.mean()), float(filled.std()) or 1.0) if np.ptp(filled) else (fill, 1.0)
+        filled = filled if transform is None else transform.apply(filled)
+        offset, scale = (
+            (float(filled.mean()), float(filled.std()) or 1.0) if np.ptp(filled) else (float(filled[0]), 1.0)
+        )
     whole = bool((present == np.rint(present)).all())
     axis = Axis(column=column, kind="date" if is_date else "number", offset=offset, scale=scale, whole=whole)
-    return Feature(column=column, axes=(axis,), fill=fill, slots={})
+    return Feature(column=column, axes=(axis,), fill=fill, slots={}, transform=transform)
 
 
 def _indicators(column: str, levels: Levels, most: int) -> Feature:

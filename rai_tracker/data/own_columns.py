@@ -1,0 +1,57 @@
+"""What an algorithm makes of the columns for itself, apart from the ruler that its clusters are scored with."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rai_tracker.data.cache import DerivedCache
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.encoding.fitting import fit_features
+from rai_tracker.data.settings import Columns
+
+
+def seen_as(dataset: Dataset, columns: Columns) -> Dataset:
+    return dataset if columns == "ruler" else dataset.derive(_prepared, columns)
+
+
+def measured_columns(dataset: Dataset) -> list[str]:
+    """The number and date features that are more than flags. A sensitive one is never among them."""
+    numbers = [f.column for f in dataset.encoder.encodings if f.axes[0].kind in ("number", "date")]
+    sensitive = dataset.encoder.sensitive_columns
+    return [name for name in numbers if name not in sensitive and _has_three_values(dataset.numbers(name))]
+
+
+def encoded_as(dataset: Dataset, features: tuple[Feature, ...]) -> Dataset:
+    """The same rows under other features, which treat categories as the dataset's own do."""
+    if features == dataset.encoder.encodings:
+        return dataset
+    read = {*(feature.column for feature in features), *dataset.encoder.sensitive_columns}
+    readings = {name: reading for name, reading in dataset.encoder.readings.items() if name in read}
+    encoder = replace(dataset.encoder, encodings=features, readings=readings)
+    blocks = [
+        feature.coordinates(dataset.numbers(feature.column))
+        if feature.axes[0].kind in ("number", "date")
+        else dataset.points[:, [at for at, axis in enumerate(dataset.axes) if axis.column == feature.column]]
+        for feature in features
+    ]
+    points = np.ascontiguousarray(np.column_stack(blocks))
+    return replace(
+        dataset, points=points, axes=encoder.axes, features=encoder.features, encoder=encoder, cache=DerivedCache()
+    )
+
+
+def _prepared(dataset: Dataset, columns: Columns) -> Dataset:
+    encoder, names = dataset.encoder, dataset.derive(measured_columns)
+    if columns == "numbers" and not names:
+        raise ValueError("no feature is a number with three or more values")
+    values = {name: dataset.table[name].to_numpy() for name in names}
+    space = replace(dataset.space, encoding="robust")
+    mended = {f.column: f for f in fit_features(values, space, encoder.transforms, encoder.weights)}
+    kept = [feature for feature in encoder.encodings if columns == "prepared" or feature.column in mended]
+    return encoded_as(dataset, tuple(mended.get(feature.column, feature) for feature in kept))
+
+
+def _has_three_values(numbers: np.ndarray) -> bool:
+    present = numbers[~np.isnan(numbers)]
+    return bool(len(present) and ((present > present.min()) & (present < present.max())).any())
