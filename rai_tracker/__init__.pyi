@@ -35,7 +35,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     scoring
-        standard, thesis or extended.
+        standard, robust, extended or thesis.
     clusters
         The allowed numbers of clusters.
     preset
@@ -44,7 +44,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
         Your own config, algorithms and metrics.
     """
 
-def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, name: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
+def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, name: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
     """Score one clustering.
 
     Parameters
@@ -75,6 +75,10 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         Report this column by cluster; never a feature.
     bands
         Groups of a sensitive number, as in age=30,50,65.
+    transform
+        Reshape a number: log, rank, clip or none.
+    weight
+        Multiply a column's coordinates.
     encoding
         The file's text encoding.
     separator
@@ -91,6 +95,8 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         As kmeans or dbscan.
     params
         Pin an estimator parameter.
+    blind
+        No model may read a sensitive column to place a row.
     name
         A name for the run. The same sweep under the same name continues.
     seed
@@ -106,7 +112,7 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
     save_labels
         Write each row's cluster as CSV.
     scoring
-        standard, thesis or extended.
+        standard, robust, extended or thesis.
     clusters
         The allowed numbers of clusters.
     preset
@@ -163,7 +169,7 @@ def history(*, overrides: Sequence[str] = (), store: str | PathLike[str] | None 
         Your own config, algorithms and metrics.
     """
 
-def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
     """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
 
     Parameters
@@ -186,6 +192,10 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
         Report this column by cluster; never a feature.
     bands
         Groups of a sensitive number, as in age=30,50,65.
+    transform
+        Reshape a number: log, rank, clip or none.
+    weight
+        Multiply a column's coordinates.
     encoding
         The file's text encoding.
     separator
@@ -202,6 +212,8 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
         As kmeans or dbscan.
     params
         Pin an estimator parameter.
+    blind
+        No model may read a sensitive column to place a row.
     objective
         rai, min_aspect, weakest_weighted, pareto, or any score.
     trials
@@ -233,7 +245,7 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
     save_labels
         Write each row's cluster as CSV.
     scoring
-        standard, thesis or extended.
+        standard, robust, extended or thesis.
     clusters
         The allowed numbers of clusters.
     preset
