@@ -17,7 +17,6 @@ from benchmarks.measuring import DATA
 from rai_tracker.algorithms.algorithm import Algorithm, Dimension
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fit import Candidate
-from rai_tracker.algorithms.nearest import nearest_drawn
 from rai_tracker.algorithms.units import in_data_units
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import prepare
@@ -70,15 +69,11 @@ def time_trial(name: str, params: dict[str, Any], dataset: Dataset) -> None:
     params = params | {key: in_data_units(d, d.default, params, dataset, cap) for key, d in space.items() if d.unit}
     candidate = Candidate(algorithm, params)
     candidate.fit(dataset.take(np.arange(100)))  # Compiles.
-    once = 0.0
-    if cap and not hasattr(algorithm.estimator, "predict"):
-        once = sum(timed(partial(nearest_drawn, rows, cap))[1] for rows in (dataset, sample))
-    labels, first = timed(partial(candidate.labels, dataset))
-    refit = candidate.clustering(dataset, labels).refit
-    assert refit is not None
+    fit, first = timed(partial(candidate.fit, dataset))
+    refit = candidate.clustering(dataset, fit.labels).sample.refit_rows
     omitted = np.array_split(np.random.default_rng(0).permutation(len(sample))[: len(sample) // 20], REFITS)
-    refits = sum(timed(partial(refit, sample.take(np.delete(np.arange(len(sample)), rows))))[1] for rows in omitted)
-    print(f"{name} {params}: {first + refits:.1f} s, of which refits {refits:.1f}; once per process {once:.1f} s")
+    refits = sum(timed(partial(refit, np.delete(np.arange(len(sample)), rows)))[1] for rows in omitted)
+    print(f"{name} {params}: {first + refits:.1f} s, of which refits {refits:.1f}")
 
 
 @threadpool_limits.wrap(1)

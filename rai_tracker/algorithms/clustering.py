@@ -80,6 +80,12 @@ class Clustering:
         """`compute(self, *arguments)`, remembered for this trial. A result that is random takes the seed too."""
         return self.cache.get((compute, arguments), lambda: compute(self, *arguments))
 
+    def refit_rows(self, positions: np.ndarray) -> np.ndarray:
+        """`refit` to these rows of the dataset, in less time. A row may come more than once."""
+        assert self.refit is not None
+        on_rows = getattr(self.refit, "on_rows", None)
+        return on_rows(self.dataset, positions) if on_rows else self.refit(self.dataset.take(positions))
+
     def reseeded(self, seed: int) -> Clustering:
         """The same partition and derived results, under another metric seed."""
         return self if seed == self.seed else replace(self, seed=seed)

@@ -2,7 +2,6 @@
 
 import warnings
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from sklearn.base import clone
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.algorithms.nearest import nearest_drawn
+from rai_tracker.algorithms.rows import Rows
 from rai_tracker.data.dataset import Dataset
 
 _PREDICTED_ROWS = 10_000
@@ -45,24 +45,36 @@ class Candidate:
         ]
         return estimator.set_params(**dict.fromkeys(unseeded, self.seed))
 
-    def fit(self, dataset: Dataset, source: Dataset | None = None) -> Fit:
-        """`source` only saves time: it is the dataset that these rows were taken from, if any."""
-        estimator = self.estimator()
-        rows = dataset.drawn_rows(self.algorithm.max_rows)
-        fitted = dataset if rows is None else dataset.take(rows)
+    def fit(self, dataset: Dataset, positions: np.ndarray | None = None) -> Fit:
+        """With `positions`, the fit to `dataset.take(positions)`, which shares its work with others to the dataset."""
+        estimator, cap = self.estimator(), self.algorithm.max_rows
+        rows = np.arange(len(dataset)) if positions is None else positions
         with warnings.catch_warnings():
             # A search visits poor settings on purpose; their scores say more than hundreds of warnings would.
             warnings.simplefilter("ignore")
-            raw = _fit_labels(estimator, self.algorithm, fitted)
-            if rows is not None:
-                raw = _with_other_rows(estimator, self.algorithm, dataset, rows, raw, source)
-        return Fit(estimator=estimator, raw_labels=raw, labels=numbered_by_size(raw), fitted_rows=len(fitted))
+            if cap is None or cap >= len(rows):
+                raw = _fit_labels(estimator, self.algorithm, dataset, rows)
+            else:
+                drawn = np.sort(np.argpartition(dataset.draw_order[rows], cap)[:cap])
+                others, raw = np.delete(np.arange(len(rows)), drawn), np.empty(len(rows), dtype=np.int64)
+                raw[drawn] = _fit_labels(estimator, self.algorithm, dataset, rows[drawn])
+                raw[others] = _placed(estimator, self.algorithm, dataset, rows[others], rows[drawn], raw[drawn])
+        fitted_rows = min(len(rows), cap or len(rows))
+        return Fit(estimator=estimator, raw_labels=raw, labels=numbered_by_size(raw), fitted_rows=fitted_rows)
 
     def clustering(self, dataset: Dataset, labels: np.ndarray) -> Clustering:
-        return Clustering(dataset=dataset, labels=labels, refit=partial(self._refit, dataset), seed=self.seed)
+        return Clustering(dataset=dataset, labels=labels, refit=_Refit(self), seed=self.seed)
 
-    def _refit(self, whole: Dataset, part: Dataset) -> np.ndarray:
-        return self.fit(part, whole.sample).labels
+
+@dataclass(frozen=True, eq=False)
+class _Refit:
+    candidate: Candidate
+
+    def __call__(self, dataset: Dataset) -> np.ndarray:
+        return self.candidate.fit(dataset).labels
+
+    def on_rows(self, dataset: Dataset, positions: np.ndarray) -> np.ndarray:
+        return self.candidate.fit(dataset, positions).labels
 
 
 def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | pd.DataFrame:
@@ -73,9 +85,21 @@ def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | p
     return np.where(codes < 0, np.nan, codes)
 
 
-def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset) -> np.ndarray:
-    # A copy, as an estimator that scaled its input in place would move the ruler for every later trial.
-    rows = dataset.table[list(dataset.features)] if algorithm.input == "table" else dataset.points.copy()
+def _takes_rows(estimator: Any, algorithm: Algorithm, method: str) -> bool:
+    """A user's subclass of ours may fit in its own way, so an inherited method does not count."""
+    return method in vars(type(estimator)) and algorithm.input == "points" and algorithm.groups == "none"
+
+
+def _fit_labels(estimator: Any, algorithm: Algorithm, whole: Dataset, positions: np.ndarray) -> np.ndarray:
+    if _takes_rows(estimator, algorithm, "fit_rows"):
+        if whole.sample_rows is not None and np.isin(positions, whole.sample_rows).all():
+            whole, positions = whole.sample, whole.sample_rows.searchsorted(positions)  # Where the refits will be.
+        return estimator.fit_rows(Rows.of(whole).take(positions)).astype(np.int64)
+    if algorithm.pair_bytes:
+        Rows.of(whole.sample).table.forget_pairs()  # Room for the estimator's own.
+    # Always a copy, as an estimator that scaled its input in place would move the ruler for every later trial.
+    dataset = whole.take(positions)
+    rows = dataset.table[list(dataset.features)] if algorithm.input == "table" else dataset.points
     groups = {} if algorithm.groups == "none" else {"sensitive_features": sensitive_features(algorithm, dataset)}
     if hasattr(estimator, "fit_predict"):
         labels = estimator.fit_predict(rows, **groups)
@@ -88,22 +112,15 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset) -> np.nd
     return labels.astype(np.int64)
 
 
-def _with_other_rows(
-    estimator: Any,
-    algorithm: Algorithm,
-    dataset: Dataset,
-    rows: np.ndarray,
-    fitted_labels: np.ndarray,
-    source: Dataset | None,
+def _placed(
+    estimator: Any, algorithm: Algorithm, dataset: Dataset, others: np.ndarray, drawn: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     """Rows outside the sample follow the estimator's own rule, or else their nearest sampled row."""
-    labels = np.empty(len(dataset), dtype=np.int64)
-    labels[rows] = fitted_labels
-    others = np.delete(np.arange(len(dataset)), rows)
+    blocks = Rows.of(dataset).take(others).blocks(_PREDICTED_ROWS)
+    if _takes_rows(estimator, algorithm, "predict_rows"):
+        return np.concatenate([estimator.predict_rows(block) for block in blocks])
     if hasattr(estimator, "predict") and algorithm.groups == "none" and algorithm.input == "points":
-        for start in range(0, len(others), _PREDICTED_ROWS):
-            block = others[start : start + _PREDICTED_ROWS]
-            labels[block] = estimator.predict(dataset.points[block])
-    else:
-        labels[others] = labels[nearest_drawn(dataset, len(rows), source)[others]]
-    return labels
+        return np.concatenate([estimator.predict(block.points) for block in blocks])
+    by_row = np.empty(len(dataset), dtype=np.int64)
+    by_row[drawn] = labels
+    return by_row[nearest_drawn(dataset, min(len(drawn), len(dataset) - 1), others, drawn)]

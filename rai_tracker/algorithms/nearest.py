@@ -3,47 +3,58 @@
 import numpy as np
 from sklearn.metrics import pairwise_distances_argmin_min
 
+from rai_tracker.algorithms.rows import Rows
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.kernels.sparse import nearest_rows
+
+_ROUNDING = 1e-12
+_BLOCK_ROWS = 20_000
 
 
-def nearest_drawn(dataset: Dataset, count: int, source: Dataset | None = None) -> np.ndarray:
-    """Per row, the position of the nearest of `dataset.drawn_rows(count)`.
+def nearest_drawn(dataset: Dataset, count: int, wanted: np.ndarray, drawn: np.ndarray) -> np.ndarray:
+    """For each of the `wanted` rows, the nearest of the `drawn` ones.
 
-    A refit sees `source` less a few rows, so nearly all of its answers are those already found for `source`.
+    Those are `dataset.drawn_rows(count)` but for a few, so nearly all answers are the ones already found for that.
     """
-    in_source = None if source is None else _positions_in(source, dataset)
-    if source is None or in_source is None:
-        return dataset.derive(_nearest, count)[0]
-    drawn = dataset.drawn_rows(count)
-    assert drawn is not None
-    position = np.full(len(source), -1)
-    position[in_source[drawn]] = drawn
-    source_nearest, source_distances = source.derive(_nearest, count)
-    nearest = position[source_nearest[in_source]]
-    newcomers = drawn[~np.isin(in_source[drawn], np.asarray(source.drawn_rows(count)))]
-    orphans = np.flatnonzero(nearest < 0)
-    if len(newcomers):
-        candidates, distances = _nearest_among(dataset.points, dataset.points, newcomers)
-        nearest = np.where(distances < source_distances[in_source], candidates, nearest)
-    if len(orphans):
-        nearest[orphans] = _nearest_among(dataset.points[orphans], dataset.points, drawn)[0]
+    rows, usual = Rows.of(dataset), np.asarray(dataset.drawn_rows(count))
+    nearest, squares = (part[wanted] for part in dataset.derive(_nearest, count))
+    is_orphan = ~np.isin(nearest, drawn)
+    if len(newcomers := drawn[~np.isin(drawn, usual)]):
+        offered, offered_squares = _nearest_among(rows.take(wanted), rows.take(newcomers))
+        is_tied = np.abs(offered_squares - squares) <= _tie(rows)
+        is_nearer = offered_squares < squares
+        if len(tied := wanted[is_tied]):
+            new, old = (_plain_search(rows.take(tied), rows.take(among))[1] for among in (newcomers, usual))
+            is_nearer[is_tied] = new < old
+        nearest = np.where(is_nearer, offered, nearest)
+    if is_orphan.any():
+        nearest[is_orphan] = _nearest_among(rows.take(wanted[is_orphan]), rows.take(drawn))[0]
     return nearest
 
 
 def _nearest(dataset: Dataset, count: int) -> tuple[np.ndarray, np.ndarray]:
-    return _nearest_among(dataset.points, dataset.points, np.asarray(dataset.drawn_rows(count)))
+    rows = Rows.of(dataset)
+    return _nearest_among(rows, rows.take(np.asarray(dataset.drawn_rows(count))))
 
 
-def _nearest_among(queries: np.ndarray, points: np.ndarray, rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    places, distances = pairwise_distances_argmin_min(queries, points[rows])
-    return rows[places], distances
+def _nearest_among(queries: Rows, among: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Positions in the table, and squared distances. scikit-learn's arithmetic decides between rows that tie."""
+    places, squares, second = np.zeros(len(queries), np.intp), np.zeros(len(queries)), np.zeros(len(queries))
+    if queries.sparse and among.sparse:
+        places, squares, second = nearest_rows(queries.sparse, among.sparse, queries.width)
+    if len(tied := np.flatnonzero(~(second - squares > _tie(queries)))):
+        places[tied], distances = _plain_search(queries.take(tied), among)
+        squares[tied] = distances**2
+    return among.positions[places], squares
 
 
-def _positions_in(source: Dataset, dataset: Dataset) -> np.ndarray | None:
-    """Where `source` holds each row of `dataset`, or None unless it holds them all, unchanged."""
-    if len(dataset) > len(source):
-        return None
-    position = np.zeros(max(source.draw_order.max(), dataset.draw_order.max()) + 1, dtype=np.intp)
-    position[source.draw_order] = np.arange(len(source))
-    rows = position[dataset.draw_order]
-    return rows if np.array_equal(source.points[rows], dataset.points) else None
+def _plain_search(queries: Rows, among: Rows) -> tuple[np.ndarray, np.ndarray]:
+    points = among.points
+    places, distances = zip(
+        *(pairwise_distances_argmin_min(block.points, points) for block in queries.blocks(_BLOCK_ROWS)), strict=True
+    )
+    return np.concatenate(places), np.concatenate(distances)
+
+
+def _tie(rows: Rows) -> float:
+    return _ROUNDING * rows.width * rows.table.extent * rows.table.extent

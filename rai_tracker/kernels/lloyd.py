@@ -1,30 +1,54 @@
 """The steps of k-means, on rows that are stored without their zeros.
 
 Rows gain a last axis that is always 1, and a centre c is the column (-2c, |c|²) of a table. Their product plus the
-row's squared norm is then a squared distance. The table's width is a multiple of `LANES`.
+row's squared norm is then a squared distance.
 """
 
 import numpy as np
 from numba import njit
 
-from rai_tracker.kernels.sparse import SparseRows, multiplier
+from rai_tracker.kernels.sparse import SparseRows
+from rai_tracker.kernels.vector_steps import LANES, multiply, two_least
 
-LANES = 8
-_multiply = multiplier(LANES)
+_CACHED_ROWS = 128
 
 
 @njit(cache=True)
 def try_seeds(
-    rows: SparseRows, table: np.ndarray, closest: np.ndarray, lowered: np.ndarray, products: np.ndarray
+    rows: SparseRows, table: np.ndarray, closest: np.ndarray, products: np.ndarray, potentials: np.ndarray
 ) -> None:
-    """Fills `lowered[seed]` with each row's squared distance to its closest centre, were that seed added."""
-    starts, axes, values, norms = rows
+    """Fills `products`, and sums each row's product with its closest centre, were a column of the table added.
+
+    The columns are shared out evenly among several runs, each with its line of `closest`.
+    """
+    starts, stops, axes, values, _ = rows
+    width = table.shape[1]
+    for top in range(0, len(starts), _CACHED_ROWS):
+        block = range(np.uint64(top), np.uint64(min(top + _CACHED_ROWS, len(starts))))
+        for row in block:
+            multiply(axes, values, starts[row], stops[row], table, products, np.int64(row) * width)
+        for first in range(0, width, LANES):
+            run, a = np.uint64(first * len(closest) // width), np.uint64(first)
+            b, c, d = a + np.uint64(1), a + np.uint64(2), a + np.uint64(3)
+            w = x = y = z = 0.0
+            for row in block:
+                before = closest[run, row]
+                w, x = w + min(products[row, a], before), x + min(products[row, b], before)
+                y, z = y + min(products[row, c], before), z + min(products[row, d], before)
+            potentials[a] += w
+            potentials[b] += x
+            potentials[c] += y
+            potentials[d] += z
+
+
+@njit(cache=True)
+def add_seed(products: np.ndarray, column: int, norms: np.ndarray, closest: np.ndarray, running: np.ndarray) -> None:
+    """Lowers `closest` by this column, and fills `running` with the running sum of squared distances."""
+    total = 0.0
     for row in range(len(norms)):
-        for column in range(0, table.shape[1], LANES):
-            _multiply(axes, values, starts[row], starts[row + 1], table, column, products)
-        norm, before = norms[row], closest[row]
-        for seed in range(len(lowered)):
-            lowered[seed, row] = min(products[seed] + norm, before)
+        closest[row] = min(closest[row], products[row, np.uint64(column)])
+        total += closest[row] + norms[row]
+        running[row] = total
 
 
 @njit(cache=True)
@@ -43,7 +67,7 @@ def relabel(
 
     A row is measured only once the `travel` of its cluster has used up its lead over the next centre (Hamerly's bound).
     """
-    starts, axes, values, norms = rows
+    starts, stops, axes, values, norms = rows
     count = len(sums)
     doubts = moves = 0
     for row in range(len(labels)):
@@ -51,13 +75,9 @@ def relabel(
         doubts += expiry[row] <= travel[labels[row]]
     for doubt in range(doubts):
         row = doubtful[doubt]
-        start, stop = starts[row], starts[row + np.uint32(1)]
-        for column in range(0, table.shape[1], LANES):
-            _multiply(axes, values, start, stop, table, column, products)
-        least = second = np.inf
-        for cluster in range(count):
-            second = min(second, max(least, products[cluster]))
-            least = min(least, products[cluster])
+        start, stop = starts[row], stops[row]
+        multiply(axes, values, start, stop, table, products, 0)
+        least, second = two_least(products, 0, table.shape[1])
         if second - least <= tie:
             return -1
         own = labels[row]

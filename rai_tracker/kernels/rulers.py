@@ -9,15 +9,8 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from rai_tracker.kernels.sparse import (
-    WIDE,
-    SparseRows,
-    aligned_zeros,
-    multiply_wide,
-    sparse_rows,
-    spread_out,
-    typical_row,
-)
+from rai_tracker.kernels.sparse import SparseRows, aligned_zeros, sparse_rows, spread_out, typical_row
+from rai_tracker.kernels.vector_steps import WIDE, multiply_wide
 
 TIE = 1e-9
 """Distances this close, relatively, are equal: scaling a table must not break its ties by rounding."""
@@ -149,13 +142,13 @@ def _products_to_distances(
 def _sparse_distances(
     tile: np.ndarray, points: np.ndarray, rows: SparseRows, top: int, left: int, table: np.ndarray, products: np.ndarray
 ) -> None:
-    starts, axes, values, norms = rows
+    starts, stops, axes, values, norms = rows
     for first in range(0, tile.shape[1], WIDE):
         width = min(WIDE, tile.shape[1] - first)
         spread_out(rows, left + first, left + first + width, table, 1.0)
         here, there = np.uint64(first), np.uint64(left + first)
         for i in range(len(tile)):
-            multiply_wide(axes, values, starts[top + i], starts[top + i + 1], table, 0, products)
+            multiply_wide(axes, values, starts[top + i], stops[top + i], table, products, 0)
             own, doubtful = norms[top + i], 0
             for j in range(np.uint64(width)):
                 lengths = own + norms[there + j]

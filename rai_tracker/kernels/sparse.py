@@ -1,60 +1,69 @@
 """Rows stored without their zeros. Measured from a typical row, encoded categories are little else."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numba import njit
 
-WIDE = 32
+from rai_tracker.kernels.vector_steps import LANES, WIDE, multiply, multiply_squares, multiply_wide, two_least
+
+FAR = 1e300
+"""The constant of a padding column that must never be the least."""
 _PROBES = 101
+_CACHED_ROWS = 1024
 
 
 class SparseRows(NamedTuple):
-    """Each row ends with a 1 on a further axis, so that a product can add a constant."""
+    """Each row ends with a 1 on a further axis, so that a product can add a constant. Zeros there pad it."""
 
     starts: np.ndarray
+    stops: np.ndarray
     axes: np.ndarray
     values: np.ndarray
     norms: np.ndarray
     """Squared."""
+
+    def take(self, rows: np.ndarray) -> Self:
+        return self._replace(starts=self.starts[rows], stops=self.stops[rows], norms=self.norms[rows])
 
 
 def typical_row(points: np.ndarray) -> tuple[np.ndarray, float]:
     """The medians of some rows, and the mean number of axes on which those rows differ from them."""
     probes = points[:: 1 + len(points) // _PROBES]
     medians = np.sort(probes, axis=0)[len(probes) // 2]  # Never the mean of two values, which no row would have.
-    return medians, np.count_nonzero(probes != medians) / len(probes)
+    return medians.copy(), np.count_nonzero(probes != medians) / len(probes)
+
+
+def padded(count: int) -> int:
+    return -(-count // LANES) * LANES
 
 
 def sparse_rows(points: np.ndarray, origin: np.ndarray) -> SparseRows:
     """`points - origin`. The room that zeros leave unused is never touched, so it costs no memory."""
-    room = points.size + len(points)
-    rows = SparseRows(
-        np.zeros(len(points) + 1, np.uint64), np.empty(room, np.uint32), np.empty(room), np.empty(len(points))
-    )
-    _pack(points, origin, *rows)
-    return rows
+    rows, room = len(points), len(points) * padded(len(origin) + 1)
+    edges, axes = np.zeros(rows + 1, np.uint64), np.empty(room, np.uint16 if len(origin) < 2**16 else np.uint32)
+    packed = SparseRows(edges[:-1], edges[1:], axes, np.empty(room), np.empty(rows))
+    _pack(points, origin, packed)
+    return packed
 
 
 @njit(cache=True)
-def _pack(
-    points: np.ndarray, origin: np.ndarray, starts: np.ndarray, axes: np.ndarray, values: np.ndarray, norms: np.ndarray
-) -> None:
+def _pack(points: np.ndarray, origin: np.ndarray, rows: SparseRows) -> None:
+    _, stops, axes, values, norms = rows
     end = np.uint64(0)
     for row in range(len(points)):
+        start = end
         for axis in range(len(origin)):
             value = points[row, axis] - origin[axis]
             axes[end], values[end] = axis, value  # Written either way, as the processor could not predict a branch.
             end += np.uint64(value != 0)
         norm = 0.0
-        for entry in range(starts[row], end):
+        for entry in range(start, end):
             norm += values[entry] * values[entry]
-        axes[end], values[end], norms[row] = len(origin), 1, norm
-        end += np.uint64(1)
-        starts[row + 1] = end
+        for spare in range(LANES - np.int64(end) % LANES):
+            axes[end], values[end] = len(origin), spare == 0
+            end += np.uint64(1)
+        stops[row], norms[row] = end, norm
 
 
 def aligned_zeros(rows: int, columns: int) -> np.ndarray:
@@ -63,47 +72,84 @@ def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     return room[-room.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
 
 
-def multiplier(lanes: int) -> Any:
-    """A compiled step of (axes, values, start, stop, table, column, out). For the entries from start to stop:
-
-        out[column : column + lanes] = values @ table[axes, column : column + lanes]
-
-    Written as vector instructions, because Numba would keep so short a sum in memory rather than in registers.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, packed: Any) -> None:
-        given, kinds = cgutils.unpack_tuple(builder, packed[0]), signature.args[0]
-        axes, values, table, out = (context.make_array(kinds[i])(context, builder, given[i]) for i in (0, 1, 4, 6))
-        start, stop, column = given[2], given[3], given[5]
-        vector = ir.VectorType(ir.DoubleType(), lanes)
-        zeros, fused = ir.Constant(vector, None), ("contract",)
-
-        def lanes_at(array: Any, offset: Any) -> Any:
-            return builder.bitcast(builder.gep(array.data, [offset]), vector.as_pointer())
-
-        width = builder.extract_value(table.shape, 1)
-        total = cgutils.alloca_once_value(builder, zeros)
-        with cgutils.for_range(builder, stop, start=start) as loop:
-            axis = builder.zext(builder.load(builder.gep(axes.data, [loop.index])), width.type)
-            value = builder.insert_element(
-                zeros, builder.load(builder.gep(values.data, [loop.index])), ir.IntType(32)(0)
-            )
-            spread = builder.shuffle_vector(value, zeros, ir.Constant(ir.VectorType(ir.IntType(32), lanes), None))
-            weights = builder.load(lanes_at(table, builder.add(builder.mul(axis, width), column)), align=8)
-            product = builder.fmul(spread, weights, flags=fused)
-            builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
-        builder.store(builder.load(total), lanes_at(out, column), align=8)
-
-    return intrinsic(lambda _, *arguments: (types.void(types.StarArgTuple.from_types(arguments)), generate))
+def table_of(weights: np.ndarray, constants: np.ndarray | float) -> np.ndarray:
+    """What a row is multiplied with to give `weights @ row + constants`."""
+    table = aligned_zeros(weights.shape[1] + 1, padded(len(weights)))
+    table[-1] = FAR
+    table[:-1, : len(weights)], table[-1, : len(weights)] = weights.T, constants
+    return table
 
 
-multiply_wide = multiplier(WIDE)
+@njit(cache=True, nogil=True)
+def fill_products(rows: SparseRows, table: np.ndarray, out: np.ndarray, squared: bool) -> None:
+    """`rows @ table`, or that of their squares."""
+    starts, stops, axes, values, _ = rows
+    for row in range(len(starts)):
+        if squared:
+            multiply_squares(axes, values, starts[row], stops[row], table, out, row * out.shape[1])
+        else:
+            multiply(axes, values, starts[row], stops[row], table, out, row * out.shape[1])
+
+
+@njit(cache=True, nogil=True)
+def add_weighted(rows: SparseRows, weights: np.ndarray, sums: np.ndarray, squared: bool) -> None:
+    """Adds `rows.T @ weights` to `sums`, or that of their squares. The weights are padded like a table."""
+    starts, stops, axes, values, _ = rows
+    for first in range(0, weights.shape[1], LANES):
+        at = np.uint64(first)
+        b, c, d = at + np.uint64(1), at + np.uint64(2), at + np.uint64(3)
+        for row in range(len(starts)):
+            w, x, y, z = weights[row, at], weights[row, b], weights[row, c], weights[row, d]
+            for entry in range(starts[row], stops[row]):
+                axis, value = axes[entry], values[entry]
+                value *= value if squared else 1.0
+                sums[axis, at] += value * w
+                sums[axis, b] += value * x
+                sums[axis, c] += value * y
+                sums[axis, d] += value * z
 
 
 @njit(cache=True, nogil=True)
 def spread_out(rows: SparseRows, start: int, stop: int, table: np.ndarray, factor: float) -> None:
     """Writes these rows, times `factor`, as the columns of a table of zeros. A factor of 0 clears it again."""
-    starts, axes, values, _ = rows
+    starts, stops, axes, values, _ = rows
     for row in range(start, stop):
-        for entry in range(np.int64(starts[row]), np.int64(starts[row + 1]) - 1):
-            table[axes[entry], row - start] = factor * values[entry]
+        for entry in range(starts[row], stops[row]):
+            if axes[entry] < len(table) - 1:
+                table[axes[entry], row - start] = factor * values[entry]
+
+
+def nearest_rows(queries: SparseRows, among: SparseRows, axes: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Per query: its nearest row, and the squared distances to that and to the next."""
+    places, (least, second) = np.zeros(len(queries.norms), np.intp), np.full((2, len(queries.norms)), np.inf)
+    table = aligned_zeros(axes + 2, WIDE)
+    _search(queries, among, table[:-1], table[-1], places, least, second)
+    return places, least + queries.norms, second + queries.norms
+
+
+@njit(cache=True, nogil=True)
+def _search(
+    queries: SparseRows,
+    among: SparseRows,
+    table: np.ndarray,
+    products: np.ndarray,
+    places: np.ndarray,
+    least: np.ndarray,
+    second: np.ndarray,
+) -> None:
+    starts, stops, axes, values, _ = queries
+    for top in range(0, len(starts), _CACHED_ROWS):
+        for first in range(0, len(among.norms), WIDE):
+            last = min(first + WIDE, len(among.norms))
+            spread_out(among, first, last, table, -2.0)
+            for column in range(WIDE):
+                table[-1, column] = among.norms[first + column] if first + column < last else FAR
+            for row in range(top, min(top + _CACHED_ROWS, len(starts))):
+                multiply_wide(axes, values, starts[row], stops[row], table, products, 0)
+                low, high = two_least(products, 0, WIDE)
+                if low < second[row]:
+                    second[row] = min(max(low, least[row]), high)
+                    for column in range(WIDE if low < least[row] else 0):
+                        if products[column] == low:
+                            places[row], least[row] = first + column, low
+            spread_out(among, first, last, table, 0.0)

@@ -1,17 +1,17 @@
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from numpy.testing import assert_array_equal
+from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
 from sklearn.cluster import KMeans
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from rai_tracker.algorithms.algorithm import Algorithm
+from rai_tracker.algorithms.clustering import numbered_by_size
+from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fit import Candidate
 from rai_tracker.algorithms.nearest import nearest_drawn
-from tests.algorithms.catalogue import dataset_of, packaged
+from tests.algorithms.catalogue import dataset_of, mixed_points, packaged
 
 POINTS = np.random.default_rng(0).normal(size=(500, 3))
 
@@ -22,17 +22,16 @@ def plain_nearest(dataset, count):
 
 
 @pytest.mark.parametrize("omitted", [0, 1, 40, 350])
-def test_nearest_rows_carried_over_from_the_source_equal_a_fresh_search(omitted):
-    source = dataset_of(POINTS)
-    part = source.take(np.random.default_rng(1).permutation(500)[omitted:])
-    assert_array_equal(nearest_drawn(part, 100, source), plain_nearest(part, 100))
-
-
-def test_nothing_is_carried_over_to_other_rows():
-    source = dataset_of(POINTS)
-    shuffled = replace(source.take(np.arange(500)), points=np.random.default_rng(1).permuted(source.points, axis=0))
-    assert_array_equal(nearest_drawn(shuffled, 100, source), plain_nearest(shuffled, 100))
-    assert_array_equal(nearest_drawn(source, 100, source.take(np.arange(300))), plain_nearest(source, 100))
+@pytest.mark.parametrize("kind", ["numbers", "tied", "wide"])
+def test_nearest_rows_carried_over_from_the_whole_table_equal_a_fresh_search(omitted, kind):
+    wide = np.random.default_rng(0).normal(size=(500, 120))
+    dataset = dataset_of({"numbers": POINTS, "tied": POINTS.round(), "wide": wide}[kind])
+    kept = np.random.default_rng(1).permutation(500)[omitted:]
+    drawn = kept[dataset.take(kept).drawn_rows(100)]
+    nearest = nearest_drawn(dataset, 100, kept, drawn)
+    assert np.isin(nearest, drawn).all()
+    gaps = cdist(dataset.points[kept], dataset.points)
+    assert_allclose(gaps[np.arange(len(kept)), nearest], gaps[:, drawn].min(axis=1))
 
 
 def test_rows_past_the_cap_follow_their_nearest_fitted_row():
@@ -49,12 +48,45 @@ def test_rows_past_the_cap_follow_the_estimators_own_rule():
     assert_array_equal(fit.raw_labels, cdist(dataset.points, fit.estimator.cluster_centers_).argmin(axis=1))
 
 
-def test_a_refit_equals_a_fresh_fit():
-    dataset, candidate = dataset_of(POINTS, sample_rows=300), Candidate(packaged("agglomerative", max_rows=100), {})
-    part = dataset.sample.take(np.arange(20, 300))
-    assert_array_equal(
-        candidate.clustering(dataset, candidate.fit(dataset).labels).refit(part), candidate.fit(part).labels
-    )
+@pytest.mark.parametrize(
+    ("name", "params"),
+    [
+        ("kmeans", {"n_clusters": 7}),
+        ("kmedoids", {"n_clusters": 7, "metric": "manhattan"}),
+        ("agglomerative", {"linkage": "ward"}),
+        ("agglomerative", {"linkage": "single"}),
+        ("gaussian_mixture", {"covariance_type": "tied", "reg_covar": 0.01}),
+        ("gaussian_mixture", {"covariance_type": "diag", "reg_covar": 0.01}),
+        ("gaussian_mixture", {"covariance_type": "full", "reg_covar": 0.01}),
+        ("dbscan", {"eps": 1.0}),
+        ("hdbscan", {}),
+    ],
+)
+@pytest.mark.parametrize("max_rows", [None, 300])
+def test_refits_that_share_their_work_equal_the_estimator_on_a_copy(name, params, max_rows):
+    rng = np.random.default_rng(0)
+    dataset = dataset_of(mixed_points(rng, 700), sample_rows=500)
+    candidate = Candidate(packaged(name, max_rows=max_rows), params)
+    sample = candidate.clustering(dataset, candidate.fit(dataset).labels).sample
+    for rows in [*(np.sort(rng.permutation(500)[omitted:]) for omitted in (3, 3, 150)), rng.integers(500, size=500)]:
+        part, estimator = sample.dataset.take(rows), candidate.estimator()
+        drawn = part.drawn_rows(max_rows)
+        labels = estimator.fit_predict(part.points if drawn is None else part.points[drawn])
+        if drawn is not None and hasattr(estimator, "predict"):
+            labels = estimator.predict(part.points)
+        elif drawn is not None:
+            fitted, labels = labels, labels[cdist(part.points, part.points[drawn]).argmin(axis=1)]
+            labels[drawn] = fitted
+        assert_array_equal(sample.refit_rows(rows), numbered_by_size(labels))
+
+
+def test_a_subclass_of_our_estimator_is_fitted_in_its_own_way():
+    class OnFirstAxis(BoundedKMeans):
+        def fit(self, X, y=None, sample_weight=None):
+            return super().fit(X[:, :1])
+
+    fit = Candidate(Algorithm(name="own", estimator=OnFirstAxis(2)), {}).fit(dataset_of(POINTS))
+    assert fit.estimator.cluster_centers_.shape == (2, 1)
 
 
 def test_an_estimator_cannot_move_the_points_and_gets_the_seed():

@@ -22,7 +22,7 @@ def test_the_compiled_fit_equals_scikit_learns(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     points = mixed_points(rng, rng.integers(500, 1200), numbers=rng.integers(1, 12), categories=seed % 4)
     points = (points + [0, 100][seed % 2]) * [1, 1e-6, 1e6][seed % 3]
-    params = {"n_clusters": 1 + seed % 25, "n_init": 1 + seed % 3, "random_state": seed}
+    params = {"n_clusters": 1 + seed % 25, "n_init": 1 + seed % 7 % 5, "random_state": seed}
     params |= [{}, {}, {"tol": 0}, {"tol": 0.05}, {"max_iter": 3}][seed % 5]
     reference = KMeans(**params).fit(points)
     monkeypatch.delattr(KMeans, "fit")  # So that handing the fit over cannot pass for parity.

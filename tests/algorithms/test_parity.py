@@ -1,10 +1,12 @@
-"""The faster distances, linkage, DBSCAN and mixture against the libraries that they stand in for."""
+"""The faster distances, linkage, medoids, DBSCAN and mixture against the libraries that they stand in for."""
 
 import tracemalloc
 
+import kmedoids
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.cluster.hierarchy import linkage as linkage_of
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
 from sklearn.mixture import GaussianMixture
@@ -13,7 +15,9 @@ from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.estimators import distances
 from rai_tracker.algorithms.estimators.agglomerative import FastAgglomerative
 from rai_tracker.algorithms.estimators.dbscan import LeanDBSCAN
+from rai_tracker.algorithms.estimators.kmedoids import KMedoids
 from rai_tracker.algorithms.estimators.mixture import FastGaussianMixture
+from rai_tracker.kernels.medoid_swaps import swapped_medoids
 from tests.algorithms.catalogue import mixed_points
 
 
@@ -23,7 +27,6 @@ from tests.algorithms.catalogue import mixed_points
 def test_distances_equal_scipys(metric, scipy_name, shape, offset):
     points = np.random.default_rng(0).normal(size=shape) + offset
     expected = pdist(points, scipy_name)
-    assert_allclose(distances.condensed(points, metric), expected, rtol=1e-14)
     assert_allclose(distances.square(points, metric), squareform(expected), rtol=1e-14)
 
 
@@ -38,6 +41,7 @@ def test_agglomerative_gives_scikit_learns_clusters(linkage, seed):
     )
     assert_array_equal(numbered_by_size(ours.labels_), numbered_by_size(reference.labels_))
     assert_allclose(ours.distances_, reference.distances_)
+    assert_array_equal(ours.children_, linkage_of(pdist(points), linkage)[:, :2])
 
 
 @pytest.mark.parametrize("params", [{"metric": "manhattan"}, {"n_clusters": None, "distance_threshold": 4.0}])
@@ -74,7 +78,7 @@ def test_dbscan_keeps_no_pairs_when_every_pair_is_close():
     assert peak < len(points) ** 2 / 8
 
 
-@pytest.mark.parametrize("covariance_type", ["full", "tied", "diag"])
+@pytest.mark.parametrize("covariance_type", ["full", "tied", "diag", "spherical"])
 @pytest.mark.parametrize("seed", range(8))
 def test_mixture_takes_scikit_learns_steps(covariance_type, seed):
     points = mixed_points(np.random.default_rng(seed), 400, categories=seed % 4)
@@ -83,6 +87,36 @@ def test_mixture_takes_scikit_learns_steps(covariance_type, seed):
     params = {"covariance_type": covariance_type, "reg_covar": [1e-6, 0.01][seed % 2], "random_state": seed}
     ours, reference = FastGaussianMixture(2 + seed, **params), GaussianMixture(2 + seed, **params)
     assert_array_equal(ours.fit_predict(points), reference.fit_predict(points))
-    assert ours.n_iter_ == reference.n_iter_
+    assert_allclose(ours.lower_bounds_, reference.lower_bounds_, atol=1e-5)
     assert_allclose(ours.covariances_, reference.covariances_, atol=1e-6)
     assert_allclose(ours.score_samples(points), reference.score_samples(points), atol=1e-5)
+
+
+@pytest.mark.parametrize("covariance_type", ["tied", "diag"])
+def test_mixture_takes_the_same_steps_on_rows_without_zeros(covariance_type):
+    points = mixed_points(np.random.default_rng(0), 300, numbers=110, categories=0)
+    params = {"covariance_type": covariance_type, "reg_covar": 0.1, "random_state": 0}
+    ours, reference = FastGaussianMixture(6, **params), GaussianMixture(6, **params)
+    assert_array_equal(ours.fit_predict(points), reference.fit_predict(points))
+    assert_allclose(ours.lower_bounds_, reference.lower_bounds_)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_swaps_among_some_rows_equal_fasterpams_on_a_copy(seed):
+    rng = np.random.default_rng(seed)
+    matrix = squareform(pdist(mixed_points(rng, 300)))
+    members, most_rounds = np.sort(rng.permutation(300)[seed:]), [100, 100, 1][seed % 3]
+    start = rng.choice(len(members), 2 + seed % 9, replace=False)
+    medoids, loss, rounds = swapped_medoids(matrix, members, start, most_rounds)
+    reference = kmedoids.fasterpam(matrix[np.ix_(members, members)], start.copy(), most_rounds, n_cpu=1)
+    assert_array_equal(medoids, reference.medoids)
+    assert (loss, rounds) == (pytest.approx(reference.loss), reference.n_iter)
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
+@pytest.mark.parametrize("seed", range(20))
+def test_tied_medoids_fall_as_in_fasterpam(metric, seed):
+    points, count = np.random.default_rng(seed).integers(2 + seed % 7, size=(80, 1 + seed % 4)) / 3, 1 + seed % 6
+    start = np.random.RandomState(seed).choice(80, count, replace=False)
+    reference = kmedoids.fasterpam(distances.square(points, metric).T, start, n_cpu=1)
+    assert_array_equal(KMedoids(count, metric=metric, random_state=seed).fit(points).medoid_indices_, reference.medoids)

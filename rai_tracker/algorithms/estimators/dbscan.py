@@ -1,5 +1,6 @@
 """scikit-learn's DBSCAN, in memory that does not grow with the radius."""
 
+from collections.abc import Iterator
 from itertools import combinations_with_replacement
 from typing import Self
 
@@ -10,10 +11,15 @@ from sklearn.cluster import DBSCAN
 from sklearn.utils.validation import validate_data
 
 from rai_tracker.algorithms.estimators import distances
+from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels import density_links
 
 _TILE_ROWS = 256
 _TILED_METRICS = (*distances.COMPILED_METRICS, "cosine", "chebyshev", "cityblock", "l1", "l2")
+_MOST_SHARED_ROWS = 5000
+"""Up to this many, refits share a byte for each pair."""
+_Tiles = Iterator[tuple[np.ndarray, int, int]]
+"""Which pairs are close, and the row and column of the first."""
 
 
 class LeanDBSCAN(DBSCAN):
@@ -25,18 +31,38 @@ class LeanDBSCAN(DBSCAN):
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         self._validate_params()
-        if self.metric not in _TILED_METRICS or self.metric_params or sample_weight is not None or issparse(X):
+        if not self._is_usual or sample_weight is not None or issparse(X):
             return super().fit(X, y, sample_weight)
         points = validate_data(self, X, dtype=np.float64, order="C")
-        rows = len(points)
-        counts, parents = np.zeros(rows, dtype=np.int64), np.arange(rows)
-        waiting = np.empty((rows, min(self.min_samples - 1, rows)), dtype=np.int32)
-        for top, left in combinations_with_replacement(range(0, rows, _TILE_ROWS), 2):
+        return self._fit_tiles(Rows.of(points), self._measured_tiles(points))
+
+    def fit_rows(self, rows: Rows) -> np.ndarray:
+        self._validate_params()
+        # Only the compiled distances are the same whichever rows are measured together.
+        if not self._is_usual or self.metric not in distances.COMPILED_METRICS or len(rows) > _MOST_SHARED_ROWS:
+            return self.fit(rows.points).labels_
+        close, members = rows.pairs(distances.within, self.metric, self.eps)
+        tops = range(0, len(rows), _TILE_ROWS)
+        strips = ((close[members[top : top + _TILE_ROWS]].take(members[top:], axis=1), top, top) for top in tops)
+        return self._fit_tiles(rows, strips).labels_
+
+    @property
+    def _is_usual(self) -> bool:
+        return self.metric in _TILED_METRICS and not self.metric_params
+
+    def _measured_tiles(self, points: np.ndarray) -> _Tiles:
+        for top, left in combinations_with_replacement(range(0, len(points), _TILE_ROWS), 2):
             tile = distances.between(points[top : top + _TILE_ROWS], points[left : left + _TILE_ROWS], self.metric)
-            density_links.link(tile <= self.eps, top, left, counts, waiting, parents)
+            yield tile <= self.eps, top, left
+
+    def _fit_tiles(self, rows: Rows, tiles: _Tiles) -> Self:
+        counts, parents = np.zeros(len(rows), dtype=np.int64), np.arange(len(rows))
+        waiting = np.empty((len(rows), min(self.min_samples - 1, len(rows))), dtype=np.int32)
+        for tile in tiles:
+            density_links.link(*tile, counts, waiting, parents)
         core = counts + 1 >= self.min_samples
         firsts = density_links.first_core_rows(core, counts, waiting, parents)
         self.labels_ = np.where(firsts < 0, -1, np.unique(firsts[core]).searchsorted(firsts))
         self.core_sample_indices_ = np.flatnonzero(core)
-        self.components_ = points[core]
+        self.components_, self.n_features_in_ = rows.take(core).points, rows.width
         return self

@@ -1,6 +1,6 @@
 """Distances between the rows that an estimator is fitted to."""
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 from sklearn.metrics import pairwise_distances
@@ -18,23 +18,17 @@ def between(first: np.ndarray, second: np.ndarray, metric: str) -> np.ndarray:
 
 
 def square(points: np.ndarray, metric: str) -> np.ndarray:
-    distances = np.empty((len(points), len(points)))
-    for start, strip in _strips(points, metric):
-        distances[start : start + len(strip), start:] = strip
-        distances[start:, start : start + len(strip)] = strip.T
-    return distances
+    return _symmetric(points, metric, np.asarray, np.float64)
 
 
-def condensed(points: np.ndarray, metric: str) -> np.ndarray:
-    """The upper triangle by rows, as SciPy's `pdist` gives it."""
-    distances, end = np.empty(len(points) * (len(points) - 1) // 2), 0
-    for _, strip in _strips(points, metric):
-        for later, line in enumerate(strip, start=1):
-            start, end = end, end + len(line) - later
-            distances[start:end] = line[later:]
-    return distances
+def within(points: np.ndarray, metric: str, radius: float) -> np.ndarray:
+    return _symmetric(points, metric, lambda distances: distances <= radius, np.bool_)
 
 
-def _strips(points: np.ndarray, metric: str) -> Iterator[tuple[int, np.ndarray]]:
+def _symmetric(points: np.ndarray, metric: str, convert: Callable[[np.ndarray], np.ndarray], kind: type) -> np.ndarray:
+    matrix: np.ndarray = np.empty((len(points), len(points)), kind)
     for start in range(0, len(points), _STRIP_ROWS):
-        yield start, between(points[start : start + _STRIP_ROWS], points[start:], metric)
+        strip = convert(between(points[start : start + _STRIP_ROWS], points[start:], metric))
+        matrix[start : start + len(strip), start:] = strip
+        matrix[start:, start : start + len(strip)] = strip.T
+    return matrix

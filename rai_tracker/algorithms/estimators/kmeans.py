@@ -9,13 +9,14 @@ from sklearn.cluster import KMeans
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
+from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels import lloyd
-from rai_tracker.kernels.sparse import sparse_rows, typical_row
+from rai_tracker.kernels.sparse import padded, table_of
 
-_MOST_DIFFERING_AXES = 100
-"""Past this, a matrix product is as fast."""
+_RUNS_SEEDED_TOGETHER = 3
 _ROUNDING = 1e-13
 """Squared distances closer than this, relative to the largest squared norm, may compare either way."""
+_LARGEST_TIE = 1e200
 
 
 class _Run(NamedTuple):
@@ -38,70 +39,87 @@ class BoundedKMeans(KMeans):
 
     def fit(self, X: ArrayLike, y: None = None, sample_weight: ArrayLike | None = None) -> Self:
         self._validate_params()
+        if sample_weight is None and not issparse(X):
+            points = validate_data(self, X, dtype=[np.float64, np.float32], order="C")
+            if points.dtype == np.float64 and self._fit_compiled(Rows.of(points)):
+                return self
+        return super().fit(X, y, sample_weight)
+
+    def fit_rows(self, rows: Rows) -> np.ndarray:
+        self._validate_params()
+        return (self if self._fit_compiled(rows) else super().fit(rows.points)).labels_
+
+    def _fit_compiled(self, rows: Rows) -> bool:
         usual = isinstance(self.init, str) and (self.init, self.algorithm) == ("k-means++", "lloyd")
-        if not usual or self.verbose or sample_weight is not None or issparse(X):
-            return super().fit(X, y, sample_weight)
-        points = validate_data(self, X, dtype=[np.float64, np.float32], order="C")
+        if not usual or self.verbose or self.n_clusters > len(rows):
+            return False
         generator = check_random_state(self.random_state)
         state = generator.get_state()
         try:
-            best = self._best_run(points, generator)
+            self.labels_, self.cluster_centers_, self.inertia_, self.n_iter_ = self._best_run(_Steps(rows), generator)
         except _LeftToScikitLearn:
             generator.set_state(state)
-            return super().fit(X)
-        self.labels_, self.cluster_centers_, self.inertia_, self.n_iter_ = best
-        self._n_features_out, self._n_threads = self.n_clusters, 1  # The inherited methods read these.
-        return self
+            return False
+        # The inherited methods read these.
+        self.n_features_in_, self._n_features_out, self._n_threads = rows.width, self.n_clusters, 1
+        return True
 
-    def _best_run(self, points: np.ndarray, generator: np.random.RandomState) -> _Run:
-        origin, differing_axes = typical_row(points)
-        if points.dtype != np.float64 or differing_axes > _MOST_DIFFERING_AXES or self.n_clusters > len(points):
-            raise _LeftToScikitLearn
-        rows = _Rows(points, origin)
-        best = None
-        for _ in range(1 if self.n_init == "auto" else self.n_init):
-            run = rows.iterate(rows.seeds(self.n_clusters, generator), self.max_iter, self.tol)
-            if best is not None and _same_partition(run.labels, best.labels, self.n_clusters):
-                continue
-            if best is not None and abs(run.inertia - best.inertia) <= len(points) * rows.tie:
-                raise _LeftToScikitLearn
-            if best is None or run.inertia < best.inertia:
-                best = run
+    def _best_run(self, steps: "_Steps", generator: np.random.RandomState) -> _Run:
+        best, runs = None, 1 if self.n_init == "auto" else self.n_init
+        for done in range(0, runs, _RUNS_SEEDED_TOGETHER):
+            for seeds in steps.seeds(self.n_clusters, min(_RUNS_SEEDED_TOGETHER, runs - done), generator):
+                run = steps.iterate(seeds, self.max_iter, self.tol)
+                if best is not None and _same_partition(run.labels, best.labels, self.n_clusters):
+                    continue
+                if best is not None and abs(run.inertia - best.inertia) <= len(run.labels) * steps.tie:
+                    raise _LeftToScikitLearn
+                if best is None or run.inertia < best.inertia:
+                    best = run
         assert best is not None
         return best
 
 
-class _Rows:
-    """The rows of one fit, measured from a typical row."""
+class _Steps:
+    """The seeding and the rounds of one fit, measured from a typical row."""
 
-    def __init__(self, points: np.ndarray, origin: np.ndarray) -> None:
-        self.points, self.origin = points, origin
-        self.sparse = sparse_rows(points, origin)
+    def __init__(self, rows: Rows) -> None:
+        if rows.sparse is None:
+            raise _LeftToScikitLearn
+        self.rows, self.origin, self.sparse = rows, rows.origin, rows.sparse
         self.tie = _ROUNDING * self.sparse.norms.max()
-        if not 0 < self.tie < np.inf:
+        if not 0 < self.tie < _LARGEST_TIE:
             raise _LeftToScikitLearn
 
-    def seeds(self, count: int, generator: np.random.RandomState) -> np.ndarray:
-        """Greedy k-means++: of a few rows drawn by their squared distance, the one that lowers its sum the most."""
-        rows, tries = len(self.points), 2 + int(np.log(count))
-        chosen, closest, lowered = [], np.full(rows, np.inf), np.empty((tries, rows))
-        drawn = generator.choice(rows, size=1, p=np.full(rows, 1 / rows))
+    def seeds(self, count: int, runs: int, generator: np.random.RandomState) -> np.ndarray:
+        """Greedy k-means++: of a few rows drawn by their squared distance, the one that lowers its sum the most.
+
+        Gives a line of rows for each run. The runs share their passes over the table.
+        """
+        rows, tries = len(self.rows), 2 + int(np.log(count))
+        drawn, uniforms = np.empty((runs, padded(tries)), np.intp), np.empty((runs, count - 1, tries))
+        for run in range(runs):
+            drawn[run] = generator.choice(rows, p=np.full(rows, 1 / rows))
+            uniforms[run] = generator.uniform(size=(count - 1, tries))
+        chosen, closest = np.empty((runs, count), np.intp), np.full((runs, rows), np.inf)
+        products, running = np.empty((rows, drawn.size)), np.empty(rows)
         for cluster in range(count):
-            if cluster:
-                running_sum = closest.cumsum()
-                drawn = running_sum.searchsorted(generator.uniform(size=tries) * running_sum[-1]).clip(max=rows - 1)
-            table, tried = self._table(drawn), lowered[: len(drawn)]
-            lloyd.try_seeds(self.sparse, table, closest, tried, np.empty(table.shape[1]))
-            potentials = tried.sum(axis=1)
-            best = potentials.argmin()
-            if (self.points[drawn[potentials <= potentials[best] + rows * self.tie]] != self.points[drawn[best]]).any():
-                raise _LeftToScikitLearn
-            chosen.append(drawn[best])
-            closest[:] = tried[best]
-        return np.array(chosen)
+            table, potentials = self._table(drawn.ravel()), np.zeros(drawn.size)
+            lloyd.try_seeds(self.sparse, table, closest, products, potentials)
+            for run, tried in enumerate(potentials.reshape(drawn.shape)[:, :tries]):
+                first, best = run * drawn.shape[1], tried.argmin()
+                rivals = table[:-1, first + np.flatnonzero(tried <= tried[best] + rows * self.tie)]
+                if (rivals != rivals[:, :1]).any():
+                    raise _LeftToScikitLearn
+                chosen[run, cluster] = drawn[run, best]
+                if cluster < count - 1:
+                    lloyd.add_seed(products, first + best, self.sparse.norms, closest[run], running)
+                    drawn[run, :tries] = np.minimum(
+                        running.searchsorted(uniforms[run, cluster] * running[-1]), rows - 1
+                    )
+        return chosen
 
     def iterate(self, seeds: np.ndarray, max_iter: int, tol: float) -> _Run:
-        rows, count, table = len(self.points), len(seeds), self._table(seeds)
+        rows, count, table = len(self.rows), len(seeds), self._table(seeds)
         # Every row starts outside the clusters, and in doubt.
         labels, sums = np.full(rows, count, dtype=np.uint32), np.zeros((count, len(table)))
         expiry, travel = np.zeros(rows), np.zeros(count + 1)
@@ -133,10 +151,7 @@ class _Rows:
 
     def _table(self, rows: np.ndarray) -> np.ndarray:
         """These rows as centres, in the form that `kernels.lloyd` describes."""
-        table = np.zeros((len(self.origin) + 1, -(-len(rows) // lloyd.LANES) * lloyd.LANES))
-        table[:-1, : len(rows)] = -2 * (self.points[rows] - self.origin).T
-        table[-1, : len(rows)] = self.sparse.norms[rows]
-        return table
+        return table_of(-2 * (self.rows.take(rows).points - self.origin), self.sparse.norms[rows])
 
 
 def _same_partition(first: np.ndarray, second: np.ndarray, count: int) -> bool:

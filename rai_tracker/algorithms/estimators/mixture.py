@@ -1,11 +1,18 @@
 """scikit-learn's Gaussian mixture, made affordable on tables of many categories."""
 
+import warnings
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 from scipy.linalg import lapack
+from sklearn.exceptions import ConvergenceWarning
 from sklearn.mixture import GaussianMixture
+from sklearn.utils.validation import validate_data
 
+from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
+from rai_tracker.algorithms.estimators.mixture_steps import Components, IllDefined, MixtureSteps, log_odds
+from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels.quadratic_forms import quadratic_forms
 from rai_tracker.kernels.sparse import typical_row
 
@@ -15,11 +22,54 @@ _LARGEST_RATIO = 1e10
 
 
 class FastGaussianMixture(GaussianMixture):
-    """`GaussianMixture` with the same parameters and steps, and cheaper full and tied covariances.
+    """`GaussianMixture` with the same parameters and steps, each made cheaper.
 
     A row of encoded categories differs from the commonest values on few axes, so its density costs the square of
     those rather than of all axes. A component's covariance is summed over only the rows that have weight in it.
     """
+
+    def fit_predict(self, X: ArrayLike, y: None = None) -> np.ndarray:
+        self._validate_params()
+        points = validate_data(self, X, dtype=[np.float64, np.float32], order="C", ensure_min_samples=2)
+        if points.dtype == np.float64 and self._fit_by_products(rows := Rows.of(points)):
+            return self.predict_rows(rows)
+        return super().fit_predict(X)
+
+    def fit_rows(self, rows: Rows) -> np.ndarray:
+        self._validate_params()
+        return self.predict_rows(rows) if self._fit_by_products(rows) else super().fit_predict(rows.points)
+
+    def predict_rows(self, rows: Rows) -> np.ndarray:
+        if not self._has_products(rows):
+            return self.predict(rows.points)
+        return log_odds(rows, self.covariance_type, Components(*self._get_parameters())).argmax(axis=1)
+
+    def _has_products(self, rows: Rows) -> bool:
+        return self.covariance_type != "full" and rows.table.extent < np.sqrt(_LARGEST_RATIO * self.reg_covar)
+
+    def _fit_by_products(self, rows: Rows) -> bool:
+        """False leaves the fit to scikit-learn's loop."""
+        given = any(part is not None for part in (self.weights_init, self.means_init, self.precisions_init))
+        unusual = given or self.warm_start or self.verbose or (self.n_init, self.init_params) != (1, "kmeans")
+        if unusual or not self.max_iter or len(rows) < max(2, self.n_components) or not self._has_products(rows):
+            return False
+        labels = BoundedKMeans(self.n_components, n_init=1, random_state=self.random_state).fit_rows(rows)
+        steps, bounds, converged = MixtureSteps(rows, self.covariance_type, self.reg_covar), [-np.inf], False
+        try:
+            components = steps.components(np.eye(self.n_components)[labels])
+            while not converged and len(bounds) <= self.max_iter:
+                shares, bound = steps.shares(components)
+                components, converged = steps.components(shares), abs(bound - bounds[-1]) < self.tol
+                bounds.append(bound)
+        except IllDefined:
+            return False
+        if not converged:
+            message = f"The mixture did not converge in {self.max_iter} steps. Raise max_iter or tol."
+            warnings.warn(message, ConvergenceWarning, stacklevel=3)
+        self._set_parameters(components)
+        self.converged_, self.n_iter_, self.n_features_in_ = converged, len(bounds) - 1, rows.width
+        self.lower_bound_, self.lower_bounds_ = bounds[-1], bounds[1:]
+        return True
 
     def _estimate_log_prob(self, X: np.ndarray, xp: Any = None) -> np.ndarray:
         base, differing_axes = typical_row(X)

@@ -1,0 +1,137 @@
+"""Some rows of a table, with the work that all fits to that table share.
+
+An estimator of ours takes them through `fit_rows(rows)`, which gives the labels, and `predict_rows(rows)`.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.kernels.sparse import (
+    SparseRows,
+    add_weighted,
+    fill_products,
+    padded,
+    sparse_rows,
+    table_of,
+    typical_row,
+)
+
+_MOST_DIFFERING_AXES = 100
+"""Past this, a matrix product is as fast."""
+_SPARE_SHARE = 0.02
+"""A refit goes without a few of the drawn rows, and the next ones take their places."""
+
+
+class SharedTable:
+    def __init__(self, points: np.ndarray, draw_order: np.ndarray | None = None) -> None:
+        self.points, self._draw_order = points, draw_order
+        self._pairs: tuple[Hashable, np.ndarray, np.ndarray] | None = None
+
+    @cached_property
+    def typical(self) -> tuple[np.ndarray, float]:
+        return typical_row(self.points)
+
+    @cached_property
+    def sparse(self) -> SparseRows | None:
+        origin, differing_axes = self.typical
+        return sparse_rows(self.points, origin) if differing_axes <= _MOST_DIFFERING_AXES else None
+
+    @cached_property
+    def extent(self) -> float:
+        return float(max(self.points.max(), -self.points.min()))
+
+    def pairs(
+        self, positions: np.ndarray, compute: Callable[..., np.ndarray], arguments: tuple[Hashable, ...]
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Only the last matrix is kept, as each is large."""
+        key, wanted = (compute, arguments), np.unique(positions)
+        if self._pairs is None or self._pairs[0] != key or not np.isin(wanted, self._pairs[1]).all():
+            self.forget_pairs()
+            if self._draw_order is not None:
+                drawn = np.argsort(self._draw_order, kind="stable")[: int(len(positions) * (1 + _SPARE_SHARE))]
+                wanted = np.sort(drawn) if np.isin(wanted, drawn).all() else wanted
+                if len(self.points) <= 1.25 * len(positions):
+                    wanted = np.arange(len(self.points))
+            self._pairs = key, wanted, compute(self.points[wanted], *arguments)
+        matrix, members = self._pairs[2], self._pairs[1].searchsorted(positions)
+        if (np.diff(members) > 0).all():
+            return matrix, members
+        return matrix[np.ix_(members, members)], np.arange(len(members))
+
+    def forget_pairs(self) -> None:
+        self._pairs = None
+
+
+def _shared_table(dataset: Dataset) -> SharedTable:
+    return SharedTable(dataset.points, dataset.draw_order)
+
+
+@dataclass(frozen=True, eq=False)
+class Rows:
+    table: SharedTable
+    positions: np.ndarray
+
+    @staticmethod
+    def of(source: Dataset | np.ndarray) -> Rows:
+        table = source.derive(_shared_table) if isinstance(source, Dataset) else SharedTable(source)
+        return Rows(table, np.arange(len(source)))
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def take(self, rows: np.ndarray | slice) -> Rows:
+        return Rows(self.table, self.positions[rows])
+
+    def blocks(self, height: int) -> Iterator[Rows]:
+        return (self.take(slice(start, start + height)) for start in range(0, len(self), height))
+
+    @property
+    def width(self) -> int:
+        return self.table.points.shape[1]
+
+    @property
+    def points(self) -> np.ndarray:
+        """A copy."""
+        return self.table.points[self.positions]
+
+    @property
+    def origin(self) -> np.ndarray:
+        """A typical row. `sparse`, `products` and `weighted_sums` measure from it."""
+        return self.table.typical[0]
+
+    @cached_property
+    def sparse(self) -> SparseRows | None:
+        """None where the rows have too few zeros."""
+        return self.table.sparse and self.table.sparse.take(self.positions)
+
+    @cached_property
+    def _moved(self) -> np.ndarray:
+        return self.points - self.origin
+
+    def products(self, weights: np.ndarray, constants: np.ndarray | float = 0, *, squared: bool = False) -> np.ndarray:
+        """`(points - origin) @ weights.T + constants`, or the same of the differences' squares."""
+        if self.sparse is None:
+            return (self._moved**2 if squared else self._moved) @ weights.T + constants
+        products = np.empty((len(self), padded(len(weights))))
+        fill_products(self.sparse, table_of(weights, constants), products, squared)
+        return products[:, : len(weights)]
+
+    def weighted_sums(self, weights: np.ndarray, *, squared: bool = False) -> np.ndarray:
+        """`weights.T @ (points - origin)`, or the same of the differences' squares."""
+        if self.sparse is None:
+            return weights.T @ (self._moved**2 if squared else self._moved)
+        count = weights.shape[1]
+        sums, widened = np.zeros((self.width + 1, padded(count))), np.zeros((len(self), padded(count)))
+        widened[:, :count] = weights
+        add_weighted(self.sparse, widened, sums, squared)
+        return sums[:-1, :count].T
+
+    def pairs(self, compute: Callable[..., np.ndarray], *arguments: Hashable) -> tuple[np.ndarray, np.ndarray]:
+        """A matrix `compute(points, *arguments)` that may hold further rows, and these rows' ascending places."""
+        return self.table.pairs(self.positions, compute, arguments)
