@@ -9,6 +9,7 @@ from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.description import ClusterSize, Description, Profile
+from rai_tracker.evaluation.rarity import is_swayed
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, published
 from rai_tracker.evaluation.tallies import (
     OTHER_VALUES,
@@ -70,6 +71,8 @@ def _profile(dataset: Dataset, column: str, clusters: Coded) -> Profile:
 
 def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     """Means, since a median or an extreme is one person's value."""
+    if dataset.derive(_is_swayed, column):
+        return Profile(column=column, statistic="mean", values=["hidden"] * (len(clusters.labels) + 1))
     numbers, codes, rows = dataset.numbers(column), clusters.codes, clusters.sizes
     if not (present := ~np.isnan(numbers)).all():
         numbers, codes = numbers[present], codes[present]
@@ -85,6 +88,10 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
         else:
             values.append(day_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0)
     return Profile(column=column, statistic="mean", values=values)
+
+
+def _is_swayed(dataset: Dataset, column: str) -> bool:
+    return is_swayed(dataset.numbers(column))
 
 
 def _telling_decimals(dataset: Dataset, column: str) -> int:

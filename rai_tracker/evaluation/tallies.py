@@ -9,7 +9,8 @@ from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.axis import MISSING
 from rai_tracker.evaluation.description import NOISE_NAME, POOLED_NAME, CountTable
-from rai_tracker.evaluation.small_cells import hidden_in_list, hidden_in_table, published
+from rai_tracker.evaluation.rarity import rare_group
+from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, hidden_in_table, published
 
 MOST_CLUSTERS = 50
 MOST_GROUPS = 50
@@ -89,7 +90,12 @@ def tally(labels: tuple[str, ...], counts: np.ndarray) -> Tally:
 
 
 def all_groups(dataset: Dataset, position: int) -> Coded:
-    return coded(dataset.groupings[position].labels, dataset.groupings[position].codes)
+    """A group of under five rows has no name, as the name would point to them."""
+    groups = coded(dataset.groupings[position].labels, dataset.groupings[position].codes)
+    is_named = groups.sizes >= SMALLEST_SHOWN
+    return replace(
+        groups, labels=tuple(name if is_named[at] else rare_group(at) for at, name in enumerate(groups.labels))
+    )
 
 
 def group_tallies(clustering: Clustering) -> list[Tally]:

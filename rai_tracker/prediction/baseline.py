@@ -7,8 +7,10 @@ import pandas as pd
 
 from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.files.cells import fold
+from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN
+from rai_tracker.evaluation.tree_words import shortest_between
 
-FEWEST_ROWS = 5
+FEWEST_ROWS = SMALLEST_SHOWN
 """A stored model describes no set of rows smaller than this."""
 BINS = 10
 
@@ -51,7 +53,7 @@ def _without_small_cells(counts: np.ndarray, among: np.ndarray | bool = True) ->
 
 
 def _edges(numbers: np.ndarray) -> list[float]:
-    """Cuts near the deciles, each halfway between two neighbouring values and so nobody's own."""
+    """Cuts near the deciles, each a round figure between two neighbouring values. Halfway would give one of them back."""
     values, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     below, total = np.cumsum(sizes)[:-1], sizes.sum()
     edges, passed = [], 0
@@ -59,6 +61,6 @@ def _edges(numbers: np.ndarray) -> list[float]:
     after = np.searchsorted(below, np.arange(1, BINS) * total / BINS)
     for gap in np.union1d(after, after[sizes[after] > total / BINS] - 1) if len(below) else ():
         if 0 <= gap < len(below) and min(below[gap] - passed, total - below[gap]) >= FEWEST_ROWS:
-            edges.append(float(values[gap] + values[gap + 1]) / 2)
+            edges.append(shortest_between(float(values[gap]), float(values[gap + 1]), may_be_low=False))
             passed = int(below[gap])
     return edges

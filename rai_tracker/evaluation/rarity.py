@@ -1,0 +1,56 @@
+"""What only a few rows hold or decide, and so may not be recorded."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.files.cells import fold
+from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, is_small
+
+RARE_VALUE = "(rare value)"
+SWAYING_SHARE = 0.99
+"""Of a column's variance. With it, the spread gives the farthest value to half a percent."""
+_NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?", re.IGNORECASE)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
+
+
+def rare_group(code: int) -> str:
+    return f"(rare group {code + 1})"
+
+
+def is_swayed(numbers: np.ndarray) -> bool:
+    """Whether fewer than five rows all but decide the mean and the spread, which then give their values back."""
+    present = numbers[~np.isnan(numbers)]
+    if len(present) < SMALLEST_SHOWN:
+        return len(present) > 0
+    squares = np.square(present - np.median(present))
+    farthest = np.partition(squares, -SMALLEST_SHOWN + 1)[-SMALLEST_SHOWN + 1 :]
+    return bool(farthest.sum() > SWAYING_SHARE * squares.sum())
+
+
+def without_rare_values(text: str, dataset: Dataset, settings: Iterable[object] = ()) -> str:
+    """Another program's message, less what it may have quoted from a row. The numbers in `settings` may stay."""
+    numbers, folded = [], fold(text)
+    for column in dataset.table:
+        sizes = dataset.table[column].value_counts()
+        rare = sizes.index[is_small(sizes.to_numpy())]
+        if isinstance(rare, pd.CategoricalIndex):
+            quoted = {form for label in rare for form in (label, repr(label)[1:-1]) if fold(form) in folded}
+            for label in sorted(quoted, key=len, reverse=True):
+                forms = f"{re.escape(label)}|{re.escape(fold(label))}"
+                text = re.sub(rf"(?<!\w)(?:{forms})(?!\w)", RARE_VALUE, text, flags=re.IGNORECASE)
+        elif not isinstance(rare, pd.DatetimeIndex):
+            numbers.append(rare.to_numpy())
+    held = np.concatenate([[], *numbers])
+    known = {len(dataset), *(value for value in settings if isinstance(value, int | float))}
+
+    def shown(match: re.Match[str]) -> str:
+        number = float(match[0].replace(",", ""))
+        # A long figure may be a cell that was rounded, or scaled.
+        digits = len(re.sub(r"\D", "", match[0].lower().partition("e")[0]).strip("0"))
+        return match[0] if number in known or (digits < 4 and number not in held) else RARE_VALUE
+
+    return _NUMBER.sub(shown, _DATE.sub(RARE_VALUE, text))

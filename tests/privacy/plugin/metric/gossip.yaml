@@ -1,0 +1,1 @@
+gossip: {_target_: gossip.Gossip}
