@@ -13,6 +13,8 @@ from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, is_small
 RARE_VALUE = "(rare value)"
 SWAYING_SHARE = 0.99
 """Of a column's variance. With it, the spread gives the farthest value to half a percent."""
+RAISED = re.compile(r"\b([A-Z]\w*): .+", re.DOTALL)
+"""The part of a failure's message that is another program's exception, as `cause_of` writes it."""
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
 

@@ -17,6 +17,7 @@ from rai_tracker.evaluation.findings.clusters import cluster_findings
 from rai_tracker.evaluation.findings.settings import FindingSettings
 from rai_tracker.evaluation.limits import UNDEFINED, Limits
 from rai_tracker.evaluation.plan import Plan
+from rai_tracker.evaluation.rarity import without_rare_values
 from rai_tracker.evaluation.record import ColumnResult, Evaluation, Finding, Violation
 from rai_tracker.metrics.contract import Measurement, Need, Undefined
 
@@ -91,7 +92,8 @@ class Scorer:
                 try:
                     measured[name] = self._measurement(name, clustering)
                 except Undefined as reason:
-                    undefined[name] = str(reason)
+                    is_ours = type(self.plan.metrics[name]).__module__.startswith("rai_tracker.")
+                    undefined[name] = str(reason) if is_ours else without_rare_values(str(reason), clustering.dataset)
         return measured, undefined
 
     def _measurement(self, name: str, clustering: Clustering) -> Measurement:

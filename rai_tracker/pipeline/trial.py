@@ -7,6 +7,7 @@ import numpy as np
 
 from rai_tracker.errors import without_secrets
 from rai_tracker.evaluation.description import Description
+from rai_tracker.evaluation.rarity import RAISED, without_rare_values
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.evaluation.repeats import fresh_seeds
 from rai_tracker.evaluation.scorer import Stopwatch
@@ -46,6 +47,7 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
 
 
 def failed_trial(job: Job, name: str, params: dict[str, Any], error: str) -> Scored:
+    error = RAISED.sub(lambda raised: without_rare_values(raised[0], job.dataset, params.values()), error)
     ids = {"data_id": job.dataset.data_id, "scoring_id": job.scorer.plan.scoring_id}
     return Scored(
         evaluation=Evaluation.model_validate(

@@ -53,7 +53,7 @@ def _without_small_cells(counts: np.ndarray, among: np.ndarray | bool = True) ->
 
 
 def _edges(numbers: np.ndarray) -> list[float]:
-    """Cuts near the deciles, each a round figure between two neighbouring values. Halfway would give one of them back."""
+    """Cuts near the deciles, each a round figure between two neighbouring values. Halfway would give one away."""
     values, sizes = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     below, total = np.cumsum(sizes)[:-1], sizes.sum()
     edges, passed = [], 0

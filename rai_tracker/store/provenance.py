@@ -12,7 +12,7 @@ _LIBRARIES = ("rai-tracker", "scikit-learn", "numpy", "pandas", "optuna", "mlflo
 
 def stamp() -> dict[str, Any]:
     """The fields that every new run starts with."""
-    return {"key": uuid.uuid4().hex, "time": datetime.now(UTC)}
+    return {"key": uuid.uuid4().hex, "time": datetime.now(UTC), "screened": True}
 
 
 def git_state() -> dict[str, Any]:

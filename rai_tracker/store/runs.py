@@ -110,6 +110,8 @@ class Run(Record):
     outcome: Outcome | None = None
     proposal: dict[str, Any] | None = None
     """What Optuna needs to replay a trial."""
+    screened: bool = False
+    """It was recorded without any value that few rows hold, which release 1.0 did not ensure."""
 
     @property
     def first_measuring(self) -> Evaluation:

@@ -13,6 +13,7 @@ from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.pyfunc import save_pyfunc
 from rai_tracker.tracking.run_files import RunFiles
+from rai_tracker.tracking.screening import screened
 
 
 def check_names(name: str, alias: str | None) -> None:
@@ -27,6 +28,7 @@ def check_names(name: str, alias: str | None) -> None:
 
 def register(connection: Connection, run: Run, model: dict[str, bytes], name: str, alias: str | None) -> int:
     """The new version's number."""
+    run = screened(run)
     evaluation, client = run.evaluation, connection.client
     assert evaluation is not None
     scores = {key: f"{value:.6g}" for key, value in names.evaluation_metrics(evaluation).items()}

@@ -1,4 +1,4 @@
-"""Release 1.0 recorded some values that few rows hold. They stay in its store, and are left out on the way to MLflow."""
+"""Release 1.0 recorded some values that few rows hold. They stay in its store, but do not go to MLflow."""
 
 import re
 from collections.abc import Iterator
@@ -8,12 +8,11 @@ from pydantic_core import to_json
 
 from rai_tracker.evaluation.description import Description
 from rai_tracker.evaluation.limits import UNDEFINED
-from rai_tracker.evaluation.rarity import rare_group
+from rai_tracker.evaluation.rarity import RAISED, rare_group
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.store.runs import Run
 
 _WITHHELD = "(kept in the local store, as it may quote a row)"
-_RAISED = re.compile(r"\b([A-Z]\w*): .+", re.DOTALL)
 _NAMED_SMALL_GROUPS = re.compile(r".*\(<5 rows\).* under (\d+) rows and so (?:is|are)", re.DOTALL)
 
 
@@ -38,7 +37,7 @@ def screened(run: Run) -> Run:
 
 
 def _rewordings(evaluation: Evaluation, users_metrics: set[str]) -> Iterator[tuple[str, str]]:
-    if raised := _RAISED.search(evaluation.error or ""):
+    if raised := RAISED.search(evaluation.error or ""):
         yield raised[0], f"{raised[1]} {_WITHHELD}"
     for name, reason in evaluation.not_applicable.items():
         if name in users_metrics and reason.startswith(UNDEFINED):

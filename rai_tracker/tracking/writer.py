@@ -22,6 +22,7 @@ from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment
 from rai_tracker.tracking.run_files import RunFiles
+from rai_tracker.tracking.screening import screened
 from rai_tracker.tracking.views import view_tag
 from rai_tracker.tracking.workspaces import check_home
 
@@ -97,6 +98,7 @@ class FamilyWriter:
         if run.kind == "trial":
             assert self._root.setup is not None and run.evaluation is not None
             run.setup = self._root.setup.of_trial(run.evaluation)
+        run = screened(run)
         tags = names.tags(run) | {"mlflow.note.content": run_note(run)}
         if info is None and run.kind == "trial":
             info, tags = self._create(run, tags), {}  # One write fewer, for the many.

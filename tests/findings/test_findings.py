@@ -68,7 +68,7 @@ def test_a_column_restates_the_clusters_when_it_removes_nine_tenths_of_the_error
 
 def test_table_findings():
     small = table_findings(from_counts([[100, 100, 12, 3]]).dataset, ())
-    assert messages(small, "small_groups")[0].startswith("In sex, X and Y (<5 rows) have under 30 rows")
+    assert messages(small, "small_groups")[0].startswith("In sex, X and 1 unnamed group (<5 rows) have under 30 rows")
     assert "not audited" in table_findings(from_counts([[100, 12]]).dataset, ())[0].message
     assert not table_findings(from_counts([[30, 30]]).dataset, ())
     unaudited = table_findings(dataset_of({"x": np.arange(90) % 7}, Space(sample_rows=50)), ["gender"])

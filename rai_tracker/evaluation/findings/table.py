@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.errors import counted
 from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.evaluation.small_cells import is_small
@@ -30,20 +31,22 @@ def table_findings(dataset: Dataset, looks_sensitive: Sequence[str]) -> list[Fin
 
 
 def _small_groups(dataset: Dataset, place: int) -> Finding | None:
-    """Names the groups without their sizes, from which a hidden one could be worked out."""
+    """Names the groups without their sizes, from which a hidden one could be worked out. `inspect` lists them."""
     grouping, sizes = dataset.groupings[place], dataset.derive(all_groups, place).sizes
     small = np.flatnonzero(~grouping.counted & (sizes > 0))
     if grouping.applies and not len(small):
         return None
-    names = [grouping.labels[at] + " (<5 rows)" * bool(is_small(sizes[at])) for at in small]
+    names = [grouping.labels[at] for at in small if not is_small(sizes[at])]
+    if unnamed := len(small) - len(names):
+        names.append(f"{counted(unnamed, 'unnamed group')} (<5 rows)")
     sentences = []
     if names:
         sentences.append(
-            f"In {grouping.name}, {listed(names)} {'has' if len(names) == 1 else 'have'} under "
-            f"{dataset.space.min_group_rows} rows and so {'is' if len(names) == 1 else 'are'} left out of the group "
+            f"In {grouping.name}, {listed(names)} {'has' if len(small) == 1 else 'have'} under "
+            f"{dataset.space.min_group_rows} rows and so {'is' if len(small) == 1 else 'are'} left out of the group "
             "metrics (scoring.min_group_rows)."
         )
     if not grouping.applies:
         sentences.append(f"{grouping.name} has no two groups to compare, so it is not audited.")
-    details = {"column": grouping.name, "groups": len(names), "audited": grouping.applies}
+    details = {"column": grouping.name, "groups": len(small), "audited": grouping.applies}
     return Finding(code="small_groups", message=" ".join(sentences), details=details)
