@@ -14,7 +14,7 @@ from rai_tracker.evaluation.objective import Objective
 from rai_tracker.setting import EVERY, FITTING, REFITTING, TABLE, TRACKED, Names, Setting
 
 Share = Annotated[float, Field(ge=0, le=1)]
-SWEEP, GATE = ("sweep",), ("gate",)
+SWEEP, GATE, EXPORT = ("sweep",), ("gate",), ("export",)
 
 
 def _pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
@@ -113,7 +113,9 @@ class Output(Section):
         False
     )
     labels: Annotated[str | None, Setting("Write each row's cluster as CSV.", "--save-labels FILE", FITTING)] = None
-    file: Annotated[str | None, Setting("Where to write.", "--output FILE", ("history", "predict", "report"))] = None
+    file: Annotated[
+        str | None, Setting("Where to write.", "--output FILE", ("history", "predict", "export", "report"))
+    ] = None
     rows: Annotated[
         PositiveInt, Setting("Rows to print; JSON holds all.", "--rows N", ("compare", "history"), functions=())
     ] = 30
@@ -130,13 +132,20 @@ class Gate(Section):
 
 class Predict(Section):
     ignore_groups: Annotated[
-        bool, Setting("Let a fair model do without the sensitive column.", "--ignore-groups", ("predict",))
+        bool, Setting("Let a fair model do without the sensitive column.", "--ignore-groups", ("predict", "export"))
     ] = False
     explain: Annotated[bool, Setting("Add the columns why and runner_up.", "--explain", ("predict",))] = False
     training_file: Annotated[
         str | None,
         Setting("Where the run's table is now, to refit it.", "--training-file FILE", REFITTING, functions=FITTING),
     ] = None
+
+
+class Export(Section):
+    dialect: Annotated[
+        str, Setting("Or sqlite, postgres, bigquery, snowflake, spark, databricks, redshift.", "--dialect NAME", EXPORT)
+    ] = "duckdb"
+    table: Annotated[str, Setting("The table that the query reads.", "--table NAME", EXPORT)] = "people"
 
 
 class Registry(Section):
@@ -175,6 +184,7 @@ class Settings(Section):
     findings: FindingSettings
     gate: Gate
     predict: Predict
+    export: Export
     registry: Registry
     ui: Ui
     tracking: Tracking

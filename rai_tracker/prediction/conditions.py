@@ -9,7 +9,8 @@ from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.prediction.rules.tree import Tree
 
-_UNSEEN = "\0"
+UNSEEN = "\0"
+"""The key of no category."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,7 @@ def leaf_conditions(tree: Tree, encoder: Encoder) -> list[list[Between | Among]]
 
 def slot_points(encoder: Encoder, feature: Feature) -> tuple[np.ndarray, np.ndarray]:
     """Every slot that a category can fall in, and the point that the encoder itself gives it."""
-    keys = (*(key for key in feature.slots if key), _UNSEEN)
+    keys = (*(key for key in feature.slots if key), UNSEEN)
     levels = Levels(np.arange(-1, len(keys)), keys, keys, np.ones(len(keys), int))
     slots, first = np.unique(feature.place(levels)[0], return_index=True)
     return slots, replace(encoder, encodings=(feature,)).encode({feature.column: levels}).points[first]

@@ -70,6 +70,14 @@ class Model:
         table.insert(0, "cluster", self.predict_values(values, ignore_groups=ignore_groups))
         return table.set_axis(raw_frame.index) if isinstance(raw_frame, pd.DataFrame) else table
 
+    def to_sql(
+        self, dialect: str = "duckdb", table: str = "people", *, ignore_groups: bool = False, run: str | None = None
+    ) -> str:
+        """One SELECT that gives the table's columns and each row's `cluster`. Its header comment names the `run`."""
+        from rai_tracker.prediction.sql.query import model_sql
+
+        return model_sql(self, dialect, table, ignore_groups=ignore_groups, run=run)
+
     def leaf_rules(self) -> dict[int, str]:
         """Each cluster's exact rule in words, where the model is a tree."""
         from rai_tracker.prediction.leaf_words import cluster_words

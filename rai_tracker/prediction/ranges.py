@@ -45,7 +45,7 @@ class RangeCheck:
         for column, (low, high) in self._limits.items():
             sizes = _sizes(np.asarray(values[column]))
             beyond = sizes < low, sizes > high, sizes > _VAST * high
-            self._counts[column] += [len(sizes), *map(np.count_nonzero, beyond)]
+            self._counts[column] += np.array([len(sizes), *map(np.count_nonzero, beyond)])
 
     def findings(self) -> list[Finding]:
         wrong, phrases = {}, []

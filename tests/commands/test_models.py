@@ -37,6 +37,24 @@ def test_gaps_are_counted_and_a_missing_column_leaves_no_output(swept):
     assert "would overwrite" in refused("predict", "base", "new.csv", "--output", "people.csv")
 
 
+def test_predict_explains_and_notices_cents(swept):
+    placed, summary = predicted("base", "people.csv", "--explain")
+    assert list(placed.columns)[-3:] == ["cluster", "why", "runner_up"] and summary["findings"] == []
+    people().assign(income=lambda table: table["income"] * 100).to_csv("cents.csv", index=False)
+    assert [finding["code"] for finding in predicted("base", "cents.csv")[1]["findings"]] == ["out_of_range"]
+    assert "income is over" in rai("predict", "base", "cents.csv", "--output", "placed.csv").out
+
+
+def test_an_exported_query_places_rows_as_predict_does(swept):
+    assert "'oracel'" in refused("export", "base:0", "--output", "base.sql", "--dialect", "oracel")
+    assert "--output" in refused("export", "base:0") and not Path("base.sql").exists()
+    rai("export", "base:0", "--output", "base.sql", "--dialect", "sqlite", "--table", "my staff")
+    with closing(sqlite3.connect(":memory:")) as database:
+        people().to_sql("my staff", database, index=False)
+        placed = pd.read_sql(Path("base.sql").read_text(encoding="utf-8"), database)
+    assert placed["cluster"].tolist() == predicted("base:0")[0]["cluster"].tolist()
+
+
 def test_the_fair_model_needs_the_groups_and_shows_what_ignoring_them_costs(swept):
     fair, blind = (predicted("base:fair", "people.csv", *flags)[1] for flags in ([], ["--ignore-groups"]))
     assert blind["balance"]["sex"] < 0.8 <= fair["balance"]["sex"]
