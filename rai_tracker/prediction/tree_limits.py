@@ -18,13 +18,14 @@ def with_round_limits(tree: Tree, dataset: Dataset) -> Tree:
         [feature] = [feature for feature in dataset.encoder.encodings if dataset.axes[axis] in feature.axes]
         if dataset.axes[axis].kind not in ("number", "date"):
             continue
-        alone = replace(dataset.encoder, encodings=(feature,))
         numbers = np.nan_to_num(dataset.numbers(feature.column), nan=feature.fill)
+        if feature.transform and (ends := feature.transform.bounds or feature.transform.knots):
+            numbers = numbers.clip(ends[0], ends[-1])  # Beyond these, all values have one point.
         for threshold in np.unique(fitted[..., place][np.isfinite(fitted[..., place])]):
             limit = _limit(numbers, dataset.points[:, axis] <= threshold)
             same = fitted[..., place] == threshold
             values[same, place] = limit
-            points[same, place] = alone.encode({feature.column: np.array([limit])}).points[0, 0]
+            points[same, place] = feature.coordinates(np.array(limit))
     return replace(tree, above=points[0], at_most=points[1], above_value=values[0], at_most_value=values[1])
 
 

@@ -126,6 +126,16 @@ def test_a_trees_limit_is_a_round_figure_in_the_gap():
     assert model.predict(pd.DataFrame({"spend": [600, 600.000001]})).tolist() == [0, 1]
 
 
+@pytest.mark.parametrize("kind", ["clip", "rank", "log"])
+def test_a_limit_under_a_transform_is_in_the_tables_units(kind):
+    spend = np.r_[np.linspace(101.37, 212.91, 995), np.linspace(9e5, 1e6, 5)]
+    dataset = dataset_of(pd.DataFrame({"spend": spend}), Roles(transform={"spend": kind}))
+    model, fit = fitted("rules", dataset, n_clusters=5, min_share=0)
+    assert model.predict(dataset.table).tolist() == fit.labels.tolist()
+    new = pd.DataFrame({"spend": np.geomspace(1, 1e7, 500)})
+    assert all(meets({"spend": value}, why, ()) for value, why in zip(new.spend, model.explain(new).why, strict=True))
+
+
 def test_a_learned_rule_has_no_exact_reason(trained):
     explained = trained("agglomerative")[0].explain(people(20, seed=1))
     assert explained.why.str.startswith("no exact reason").all() and (explained.cluster != explained.runner_up).all()

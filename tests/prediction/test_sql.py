@@ -2,6 +2,7 @@ import unicodedata
 from dataclasses import replace
 from functools import cache, partial
 
+import duckdb
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -24,7 +25,13 @@ SPELLINGS = [
     lambda text: unicodedata.normalize("NFD", text.upper()),
     lambda text: "\ufeff" + text.replace("'", "’").replace(" ", "\u2003").replace("o", "ｏ"),
 ]
+RESHAPED = replace(
+    ROLES, transform={AGE: "rank", INCOME: "log", "joined": "clip"}, weight={AGE: 1.5, "town": 2.5, "joined": 0.5}
+)
 CASES = {
+    "transforms": ("kmeans", RESHAPED, Space(), {"n_clusters": 12}),
+    "robust": ("gaussian_mixture", ROLES, Space(encoding="robust"), {"covariance_type": "tied"}),
+    "transformed_tree": ("rules", RESHAPED, Space(), {"n_clusters": 12, "leaves_per_cluster": 2}),
     "centres": ("kmeans", ROLES, Space(), {"n_clusters": 8}),
     "pooled": ("fair_centres", ROLES, Space(max_categories=4), {"n_clusters": 6}),
     "thesis": ("kmeans", replace(ROLES, drop=(INCOME, "joined", AGE, "ward")), Space(encoding="thesis"), {}),
@@ -47,6 +54,9 @@ def new_rows():
     frame, rng = table(700, 1, strangers=True), np.random.default_rng(0)
     for column in ("town", PLAN, "sex"):
         frame[column] = [cell if pd.isna(cell) else rng.choice(SPELLINGS)(cell) for cell in frame[column]]
+    frame.loc[60:99, INCOME] *= np.tile([-1, 0, 1e-3, 50], 10)
+    frame.loc[100:139, AGE] += np.tile([-60, 60, 0.5, 0.25], 10)
+    frame.loc[140:179, "joined"] += pd.to_timedelta(np.tile([-30_000, 9000], 20), "D")
     frame.loc[:29, PLAN], frame.loc[30:59, "town"] = ["", " ? ", "NULL"] * 10, "276.0"
     return frame
 
@@ -102,8 +112,9 @@ def test_a_tie_goes_to_the_same_cluster(database, algorithm):
         assert_as_predicted(database, model, between)
 
 
-def test_a_value_on_a_trees_limit_stays_on_its_side(database):
-    model = model_of("tree")
+@pytest.mark.parametrize("case", ["tree", "transformed_tree"])
+def test_a_value_on_a_trees_limit_stays_on_its_side(database, case):
+    model = model_of(case)
     frames = []
     for axis, limits in zip(model.rule.axes, model.rule.at_most_value.T, strict=True):
         column, kind = model.encoder.axes[axis].column, model.encoder.axes[axis].kind
@@ -114,9 +125,12 @@ def test_a_value_on_a_trees_limit_stays_on_its_side(database):
     assert_as_predicted(database, model, pd.concat(frames, ignore_index=True))
 
 
-def test_nan_is_a_gap():
-    import duckdb
+def test_a_word_among_sqlites_numbers_is_a_gap():
+    frame = new_rows().astype({AGE: object}).fillna({AGE: "NA"})
+    assert_as_predicted(("sqlite", in_sqlite), model_of("centres"), frame)
 
+
+def test_nan_is_a_gap():
     model, frame = model_of("centres"), new_rows()
     people = pa.Table.from_pandas(frame.drop(columns=INCOME)).append_column(INCOME, pa.array(frame[INCOME].to_numpy()))
     placed = duckdb.connect().register("people", people).execute(model.to_sql()).df()
@@ -124,7 +138,7 @@ def test_nan_is_a_gap():
 
 
 @pytest.mark.parametrize("dialect", ["bigquery", "snowflake", "spark", "databricks", "redshift"])
-@pytest.mark.parametrize("case", ["offsets", "diagonal", "tree"])
+@pytest.mark.parametrize("case", ["offsets", "transforms", "diagonal", "tree"])
 def test_a_warehouses_form_parses_with_its_names_intact(case, dialect):
     [query] = sqlglot.parse(model_of(case).to_sql(dialect, "my-project.crm.people; --", run="a\nDROP"), dialect)
     assert {AGE, PLAN, "joined"} <= {column.name for column in query.find_all(exp.Column)}

@@ -27,9 +27,12 @@ def numbers(steps: Steps, column: str, reading: Reading) -> exp.Expr:
         days = sqlglot.parse_one(steps.dialect.days, read=steps.dialect.name)
         next(days.find_all(exp.Column)).replace(cell)
         return days
-    value = exp.cast(cell if steps.dialect.is_typed else exp.Nullif(this=cell, expression=text("")), "double")
+    value = exp.cast(cell, "double")
     # No two databases test for NaN alike, but in none of them does it lie between two numbers.
-    return first_of([(value.between(number(-_LARGEST), number(_LARGEST)), value)], exp.null())
+    is_present: exp.Expr = value.between(number(-_LARGEST), number(_LARGEST))
+    if not steps.dialect.is_typed:
+        is_present &= exp.Glob(this=cell, expression=text("*[0-9]*"))
+    return first_of([(is_present, value)], exp.null())
 
 
 def category_codes(

@@ -16,7 +16,7 @@ class Dialect:
     character: str | None = "CHR"
     """The function that gives any character from its number."""
     is_typed: bool = True
-    """Where not, an imported gap is an empty text even among numbers."""
+    """Where not, a column of numbers can hold text such as `NA`, which a cast would turn into 0."""
     quotes_tables: bool = True
     """Snowflake would not find `people` as "people"."""
 

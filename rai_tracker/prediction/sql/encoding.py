@@ -1,11 +1,14 @@
 """The encoder in SQL: from columns to points and groups."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 
+import numpy as np
 from sqlglot import exp
 
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.encoding.transforms import Transform
 from rai_tracker.prediction.conditions import slot_points
 from rai_tracker.prediction.sql.columns import category_codes, group_parts, numbers
 from rai_tracker.prediction.sql.steps import Steps
@@ -36,9 +39,29 @@ def points(steps: Steps, encoder: Encoder) -> list[exp.Expr]:
                 ]
                 places.append(exp.cast(first_of(cases, number(usual)), "double", copy=False))
         else:
-            places = [(value - number(axis.offset)) / number(axis.scale) for axis in feature.axes]
+            [axis] = feature.axes
+            if feature.transform:
+                value = _transformed(steps, feature.column, value, feature.transform)
+            places = [(value - number(axis.offset)) * number(feature.weight / axis.scale)]
         axes += [steps.named(feature.column, place) for place in places]
     return axes
+
+
+def _transformed(steps: Steps, column: str, value: exp.Expr, transform: Transform) -> exp.Expr:
+    if transform.bounds:
+        low, high = map(number, transform.bounds)
+        value = steps.named(column, first_of([(value < low, low), (value > high, high)], value))
+    if transform.unit is not None:  # Not every database has ASINH.
+        size = steps.named(column, exp.Abs(this=value.copy()) / number(transform.unit))
+        value = steps.named(column, exp.Sign(this=value) * exp.Ln(this=size + exp.Sqrt(this=size * size + 1)))
+    if transform.knots:
+        knots, ranks = transform.knots, transform.ranks
+        lines = [
+            (value < number(end), (value - number(start)) * number(slope) + number(rank))
+            for (start, end), rank, slope in zip(pairwise(knots), ranks, np.diff(ranks) / np.diff(knots), strict=False)
+        ]
+        value = steps.named(column, first_of([(value < number(knots[0]), number(ranks[0])), *lines], number(ranks[-1])))
+    return value
 
 
 def groups(steps: Steps, encoder: Encoder, audited: Mapping[str, list[int]]) -> list[exp.Expr]:
