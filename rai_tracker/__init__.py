@@ -6,7 +6,7 @@ from typing import Any
 # Imported on first use, so that `--help` answers at once. Editors read __init__.pyi.
 _MODULES = {
     "algorithms.clustering": ("Clustering",),
-    "api.functions": ("compare", "evaluate", "gate", "history", "sweep"),
+    "api.functions": ("compare", "evaluate", "gate", "history", "report", "sweep"),
     "api.results": ("Result", "Search"),
     "comparison.gate": ("Verdict",),
     "errors": ("RaiTrackerError",),

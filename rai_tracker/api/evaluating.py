@@ -1,5 +1,6 @@
 """One evaluation: of an algorithm, of bare labels, or of an earlier run's model on new data."""
 
+from collections.abc import Collection
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,8 @@ from rai_tracker.algorithms.space import default_params
 from rai_tracker.api.job import make_job, make_setup
 from rai_tracker.api.models import load_model, trusted_config
 from rai_tracker.api.observer import Observer
+from rai_tracker.api.origins import origin_of
+from rai_tracker.api.policies import policy_for, within_policy
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run, scored
@@ -23,6 +26,8 @@ from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.own_columns import encoded_as
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
+from rai_tracker.evaluation.policy import Policy
+from rai_tracker.evaluation.record import Origin
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.finishing import finishing, in_this_process
 from rai_tracker.pipeline.job import Job
@@ -46,7 +51,9 @@ class _Subject:
     name: str
     params: dict[str, Any]
     labels: np.ndarray | None = None
+    policy: Policy | None
     frozen: Model | None = None
+    origin: Origin | None = None
 
 
 def run_evaluation(
@@ -56,6 +63,7 @@ def run_evaluation(
         subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
         table, job = subject.table, subject.job
         setup = make_setup("evaluate", table, job, logged_config(subject.settings, job.algorithms))
+        setup.policy = subject.policy
         setup.config["params"] = subject.params if job.algorithms else {}
         name, experiment = request.settings.name, request.settings.tracking.experiment or table.stem
         check_name(name or "")
@@ -109,16 +117,25 @@ def _subject(request: Request, estimator: Any, labels: Any) -> _Subject:
             f"evaluate needs one of --algorithm NAME, --labels COLUMN_OR_FILE and --model RUN, but got {which}."
         )
     if given["--algorithm"]:
-        return _algorithm_subject(request, estimator)
+        return _algorithm_subject(within_policy(request), estimator)
     if settings.params:
         raise ConfigError("--param sets a parameter of an --algorithm, and nothing is fitted for --labels or --model.")
     if settings.evaluate.model is not None:
         return _frozen_subject(request, settings.evaluate.model)
+    request = within_policy(request)
     table = open_table(request, labels=labels)
     assert table.prepared.labels is not None
-    job = make_job(settings, table, [], settings.named_scores(with_objective=False))
+    job = _job(request, table, [])
     numbered = numbered_by_size(table.prepared.labels)
-    return _Subject(settings=settings, table=table, job=job, name="labels", params={}, labels=numbered)
+    return _Subject(
+        settings=request.settings,
+        table=table,
+        job=job,
+        name="labels",
+        params={},
+        labels=numbered,
+        policy=request.policy,
+    )
 
 
 def _algorithm_subject(request: Request, estimator: Any) -> _Subject:
@@ -143,8 +160,14 @@ def _algorithm_subject(request: Request, estimator: Any) -> _Subject:
     params = default_params(algorithm, dataset, own | pinned)
     check_params(algorithm, params, dataset)
     share_out(dataset, [algorithm], 1, settings.execution.memory_gb, 1)
-    job = make_job(settings, table, [algorithm], settings.named_scores(with_objective=False))
-    return _Subject(settings=settings, table=table, job=job, name=name, params=params)
+    job = _job(request, table, [algorithm])
+    return _Subject(settings=settings, table=table, job=job, name=name, params=params, policy=request.policy)
+
+
+def _job(request: Request, table: OpenTable, algorithms: list[Algorithm], inherited: Collection[str] = ()) -> Job:
+    """A floor that the user typed must apply here. One of a policy, or of a model's run, fails where it does not."""
+    optional = [*inherited, *(request.policy.floors if request.policy else ())]
+    return make_job(request.settings, table, algorithms, request.settings.named_scores(with_objective=False), optional)
 
 
 def _count_within_limits(algorithm: Algorithm, settings: Settings) -> dict[str, int]:
@@ -155,13 +178,16 @@ def _count_within_limits(algorithm: Algorithm, settings: Settings) -> dict[str, 
 
 
 def _frozen_subject(request: Request, reference: str) -> _Subject:
-    origin = model_run(request.catalog, request.run(reference))
+    named = request.run(reference)
+    origin = model_run(request.catalog, named)
+    policy, floors = policy_for(request, origin), {}
     if request.settings.output.labels is not None:
         refuse_overwrite(request.settings.output.labels, request.inputs_of(origin))
     model = load_model(request, origin)
     if request.preset is None:
         config = trusted_config(request, origin, _KEPT_FOR_NEW_DATA)
-        request = request.over(config)
+        request, floors = request.over(config), config["limits"]["at_least"]
+    request = within_policy(request)
     settings = request.settings
     # Logged by its id, as `latest` would mean another run tomorrow.
     evaluate = settings.evaluate.model_copy(update={"model": origin.run_id or reference})
@@ -170,14 +196,17 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     model.check_columns(list(dataset.table.columns), table.name, ignore_groups=False)
     points = encoded_as(dataset, model.encoder.encodings).points
     labels = model.place(points, {grouping.name: grouping.codes for grouping in dataset.groupings})
+    job = _job(request, table, [], floors)
     return _Subject(
         settings=settings.model_copy(update={"evaluate": evaluate}),
         table=table,
-        job=make_job(settings, table, [], settings.named_scores(with_objective=False)),
+        job=job,
         name=scored(origin).algorithm,
         params=scored(origin).params,
         labels=labels,
+        policy=policy,
         frozen=model,
+        origin=origin_of(named, settings, job),
     )
 
 
@@ -194,7 +223,7 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
         evaluation.uses_sensitive |= bool(frozen.needs_sensitive)
         # A cluster that no new row joined is still one of the model's, and breaks the limits.
         evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
-        evaluation = job.scorer.limits.judged(evaluation)
+        evaluation.origin = subject.origin
         evaluation.drift = drift(frozen, job.dataset, labels)
         evaluation.findings += drift_findings(evaluation.drift)
-    return replace(result, evaluation=evaluation), frozen or model
+    return replace(result, evaluation=job.scorer.limits.judged(evaluation)), frozen or model

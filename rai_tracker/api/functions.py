@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -129,6 +130,21 @@ def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = ()
     if options.get("baseline") is not None:
         options["baseline"] = _reference(options["baseline"])
     return run_gate(request_of(None, overrides, options), _reference(run))[1]
+
+
+@with_settings
+def report(run: str | Result | Search = "latest", *, overrides: Sequence[str] = (), **options: Any) -> Path:
+    """Write one offline page on a run, for the person who signs it off. Gives the page's path.
+
+    Parameters
+    ----------
+    run
+        A RUN reference, a tracked result or a search.
+    """
+    from rai_tracker.api.reporting import run_report
+
+    request = request_of(None, overrides, options | {"store": _store([run], options)})
+    return run_report(request, _reference(run)).output
 
 
 def _store(runs: Sequence[str | Result | Search], options: dict[str, Any]) -> Any:

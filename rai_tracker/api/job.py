@@ -1,7 +1,7 @@
 """From settings and a table to the job that scores its clusterings."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 
 from rai_tracker.algorithms.algorithm import Algorithm
@@ -18,6 +18,7 @@ from rai_tracker.evaluation.scorer import Scorer
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.pipeline.job import Job
+from rai_tracker.reporting.html.glossary import FINDING_TITLES
 from rai_tracker.store.provenance import versions
 from rai_tracker.store.runs import ColumnSummary, Setup
 
@@ -47,12 +48,18 @@ def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algori
     return usable, notes
 
 
-def make_job(settings: Settings, table: OpenTable, algorithms: Sequence[Algorithm], named: Mapping[str, str]) -> Job:
+def make_job(
+    settings: Settings,
+    table: OpenTable,
+    algorithms: Sequence[Algorithm],
+    named: Mapping[str, str],
+    optional: Collection[str] = (),
+) -> Job:
     dataset = table.prepared.dataset
     families = frozenset(settings.scoring.families or [algorithm.family for algorithm in algorithms])
     situation = Situation(dataset=dataset, families=families, can_refit=bool(algorithms))
     scorer = Scorer(
-        plan=plan(build_metrics(settings), settings.scoring.weights, situation, named),
+        plan=plan(build_metrics(settings), settings.scoring.weights, situation, named, optional),
         limits=settings.limits,
         finding_settings=settings.findings,
         table_findings=table_findings(dataset, table.prepared.looks_sensitive),
@@ -73,6 +80,7 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
         config=config,
         command=table.command(verb),
         versions=versions(),
+        finding_codes=list(FINDING_TITLES),
     )
 
 

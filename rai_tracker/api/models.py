@@ -45,7 +45,7 @@ def _refitted(request: Request, run: Run) -> Model:
     evaluation = scored(run)
     if evaluation.status == "failed":
         raise RunError(f"{run.name} failed ({evaluation.error}), so it has no model.")
-    config = trusted_config(request, run, ("format", "seed", "data", "params", "scoring", "algorithm"))
+    config = trusted_config(request, run, ("format", "seed", "data", "params", "limits", "scoring", "algorithm"))
     file = _training_file(request, run)
     original = Request(
         preset=config, flags={"data.file": file and str(file)}, config_dir=request.config_dir, data=request.data

@@ -13,6 +13,7 @@ from rai_tracker.config.schema import Settings
 
 if TYPE_CHECKING:
     from rai_tracker.comparison.catalog import Catalog
+    from rai_tracker.evaluation.policy import Policy
     from rai_tracker.store.runs import Run
     from rai_tracker.store.store import Store
     from rai_tracker.tracking.connection import Connection
@@ -27,6 +28,8 @@ class Request:
     config_dir: str | Path | None = None
     data: Any = None
     """A DataFrame or an array, in place of `data.file`."""
+    policy: Policy | None = None
+    """The one whose lines are among the flags."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any], overrides: Sequence[str] = (), data: Any = None) -> Request:
@@ -79,6 +82,9 @@ class Request:
         from rai_tracker.comparison.references import resolve
 
         return resolve(self.catalog, reference, self.settings.tracking.experiment)
+
+    def sweep_of(self, run: Run) -> Run | None:
+        return self.catalog.sweep_of(run) if run.kind == "trial" else None
 
     def inputs_of(self, run: Run) -> list[Path]:
         """The files that no output about this run may replace."""

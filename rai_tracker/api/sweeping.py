@@ -9,12 +9,12 @@ from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
 from rai_tracker.api.observer import Observer
+from rai_tracker.api.policies import refuse_hopeless, within_policy
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run
 from rai_tracker.config.build import importable, pinned_params, sampler_factory
 from rai_tracker.config.logged import logged_config
-from rai_tracker.config.schema import Settings
 from rai_tracker.errors import StoreError
 from rai_tracker.pipeline.job import Job
 from rai_tracker.search.pool import LocalPool, Pool, packed
@@ -46,7 +46,7 @@ class _Plan:
 
 def run_sweep(request: Request, observer: Observer) -> Run:
     with importable(request.config_dir), request.connection.environment():
-        plan = _plan(request)
+        plan = _plan(within_policy(request))
         name = request.settings.name or f"{plan.table.stem[:100]}-{secrets.token_hex(3)}"
         check_name(name)
         request.store.create()
@@ -74,7 +74,9 @@ def _plan(request: Request) -> _Plan:
         check_params(algorithm, pinned[algorithm.name], dataset)
     sampler_factory(settings)
     job = make_job(settings, table, algorithms, settings.named_scores())
+    refuse_hopeless(request, job)
     setup = make_setup("sweep", table, job, logged_config(settings, spaces), notes)
+    setup.policy = request.policy
     return _Plan(request=request, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline)
 
 
@@ -116,7 +118,7 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             coverage_every=search.coverage_every,
         )
         proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
-        is_done = _is_done(sweep, settings)
+        is_done = _is_done(sweep, plan)
         if not is_done:
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
             sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", **git_state()})
@@ -158,8 +160,11 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
     return sweep.key
 
 
-def _is_done(sweep: Run, settings: Settings) -> bool:
+def _is_done(sweep: Run, plan: _Plan) -> bool:
+    settings = plan.request.settings
     if sweep.state != "finished" or sweep.setup is None or sweep.outcome is None:
+        return False
+    if sweep.setup.policy != plan.setup.policy:
         return False
     return sweep.outcome.stopped != "time_limit" and sweep.setup.config["search"] == settings.search.model_dump(
         mode="json"

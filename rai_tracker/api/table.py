@@ -55,7 +55,9 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
         roles = replace(roles, sensitive=("sex",))
     output = None if settings.output.labels is None else Path(settings.output.labels).expanduser()
     if output is not None:
-        refuse_overwrite(output, [Path(p) for p in (file, labels, request.preset) if isinstance(p, str | Path)])
+        refuse_overwrite(
+            output, [Path(p) for p in (file, labels, request.preset, settings.policy) if isinstance(p, str | Path)]
+        )
     prepared = prepare(
         demo_table() if is_demo else file or request.data,
         roles,
@@ -64,6 +66,7 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
         seed=settings.seed,
         labels=labels,
         encoder=encoder,
+        forbidden=() if encoder else settings.limits.forbidden_columns,
     )
     pyarrow.default_memory_pool().release_unused()  # Or the parsed text stays resident for the whole sweep.
     name = "diabetes" if is_demo else file.name if file else "table"

@@ -8,10 +8,17 @@ def command(request: Request) -> None:
     """Score and log one clustering: of an --algorithm, of existing --labels, or of an earlier --model."""
     from rai_tracker.api.evaluating import run_evaluation
     from rai_tracker.cli.progress import watching
+    from rai_tracker.comparison.policy_checks import own_verdict
     from rai_tracker.comparison.references import scored
-    from rai_tracker.reporting.documents import evaluation_document
+    from rai_tracker.reporting.documents import evaluation_document, policy_field
+    from rai_tracker.reporting.terminal.policy import policy_lines
     from rai_tracker.reporting.terminal.results import evaluation_lines
 
     with watching() as observer:
         run, _labels = run_evaluation(request, observer)
-    show(request, lambda: evaluation_document(scored(run)), lambda: evaluation_lines(run))
+    policy = own_verdict(run)
+    show(
+        request,
+        lambda: evaluation_document(scored(run)) | policy_field(policy),
+        lambda: [*evaluation_lines(run), *policy_lines(policy)],
+    )

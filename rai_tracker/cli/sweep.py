@@ -17,7 +17,9 @@ def command(request: Request) -> int:
     """
     from rai_tracker.api.sweeping import SweepInterrupted, run_sweep
     from rai_tracker.cli.progress import watching
+    from rai_tracker.comparison.policy_checks import own_verdict
     from rai_tracker.reporting.documents import sweep_document
+    from rai_tracker.reporting.terminal.policy import policy_lines
     from rai_tracker.reporting.terminal.results import sweep_lines
 
     try:
@@ -30,6 +32,11 @@ def command(request: Request) -> int:
         again = shlex.join(["rai-tracker", *map(without_secrets, click.get_current_context().obj), *naming])
         print(printable(f"Interrupted. Every finished trial is kept. To continue:\n  {again}"), file=sys.stderr)
         return 130
+    policy = own_verdict(sweep)
     following = f"Next: {next_command(request, 'ui')}  (this sweep is named {sweep.name})"
-    show(request, lambda: sweep_document(sweep, request.connection.address), lambda: [*sweep_lines(sweep), following])
-    return 0 if sweep.evaluation else 1
+    show(
+        request,
+        lambda: sweep_document(sweep, request.connection.address),
+        lambda: [*sweep_lines(sweep), *policy_lines(policy), following],
+    )
+    return 0 if sweep.evaluation and (policy is None or policy.passed) else 1

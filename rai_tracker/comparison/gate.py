@@ -28,6 +28,12 @@ class Verdict(Record):
         return self.passed
 
 
+class PolicedVerdict(Verdict):
+    """Its checks end with those of the policy."""
+
+    policy: Verdict
+
+
 def gate(
     run: Run, floors: Mapping[str, float], baseline: Run | None, tolerance: float, watch: Sequence[str]
 ) -> Verdict:

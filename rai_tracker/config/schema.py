@@ -166,6 +166,10 @@ class Settings(Section):
         Setting("Pin an estimator parameter.", "--param KEY=VALUE", FITTING, keyword="params", parse=_pairs),
     ] = {}
     limits: Limits
+    policy: Annotated[
+        str | None,
+        Setting("A team's rules: a YAML of limits keys.", "--policy FILE", (*FITTING, "gate", "register", "report")),
+    ] = None
     objective: Annotated[
         Objective,
         Setting("rai, min_aspect, weakest_weighted, pareto, or any score.", "--objective NAME", ("sweep", "compare")),

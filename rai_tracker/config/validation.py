@@ -13,7 +13,7 @@ def validated(config: dict[str, Any], known_keys: list[str]) -> Settings:
     try:
         settings = Settings.model_validate(config)
     except ValidationError as error:
-        raise ConfigError(_explained(error, known_keys)) from None
+        raise ConfigError(explained(error, known_keys)) from None
     check_weights(settings.scoring.weights, settings.metric)
     scores = ["rai", "min_aspect", *settings.scoring.weights, *settings.metric]
     for key, setting in settings.named_scores().items():
@@ -29,7 +29,7 @@ def validated(config: dict[str, Any], known_keys: list[str]) -> Settings:
     return settings
 
 
-def _explained(error: ValidationError, known_keys: list[str]) -> str:
+def explained(error: ValidationError, known_keys: list[str]) -> str:
     first = error.errors()[0]
     key = ".".join(str(part) for part in first["loc"])
     if isinstance(cause := first.get("ctx", {}).get("error"), ConfigError):

@@ -49,6 +49,7 @@ def prepare(
     seed: int = 0,
     labels: object = None,
     encoder: Encoder | None = None,
+    forbidden: tuple[str, ...] = (),
 ) -> Prepared:
     """Read and encode a table. A given `encoder` is applied as it is; `roles` can then only add audits."""
     table = read_table(source, options)
@@ -56,7 +57,7 @@ def prepare(
         raise DataError(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
         )
-    named = resolve_roles(roles, table)
+    named = resolve_roles(roles, table, forbidden)
     conventions = Conventions(table, options)
     held_in = labels_column(labels, table)
     if held_in in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:

@@ -87,7 +87,14 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
             values.append(published(count, True) if hide else None)
         else:
             values.append(day_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0)
-    return Profile(column=column, statistic="mean", values=values)
+    separation = None
+    if rows.all() and 0 < (spread := dataset.derive(_spread, column)) < math.inf:
+        separation = round(float(np.average(((sums / rows - sums.sum() / rows.sum()) / spread) ** 2, weights=rows)), 2)
+    return Profile(column=column, statistic="mean", values=values, separation=separation)
+
+
+def _spread(dataset: Dataset, column: str) -> float:
+    return float(np.nanstd(dataset.numbers(column)))
 
 
 def _is_swayed(dataset: Dataset, column: str) -> bool:
@@ -96,7 +103,7 @@ def _is_swayed(dataset: Dataset, column: str) -> bool:
 
 def _telling_decimals(dataset: Dataset, column: str) -> int:
     """Enough to show a hundredth of the column's spread."""
-    spread = float(np.nanstd(dataset.numbers(column)))
+    spread = dataset.derive(_spread, column)
     return max(0, 2 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
 
 

@@ -4,11 +4,12 @@ import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 from rai_tracker.errors import ConfigError
+from rai_tracker.evaluation.findings.wording import beside
 from rai_tracker.evaluation.record import Evaluation, Finding, Violation
-from rai_tracker.setting import FITTING, Setting
+from rai_tracker.setting import FITTING, Names, Setting
 
 UNDEFINED = "undefined"
 _ROUNDING = 1e-9
@@ -24,6 +25,8 @@ class Limits:
     max_noise_share: float = 0.2
     at_least: Annotated[dict[str, float], Setting("Floors on any score or aspect.")] = field(default_factory=dict)
     blind: Annotated[bool, Setting("No model may read a sensitive column to place a row.", "--blind", FITTING)] = False
+    forbidden_columns: Annotated[Names, Setting("Never features.")] = ()
+    forbidden_findings: Annotated[Names, Setting("A model with one of these findings is rejected.")] = ()
 
     def __post_init__(self) -> None:
         if not 1 <= self.min_clusters <= self.max_clusters:
@@ -52,40 +55,80 @@ class Limits:
     def judged(self, evaluation: Evaluation) -> Evaluation:
         """The evaluation with its violations and its status."""
         undefined = [violation for violation in evaluation.violations if violation.limit == UNDEFINED]
-        violations = [*self._of_sizes(evaluation), *self._of_floors(evaluation), *undefined]
+        violations = [
+            *self._of_sizes(evaluation),
+            *self._of_floors(evaluation),
+            *self._of_findings(evaluation),
+            *undefined,
+        ]
         if self.blind and evaluation.uses_sensitive:
             message = "it reads a sensitive column to place people, against limits.blind"
             violations.append(Violation(limit="limits.blind", reason="reads the group", message=message))
         return evaluation.model_copy(update={"violations": violations, "status": "rejected" if violations else "ok"})
 
     def _of_sizes(self, evaluation: Evaluation) -> Iterator[Violation]:
-        sizes, noise = evaluation.cluster_sizes, evaluation.noise_rows
-        count, rows = len(sizes), sum(sizes) + noise
-        if count < self.min_clusters:
-            reason = {0: "no cluster", 1: "one cluster"}.get(count, "too few clusters")
-            yield _violation("min_clusters", reason, "the number of clusters is", count, self.min_clusters)
-        if count > self.max_clusters:
-            yield _violation("max_clusters", "too many clusters", "the number of clusters is", count, self.max_clusters)
-        if sizes and min(sizes) < self.min_cluster_rows:
-            subject = "the smallest cluster's size is"
-            yield _violation("min_cluster_rows", "tiny cluster", subject, min(sizes), self.min_cluster_rows)
-        if sizes and (share := min(sizes) / rows) < self.min_cluster_share - _ROUNDING:
-            subject = "the smallest cluster's share is"
-            yield _violation("min_cluster_share", "tiny cluster", subject, share, self.min_cluster_share)
-        if sizes and (share := max(sizes) / sum(sizes)) > self.max_cluster_share + _ROUNDING:
-            subject = "the largest cluster's share is"
-            yield _violation("max_cluster_share", "giant cluster", subject, share, self.max_cluster_share)
-        if (share := noise / rows) > self.max_noise_share + _ROUNDING:
-            yield _violation("max_noise_share", "too much noise", "the share of noise is", share, self.max_noise_share)
+        for key, figure in size_figures(evaluation).items():
+            if breaks(key, figure.value, bound := getattr(self, key)):
+                yield _violation(key, figure.reason, figure.subject, figure.value, bound)
 
     def _of_floors(self, evaluation: Evaluation) -> Iterator[Violation]:
         for key, floor in self.at_least.items():
-            if (score := evaluation.score_of(key) or 0.0) < floor - _ROUNDING:
+            if (score := limited_score(evaluation, key)) is None and floor > 0:
+                message = f"limits.at_least.{key} cannot be checked, as {unmeasured_because(evaluation, key)}"
+                yield Violation(limit=f"limits.at_least.{key}", reason=f"no {key}", message=message, bound=floor)
+            elif score is not None and breaks("at_least", score, floor):
                 yield _violation(f"at_least.{key}", f"low {key}", f"{key} is", score, floor)
+
+    def _of_findings(self, evaluation: Evaluation) -> Iterator[Violation]:
+        for code in dict.fromkeys(finding.code for finding in evaluation.findings):
+            if code in self.forbidden_findings:
+                message = f"it has the finding {code}, which limits.forbidden_findings rules out"
+                yield Violation(limit="limits.forbidden_findings", reason=code.replace("_", " "), message=message)
+
+
+class SizeFigure(NamedTuple):
+    subject: str
+    value: float
+    reason: str
+    """For when it breaks its limit."""
+
+
+def size_figures(evaluation: Evaluation) -> dict[str, SizeFigure]:
+    """What each limit on sizes is held against."""
+    sizes, noise = evaluation.cluster_sizes, evaluation.noise_rows
+    count, rows = len(sizes), sum(sizes) + noise
+    few = {0: "no cluster", 1: "one cluster"}.get(count, "too few clusters")
+    figures = {
+        "min_clusters": SizeFigure("the number of clusters is", count, few),
+        "max_clusters": SizeFigure("the number of clusters is", count, "too many clusters"),
+    }
+    if sizes:
+        figures |= {
+            "min_cluster_rows": SizeFigure("the smallest cluster's size is", min(sizes), "tiny cluster"),
+            "min_cluster_share": SizeFigure("the smallest cluster's share is", min(sizes) / rows, "tiny cluster"),
+            "max_cluster_share": SizeFigure("the largest cluster's share is", max(sizes) / sum(sizes), "giant cluster"),
+        }
+    return figures | {"max_noise_share": SizeFigure("the share of noise is", noise / rows, "too much noise")}
+
+
+def breaks(key: str, value: float, bound: float) -> bool:
+    return value > bound + _ROUNDING if key.startswith("max_") else value < bound - _ROUNDING
+
+
+def limited_score(evaluation: Evaluation, key: str) -> float | None:
+    """A frozen model is not fitted again, so a score that needs refits is the one that it had at its fit."""
+    score, origin = evaluation.score_of(key), evaluation.origin
+    return origin.of_refits.get(key) if score is None and origin is not None else score
+
+
+def unmeasured_because(evaluation: Evaluation, key: str) -> str:
+    reason = evaluation.not_applicable.get(key)
+    return f"it does not apply here ({reason})" if reason else "it was not measured for this model"
 
 
 def _violation(key: str, reason: str, subject: str, value: float, bound: float) -> Violation:
-    message = f"{subject} {round(value, 4):g}, {'under' if value < bound else 'over'} limits.{key}={bound:g}"
+    shown = float(beside(value, bound, decimals=4))
+    message = f"{subject} {shown:.10g}, {'under' if value < bound else 'over'} limits.{key}={bound:g}"
     return Violation(limit=f"limits.{key}", reason=reason, message=message, value=value, bound=bound)
 
 
@@ -99,22 +142,25 @@ def excess(evaluation: Evaluation) -> float:
     )
 
 
+def closest(trials: Sequence[Evaluation]) -> Evaluation | None:
+    """The rejected trial that came nearest to the limits."""
+    return min((trial for trial in trials if trial.status == "rejected"), key=excess, default=None)
+
+
 def no_winner_finding(trials: Sequence[Evaluation]) -> Finding:
     """Which limit to relax, judging by the trial that came closest."""
-    rejected = [trial for trial in trials if trial.status == "rejected"]
-    if not rejected:
+    if (nearest := closest(trials)) is None:
         errors = Counter(trial.error for trial in trials).most_common(1)
         message = f"Every trial failed, most often with {errors[0][0]}" if errors else "No trial has finished."
         return Finding(code="no_winner", message=message)
-    closest = min(rejected, key=excess)
-    limits = [violation.limit for violation in closest.violations if violation.limit != UNDEFINED]
+    limits = [violation.limit for violation in nearest.violations if violation.limit != UNDEFINED]
     advice = f"Relax {' and '.join(limits)}, or try" if limits else "Try"
     return Finding(
         code="no_winner",
         message=(
-            f"No trial met the limits. The closest was {closest.title} (trial {closest.number}): "
-            f"{'; '.join(violation.message for violation in closest.violations)}. "
+            f"No trial met the limits. The closest was {nearest.title} (trial {nearest.number}): "
+            f"{'; '.join(violation.message for violation in nearest.violations)}. "
             f"{advice} more trials or other algorithms."
         ),
-        details={"limits": limits, "trial": closest.number},
+        details={"limits": limits, "trial": nearest.number},
     )

@@ -1,6 +1,6 @@
 """Which metrics count on this data. Settled before any fit, so that no hyperparameter can change it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
@@ -30,15 +30,24 @@ class Plan:
         return [name for name, m in self.metrics.items() if name in self.decisive or Need.OWN_PASS not in m.needs]
 
 
-def plan(metrics: Mapping[str, Metric], weights: Weights, situation: Situation, named: Mapping[str, str]) -> Plan:
-    """`named` gives the scores that limits and the objective read, each with the setting that names it."""
+def plan(
+    metrics: Mapping[str, Metric],
+    weights: Weights,
+    situation: Situation,
+    named: Mapping[str, str],
+    optional: Collection[str] = (),
+) -> Plan:
+    """`named` gives the scores that limits and the objective read, each with the setting that names it.
+
+    One that does not apply is refused, unless it is `optional`.
+    """
     obstacles = {name: reason for name, metric in metrics.items() if (reason := metric.obstacle(situation))}
     applying = {name: metric for name, metric in metrics.items() if name not in obstacles}
     totals = aggregate(dict.fromkeys(applying, 1.0), weights)
     if totals.rai is None:
         raise ConfigError("None of the metrics in scoring.weights applies here, so there is nothing to score.")
     for key, setting in named.items():
-        if key not in {"rai", "min_aspect", *applying, *totals.aspects}:
+        if key not in {"rai", "min_aspect", *applying, *totals.aspects, *optional}:
             reason = obstacles.get(key) or "; ".join({obstacles[part]: 0 for part in weights[key] if part in obstacles})
             raise ConfigError(f"{setting} names {key}, which does not apply here: {reason or 'it has no weights'}.")
     counting = weighted_metrics(weights) & set(applying)

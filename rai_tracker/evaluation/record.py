@@ -1,5 +1,6 @@
 """The scored result of one clustering, as JSON gives it."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
@@ -71,6 +72,23 @@ class Segment(Record):
     """A number's mean, or each value's share. A share that would give a small count away is a range, as text."""
 
 
+class Origin(Record):
+    """The run that a frozen model was fitted in."""
+
+    name: str
+    run_id: str | None = None
+    time: datetime
+    source: str
+    rows: int
+    columns: list[str]
+    data_id: str
+    rai: float | None = None
+    """Of the metrics that count on the new data too, so that like is compared with like."""
+    disparate_impact: float | None = None
+    of_refits: dict[str, float] = {}
+    """Its scores that need refits, which new data cannot give."""
+
+
 class Evaluation(Record):
     run_id: str | None = None
     algorithm: str
@@ -112,6 +130,7 @@ class Evaluation(Record):
     """How well the stored model reproduces the labels (adjusted Rand index; held out, where its rule is learned)."""
     drift: dict[str, Any] | None = None
     """For a frozen model on new data: how cluster shares and features have moved since the fit."""
+    origin: Origin | None = None
 
     @property
     def title(self) -> str:

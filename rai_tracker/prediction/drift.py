@@ -3,11 +3,14 @@
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy.stats import chi2_contingency
 
+from rai_tracker.data.columns.values import Levels
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.prediction.baseline import counts_now
+from rai_tracker.prediction.baseline import FEWEST_ROWS, counts_now
 from rai_tracker.prediction.model import Model
 
 FALSE_ALARMS = 0.01
@@ -29,6 +32,7 @@ def drift(model: Model, dataset: Dataset, labels: np.ndarray) -> dict[str, Any]:
         for column, baseline in model.baselines.items()
     ]
     return {
+        "unseen": _unseen_shares(model, dataset),
         "clusters": [
             {"cluster": cluster, "share_at_fit": float(at_fit), "share_now": float(share)}
             for cluster, at_fit, share in zip(clusters, shares_then, shares_now, strict=True)
@@ -43,7 +47,11 @@ def drift_findings(drift: dict[str, Any]) -> list[Finding]:
     """A move must be large enough to matter, and larger than chance gives at these numbers of rows."""
     level = FALSE_ALARMS / (len(drift["features"]) + 1)
     moved = [feature for feature in drift["features"] if feature["psi"] >= NOTABLE_PSI and feature["p_value"] < level]
-    sentences = []
+    unseen = drift.get("unseen", {})
+    sentences = [
+        f"In {column}, {percent(unseen[column])} of the rows have a category that the model has not seen."
+        for column in [feature["column"] for feature in moved if feature["column"] in unseen][:NAMED_FEATURES]
+    ]
     if drift["cluster_shift"] >= NOTABLE_SHIFT and drift["cluster_p_value"] < level:
         most = max(drift["clusters"], key=lambda cluster: abs(cluster["share_now"] - cluster["share_at_fit"]))
         name = "noise" if most["cluster"] < 0 else f"cluster {most['cluster']}"
@@ -52,11 +60,19 @@ def drift_findings(drift: dict[str, Any]) -> list[Finding]:
             f"{name} went from {most['share_at_fit']:.0%} to {most['share_now']:.0%} of the rows."
         )
     if moved:
-        named = ", ".join(f"{feature['column']} (PSI {feature['psi']:.2f})" for feature in moved[:NAMED_FEATURES])
+        named = ", ".join(feature["column"] for feature in moved[:NAMED_FEATURES])
         more = f" and {len(moved) - NAMED_FEATURES} more" if len(moved) > NAMED_FEATURES else ""
         sentences.append(f"Spread differently than at the fit: {named}{more}.")
     details = {"cluster_shift": drift["cluster_shift"], "columns": [feature["column"] for feature in moved]}
     return [Finding(code="drift", message=" ".join(sentences), details=details)] if sentences else []
+
+
+def _unseen_shares(model: Model, dataset: Dataset) -> dict[str, float]:
+    """By column, the share of rows in a category that the model has no place for, unless it is a few people's."""
+    features = [f for f in model.encoder.encodings if isinstance(dataset.table[f.column].dtype, pd.CategoricalDtype)]
+    values = model.encoder.read(dataset.table, [feature.column for feature in features])
+    rows = {f.column: f.place(levels)[1] for f in features if isinstance(levels := values[f.column], Levels)}
+    return {column: count / len(dataset) for column, count in rows.items() if count >= FEWEST_ROWS}
 
 
 def _moved(then: np.ndarray, now: np.ndarray) -> dict[str, Any]:

@@ -8,8 +8,10 @@ from typing import Any
 import yaml
 from pydantic_core import to_json
 
+from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
+from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Run
@@ -19,6 +21,10 @@ _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
 def evaluation_document(evaluation: Evaluation) -> dict[str, Any]:
     return evaluation.model_dump(mode="json")
+
+
+def policy_field(verdict: Verdict | None) -> dict[str, Any]:
+    return {"policy": None if verdict is None else verdict.model_dump(mode="json", include={"passed", "checks"})}
 
 
 def run_document(run: Run) -> dict[str, Any]:
@@ -36,6 +42,7 @@ def sweep_document(sweep: Run, tracking_uri: str) -> dict[str, Any]:
         "tracking_uri": tracking_uri,
         **sweep.outcome.model_dump(mode="json"),
         **sweep.setup.model_dump(mode="json", include={"data_id", "scoring_id", "notes"}),
+        **policy_field(own_verdict(sweep)),
     }
 
 

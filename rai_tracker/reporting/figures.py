@@ -1,12 +1,27 @@
 """How numbers, names and models are written."""
 
+from collections.abc import Mapping
+
+from rai_tracker.evaluation.findings.wording import beside, rounded_down
 from rai_tracker.evaluation.record import Evaluation
 
 ABSENT = "–"
+_ROUNDED_DOWN = ("disparate_impact", "cluster_stability")
+"""These have customary thresholds, which a figure must not round up to."""
 
 
 def score(value: float | None, decimals: int = 2) -> str:
     return ABSENT if value is None else f"{value:.{decimals}f}"
+
+
+def score_of(key: str, value: float | None, floors: Mapping[str, float]) -> str:
+    """A named score, written alike wherever it stands, and never rounded across its floor."""
+    if value is None:
+        return ABSENT
+    text = rounded_down(value) if key in _ROUNDED_DOWN else score(value)
+    if key in floors and (float(text) < floors[key]) != (value < floors[key] - 1e-9):
+        return beside(value, floors[key], decimals=3)
+    return text
 
 
 def number(value: object) -> str:

@@ -8,6 +8,7 @@ from itertools import zip_longest
 from rai_tracker.data.files.writing import spreadsheet_safe
 from rai_tracker.evaluation.description import CountTable, Description, Profile
 from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.reporting.count_ranges import count_ranges
 from rai_tracker.reporting.frames import column_order, trial_row
 from rai_tracker.reporting.markup import writable
 from rai_tracker.reporting.standings import objective_values, ranked
@@ -23,16 +24,21 @@ def sizes_csv(evaluation: Evaluation) -> str:
 
 
 def counts_csv(description: Description, tables: list[CountTable], value_heading: str) -> str:
-    """A line per column, cluster and value. `share` is of the cluster's rows, and is blank beside a hidden count."""
-    clusters = [(cluster.name, cluster.rows) for cluster in description.clusters]
-    clusters.append((ALL_ROWS, sum(rows for _, rows in clusters)))
+    """A line per column, cluster and value. `share` is of the cluster's rows; a hidden count has a range instead."""
+    names, sizes = [*(c.name for c in description.clusters), ALL_ROWS], [c.rows for c in description.clusters]
     lines = (
-        [table.column, name, label, count, round(count / rows, 4) if isinstance(count, int) else None]
+        [
+            table.column,
+            name,
+            label,
+            count,
+            *([round(part.least / part.of, 4), None] if isinstance(count, int) else [None, part.share_text()]),
+        ]
         for table in tables
-        for (name, rows), counts in zip(clusters, [*table.counts, table.totals], strict=True)
-        for label, count in zip(table.labels, counts, strict=True)
+        for name, counts, parts in zip(names, [*table.counts, table.totals], count_ranges(table, sizes), strict=True)
+        for label, count, part in zip(table.labels, counts, parts, strict=True)
     )
-    return _csv(["column", "cluster", value_heading, "rows", "share"], lines)
+    return _csv(["column", "cluster", value_heading, "rows", "share", "share_range"], lines)
 
 
 def profiles_csv(description: Description, profiles: list[Profile]) -> str:

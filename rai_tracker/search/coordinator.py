@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from concurrent.futures import FIRST_COMPLETED, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
@@ -98,6 +98,7 @@ class Coordinator:
         try:
             scored = future.result()
             scored.evaluation.findings.extend(proxies)
+            scored = replace(scored, evaluation=self.job.scorer.limits.judged(scored.evaluation))
         except TaskFailed as error:
             scored = failed_trial(self.job, proposal.point.algorithm, proposal.params, str(error))
         trial = Run(

@@ -4,9 +4,14 @@ from datetime import datetime
 from typing import Any, Literal
 
 from rai_tracker.evaluation.description import Count, Description
+from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Record
 
 FORMAT_VERSION = 1
+_FIRST_FINDINGS = [
+    "group_disparity", "proxy", "no_structure", "restates_column", "small_groups", "no_sensitive_column", "sampled",
+    "drift", "no_winner",
+]  # fmt: skip
 
 
 class ColumnSummary(Record):
@@ -35,6 +40,9 @@ class Setup(Record):
     command: str
     """Reproduces the run from its logged config.yaml."""
     versions: dict[str, str]
+    policy: Policy | None = None
+    finding_codes: list[str] = _FIRST_FINDINGS
+    """The findings that this version could raise. That another is absent says nothing."""
 
     def of_trial(self, trial: Evaluation) -> "Setup":
         """A sweep's setup narrowed to one trial, whose config `evaluate` can run."""

@@ -14,6 +14,7 @@ from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.pyfunc import save_pyfunc
 from rai_tracker.tracking.run_files import RunFiles
 from rai_tracker.tracking.screening import screened
+from rai_tracker.tracking.version_tags import model_tags
 
 
 def check_names(name: str, alias: str | None) -> None:
@@ -26,19 +27,13 @@ def check_names(name: str, alias: str | None) -> None:
         )
 
 
-def register(connection: Connection, run: Run, model: dict[str, bytes], name: str, alias: str | None) -> int:
+def register(
+    connection: Connection, run: Run, model: dict[str, bytes], name: str, alias: str | None, tags: dict[str, str]
+) -> int:
     """The new version's number."""
     run = screened(run)
     evaluation, client = run.evaluation, connection.client
     assert evaluation is not None
-    scores = {key: f"{value:.6g}" for key, value in names.evaluation_metrics(evaluation).items()}
-    tags = {key: value for key, value in scores.items() if not key.startswith("value/")} | {
-        "algorithm": evaluation.algorithm,
-        names.DATA_ID: evaluation.data_id,
-        names.SCORING_ID: evaluation.scoring_id,
-        "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
-        "rai.findings": "\n".join(f"{finding.code}: {finding.message}" for finding in evaluation.findings)[:5_000],
-    }
     with connection.calling():
         info = client.get_run(run.run_id).info
         files = RunFiles(connection, info)
@@ -54,6 +49,8 @@ def register(connection: Connection, run: Run, model: dict[str, bytes], name: st
         except MlflowException as error:
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
+        in_use = {key for earlier in client.get_registered_model(name).latest_versions or () for key in earlier.tags}
+        tags = model_tags(evaluation, in_use) | tags
         version = client.create_model_version(name, source, run.run_id, tags=tags, description=run_note(run)).version
         if alias is not None:
             client.set_registered_model_alias(name, alias, version)

@@ -24,7 +24,7 @@ SWEEP_FILES = {
     "leaderboard.csv", "report.html", "progress.svg", "by_cluster_count.svg", "finalists.svg", "importance.svg",
     "pareto_front.svg", "fairness_against_score.svg",
 }  # fmt: skip
-DISPARITY = Finding(code="group_disparity", message="Skewed.")
+DISPARITY = Finding(code="group_disparity", message="Skewed.", details={"column": "sex"})
 
 
 def lines_of(text):
@@ -42,9 +42,8 @@ def test_a_sweep_logs_its_winners_files_and_its_own():
     assert files["rules.txt"].startswith("Cluster 0: age <= 30\nCluster 1: age > 30\n")
     assert json.loads(files["tree.json"])["tree"][0] == {"question": "age <= 30", "yes": 1, "no": 2}
     assert [int(line["rows"]) for line in lines_of(files["cluster_sizes.csv"])] == run.evaluation.cluster_sizes
-    assert {(line["rows"], line["share"]) for line in lines_of(files["groups.csv"]) if line["group"] == "X"} == {
-        ("<5", "")
-    }
+    rare = [line for line in lines_of(files["groups.csv"]) if line["group"] not in ("F", "M")]
+    assert {(line["rows"], line["share"], line["share_range"][:5]) for line in rare} == {("<5", "", "under")}
     board = lines_of(files["leaderboard.csv"])
     assert (board[0]["rank"], int(board[0]["number"])) == ("1", run.evaluation.number)
     assert [line["status"] for line in board if not line["rank"]] == ["rejected"] * 4 + ["failed"]
@@ -118,12 +117,12 @@ def test_a_trials_report_has_its_sweeps_alternatives_but_not_the_winners_finding
     [(0.659, [], 0.8, True), (0.8, [], 0.8, False), (0.659, [DISPARITY], 0.8, False), (0.659, [], 0.6, False)],
 )
 def test_a_low_disparate_impact_without_a_finding_is_explained(impact, findings, limit, said):
-    model = evaluation(findings=findings)
+    model = evaluation(findings=findings, by_column={"disparate_impact": {"sex": {"value": impact, "score": impact}}})
     model.scores["disparate_impact"] = impact
     setup = sweep().setup.model_copy(update={"config": {"findings": {"rate_ratio": limit}}})
     run = run_of(evaluation=model, setup=setup)
+    assert ("Disparate impact is 0.65, under 0.8, but" in run_note(run)) == said
     for text in (report_html(run), run_note(run)):
-        assert ("Disparate impact is 0.65, under 0.8, but" in text) == said
         assert ("chance could explain" in text) == said
 
 

@@ -71,7 +71,7 @@ def choose_columns(
         if name in named.ids:
             column = id_column(cells)
         elif name in named.sensitive:
-            clustered = name in chosen or (audits and not selects)
+            clustered = name in chosen or (audits and not selects and name not in named.forbidden)
             reason = "also clustered on" if clustered else None
             column = used_column(chosen.get(name) or read(name), "sensitive", clustered, reason)
         elif name in named.outcomes:
@@ -80,6 +80,8 @@ def choose_columns(
             column = used_column(chosen[name], "feature", True)
         elif name == labels:
             column = unused_column(cells, conventions, "holds the labels")
+        elif name in named.forbidden:
+            column = unused_column(cells, conventions, "among the forbidden_columns")
         elif name in named.drop or selects:
             column = unused_column(
                 cells, conventions, "named in --drop" if name in named.drop else "not named in --feature"

@@ -16,6 +16,8 @@ class NamedColumns:
     features: tuple[str, ...] = ()
     drop: tuple[str, ...] = ()
     categorical: tuple[str, ...] = ()
+    forbidden: tuple[str, ...] = ()
+    """Never features, whatever other role they have."""
     ids: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
     bands: dict[str, tuple[float, ...]] = field(default_factory=dict)
@@ -27,7 +29,7 @@ class NamedColumns:
         return tuple(dict.fromkeys(column for columns in self.groupings for column in columns))
 
 
-def resolve_roles(roles: Roles, table: Table) -> NamedColumns:
+def resolve_roles(roles: Roles, table: Table, forbidden: tuple[str, ...] = ()) -> NamedColumns:
     def columns(flag: str, entries: tuple[str, ...]) -> tuple[str, ...]:
         return tuple(dict.fromkeys(_column(flag, name, table) for name in _listed(entries, table)))
 
@@ -40,6 +42,7 @@ def resolve_roles(roles: Roles, table: Table) -> NamedColumns:
         features=columns("--feature", roles.features),
         drop=columns("--drop", roles.drop),
         categorical=columns("--categorical", roles.categorical),
+        forbidden=tuple(_column("forbidden_columns", name, table) for name in forbidden),
         ids=columns("--id", roles.id),
         outcomes=columns("--outcome", roles.outcome),
         bands={_column("--bands", name, table): _edges(name, edges) for name, edges in roles.bands.items()},
@@ -89,6 +92,8 @@ def _refuse_conflicts(named: NamedColumns) -> None:
         both = [name for name in by_flag[one] if name in by_flag[other]]
         if both and {one, other} != {"--sensitive", "--feature"}:
             raise DataError(f"The column {both[0]!r} is named in both {one} and {other}. Remove it from one of them.")
+    for name in set(named.forbidden) & set(named.features):
+        raise DataError(f"--feature names {name!r}, which is among the forbidden_columns. Remove it from --feature.")
     for name in named.bands:
         if name not in named.sensitive:
             raise DataError(f"--bands cuts {name!r} into groups, but it is not audited. Add --sensitive {name!r}.")

@@ -20,3 +20,10 @@ def percent(share: float) -> str:
 def rounded_down(number: float) -> str:
     """Two decimals for a figure that is said to be under a limit, and must not round up to it."""
     return f"{math.floor(number * 100 + 1e-9) / 100:.2f}"
+
+
+def beside(number: float, *bounds: float, decimals: int = 2) -> str:
+    """With as many more decimals as keep the figure on its own side of each bound."""
+    while decimals < 9 and any((round(number, decimals) < b) != (number < b - 1e-9) for b in bounds):
+        decimals += 1
+    return f"{number:.{decimals}f}"

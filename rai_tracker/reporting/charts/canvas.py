@@ -5,9 +5,11 @@ from collections.abc import Iterable, Sequence
 from markupsafe import Markup
 
 from rai_tracker.reporting.charts.text_layout import clipped, text_width, wrapped
-from rai_tracker.reporting.markup import render
+from rai_tracker.reporting.markup import marked_left_to_right, render
 
 WIDTH, MARGIN = 880, 20
+NARROW = 350
+"""Fits a phone without shrinking."""
 INK, MUTED, FAINT, PALE = "#1c2430", "#5b6675", "#aab2bd", "#e8ebef"
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
 BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
@@ -24,12 +26,14 @@ def cluster_colour(cluster: int | str) -> str:
 class Canvas:
     """A titled picture. `top` is where the next thing can be drawn."""
 
-    def __init__(self, title: str, explanation: str) -> None:
-        self._title = title
+    def __init__(self, title: str, explanation: str, width: int = WIDTH) -> None:
+        self._title, self.width = title, width
         self._shapes: list[tuple[str | float, ...]] = []
-        self.text(MARGIN, 24, clipped(title, WIDTH - 4 * MARGIN, 17), size=17, bold=True)
-        self.top: float = 47
-        for line in wrapped(explanation, WIDTH - 2 * MARGIN):
+        self.top: float = 24
+        for line in wrapped(title, width - 3 * MARGIN, 17):
+            self.text(MARGIN, self.top, line, size=17, bold=True)
+            self.top += 23
+        for line in wrapped(explanation, width - 2 * MARGIN, most_lines=8):
             self.text(MARGIN, self.top, line, colour=MUTED)
             self.top += 18
 
@@ -46,7 +50,16 @@ class Canvas:
     ) -> None:
         """`y` is the middle of the line."""
         self._shapes.append(
-            ("text", round(x), round(y + 0.35 * size), text, size, colour, anchor, 700 if bold else 400)
+            (
+                "text",
+                round(x),
+                round(y + 0.35 * size),
+                marked_left_to_right(text),
+                size,
+                colour,
+                anchor,
+                700 if bold else 400,
+            )
         )
 
     def box(self, x: float, y: float, width: float, height: float, colour: str, opacity: float = 1) -> None:
@@ -66,8 +79,8 @@ class Canvas:
     def legend(self, entries: Sequence[tuple[str, str]]) -> None:
         x: float = MARGIN
         for name, colour in entries:
-            name = clipped(name, 360)
-            if x + 18 + text_width(name) > WIDTH:
+            name = clipped(name, min(360, self.width - 2 * MARGIN))
+            if x + 18 + text_width(name) > self.width:
                 x, self.top = MARGIN, self.top + 20
             self.dots([(x + 5, self.top + 4)], colour, 10)
             self.text(x + 16, self.top + 4, name)
@@ -75,4 +88,6 @@ class Canvas:
         self.top += 24
 
     def svg(self) -> Markup:
-        return render("picture.svg", title=self._title, width=WIDTH, height=round(self.top + 12), shapes=self._shapes)
+        return render(
+            "picture.svg", title=self._title, width=self.width, height=round(self.top + 12), shapes=self._shapes
+        )

@@ -42,7 +42,7 @@ def outline(tree: list[Node]) -> list[tuple[int, int, int | None, str]]:
 def leaf_rows(node: Node) -> str:
     if isinstance(node.rows, int):
         return counted(node.rows, "training row")
-    return "<5 training rows" if node.rows == "<5" else "count hidden"
+    return "<5 training rows" if node.rows == "<5" else "5 or more training rows"
 
 
 def tree_svg(description: Description) -> Markup:

@@ -18,6 +18,7 @@ from rai_tracker.reporting.charts.canvas import (
     INK,
     MARGIN,
     MUTED,
+    NARROW,
     PALE,
     RED,
     SKY,
@@ -40,14 +41,28 @@ def sweep_charts(outcome: Outcome) -> dict[str, Markup]:
     return {chart.__name__: svg for chart in charts if (svg := chart(outcome))}
 
 
-def progress(outcome: Outcome) -> Markup | None:
+def narrow_charts(outcome: Outcome) -> list[Markup]:
+    """Those that help a reviewer, at a width that a phone can show."""
+    charts = [
+        fairness_against_score,
+        by_cluster_count,
+        progress,
+        importance,
+        *[pareto_front] * bool(outcome.pareto_aspects),
+    ]
+    return [svg for chart in charts if (svg := chart(outcome, NARROW))]
+
+
+def progress(outcome: Outcome, width: int = WIDTH) -> Markup | None:
     values = objective_values(outcome)
     points = [(t.number, value, t.status) for t in outcome.trials if (value := values[t.number]) is not None]
     within = sorted((number or 0, value) for number, value, status in points if status == "ok")
     rejected = [(number or 0, value) for number, value, status in points if status != "ok"]
     if not points:
         return None
-    canvas = Canvas("Progress of the search", "Each dot is a trial. A rejected trial can score high, but never wins.")
+    canvas = Canvas(
+        "Progress of the search", "Each dot is a trial. A rejected trial can score high, but never wins.", width
+    )
     canvas.legend([("within the limits", SKY), ("rejected", FAINT), ("best so far", BLUE)])
     y = draw_y_axis(canvas, objective_label(outcome), round_ticks(value for _, value in within + rejected))
     last = max(trial.number or 0 for trial in outcome.trials)
@@ -62,7 +77,7 @@ def progress(outcome: Outcome) -> Markup | None:
     return canvas.svg()
 
 
-def by_cluster_count(outcome: Outcome) -> Markup | None:
+def by_cluster_count(outcome: Outcome, width: int = WIDTH) -> Markup | None:
     values, winner = objective_values(outcome), outcome.best and outcome.best.number
     bars = [
         Bar(model_name(trial), value, score(value, 3), RED if trial.number == winner else BLUE)
@@ -74,6 +89,7 @@ def by_cluster_count(outcome: Outcome) -> Markup | None:
     canvas = Canvas(
         f"Best {objective_label(outcome)} for each number of clusters",
         "The score favours few clusters. If you need more, this is what they cost.",
+        width,
     )
     if any(bar.colour == RED for bar in bars):
         canvas.legend([("winner", RED)])
@@ -110,7 +126,7 @@ def finalists(outcome: Outcome) -> Markup | None:
     return canvas.svg()
 
 
-def importance(outcome: Outcome) -> Markup | None:
+def importance(outcome: Outcome, width: int = WIDTH) -> Markup | None:
     # Worked out anew, since the shares in a record of release 1.0 are false.
     shares = list(importances(outcome.trials, outcome.objective_values).items())[:MOST_BARS]
     if not shares:
@@ -120,12 +136,13 @@ def importance(outcome: Outcome) -> Markup | None:
         f"The share of the differences in {objective_label(outcome)} that each explains, among the "
         f"{counted(sum(trial.status == 'ok' for trial in outcome.trials), 'trial')} within the limits. Any other "
         "setting never varied, had too few trials, or had no effect beyond chance.",
+        width,
     )
     draw_bars(canvas, [Bar(name, share, percent(share)) for name, share in shares], 1)
     return canvas.svg()
 
 
-def pareto_front(outcome: Outcome) -> Markup | None:
+def pareto_front(outcome: Outcome, width: int = WIDTH) -> Markup | None:
     """Two aspects as a scatter plot, more as parallel axes."""
     within = [trial for trial in outcome.trials if trial.status == "ok"]
     aspects = [a for a in outcome.pareto_aspects or ASPECTS if all(t.score_of(a) is not None for t in within)]
@@ -142,24 +159,26 @@ def pareto_front(outcome: Outcome) -> Markup | None:
         "The Pareto front",
         f"{len(numbers)} of the {counted(len(within), 'trial')} within the limits cannot be bettered in one aspect "
         "without a loss in another.",
+        width,
     )
     if len(aspects) == 2:
         _scatter(canvas, layers, list(map(label, aspects)), objective.values, _dot_size(outcome))
         return canvas.svg()
     canvas.legend([(name, colour) for name, colour, _ in layers])
     y = draw_y_axis(canvas, "score", round_ticks(value for trial in within for value in objective.values(trial)))
-    x = Scale([0, len(aspects) - 1], 130, WIDTH - 100)
+    x = Scale([0, len(aspects) - 1], min(130, width / 5), width - min(100, width / 6))
     for place, aspect in enumerate(aspects):
         canvas.line([(x(place), y.start), (x(place), y.end)], MUTED)
-        canvas.text(x(place), y.start + 18, clipped(label(aspect), min(190, x(1) - x(0) - 8)), anchor="middle")
-    for (_, colour, trials), width in zip(layers, (0.5, 1.2, 3), strict=False):
+        name = clipped(label(aspect), min(2 * (width - x.end), 2 * (x(1) - x(0)) - 8))
+        canvas.text(x(place), y.start + 18 + 16 * (place % 2), name, anchor="middle")
+    for (_, colour, trials), thickness in zip(layers, (0.5, 1.2, 3), strict=False):
         for values in dict.fromkeys(tuple(objective.values(trial)) for trial in trials):
-            canvas.line([(x(place), y(value)) for place, value in enumerate(values)], colour, width)
-    canvas.top += 26
+            canvas.line([(x(place), y(value)) for place, value in enumerate(values)], colour, thickness)
+    canvas.top += 42
     return canvas.svg()
 
 
-def fairness_against_score(outcome: Outcome) -> Markup | None:
+def fairness_against_score(outcome: Outcome, width: int = WIDTH) -> Markup | None:
     values = objective_values(outcome)
     trials = [t for t in outcome.trials if t.status == "ok" and "disparate_impact" in t.scores and values[t.number]]
     if not trials:
@@ -174,6 +193,7 @@ def fairness_against_score(outcome: Outcome) -> Markup | None:
     canvas = Canvas(
         "Fairness against score",
         "Right of the dashed line, no group lands in any cluster at under four fifths of another's rate.",
+        width,
     )
     titles = ["disparate impact (1 is equal rates)", objective_label(outcome)]
     x, y = _scatter(

@@ -2,7 +2,9 @@
 
 from rai_tracker.evaluation.description import cluster_title
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.html.report import summary
+from rai_tracker.reporting.figures import parameters
+from rai_tracker.reporting.html.glossary import FINDING_TITLES
+from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.html.tables import alternatives_table
 from rai_tracker.reporting.markup import render
 from rai_tracker.store.runs import Run
@@ -14,12 +16,27 @@ MOST_RULES = 8
 def notebook_html(run: Run) -> str:
     """A fragment whose styles reach nothing outside it."""
     rules = list(verdict.main_rules(run).items())[:MOST_RULES]
+    evaluation, outcome, subject = run.evaluation, run.outcome, Subject(run)
+    advice = [
+        verdict.unproven_disparity_sentence(run),
+        evaluation and verdict.sensitive_use_sentence(evaluation),
+        outcome and verdict.fair_alternative_sentence(outcome),
+        outcome and verdict.blind_alternative_sentence(outcome),
+        outcome and verdict.ties_sentence(outcome),
+    ]
     return str(
         render(
             "notebook.html",
-            **summary(run),
+            subject=subject,
+            evaluation=evaluation,
+            headline=verdict.headline(run),
+            parameters=evaluation and parameters(evaluation),
+            findings=verdict.all_findings(run),
+            finding_titles=FINDING_TITLES,
+            advice=list(filter(None, advice)),
+            privacy_caveat=verdict.PRIVACY_CAVEAT,
             rules=[(cluster_title(cluster), text) for cluster, text in rules],
-            trials=run.outcome and verdict.trials_sentence(run.outcome),
-            alternatives=run.outcome and alternatives_table(run.outcome, None, LEADERS),
+            trials=outcome and verdict.trials_sentence(outcome),
+            alternatives=outcome and alternatives_table(subject, LEADERS),
         )
     )

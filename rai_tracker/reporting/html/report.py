@@ -1,21 +1,23 @@
-"""One offline page about a sweep, a trial or an evaluation, for a reader who has nothing else."""
+"""One offline page about a sweep, a trial or an evaluation, for the person who signs it off."""
 
 from collections.abc import Mapping
 from graphlib import TopologicalSorter
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from rai_tracker.evaluation.description import Description, cluster_title
 from rai_tracker.evaluation.findings.wording import percent
+from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.charts.clusters import accuracy_sentence, sizes_svg, tree_svg
-from rai_tracker.reporting.charts.sweep import sweep_charts
+from rai_tracker.reporting.charts.clusters import accuracy_sentence
+from rai_tracker.reporting.charts.sweep import narrow_charts
 from rai_tracker.reporting.figures import label, parameters
-from rai_tracker.reporting.html import glossary, tables
+from rai_tracker.reporting.html import glossary, segments, tables
+from rai_tracker.reporting.html.answers import answers
+from rai_tracker.reporting.html.opening import opening
+from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.markup import render
 from rai_tracker.store.runs import Run
-
-MOST_NODES_PER_PAGE = 41
 
 
 class ScoreLine(NamedTuple):
@@ -26,65 +28,55 @@ class ScoreLine(NamedTuple):
     """What an aspect is made of, or what a metric counts towards."""
 
 
-def report_html(run: Run, sweep: Run | None = None) -> str:
-    """`sweep` is the one that a trial belongs to, and gives the alternatives."""
+def report_html(run: Run, sweep: Run | None = None, policy: Policy | None = None) -> str:
+    """`sweep` is the one that a trial belongs to. `policy` stands in for the one that the run was made under."""
+    subject = Subject(run, sweep, policy)
     evaluation, description = run.evaluation, run.description or Description()
-    setup, outcome = run.setup or (sweep and sweep.setup), run.outcome or (sweep and sweep.outcome)
+    setup, outcome, answered = subject.setup, subject.outcome, answers(subject)
     weights = setup.scoring.get("weights", {}) if setup else {}
-    values = summary(run, sweep) | {
+    values = {
+        "subject": subject,
+        "run": run,
+        "evaluation": evaluation,
         "setup": setup,
         "outcome": outcome,
         "description": description,
+        "opening": opening(subject, answered),
+        "answers": answered,
+        "findings": verdict.all_findings(run),
+        "finding_titles": glossary.FINDING_TITLES,
+        "untested": verdict.untested_structure_sentence(run, sweep),
         "cluster_title": cluster_title,
         "percent": percent,
-        "sizes": description.clusters and sizes_svg(description),
-        "profiles": tables.profile_tables(description, description.profiles, "Typical values"),
-        "outcomes": tables.share_tables(description, description.outcome_counts)
-        + tables.profile_tables(description, description.outcome_means, "Mean outcomes"),
-        "groups": tables.share_tables(description, description.groups),
-        "tree": description.tree and tree_svg(description),
-        "tree_is_long": len(description.tree) > MOST_NODES_PER_PAGE,
-        "accuracy": accuracy_sentence(description),
+        "raw_value": tables.raw_value,
+        "privacy_caveat": verdict.PRIVACY_CAVEAT,
     }
     if evaluation:
         values |= {
+            "parameters": parameters(evaluation),
             "aspects": _aspect_lines(evaluation, weights),
             "metrics": _metric_lines(evaluation, weights),
-            "by_column": tables.by_column_tables(evaluation, [table.column for table in description.groups]),
+            "by_column": tables.by_column_tables(subject, [table.column for table in description.groups]),
             "drift": tables.drift_tables(evaluation.drift or {}),
         }
+    if evaluation and description.clusters:
+        values |= {
+            "cards": list(segments.cards(evaluation, description)),
+            "panels": segments.panels(description),
+            "profiles": tables.profile_tables(description, description.profiles, "Typical values"),
+            "outcomes": tables.share_tables(description, description.outcome_counts),
+            "groups": tables.share_tables(description, description.groups),
+            "accuracy": accuracy_sentence(description),
+        }
     if outcome:
+        remarks = (verdict.fair_alternative_sentence, verdict.blind_alternative_sentence, verdict.ties_sentence)
         values |= {
             "trials": verdict.trials_sentence(outcome),
-            "alternatives": tables.alternatives_table(outcome, evaluation if run.kind == "trial" else None),
-            "charts": sweep_charts(outcome),
+            "remarks": [text for sentence in remarks if (text := sentence(outcome))],
+            "alternatives": tables.alternatives_table(subject),
+            "charts": narrow_charts(outcome),
         }
     return str(render("report.html", **values))
-
-
-def summary(run: Run, sweep: Run | None = None) -> dict[str, Any]:
-    """What the template `summary.html` shows: the verdict, the scores and the findings."""
-    evaluation, outcome = run.evaluation, run.outcome
-    if sweep and sweep.outcome and sweep.outcome.best and evaluation and sweep.outcome.best.number == evaluation.number:
-        outcome = sweep.outcome
-    advice = [
-        verdict.unproven_disparity_sentence(run),
-        verdict.untested_structure_sentence(run, sweep),
-        evaluation and verdict.sensitive_use_sentence(evaluation),
-        outcome and verdict.fair_alternative_sentence(outcome),
-        outcome and verdict.blind_alternative_sentence(outcome),
-        outcome and verdict.ties_sentence(outcome),
-    ]
-    return {
-        "run": run,
-        "evaluation": evaluation,
-        "headline": verdict.headline(run),
-        "parameters": evaluation and parameters(evaluation),
-        "findings": verdict.all_findings(run),
-        "finding_titles": glossary.FINDING_TITLES,
-        "advice": list(filter(None, advice)),
-        "privacy_caveat": verdict.PRIVACY_CAVEAT,
-    }
 
 
 def _counting(evaluation: Evaluation, parts: Mapping[str, float]) -> dict[str, float]:

@@ -1,0 +1,77 @@
+"""--policy: fitting within it, and checking a recorded run against it."""
+
+from collections.abc import Collection
+from dataclasses import replace
+
+from rai_tracker.api.request import Request
+from rai_tracker.config.policy_file import read_policy
+from rai_tracker.config.schema import Settings
+from rai_tracker.data.files.cells import find_name, tidy
+from rai_tracker.errors import ConfigError, suggestion
+from rai_tracker.evaluation.policy import Policy
+from rai_tracker.pipeline.job import Job
+from rai_tracker.reporting.html.glossary import FINDING_TITLES
+from rai_tracker.store.runs import Run
+
+
+def within_policy(request: Request) -> Request:
+    """The request with the policy's lines among its limits."""
+    if request.settings.policy is None:
+        return request
+    policy = read_policy(request.settings.policy)
+    _check_names(policy, _scores(request.settings))
+    given = [key for key in policy.lines if request.sets(f"limits.{key}")]
+    limits = {f"limits.{key}": line for key, line in policy.imposed_on(request.settings.limits, given).items()}
+    return replace(request, flags={**request.flags, **limits}, policy=policy)
+
+
+def refuse_hopeless(request: Request, job: Job) -> None:
+    """Before a search is paid for: what the table alone breaks, or gives no means to check."""
+    limits, policy = request.settings.limits, request.policy
+    where = f"The policy {policy.name} has " if policy else "The config has limits."
+    for finding in job.scorer.table_findings:
+        if finding.code in limits.forbidden_findings:
+            raise ConfigError(
+                f"{where}forbidden_findings: {finding.code}, and no model of this table meets that. {finding.message}"
+            )
+    if policy is None:
+        return
+    if "outcome_leak" in policy.lines.get("forbidden_findings", ()) and not job.dataset.outcomes:
+        raise ConfigError(f"{where}forbidden_findings: outcome_leak, which cannot be checked without an --outcome.")
+    if policy.lines.get("blind") and not job.dataset.groupings:
+        raise ConfigError(f"{where}blind: true, which cannot be checked without a --sensitive column.")
+
+
+def policy_for(request: Request, run: Run) -> Policy | None:
+    """The one that was asked for, or else the one that the run was made under."""
+    setup = run.setup
+    if request.settings.policy is None or setup is None:
+        return setup.policy if setup else None
+    policy = read_policy(request.settings.policy)
+    _check_names(policy, [*_scores(request.settings), *setup.config["scoring"]["weights"], *setup.config["metric"]])
+    origin = run.evaluation and run.evaluation.origin
+    columns = dict.fromkeys([*(column.name for column in setup.columns), *(origin.columns if origin else ())])
+    for column in policy.lines.get("forbidden_columns", ()):
+        if not find_name(tidy(column), columns):
+            raise ConfigError(
+                f"The policy {policy.name} forbids the column {column!r}, but {setup.source} has no such column.\n"
+                f"{suggestion(column, columns)}"
+            )
+    return policy
+
+
+def _scores(settings: Settings) -> list[str]:
+    return ["rai", "min_aspect", *settings.scoring.weights, *settings.metric]
+
+
+def _check_names(policy: Policy, scores: Collection[str]) -> None:
+    for key, known, kind in (
+        ("at_least", scores, "score or aspect"),
+        ("forbidden_findings", FINDING_TITLES, "finding"),
+    ):
+        for name in policy.lines.get(key, ()):
+            if name not in known:
+                raise ConfigError(
+                    f"The policy {policy.name} has {name!r} under {key}, which is no {kind}. "
+                    f"{suggestion(name, dict.fromkeys(known), 40)}"
+                )

@@ -1,0 +1,43 @@
+"""Registering a run's model, unless the policy stops it."""
+
+from typing import NamedTuple
+
+from rai_tracker.api.models import load_model
+from rai_tracker.api.policies import policy_for
+from rai_tracker.api.publishing import published
+from rai_tracker.api.request import Request
+from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.policy_checks import policy_verdict
+from rai_tracker.comparison.references import model_run, scored
+from rai_tracker.errors import RunError
+from rai_tracker.store.runs import Run
+from rai_tracker.tracking.registry import check_names, register
+from rai_tracker.tracking.version_tags import policy_tags
+
+
+class Registration(NamedTuple):
+    run: Run
+    version: int | None
+    """None where the policy stopped it, and nothing was written."""
+    policy: Verdict | None
+
+
+def run_registration(request: Request, reference: str, name: str) -> Registration:
+    alias = request.settings.registry.alias
+    with request.connection.environment():
+        check_names(name, alias)
+        request.connection.registry.check_uri()
+        run, verdict, tags = request.run(reference), None, {}
+        if policy := policy_for(request, run):
+            verdict = policy_verdict(policy, run, request.sweep_of(run))
+            if not verdict.passed:
+                return Registration(run, None, verdict)
+            tags = policy_tags(policy, verdict)
+        run = model_run(request.catalog, run)
+        evaluation = scored(run)
+        if evaluation.status != "ok":
+            faults = "; ".join(violation.message for violation in evaluation.violations) or evaluation.error
+            raise RunError(f"{run.name} is {evaluation.status} ({faults}), so it cannot be registered.")
+        files = load_model(request, run).to_files()
+        run = published(request, run)
+        return Registration(run, register(request.connection, run, files, name, alias, tags), verdict)

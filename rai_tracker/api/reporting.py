@@ -1,0 +1,36 @@
+"""Writing a run's report."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from rai_tracker.api.policies import policy_for
+from rai_tracker.api.request import Request
+from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.policy_checks import policy_verdict
+from rai_tracker.comparison.references import scored
+from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
+from rai_tracker.reporting.html.report import report_html
+from rai_tracker.store.runs import Run
+
+
+class Written(NamedTuple):
+    run: Run
+    output: Path
+    policy: Verdict | None
+
+
+def run_report(request: Request, reference: str) -> Written:
+    settings = request.settings
+    output = Path(settings.output.file or "report.html").expanduser()
+    with request.connection.environment():
+        run = request.run(reference)
+        sweep = request.sweep_of(run)
+    if run.outcome is None:
+        scored(run)
+    policy = policy_for(request, run)
+    refuse_overwrite(
+        output, [*request.inputs_of(run), *([Path(settings.policy).expanduser()] if settings.policy else [])]
+    )
+    with atomic_output(output) as draft:
+        draft.write_bytes(report_html(run, sweep, policy).encode())
+    return Written(run, output, policy_verdict(policy, run, sweep) if policy else None)

@@ -1,0 +1,131 @@
+"""A run against each line of a policy, from its record alone. A line that cannot be checked fails."""
+
+from collections.abc import Iterator
+
+from rai_tracker.comparison.gate import Check, Verdict
+from rai_tracker.data.files.cells import find_name, tidy
+from rai_tracker.evaluation.findings.wording import beside
+from rai_tracker.evaluation.limits import breaks, closest, limited_score, size_figures, unmeasured_because
+from rai_tracker.evaluation.policy import Policy
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.store.runs import Run, Setup
+
+_BARE_LABELS = "the labels were made elsewhere"
+_NO_GROUPS = "no sensitive column was audited"
+
+
+def policy_verdict(policy: Policy, run: Run, sweep: Run | None = None) -> Verdict:
+    """`sweep` is a trial's. A sweep without a winner fails, with the checks of the trial that came nearest."""
+    evaluation, checks = run.evaluation, []
+    if evaluation is None:
+        evaluation = closest(run.outcome.trials) if run.outcome else None
+        nearest = f"; the nearest is {evaluation.title} (trial {evaluation.number})" if evaluation else ""
+        checks.append(_check("winner", False, f"no trial met the limits{nearest}"))
+    elif evaluation.status == "failed":
+        checks.append(_unchecked("model", f"{evaluation.algorithm} failed"))
+    if evaluation is not None and evaluation.status != "failed":
+        checks += _of_lines(policy, evaluation, sweep or run)
+    return Verdict(passed=all(check.passed for check in checks), checks=checks)
+
+
+def own_verdict(run: Run) -> Verdict | None:
+    """Of a sweep or an evaluation, against the policy that it was made under."""
+    return policy_verdict(run.setup.policy, run) if run.setup and run.setup.policy else None
+
+
+def _of_lines(policy: Policy, evaluation: Evaluation, origin: Run) -> Iterator[Check]:
+    assert origin.setup is not None
+    for key, line in policy.lines.items():
+        if key == "at_least":
+            yield from (_floor(evaluation, score, floor) for score, floor in line.items())
+        elif key == "forbidden_columns":
+            yield from (_column(evaluation, origin.setup, column) for column in line)
+        elif key == "forbidden_findings":
+            yield from (_finding(evaluation, origin, code) for code in line)
+        elif key == "blind":
+            yield from [_blind(evaluation, origin.setup)] * line
+        else:
+            yield _size(evaluation, key, line)
+
+
+def _floor(evaluation: Evaluation, key: str, floor: float) -> Check:
+    name, score = f"at_least.{key}", limited_score(evaluation, key)
+    if score is None:
+        return _unchecked(name, unmeasured_because(evaluation, key), floor)
+    when = " at the fit" * (evaluation.score_of(key) is None)
+    return _bounded(name, f"{key.replace('_', ' ')}{when} is {beside(score, floor, decimals=3)}", score, floor)
+
+
+def _size(evaluation: Evaluation, key: str, bound: float) -> Check:
+    if (figure := size_figures(evaluation).get(key)) is None:
+        return _unchecked(key, "there is no cluster", bound)
+    shown = figure.value if isinstance(figure.value, int) else beside(figure.value, bound, decimals=3)
+    return _bounded(key, f"{figure.subject} is {shown}", figure.value, bound)
+
+
+def _bounded(name: str, found: str, value: float, bound: float) -> Check:
+    wanted = "allows at most" if name.startswith("max_") else "asks for at least"
+    return _check(name, not breaks(name, value, bound), f"{found}, and the policy {wanted} {bound:g}", value, bound)
+
+
+def _blind(evaluation: Evaluation, setup: Setup) -> Check:
+    if _is_bare_labels(evaluation) or not (setup.sensitive or evaluation.uses_sensitive):
+        return _unchecked("blind", _BARE_LABELS if _is_bare_labels(evaluation) else "no column is marked as sensitive")
+    reads = "a sensitive column to place people, which the policy forbids" if evaluation.uses_sensitive else ""
+    return _check("blind", not reads, f"it reads {reads or 'no sensitive column to place people'}")
+
+
+def _column(evaluation: Evaluation, setup: Setup, column: str) -> Check:
+    name = f"forbidden_columns.{column}"
+    if _is_bare_labels(evaluation):
+        return _unchecked(name, _BARE_LABELS)
+    if find_name(tidy(column), features_of(evaluation, setup)):
+        return _check(name, False, f"it clusters on {column}, which the policy forbids")
+    return _check(name, True, f"it does not cluster on {column}")
+
+
+def features_of(evaluation: Evaluation, setup: Setup) -> list[str]:
+    """The columns that form the clusters. A sensitive column has a reason only if it is among them."""
+    frozen = {feature["column"] for feature in (evaluation.drift or {}).get("features", ())}
+    return [
+        c.name for c in setup.columns if c.role == "feature" or c.name in frozen or (c.role == "sensitive" and c.reason)
+    ]
+
+
+def _finding(evaluation: Evaluation, origin: Run, code: str) -> Check:
+    name = f"forbidden_findings.{code}"
+    if found := [finding.message for finding in evaluation.findings if finding.code == code]:
+        return _check(name, False, f"the policy forbids this finding: {' '.join(found)}")
+    if reason := _not_looked_for(evaluation, origin, code):
+        return _unchecked(name, reason)
+    return _check(name, True, "looked for, and not found")
+
+
+def _not_looked_for(evaluation: Evaluation, origin: Run, code: str) -> str | None:
+    """That a finding is absent means nothing where nothing could have raised it."""
+    assert origin.setup is not None
+    if code not in origin.setup.finding_codes:
+        return "the version that made this run did not look for it"
+    untested = "this model was not tested for it"
+    needs = {
+        "group_disparity": ("disparate_impact" in evaluation.scores, _NO_GROUPS),
+        "proxy": ("disparate_impact" in evaluation.scores, _NO_GROUPS),
+        "outcome_leak": (any(c.role == "outcome" for c in origin.setup.columns), "no column is named in --outcome"),
+        "no_structure": (evaluation.structure is not None, untested),
+        "unstable_cluster": ("cluster_stability" in evaluation.scores, untested),
+        "no_gaps": (origin.natural is not None, "this table was not tested for gaps"),
+    }
+    was_tested, reason = needs.get(code, (True, ""))
+    return None if was_tested else reason
+
+
+def _is_bare_labels(evaluation: Evaluation) -> bool:
+    return evaluation.algorithm == "labels" and evaluation.drift is None
+
+
+def _unchecked(name: str, reason: str, bound: float | None = None) -> Check:
+    return _check(name, False, f"{name.split('.', 1)[-1]} cannot be checked, as {reason}", bound=bound)
+
+
+def _check(name: str, passed: bool, message: str, value: float | None = None, bound: float | None = None) -> Check:
+    return Check(name=name, value=value, bound=bound, passed=passed, message=message)

@@ -1,0 +1,185 @@
+"""What the report leads with: what the model is, and what there is to decide. It has a form for each kind of model."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from rai_tracker.errors import counted
+from rai_tracker.evaluation.description import cluster_title
+from rai_tracker.evaluation.findings.wording import listed, percent
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.reporting import verdict
+from rai_tracker.reporting.figures import model_name
+from rai_tracker.reporting.html.answers import MOST_NAMED, Answer, impacts, is_fair
+from rai_tracker.reporting.html.subject import Subject
+
+
+class Opening(NamedTuple):
+    title: str
+    about: str
+    lead: Sequence[tuple[str, str]]
+    """Labelled sentences that come before the questions."""
+    decision: str
+    points: Sequence[str]
+
+
+def opening(subject: Subject, answers: Sequence[Answer]) -> Opening:
+    if not subject.has_model:
+        reasons = [finding.message for finding in subject.findings("no_winner")]
+        return Opening(verdict.headline(subject.run), " ".join(reasons), [], "There is no model to approve.", [])
+    points = [answer.decision for answer in answers if answer.decision]
+    if subject.findings("outcome_leak"):
+        points.insert(0, "Whether to ask for a new model: this one uses a column that gives an outcome away.")
+    if subject.evaluation.drift is not None:
+        return _frozen(subject, points)
+    if subject.is_fair_alternative:
+        return _fair_alternative(subject, points)
+    return _fitted(subject, points)
+
+
+def _fitted(subject: Subject, points: list[str]) -> Opening:
+    evaluation, outcome = subject.evaluation, subject.outcome
+    if outcome is None:
+        title, role = "A model", "It was scored by itself, not chosen in a search"
+    else:
+        title = "The winner of a search" if subject.is_winner else "One model of a search"
+        verb = "won" if subject.is_winner else "did not win"
+        role = f"It {verb} among the {counted(len(outcome.trials), 'model')} tried"
+    decision = "Approve this model, or send it back."
+    if outcome and (fair := outcome.fair_alternative) and subject.is_winner:
+        decision = "Approve this model, or take the fair alternative."
+        points = [*points, _offer(subject, fair)]
+    elif outcome and subject.is_winner and subject.findings("group_disparity"):
+        points = [*points, "The search found no fair alternative. You can ask for one that insists on the rule."]
+    return Opening(
+        f"{title}: {_segments(subject)}",
+        f"{_sorting(subject)} {role}. Its method is {_method(evaluation)}.",
+        [],
+        _refusal(subject) or decision,
+        points or ["No check speaks against it. Whether the segments below suit your purpose is for you to judge."],
+    )
+
+
+def _offer(subject: Subject, fair: Evaluation) -> str:
+    reads = "but it reads people's group" if fair.uses_sensitive else "and it places people without their group"
+    return (
+        f"The fair alternative has {counted(len(fair.cluster_sizes), 'segment')}, a ratio of "
+        f"{subject.figure('disparate_impact', fair.scores.get('disparate_impact'))} and an overall score of "
+        f"{subject.figure('rai', fair.rai)} against {subject.figure('rai', subject.evaluation.rai)}, {reads}. "
+        f"Its report is {(subject.sweep or subject.run).name}:fair."
+    )
+
+
+def _fair_alternative(subject: Subject, points: list[str]) -> Opening:
+    assert subject.outcome is not None and subject.outcome.best is not None
+    evaluation, winner = subject.evaluation, subject.outcome.best
+    gains, costs = list[str](), list[str]()
+    theirs = winner.by_column.get("disparate_impact", {})
+    for column, impact in impacts(subject).items():
+        if impact is not None and column in theirs and is_fair(impact) and not is_fair(theirs[column].score):
+            figures = _against(subject, "disparate_impact", impact, theirs[column].score)
+            gains.append(f"It is fair by {column}, which the winner is not: a ratio of {figures}.")
+    for key, name in (
+        ("rai", "overall score"),
+        ("cluster_stability", "stability"),
+        ("outcome_separation", "power to tell outcomes apart"),
+    ):
+        own, other = evaluation.score_of(key), winner.score_of(key)
+        if own is not None and other is not None and subject.figure(key, own) != subject.figure(key, other):
+            side, word = (gains, "higher") if own > other else (costs, "lower")
+            side.append(f"Its {name} is {word}: {_against(subject, key, own, other)}.")
+    if evaluation.uses_sensitive and not winner.uses_sensitive:
+        costs.append("It reads people's group to place them, which the winner does not.")
+    if evaluation.passed_over == "merges_segments":
+        costs.append("It merges natural segments.")
+    return Opening(
+        f"The fair alternative to a search's winner: {_segments(subject)}",
+        f"{_sorting(subject)} Its method is {_method(evaluation)}. The winner, with "
+        f"{counted(len(winner.cluster_sizes), 'segment')}, places groups unevenly.",
+        [
+            ("Gains", " ".join(gains) or "It places the groups more evenly."),
+            ("Costs", " ".join(costs) or "Nothing in score."),
+        ],
+        _refusal(subject) or "Take this model in place of the winner, if what it gains is worth what it costs.",
+        points,
+    )
+
+
+def _against(subject: Subject, key: str, own: float, other: float) -> str:
+    return f"{subject.figure(key, own)} against {subject.figure(key, other)}"
+
+
+def _frozen(subject: Subject, points: list[str]) -> Opening:
+    evaluation, origin = subject.evaluation, subject.evaluation.origin
+    which = "An earlier model"
+    if origin is not None:
+        day, rows = f"{origin.time.day} {origin.time:%B %Y}", counted(origin.rows, "row")
+        which = f"The model “{origin.name}”, fitted on {day} to {rows} of {origin.source},"
+    lead = [("Drift", _drift(subject))]
+    if origin is not None and origin.rai is not None:
+        figures = f"{subject.figure('rai', evaluation.rai)} now and {subject.figure('rai', origin.rai)} at the fit"
+        lead.append(("Score", f"Its overall score is {figures}, on the measures that both have."))
+    reasons = list(_reasons_to_refit(subject))
+    steady = ["The data has not drifted, so a refit has nothing to mend.", *points]
+    return Opening(
+        f"An existing model checked on new data: {_segments(subject)}",
+        f"{which} is applied here unchanged. {_sorting(subject)} Its method is {_method(evaluation)}.",
+        lead,
+        "Keep or refit? " + ("Refit: it should not be kept as it is." if reasons else "It can be kept."),
+        [*reasons, *points] if reasons else steady,
+    )
+
+
+def _drift(subject: Subject) -> str:
+    if found := subject.findings("drift"):
+        return f"Yes, the data has drifted. {found[0].message}"
+    if (origin := subject.evaluation.origin) and origin.data_id == subject.evaluation.data_id:
+        return "No drift: this is the very table that it was fitted on."
+    return "No drift: neither the columns nor the segments' sizes have changed enough to matter, or to rule out chance."
+
+
+def _reasons_to_refit(subject: Subject) -> Iterator[str]:
+    evaluation, origin = subject.evaluation, subject.evaluation.origin
+    if subject.findings("drift"):
+        yield "The data is no longer like that which it was fitted on."
+    yield from (finding.message for finding in subject.findings("out_of_range"))
+    if empty := [cluster_title(cluster) for cluster, rows in enumerate(evaluation.cluster_sizes) if not rows]:
+        yield f"Nobody is placed in {listed(empty, MOST_NAMED)}."
+    if origin and subject.findings("group_disparity") and is_fair(before := origin.disparate_impact or 0):
+        yield f"It was fair at the fit, with a ratio of {subject.figure('disparate_impact', before)}, and is no longer."
+    if subject.checks is not None and not subject.checks.passed:
+        yield "It does not meet the policy."
+    elif evaluation.violations:
+        yield f"It is outside the limits set for it: {evaluation.violations[0].reason}."
+
+
+def _refusal(subject: Subject) -> str | None:
+    if subject.checks is not None and not subject.checks.passed:
+        return "Send it back: it does not meet the policy."
+    if violations := subject.evaluation.violations:
+        return f"Rejected: it is outside the limits set for it ({violations[0].reason}). Send it back."
+    return None
+
+
+def _segments(subject: Subject) -> str:
+    count = counted(len(subject.evaluation.cluster_sizes), "segment")
+    return f"{count} of {subject.setup.source}" if subject.setup else count
+
+
+def _sorting(subject: Subject) -> str:
+    evaluation = subject.evaluation
+    rows = sum(evaluation.cluster_sizes) + evaluation.noise_rows
+    features = [] if evaluation.algorithm == "labels" else subject.features
+    short = all(len(name) <= 30 for name in features[:MOST_NAMED])
+    such_as = f" such as {listed(features[:MOST_NAMED])}" * short
+    by = (
+        f", by {counted(len(features), 'column')}{such_as}"
+        if len(features) > MOST_NAMED or not short
+        else f", by {listed(features)}"
+    )
+    noise = f" It leaves {percent(evaluation.noise_rows / rows)} in none." * bool(evaluation.noise_rows)
+    sorts = f"It sorts {counted(rows, 'row')} into sets of similar ones, called segments or clusters"
+    return f"{sorts}{by * bool(features)}.{noise}"
+
+
+def _method(evaluation: Evaluation) -> str:
+    return "not known, as only its labels were given" if evaluation.algorithm == "labels" else model_name(evaluation)

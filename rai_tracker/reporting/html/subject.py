@@ -1,0 +1,67 @@
+"""The model that a report is about, with the records around it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.policy_checks import features_of, policy_verdict
+from rai_tracker.evaluation.policy import Policy
+from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.reporting import verdict
+from rai_tracker.reporting.figures import score_of
+from rai_tracker.store.runs import Outcome, Run, Setup
+
+
+@dataclass(frozen=True)
+class Subject:
+    run: Run
+    sweep: Run | None = None
+    """The one that a trial belongs to."""
+    given_policy: Policy | None = None
+
+    @property
+    def evaluation(self) -> Evaluation:
+        assert self.run.evaluation is not None
+        return self.run.evaluation
+
+    @property
+    def has_model(self) -> bool:
+        return self.run.evaluation is not None and self.run.evaluation.status != "failed"
+
+    @property
+    def setup(self) -> Setup | None:
+        return self.run.setup or (self.sweep.setup if self.sweep else None)
+
+    @property
+    def outcome(self) -> Outcome | None:
+        return self.run.outcome or (self.sweep.outcome if self.sweep else None)
+
+    @property
+    def policy(self) -> Policy | None:
+        return self.given_policy or (self.setup.policy if self.setup else None)
+
+    @cached_property
+    def checks(self) -> Verdict | None:
+        return policy_verdict(self.policy, self.run, self.sweep) if self.policy else None
+
+    @property
+    def features(self) -> list[str]:
+        return features_of(self.evaluation, self.setup) if self.setup else []
+
+    @property
+    def is_winner(self) -> bool:
+        return self.outcome is not None and self._is(self.outcome.best)
+
+    @property
+    def is_fair_alternative(self) -> bool:
+        return self.outcome is not None and self._is(self.outcome.fair_alternative)
+
+    def findings(self, code: str) -> list[Finding]:
+        return [finding for finding in verdict.all_findings(self.run) if finding.code == code]
+
+    def figure(self, key: str, value: float | None) -> str:
+        limits = self.setup.config.get("limits", {}) if self.setup else {}
+        return score_of(key, value, limits.get("at_least", {}) | (self.policy.floors if self.policy else {}))
+
+    def _is(self, other: Evaluation | None) -> bool:
+        return other is not None and self.has_model and other.number == self.evaluation.number

@@ -1,0 +1,13 @@
+"""How a run stands against a policy."""
+
+from rai_tracker.comparison.gate import Verdict
+from rai_tracker.errors import counted
+
+
+def policy_lines(verdict: Verdict | None) -> list[str]:
+    if verdict is None:
+        return []
+    if verdict.passed:
+        return [f"It meets the policy ({counted(len(verdict.checks), 'check')})."]
+    broken = [f"FAIL  {check.name}: {check.message}" for check in verdict.checks if not check.passed]
+    return ["It does not meet the policy:", *broken]
