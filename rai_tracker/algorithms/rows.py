@@ -14,7 +14,6 @@ import numpy as np
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.sparse import (
     SparseRows,
-    add_weighted,
     fill_products,
     padded,
     sparse_rows,
@@ -102,7 +101,7 @@ class Rows:
 
     @property
     def origin(self) -> np.ndarray:
-        """A typical row. `sparse`, `products` and `weighted_sums` measure from it."""
+        """A typical row. `sparse` and `moved` measure from it."""
         return self.table.typical[0]
 
     @cached_property
@@ -111,27 +110,31 @@ class Rows:
         return self.table.sparse and self.table.sparse.take(self.positions)
 
     @cached_property
-    def _moved(self) -> np.ndarray:
+    def moved(self) -> np.ndarray:
         return self.points - self.origin
 
+    @cached_property
+    def _by_axis(self) -> SparseRows:
+        return sparse_rows(np.ascontiguousarray(self.moved.T), np.zeros(len(self)))
+
     def products(self, weights: np.ndarray, constants: np.ndarray | float = 0, *, squared: bool = False) -> np.ndarray:
-        """`(points - origin) @ weights.T + constants`, or the same of the differences' squares."""
+        """`moved @ weights.T + constants`, or the same with `moved` squared."""
         if self.sparse is None:
-            return (self._moved**2 if squared else self._moved) @ weights.T + constants
-        products = np.empty((len(self), padded(len(weights))))
-        fill_products(self.sparse, table_of(weights, constants), products, squared)
-        return products[:, : len(weights)]
+            return (self.moved**2 if squared else self.moved) @ weights.T + constants
+        return _products(self.sparse, weights, constants, squared)
 
     def weighted_sums(self, weights: np.ndarray, *, squared: bool = False) -> np.ndarray:
-        """`weights.T @ (points - origin)`, or the same of the differences' squares."""
+        """`weights.T @ moved`, or the same with `moved` squared."""
         if self.sparse is None:
-            return weights.T @ (self._moved**2 if squared else self._moved)
-        count = weights.shape[1]
-        sums, widened = np.zeros((self.width + 1, padded(count))), np.zeros((len(self), padded(count)))
-        widened[:, :count] = weights
-        add_weighted(self.sparse, widened, sums, squared)
-        return sums[:-1, :count].T
+            return weights.T @ (self.moved**2 if squared else self.moved)
+        return _products(self._by_axis, weights.T, 0, squared).T
 
     def pairs(self, compute: Callable[..., np.ndarray], *arguments: Hashable) -> tuple[np.ndarray, np.ndarray]:
         """A matrix `compute(points, *arguments)` that may hold further rows, and these rows' ascending places."""
         return self.table.pairs(self.positions, compute, arguments)
+
+
+def _products(rows: SparseRows, weights: np.ndarray, constants: np.ndarray | float, squared: bool) -> np.ndarray:
+    products = np.empty((len(rows.norms), padded(len(weights))))
+    fill_products(rows, table_of(weights, constants), products, squared)
+    return products[:, : len(weights)]

@@ -4,9 +4,12 @@ import numpy as np
 from numba import njit
 
 from rai_tracker.kernels.rulers import stripes
+from rai_tracker.kernels.sparse import SparseRows, padded, table_of
 from rai_tracker.kernels.threads import in_order
+from rai_tracker.kernels.vector_steps import MOST_COLUMNS, multiply, two_least
 
 _BLOCK_CELLS = 2**16
+_CACHED_ROWS = 4096
 
 
 def cluster_means(points: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -35,6 +38,31 @@ def rows_kept(points: np.ndarray, codes: np.ndarray, centres: np.ndarray) -> int
         return _count_kept(stacked @ (points[block] - origin).T, halves, codes[block], centres.shape[1])
 
     return sum(in_order(count, stripes(0, len(points), height)))
+
+
+def sparse_rows_kept(rows: SparseRows, codes: np.ndarray, centres: np.ndarray) -> int:
+    """`rows_kept`, with the centres measured from the rows' origin."""
+    width = padded(centres.shape[1])
+    tables = [table_of(-2 * centres_set, np.einsum("ij,ij->i", centres_set, centres_set)) for centres_set in centres]
+    together = max(1, MOST_COLUMNS // width)
+    joined = [np.hstack(tables[first : first + together]) for first in range(0, len(tables), together)]
+
+    def count(stripe: range) -> int:
+        block = slice(stripe.start, stripe.stop)
+        return sum(_count_least(rows.take(block), codes[block], t, width, np.empty(t.shape[1])) for t in joined)
+
+    return sum(in_order(count, stripes(0, len(codes), _CACHED_ROWS)))
+
+
+@njit(cache=True, nogil=True)
+def _count_least(rows: SparseRows, codes: np.ndarray, table: np.ndarray, width: int, products: np.ndarray) -> int:
+    starts, stops, axes, values, _ = rows
+    kept = 0
+    for row in range(len(codes)):
+        multiply(axes, values, starts[row], stops[row], table, products, 0)
+        for first in range(0, len(products), width):
+            kept += products[first + codes[row]] < two_least(products, first, width)[1]
+    return kept
 
 
 @njit(cache=True, nogil=True)

@@ -8,9 +8,10 @@ import numpy as np
 from numba import njit
 
 from rai_tracker.kernels.sparse import SparseRows
-from rai_tracker.kernels.vector_steps import LANES, multiply, two_least
+from rai_tracker.kernels.vector_steps import LANES, fetch, multiply, two_least
 
 _CACHED_ROWS = 128
+_ROWS_AHEAD = 6
 
 
 @njit(cache=True)
@@ -74,6 +75,14 @@ def relabel(
         doubtful[np.uint64(doubts)] = row
         doubts += expiry[row] <= travel[labels[row]]
     for doubt in range(doubts):
+        # The processor cannot foresee which rows are skipped.
+        soon, later = doubtful[min(doubt + _ROWS_AHEAD, doubts - 1)], doubtful[min(doubt + 3 * _ROWS_AHEAD, doubts - 1)]
+        fetch(starts, later)
+        fetch(stops, later)
+        fetch(norms, soon)
+        fetch(axes, starts[soon])
+        for skipped in range(0, 32, 8):
+            fetch(values, np.int64(starts[soon]) + skipped)
         row = doubtful[doubt]
         start, stop = starts[row], stops[row]
         multiply(axes, values, start, stop, table, products, 0)
@@ -93,6 +102,15 @@ def relabel(
         lead = np.sqrt(max(0.0, second + norms[row] - tie)) - np.sqrt(least + norms[row] + tie)
         expiry[row] = travel[labels[row]] + lead
     return moves
+
+
+@njit(cache=True)
+def sum_clusters(rows: SparseRows, labels: np.ndarray, sums: np.ndarray) -> None:
+    starts, stops, axes, values, _ = rows
+    sums.fill(0.0)
+    for row in range(len(labels)):
+        for entry in range(starts[row], stops[row]):
+            sums[labels[row], axes[entry]] += values[entry]
 
 
 @njit(cache=True)

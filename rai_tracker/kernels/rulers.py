@@ -9,8 +9,8 @@ from typing import Self
 import numpy as np
 from numba import njit
 
-from rai_tracker.kernels.sparse import SparseRows, aligned_zeros, sparse_rows, spread_out, typical_row
-from rai_tracker.kernels.vector_steps import WIDE, multiply_wide
+from rai_tracker.kernels.sparse import FAR, SparseRows, aligned_zeros, sparse_rows, spread_out, typical_row
+from rai_tracker.kernels.vector_steps import WIDE, wide_roots
 
 TIE = 1e-9
 """Distances this close, relatively, are equal: scaling a table must not break its ties by rounding."""
@@ -72,10 +72,10 @@ class SparseRuler(Ruler):
 
     @cached_property
     def _sparse(self) -> SparseRows:
-        rows = sparse_rows(self.points, np.zeros(self.points.shape[1]))
-        return rows._replace(norms=np.einsum("ij,ij->i", self.points, self.points))
+        return sparse_rows(self.points, np.zeros(self.points.shape[1]))
 
     def fill(self, tile: np.ndarray, row: int, column: int) -> None:
+        assert tile.flags.c_contiguous
         table = aligned_zeros(self.points.shape[1] + 2, WIDE)
         _sparse_distances(tile, self.points, self._sparse, row, column, table[:-1], table[-1])
 
@@ -140,26 +140,31 @@ def _products_to_distances(
 
 @njit(cache=True, nogil=True)
 def _sparse_distances(
-    tile: np.ndarray, points: np.ndarray, rows: SparseRows, top: int, left: int, table: np.ndarray, products: np.ndarray
+    tile: np.ndarray, points: np.ndarray, rows: SparseRows, top: int, left: int, table: np.ndarray, spare: np.ndarray
 ) -> None:
     starts, stops, axes, values, norms = rows
     for first in range(0, tile.shape[1], WIDE):
-        width = min(WIDE, tile.shape[1] - first)
-        spread_out(rows, left + first, left + first + width, table, 1.0)
-        here, there = np.uint64(first), np.uint64(left + first)
+        width, there = min(WIDE, tile.shape[1] - first), left + first
+        spread_out(rows, there, there + width, table, -2.0)
+        longest = 0.0
+        for j in range(WIDE):
+            table[-1, j] = norms[there + j] if j < width else FAR
+            longest = max(longest, table[-1, j] * (j < width))
         for i in range(len(tile)):
-            multiply_wide(axes, values, starts[top + i], stops[top + i], table, products, 0)
-            own, doubtful = norms[top + i], 0
-            for j in range(np.uint64(width)):
-                lengths = own + norms[there + j]
-                square = lengths - 2.0 * products[j]
-                cancelled = square <= _CANCELLED * lengths
-                tile[i, here + j] = -1.0 if cancelled else np.sqrt(abs(square))
-                doubtful += cancelled
-            for j in range(first, first + width if doubtful else 0):
-                if tile[i, j] < 0.0:
-                    tile[i, j] = np.sqrt(_squared_gap(points, top + i, points, left + j))
-        spread_out(rows, left + first, left + first + width, table, 0.0)
+            row = np.uint64(top + i)
+            if width == WIDE:
+                least = wide_roots(
+                    axes, values, starts[row], stops[row], table, norms, row, tile, i * tile.shape[1] + first
+                )
+            else:
+                least = wide_roots(axes, values, starts[row], stops[row], table, norms, row, spare, 0)
+                for j in range(width):
+                    tile[i, first + j] = spare[j]
+            if least <= _CANCELLED * (norms[row] + longest):
+                for j in range(width):
+                    if not tile[i, first + j] ** 2 > _CANCELLED * (norms[row] + norms[there + j]):
+                        tile[i, first + j] = np.sqrt(_squared_gap(points, top + i, points, there + j))
+        spread_out(rows, there, there + width, table, 0.0)
 
 
 @njit(cache=True, nogil=True, inline="always")

@@ -7,7 +7,7 @@ from numba import njit
 
 from rai_tracker.kernels.vector_steps import LANES, WIDE, multiply, multiply_squares, multiply_wide, two_least
 
-FAR = 1e300
+FAR = np.finfo(float).max / 4
 """The constant of a padding column that must never be the least."""
 _PROBES = 101
 _CACHED_ROWS = 1024
@@ -23,7 +23,7 @@ class SparseRows(NamedTuple):
     norms: np.ndarray
     """Squared."""
 
-    def take(self, rows: np.ndarray) -> Self:
+    def take(self, rows: np.ndarray | slice) -> Self:
         return self._replace(starts=self.starts[rows], stops=self.stops[rows], norms=self.norms[rows])
 
 
@@ -89,24 +89,6 @@ def fill_products(rows: SparseRows, table: np.ndarray, out: np.ndarray, squared:
             multiply_squares(axes, values, starts[row], stops[row], table, out, row * out.shape[1])
         else:
             multiply(axes, values, starts[row], stops[row], table, out, row * out.shape[1])
-
-
-@njit(cache=True, nogil=True)
-def add_weighted(rows: SparseRows, weights: np.ndarray, sums: np.ndarray, squared: bool) -> None:
-    """Adds `rows.T @ weights` to `sums`, or that of their squares. The weights are padded like a table."""
-    starts, stops, axes, values, _ = rows
-    for first in range(0, weights.shape[1], LANES):
-        at = np.uint64(first)
-        b, c, d = at + np.uint64(1), at + np.uint64(2), at + np.uint64(3)
-        for row in range(len(starts)):
-            w, x, y, z = weights[row, at], weights[row, b], weights[row, c], weights[row, d]
-            for entry in range(starts[row], stops[row]):
-                axis, value = axes[entry], values[entry]
-                value *= value if squared else 1.0
-                sums[axis, at] += value * w
-                sums[axis, b] += value * x
-                sums[axis, c] += value * y
-                sums[axis, d] += value * z
 
 
 @njit(cache=True, nogil=True)

@@ -4,6 +4,8 @@ Numba's cache does not notice a change here: touch the kernels that use these st
 """
 
 from collections.abc import Callable
+from functools import partial, reduce
+from itertools import chain
 from typing import Any
 
 from llvmlite import ir
@@ -14,9 +16,13 @@ from numba.extending import intrinsic
 LANES = 4
 """Tables are padded to a multiple of this many columns, and rows to a multiple of this many entries."""
 WIDE = 32
-_NARROW = (4, 8, 12, 16, 20)
+MOST_COLUMNS = 20
+"""Of a table that `multiply` takes in one pass over the entries."""
 _SUMS_IN_FLIGHT = 16
 _INDEX = ir.IntType(64)
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+_ZEROS = ir.Constant(_VECTOR, None)
+_HALVINGS = ([2, 3, 0, 1], [1, 0, 3, 2])
 
 
 def _step(generate: Callable[..., Any], result: Any = types.void) -> Any:
@@ -34,71 +40,114 @@ def _step(generate: Callable[..., Any], result: Any = types.void) -> Any:
     return intrinsic(lambda _, *arguments: (result(types.StarArgTuple.from_types(arguments)), unpacked))
 
 
-def _lanes_at(builder: Any, array: Any, offset: Any, lanes: int) -> Any:
-    return builder.bitcast(builder.gep(array.data, [offset]), ir.VectorType(ir.DoubleType(), lanes).as_pointer())
+def _lanes_at(builder: Any, array: Any, offset: Any, skipped: int = 0) -> Any:
+    return builder.bitcast(builder.gep(array.data, [builder.add(offset, _INDEX(skipped))]), _VECTOR.as_pointer())
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), LANES), order))
 
 
-def _sum_of_products(builder: Any, lanes: int, column: Any, squared: bool, *arguments: Any) -> None:
-    axes, values, start, stop, table, out, offset = arguments
-    zeros, fused = ir.Constant(ir.VectorType(ir.DoubleType(), lanes), None), ("contract",)
-    width = builder.extract_value(table.shape, 1)
+def _spread(builder: Any, value: Any) -> Any:
+    return _shuffled(builder, builder.insert_element(_ZEROS, value, _INDEX(0)), [0] * LANES)
+
+
+def _lower(builder: Any, first: Any, second: Any) -> Any:
+    return builder.select(builder.fcmp_ordered("<", first, second), first, second)
+
+
+def _sums_of_products(builder: Any, columns: int, column: Any, squared: bool, *arguments: Any) -> list[Any]:
+    axes, values, start, stop, table = arguments
+    width, vectors, fused = builder.extract_value(table.shape, 1), range(0, columns, LANES), ("contract",)
     # One short sum would wait for each of its own additions.
-    totals = [cgutils.alloca_once_value(builder, zeros) for _ in range(-(-_SUMS_IN_FLIGHT // lanes))]
+    copies = -(-_SUMS_IN_FLIGHT // columns)
+    totals = [[cgutils.alloca_once(builder, _VECTOR) for _ in range(copies)] for _ in vectors]
+    for total in chain(*totals):
+        builder.store(_ZEROS, total)
     with cgutils.for_range_slice(builder, start, stop, _INDEX(LANES)) as (first, _):
         for step in range(LANES):
-            entry, total = builder.add(first, _INDEX(step)), totals[step % len(totals)]
+            entry = builder.add(first, _INDEX(step))
             axis = builder.zext(builder.load(builder.gep(axes.data, [entry])), _INDEX)
             value = builder.load(builder.gep(values.data, [entry]))
-            value = builder.fmul(value, value) if squared else value
-            spread = _shuffled(builder, builder.insert_element(zeros, value, _INDEX(0)), [0] * lanes)
-            place = _lanes_at(builder, table, builder.add(builder.mul(axis, width), column), lanes)
-            product = builder.fmul(spread, builder.load(place, align=8), flags=fused)
-            builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
-    result = builder.load(totals[0])
-    for total in totals[1:]:
-        result = builder.fadd(result, builder.load(total))
-    builder.store(result, _lanes_at(builder, out, builder.add(offset, column), lanes), align=8)
+            spread = _spread(builder, builder.fmul(value, value) if squared else value)
+            line = builder.add(builder.mul(axis, width), column)
+            for skipped, parts in zip(vectors, totals, strict=True):
+                weights, total = builder.load(_lanes_at(builder, table, line, skipped), align=8), parts[step % copies]
+                product = builder.fmul(spread, weights, flags=fused)
+                builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
+    return [reduce(builder.fadd, map(builder.load, parts)) for parts in totals]
 
 
-def _over_all_columns(builder: Any, squared: bool, *arguments: Any) -> None:
-    width = builder.extract_value(arguments[4].shape, 1)
-    with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(_NARROW[-1])) as (column, _):
-        blocks, done = [builder.append_basic_block() for _ in _NARROW], builder.append_basic_block()
+def _store(builder: Any, vectors: list[Any], out: Any, offset: Any) -> None:
+    for index, vector in enumerate(vectors):
+        builder.store(vector, _lanes_at(builder, out, offset, index * LANES), align=8)
+
+
+def _multiply(builder: Any, squared: bool, *arguments: Any) -> None:
+    *factors, out, offset = arguments
+    width = builder.extract_value(factors[-1].shape, 1)
+    with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(MOST_COLUMNS)) as (column, _):
+        counts = range(LANES, MOST_COLUMNS + 1, LANES)
+        blocks, done = [builder.append_basic_block() for _ in counts], builder.append_basic_block()
         switch = builder.switch(builder.sub(width, column), blocks[-1])
-        for lanes, block in zip(_NARROW, blocks, strict=True):
-            switch.add_case(_INDEX(lanes), block)
+        for columns, block in zip(counts, blocks, strict=True):
+            switch.add_case(_INDEX(columns), block)
             builder.position_at_end(block)
-            _sum_of_products(builder, lanes, column, squared, *arguments)
+            sums = _sums_of_products(builder, columns, column, squared, *factors)
+            _store(builder, sums, out, builder.add(offset, column))
             builder.branch(done)
         builder.position_at_end(done)
 
 
+def _multiply_wide(builder: Any, *arguments: Any) -> None:
+    *factors, out, offset = arguments
+    _store(builder, _sums_of_products(builder, WIDE, _INDEX(0), False, *factors), out, offset)
+
+
+def _wide_roots(builder: Any, *arguments: Any) -> Any:
+    *factors, norms, row, out, offset = arguments
+    norm = _spread(builder, builder.load(builder.gep(norms.data, [row])))
+    squares = [builder.fadd(sums, norm) for sums in _sums_of_products(builder, WIDE, _INDEX(0), False, *factors)]
+    root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.sqrt.v{LANES}f64")
+    _store(builder, [builder.call(root, [square]) for square in squares], out, offset)
+    least = reduce(partial(_lower, builder), squares)
+    for order in _HALVINGS:
+        least = _lower(builder, least, _shuffled(builder, least, order))
+    return builder.extract_element(least, _INDEX(0))
+
+
+def _fetch(builder: Any, array: Any, offset: Any) -> None:
+    address = builder.bitcast(builder.gep(array.data, [offset]), cgutils.voidptr_t)
+    kind = ir.FunctionType(ir.VoidType(), [address.type, *[cgutils.int32_t] * 3])
+    to_read_as_data = [cgutils.int32_t(flag) for flag in (0, 3, 1)]
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *to_read_as_data])
+
+
 def _two_least(builder: Any, values: Any, offset: Any, count: Any) -> Any:
     def ordered(first: Any, second: Any) -> tuple[Any, Any]:
-        lower = builder.select(builder.fcmp_ordered("<", first, second), first, second)
-        return lower, builder.select(builder.fcmp_ordered(">", first, second), first, second)
+        return _lower(builder, first, second), builder.select(builder.fcmp_ordered(">", first, second), first, second)
 
-    far = ir.Constant(ir.VectorType(ir.DoubleType(), LANES), [float("inf")] * LANES)
+    far = ir.Constant(_VECTOR, [float("inf")] * LANES)
     lows, highs = (cgutils.alloca_once_value(builder, far) for _ in range(2))
     with cgutils.for_range_slice(builder, offset, builder.add(offset, count), _INDEX(LANES)) as (at, _):
-        low, high = ordered(builder.load(lows), builder.load(_lanes_at(builder, values, at, LANES), align=8))
+        low, high = ordered(builder.load(lows), builder.load(_lanes_at(builder, values, at), align=8))
         builder.store(low, lows)
         builder.store(ordered(builder.load(highs), high)[0], highs)
     least, second = builder.load(lows), builder.load(highs)
-    for order in ([2, 3, 0, 1], [1, 0, 3, 2]):
+    for order in _HALVINGS:
         least, loser = ordered(least, _shuffled(builder, least, order))
         second = ordered(ordered(second, _shuffled(builder, second, order))[0], loser)[0]
     return cgutils.pack_array(builder, [builder.extract_element(lanes, _INDEX(0)) for lanes in (least, second)])
 
 
-multiply = _step(lambda builder, *arguments: _over_all_columns(builder, False, *arguments))
+multiply = _step(lambda builder, *arguments: _multiply(builder, False, *arguments))
 """(axes, values, start, stop, table, out, offset): `values @ table[axes]` of those entries, to `out.flat[offset:]`."""
-multiply_squares = _step(lambda builder, *arguments: _over_all_columns(builder, True, *arguments))
-multiply_wide = _step(lambda builder, *arguments: _sum_of_products(builder, WIDE, _INDEX(0), False, *arguments))
+multiply_squares = _step(lambda builder, *arguments: _multiply(builder, True, *arguments))
+multiply_wide = _step(_multiply_wide)
 """The same, for a table of `WIDE` columns."""
+wide_roots = _step(_wide_roots, types.float64)
+"""With `norms, row` before `out`: writes the roots of those products plus the row's norm, and gives the least sum."""
+fetch = _step(_fetch)
+"""(array, offset): starts loading what will soon be read. The offset may lie past the end."""
 two_least = _step(_two_least, types.UniTuple(types.float64, 2))
 """(values, offset, count): the two least of `values.flat[offset : offset + count]`."""

@@ -7,7 +7,8 @@ from pydantic import PositiveInt
 from scipy.special import expit
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.kernels.cluster_means import cluster_means, rows_kept
+from rai_tracker.algorithms.rows import Rows
+from rai_tracker.kernels.cluster_means import cluster_means, rows_kept, sparse_rows_kept
 from rai_tracker.kernels.rulers import euclidean, stripes
 from rai_tracker.kernels.threads import in_order
 from rai_tracker.metrics.contract import Measurement, Need, Situation, Undefined, clipped
@@ -119,8 +120,11 @@ def _davies_bouldin(clustering: Clustering) -> float:
 def _share_kept(clustering: Clustering, epsilon: float, draws: int, _seed: int) -> float:
     means, codes = clustering.derive(cluster_spread).means, clustering.derive(neutral_codes)
     generator, scale = clustering.generator("differential_privacy_loss"), np.abs(means).mean(axis=0) / epsilon
-    kept = sum(
-        rows_kept(clustering.points, codes, generator.laplace(means, scale, (len(batch), *means.shape)))
-        for batch in stripes(0, draws, max(1, _CENTRES_AT_ONCE // len(means)))
-    )
+    rows, kept = Rows.of(clustering.dataset), 0
+    for batch in stripes(0, draws, max(1, _CENTRES_AT_ONCE // len(means))):
+        centres = generator.laplace(means, scale, (len(batch), *means.shape))
+        if rows.sparse is None:
+            kept += rows_kept(clustering.points, codes, centres)
+        else:
+            kept += sparse_rows_kept(rows.sparse, codes, centres - rows.origin)
     return kept / (draws * len(codes))

@@ -73,12 +73,7 @@ def _explain(sample: Clustering, metric: TreeExplainability, seed: int) -> Measu
     if np.ceil(metric.test_share * len(codes)) >= len(codes):
         raise Undefined("too few rows to hold some out")
     train, test = train_test_split(np.arange(len(codes)), test_size=metric.test_share, random_state=seed)
-    # scikit-learn's trees work in float32 and read one axis at a time.
-    points = sample.points.astype(np.float32)
-    learned = np.minimum(codes[train], metric.max_classes - 1)
-    growth = grow(
-        np.asfortranarray(points[train]), learned, points[test], codes[test], metric.leaf_limit(sample.k), seed
-    )
+    growth = grow(sample.dataset, codes, metric.max_classes, train, test, metric.leaf_limit(sample.k), seed)
     splits, measurement = metric.choose(growth, sample.k, len(np.unique(codes[test])))
     labels = np.empty(sample.k, dtype=np.int64)
     labels[codes] = sample.labels

@@ -1,3 +1,4 @@
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -25,9 +26,12 @@ def test_a_far_origin_costs_no_digits(name):
     assert metric(name).measure(clustering_of(near + 1e9, labels, THESIS)).value == pytest.approx(expected)
 
 
-@pytest.mark.parametrize(("clusters", "epsilon"), [(3, 10), (3, 1), (60, 10)])
-def test_privacy_loss_matches_twenty_plain_draws(clusters, epsilon):
+@pytest.mark.parametrize(
+    ("clusters", "epsilon", "further"), [(3, 10, 0), (3, 1, 0), (7, 1, 0), (60, 10, 0), (3, 1, 110)]
+)
+def test_privacy_loss_matches_twenty_plain_draws(clusters, epsilon, further):
     frame, _ = people(1200)
+    frame = frame.join(pd.DataFrame(np.random.default_rng(0).normal(size=(1200, further))).add_prefix("x"))
     labels = numbered_by_size(pd.qcut(frame["income"], clusters, labels=False).to_numpy())
     clustering = clustering_of(frame, labels, seed=3)
     generator = clustering.generator("differential_privacy_loss")

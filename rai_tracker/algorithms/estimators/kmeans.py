@@ -33,7 +33,7 @@ class _LeftToScikitLearn(Exception):
 class BoundedKMeans(KMeans):
     """`KMeans` with the same parameters, random draws and labels, which skips distances that cannot change a label.
 
-    scikit-learn itself does the fit where rounding would break a tie or a cluster runs empty, and for weights,
+    scikit-learn itself does the fit where rounding would break a later tie or a cluster runs empty, and for weights,
     sparse or single-precision input, or another `init` or `algorithm`.
     """
 
@@ -131,7 +131,11 @@ class _Steps:
                 raise _LeftToScikitLearn
             return moves
 
-        relabel()
+        try:
+            relabel()
+        except _LeftToScikitLearn:
+            labels[:], expiry[:] = self._tied_labels(seeds), 0
+            lloyd.sum_clusters(self.sparse, labels, sums)
         squares, mean = self.sparse.norms.sum(), sums[:, :-1].sum(axis=0) / rows
         tolerance = tol * (squares / rows - mean @ mean) / len(mean)
         iterations = 1
@@ -148,6 +152,13 @@ class _Steps:
         inertia = max(0.0, float(squares + np.vdot(sums.T, table[:, :count])))
         centres = np.ascontiguousarray(self.origin - table[:-1, :count].T / 2)
         return _Run(labels.astype(np.int32), centres, inertia, iterations)
+
+    def _tied_labels(self, seeds: np.ndarray) -> np.ndarray:
+        """The first labels, in scikit-learn's arithmetic. Seeds are rows, so whole numbers often lie between two."""
+        centred, judge = self.rows.points, KMeans(len(seeds))
+        centred -= centred.mean(axis=0)
+        judge.cluster_centers_, judge._n_threads = centred[seeds], 1
+        return judge.predict(centred)
 
     def _table(self, rows: np.ndarray) -> np.ndarray:
         """These rows as centres, in the form that `kernels.lloyd` describes."""

@@ -24,8 +24,7 @@ class MixtureSteps:
     def __init__(self, rows: Rows, kind: str, floor: float) -> None:
         self._rows, self._kind, self._floor = rows, kind, floor
         if kind == "tied":
-            moved = rows.points - rows.origin
-            self._scatter = moved.T @ moved
+            self._scatter = rows.moved.T @ rows.moved
 
     def components(self, shares: np.ndarray) -> Components:
         """From each row's share in them."""
@@ -57,8 +56,10 @@ class MixtureSteps:
         totals = shares.sum(axis=0)
         likelihood = np.mean(highest + np.log(totals)) - 0.5 * self._rows.width * np.log(2 * np.pi)
         if self._kind == "tied":
-            precision = components.factors @ components.factors.T
-            likelihood -= 0.5 * np.vdot(precision, self._scatter) / len(self._rows)
+            # The rows' mean of x'Px, since their scatter is the covariance, less its floor, plus that of the means.
+            weights, means, _, factors = components
+            between = weights @ np.square((means - self._rows.origin) @ factors).sum(axis=1)
+            likelihood -= 0.5 * (self._rows.width - self._floor * np.square(factors).sum() + between)
         return (shares / totals).T, float(likelihood)
 
 
