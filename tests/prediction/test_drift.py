@@ -48,6 +48,14 @@ def test_the_feature_that_moved_comes_first_and_is_named(trained, column, change
     assert column in finding.message
 
 
+def test_an_unseen_category_is_said_first_and_in_plain_words(trained):
+    frame = people(400, seed=1)
+    frame = frame.assign(plan=frame.plan.mask(frame.index % 4 == 0, "a new plan"), age=frame.age + 30)
+    (finding,) = drift_findings(drift_on(trained("kmeans")[0], frame))
+    assert finding.message.startswith("In plan, 25% of the rows have a category that the model has not seen.")
+    assert "age" in finding.message and "PSI" not in finding.message
+
+
 def test_shift_and_psi_by_hand():
     def table(left, right):
         return pd.DataFrame({"side": ["left"] * left + ["right"] * right})

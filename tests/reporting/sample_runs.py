@@ -13,7 +13,7 @@ from rai_tracker.evaluation.aspects import aggregate
 from rai_tracker.evaluation.describe import describe
 from rai_tracker.evaluation.findings.clusters import cluster_findings
 from rai_tracker.evaluation.findings.table import table_findings
-from rai_tracker.evaluation.record import Evaluation, Interval, Violation
+from rai_tracker.evaluation.record import Evaluation, Interval, Natural, Origin, Segment, Violation
 from rai_tracker.metrics.tree import TreeExplainability
 from rai_tracker.store.runs import ColumnSummary, Outcome, Run, Setup
 
@@ -24,6 +24,7 @@ QUESTION = (
     "Thinking about the last twelve months and all the services that your household used, how satisfied were you "
     "overall with the speed of our replies? (Question 14b)"
 )
+ARABIC = ("الرصيد الحالي", "الدخل_2024", "المنطقة", "الجنس", "أنثى", "ذكر")
 PLAIN = ("age", "income", "region", "sex", "F", "M")
 AWKWARD = (QUESTION, "आय प्रति माह \x07 & co", FORMULA, SCRIPT, IMAGE, "@" + QUESTION)
 WEIGHTS = {
@@ -79,7 +80,7 @@ def sweep(k=2, names=PLAIN):
     labels = numbered_by_size(rng.integers(k, size=rows))
     frame = pd.DataFrame(
         {
-            first: 20 + 10 * (labels % 5) + rng.integers(11, size=rows),
+            first: (20 + 10 * (labels % 5) + rng.integers(11, size=rows)) - 150 * (names == ARABIC),
             second: (10_000 * (2 + labels // 5) + rng.normal(0, 2500, rows)).round(2),
             category: rng.choice(["north", "south", groups[1]], rows),
             sensitive: np.where(rng.random(rows) < np.where(labels == 1, 0.15, 0.55), *groups),
@@ -133,3 +134,62 @@ def sweep(k=2, names=PLAIN):
     )
     description = describe(clustering, TreeExplainability().measure(clustering).tree)
     return run_of("sweep", evaluation=best, description=description, setup=setup, outcome=outcome)
+
+
+def examined(k=2, names=PLAIN):
+    """A winner with all that a record of release 1.0 lacks."""
+    run = sweep(k, names).model_copy(deep=True)
+    run.natural = Natural(clusters=1, sizes=[run.setup.rows])
+    run.evaluation.scores["cluster_stability"] = 0.8
+    run.evaluation.segments = [
+        Segment(
+            cluster=cluster,
+            name=names[4] if cluster == 1 else None,
+            description=f"{names[0]} low (-120 against -90), {names[1]} high (13,100 against 4,400)",
+            rows=rows,
+            stability=0.8,
+            set_apart=False,
+            rule=f"{names[0]} <= -120",
+            rule_covers=0.9,
+            rule_is_right=0.95,
+        )
+        for cluster, rows in enumerate(run.evaluation.cluster_sizes)
+    ]
+    return run
+
+
+def fair_alternative(whole):
+    """The trial's record, to be shown with its sweep."""
+    impact = {
+        column: result.model_copy(update={"score": 0.9})
+        for column, result in whole.evaluation.by_column["disparate_impact"].items()
+    }
+    changes = {
+        "number": whole.outcome.fair_alternative.number,
+        "findings": [],
+        "by_column": {"disparate_impact": impact},
+        "rai": whole.evaluation.rai - 0.05,
+        "uses_sensitive": True,
+    }
+    return run_of("trial", evaluation=whole.evaluation.model_copy(update=changes), description=whole.description)
+
+
+def frozen(whole, findings=()):
+    origin = Origin(
+        name="winter",
+        time=datetime(2025, 12, 3, tzinfo=UTC),
+        source="old.csv",
+        rows=900,
+        columns=[],
+        data_id="o",
+        rai=0.7,
+    )
+    drift = {
+        "clusters": [{"cluster": 0, "share_at_fit": 0.12, "share_now": 0.34}],
+        "cluster_shift": 0.22,
+        "features": [{"column": whole.setup.columns[0].name, "psi": 0.31}],
+    }
+    model = whole.evaluation.model_copy(
+        update={"number": None, "origin": origin, "drift": drift, "findings": list(findings)}
+    )
+    return run_of(evaluation=model, description=whole.description, setup=whole.setup)

@@ -4,12 +4,58 @@ from rai_tracker.evaluation.description import Description, Node
 from rai_tracker.reporting.charts.clusters import tree_svg
 from rai_tracker.reporting.html.report import report_html
 from tests.browser import fresh_page
-from tests.reporting.sample_runs import AWKWARD, IMAGE, QUESTION, SCRIPT, sweep
+from tests.reporting.sample_runs import (
+    ARABIC,
+    AWKWARD,
+    IMAGE,
+    PLAIN,
+    QUESTION,
+    SCRIPT,
+    examined,
+    fair_alternative,
+    frozen,
+    sweep,
+)
 
 CLIPPED_TEXT = """[...document.querySelectorAll('svg text')].filter(text => {
     const box = text.getBBox(), frame = text.ownerSVGElement.viewBox.baseVal;
     return box.x < 0 || box.x + box.width > frame.width || box.y + box.height > frame.height;
 }).map(text => text.textContent)"""
+
+# Text that is small, runs out of its box or the page, or is squeezed into a column a few letters wide.
+ILLEGIBLE_TEXT = """(() => {
+    const faults = [], texts = document.createTreeWalker(document.body, NodeFilter.SHOW_TEXT);
+    for (let node; node = texts.nextNode();) {
+        const range = document.createRange(), text = node.data.trim(), parent = node.parentElement;
+        range.selectNodeContents(node);
+        const box = range.getBoundingClientRect();
+        if (!text || !box.width) continue;
+        const size = parseFloat(getComputedStyle(parent).fontSize) * (parent.getScreenCTM?.().a ?? 1);
+        const frame = parent.closest('td, th, svg, section, figure, main').getBoundingClientRect();
+        const lines = new Set([...range.getClientRects()].map(line => Math.round(line.top))).size;
+        if (size < 11) faults.push(`small: ${text}`);
+        if (box.left < Math.max(frame.left, 0) - 1 || box.right > Math.min(frame.right, innerWidth) + 1)
+            faults.push(`cut off: ${text}`);
+        if (lines > 2 && text.length / lines < 4) faults.push(`squeezed: ${text}`);
+    }
+    return faults;
+})()"""
+# Where each of some strings first stands in an element.
+PLACES = """(element, words) => words.map(word => {
+    const texts = document.createTreeWalker(element, NodeFilter.SHOW_TEXT), range = document.createRange();
+    while (!texts.nextNode().data.includes(word));
+    const at = texts.currentNode.data.indexOf(word);
+    range.setStart(texts.currentNode, at), range.setEnd(texts.currentNode, at + word.length);
+    return range.getBoundingClientRect().left;
+})"""
+LAYOUTS = {"phone": (390, "screen"), "laptop": (1366, "screen"), "A4": (703, "print")}
+
+
+def show(page, html, layout):
+    width, media = LAYOUTS[layout]
+    page.set_viewport_size({"width": width, "height": 768})
+    page.emulate_media(media=media)
+    page.set_content(html)
 
 
 @pytest.fixture(scope="module")
@@ -29,8 +75,36 @@ def test_the_report_asks_for_nothing_and_shows_markup_as_text(page, tmp_path):
     assert page.locator("script, img").count() == 0
     assert page.locator("caption", has_text=SCRIPT).count() == 1
     assert page.locator("th", has_text=IMAGE).count() == 1
-    assert page.evaluate("document.documentElement.scrollWidth") <= 920
-    assert page.evaluate(CLIPPED_TEXT) == []
+
+
+@pytest.mark.parametrize("layout", LAYOUTS)
+@pytest.mark.parametrize(("k", "names"), [(2, ARABIC), (20, AWKWARD)], ids=["2 in Arabic", "20 with long names"])
+def test_nothing_is_cut_off_or_too_small(page, k, names, layout):
+    run = examined(k, names)
+    for html in (report_html(run), *([report_html(fair_alternative(run), run), report_html(frozen(run))] * (k == 2))):
+        show(page, html, layout)
+        assert page.evaluate("document.documentElement.scrollWidth") <= LAYOUTS[layout][0]
+        assert page.evaluate(ILLEGIBLE_TEXT) == []
+        assert page.evaluate(CLIPPED_TEXT) == []
+
+
+def test_the_answers_and_the_decision_fit_the_first_screen(page):
+    run = examined(20, PLAIN)
+    for html in (report_html(run), report_html(fair_alternative(run), run), report_html(frozen(run))):
+        show(page, html, "laptop")
+        assert page.locator("header").evaluate("header => header.getBoundingClientRect().bottom") <= 768
+
+
+def test_an_arabic_name_does_not_turn_its_rule_round(page):
+    run, words = examined(2, ARABIC), [ARABIC[0], "<", "=", "-", "120"]
+    for html, holder in (
+        (report_html(run), ".card small"),
+        (report_html(run), ".facts td"),
+        (tree_svg(run.description), "text"),
+    ):
+        show(page, html, "laptop")
+        places = page.locator(holder, has_text="<= -120").first.evaluate(PLACES, words)
+        assert places == sorted(places)
 
 
 def test_the_deepest_tree_of_64_leaves_fits_its_picture(page):

@@ -44,9 +44,9 @@ def _fitted(subject: Subject, points: list[str]) -> Opening:
         title = "The winner of a search" if subject.is_winner else "One model of a search"
         verb = "won" if subject.is_winner else "did not win"
         role = f"It {verb} among the {counted(len(outcome.trials), 'model')} tried"
-    decision = "Approve this model, or send it back."
+    decision = "Approve this model, or send it back?"
     if outcome and (fair := outcome.fair_alternative) and subject.is_winner:
-        decision = "Approve this model, or take the fair alternative."
+        decision = "Approve this model, or take the fair alternative?"
         points = [*points, _offer(subject, fair)]
     elif outcome and subject.is_winner and subject.findings("group_disparity"):
         points = [*points, "The search found no fair alternative. You can ask for one that insists on the rule."]
@@ -62,7 +62,7 @@ def _fitted(subject: Subject, points: list[str]) -> Opening:
 def _offer(subject: Subject, fair: Evaluation) -> str:
     reads = "but it reads people's group" if fair.uses_sensitive else "and it places people without their group"
     return (
-        f"The fair alternative has {counted(len(fair.cluster_sizes), 'segment')}, a ratio of "
+        f"The fair alternative has {counted(len(fair.cluster_sizes), 'segment')}, a fairness ratio of "
         f"{subject.figure('disparate_impact', fair.scores.get('disparate_impact'))} and an overall score of "
         f"{subject.figure('rai', fair.rai)} against {subject.figure('rai', subject.evaluation.rai)}, {reads}. "
         f"Its report is {(subject.sweep or subject.run).name}:fair."
@@ -99,7 +99,7 @@ def _fair_alternative(subject: Subject, points: list[str]) -> Opening:
             ("Gains", " ".join(gains) or "It places the groups more evenly."),
             ("Costs", " ".join(costs) or "Nothing in score."),
         ],
-        _refusal(subject) or "Take this model in place of the winner, if what it gains is worth what it costs.",
+        _refusal(subject) or "Take this model in place of the winner? Weigh what it gains against what it costs.",
         points,
     )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from rai_tracker.evaluation.description import CountTable, Description, Profile, cluster_title
 from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.record import Evaluation, Segment
+from rai_tracker.reporting.charts.plots import Scale
 from rai_tracker.reporting.count_ranges import Range, count_ranges
 from rai_tracker.reporting.html.tables import typical
 
@@ -96,11 +97,12 @@ def _telling_value(description: Description, table: CountTable) -> tuple[str, Se
 
 
 def _of_means(profile: Profile, names: list[str]) -> Panel | None:
+    """Bars from zero, so that a slight difference looks slight."""
     numbers, overall = [value for value in profile.values if isinstance(value, float)], profile.values[-1]
-    if not isinstance(overall, float) or (low := min(numbers)) == (high := max(numbers)):
+    if not isinstance(overall, float) or min(numbers) == max(numbers):
         return None
-    mark, bars = (overall - low) / (high - low), []
+    place, bars = Scale([min(0, *numbers), max(0, *numbers)], 0, 1), []
     for name, value in zip(names, profile.values, strict=False):
-        place = (value - low) / (high - low) if isinstance(value, float) else mark
-        bars.append(Bar(name, typical(value), min(place, mark), max(place, mark)))
-    return Panel(profile.column, f"average; {typical(overall)} overall", bars, mark)
+        start, end = sorted([place(0), place(value if isinstance(value, float) else 0)])
+        bars.append(Bar(name, typical(value), start, end))
+    return Panel(profile.column, f"average; {typical(overall)} overall", bars, place(overall))
