@@ -24,7 +24,6 @@ from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.writing import refuse_overwrite
-from rai_tracker.data.own_columns import encoded_as
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Origin
@@ -34,6 +33,7 @@ from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
 from rai_tracker.prediction.drift import drift, drift_findings
 from rai_tracker.prediction.model import Model
+from rai_tracker.prediction.screening import points_under
 from rai_tracker.search.resources import share_out
 from rai_tracker.store.provenance import git_state, stamp
 from rai_tracker.store.runs import Run
@@ -191,10 +191,10 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     settings = request.settings
     # Logged by its id, as `latest` would mean another run tomorrow.
     evaluate = settings.evaluate.model_copy(update={"model": origin.run_id or reference})
-    table = open_table(request, encoder=model.ruler or model.encoder)
+    table = open_table(request, encoder=model.scoring_encoder)
     dataset = table.prepared.dataset
     model.check_columns(list(dataset.table.columns), table.name, ignore_groups=False)
-    points = encoded_as(dataset, model.encoder.encodings).points
+    points = points_under(model.encoder, dataset)
     labels = model.place(points, {grouping.name: grouping.codes for grouping in dataset.groupings})
     job = _job(request, table, [], floors)
     return _Subject(

@@ -89,6 +89,16 @@ class Origin(Record):
     """Its scores that need refits, which new data cannot give."""
 
 
+class Carried(Record):
+    """How `--like` numbered the clusters."""
+
+    run: str
+    numbers: list[int]
+    """Of the clusters, from the largest to the smallest."""
+    new: list[int]
+    gone: list[int]
+
+
 class Evaluation(Record):
     run_id: str | None = None
     algorithm: str
@@ -103,6 +113,11 @@ class Evaluation(Record):
     """Metric, then sensitive column."""
     not_applicable: dict[str, str] = {}
     cluster_sizes: list[int] = []
+    """By number, with 0 for an unused one."""
+    unused_numbers: list[int] = []
+    """Those of earlier segments that are gone, which `--like` gives to no other."""
+    segment_names: dict[int, str] = {}
+    like: Carried | None = None
     noise_rows: int = 0
     violations: list[Violation] = []
     findings: list[Finding] = []
@@ -133,10 +148,17 @@ class Evaluation(Record):
     origin: Origin | None = None
 
     @property
+    def sizes(self) -> dict[int, int]:
+        """Each cluster's rows, by its number."""
+        return {number: rows for number, rows in enumerate(self.cluster_sizes) if number not in self.unused_numbers}
+
+    def named(self, names: dict[int, str]) -> "Evaluation":
+        segments = [segment.model_copy(update={"name": names.get(segment.cluster)}) for segment in self.segments]
+        return self.model_copy(update={"segment_names": names, "segments": segments})
+
+    @property
     def title(self) -> str:
-        return (
-            f"{self.algorithm} k={len(self.cluster_sizes)}" if self.status != "failed" else f"{self.algorithm} failed"
-        )
+        return f"{self.algorithm} k={len(self.sizes)}" if self.status != "failed" else f"{self.algorithm} failed"
 
     def score_of(self, key: str) -> float | None:
         """A total, an aspect or a metric's score, by name."""

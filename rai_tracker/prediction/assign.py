@@ -75,7 +75,7 @@ def predict_file(
             labels = model.place(encoded.points, None if ignore_groups else codes)
             tally.add(chunk.values, labels, codes, encoded.adjustments)
             notes += [note for note in chunk.notes if note not in notes]
-            added = {CLUSTER: labels}
+            added = {CLUSTER: labels, **model.segment_column(labels)}
             if explain:
                 added |= explanations(model, chunk.values, ignore_groups=ignore_groups).items()
             names = chunk.original.column_names

@@ -20,6 +20,7 @@ from rai_tracker.prediction.rules.centres import Centres
 from rai_tracker.prediction.rules.kinds import RULES
 from rai_tracker.prediction.rules.rule import Rule
 from rai_tracker.prediction.rules.tree import Tree
+from rai_tracker.prediction.screening import screened_dataset, screened_rule, swayed_columns
 from rai_tracker.prediction.tree_limits import with_round_limits
 
 FAITHFUL = 0.95
@@ -31,7 +32,12 @@ def build_model(dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | 
     """`labels` are the dataset's clusters as users see them. Without the candidate behind them, a rule is learned."""
     is_of_use = candidate and (candidate.algorithm.rule != "learned" or hasattr(candidate.estimator(), "predict"))
     fit = candidate.fit(dataset) if candidate and is_of_use else None
-    scored, dataset = dataset, seen_as(dataset, candidate.algorithm.columns) if candidate else dataset
+    scored, seen = dataset, seen_as(dataset, candidate.algorithm.columns) if candidate else dataset
+    baselines = {
+        name: column_baseline(scored.table[name]) | usual_sizes(scored.table[name]) for name in scored.features
+    }
+    dataset = screened_dataset(seen, baselines)
+    ruler = dataset.encoder if seen is scored else screened_dataset(scored, baselines).encoder
     audited = {grouping.name: np.flatnonzero(grouping.counted).tolist() for grouping in dataset.audited}
     uses_groups = candidate is not None and candidate.algorithm.places_with_groups
     no_groups = np.empty((len(dataset), 0))
@@ -39,7 +45,7 @@ def build_model(dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | 
 
     rule: Rule
     blind_rule: Rule | None = None
-    own = _own_rule(dataset, groups, labels, candidate, fit) if candidate and fit else None
+    own = _own_rule(dataset, seen, groups, labels, candidate, fit) if candidate and fit else None
     if own is None:
         on_points = (
             candidate is not None and candidate.algorithm.input == "points" and candidate.algorithm.groups == "none"
@@ -57,26 +63,28 @@ def build_model(dataset: Dataset, labels: np.ndarray, *, candidate: Candidate | 
     return Model(
         algorithm=candidate.algorithm.name if candidate else "labels",
         encoder=dataset.encoder,
-        ruler=None if dataset.encoder is scored.encoder else scored.encoder,
+        ruler=None if seen is scored else ruler,
+        whole_ruler=None if ruler.encodings == scored.encoder.encodings else scored.encoder,
         rule=rule,
         blind_rule=blind_rule,
         agreement=agreement,
         audited=audited,
         cluster_sizes=dict(zip(names.tolist(), sizes.tolist(), strict=True)),
-        baselines={
-            name: column_baseline(dataset.table[name]) | usual_sizes(dataset.table[name]) for name in dataset.features
-        },
+        baselines={name: baselines[name] for name in dataset.features},
+        screened=True,
     )
 
 
 def _own_rule(
-    dataset: Dataset, groups: np.ndarray, labels: np.ndarray, candidate: Candidate, fit: Fit
+    dataset: Dataset, unscreened: Dataset, groups: np.ndarray, labels: np.ndarray, candidate: Candidate, fit: Fit
 ) -> tuple[Rule, float] | None:
     """The estimator's rule and its agreement, unless it misses the labels or would give a person away.
 
     Leaving out only a tiny cluster's centre is not enough: the other centres and the sizes would give it back.
     """
     if candidate.algorithm.rule == "learned":
+        return None
+    if dataset.space.encoding == "thesis" and swayed_columns(unscreened):  # Its centres are in the table's units.
         return None
     try:
         counted = [np.flatnonzero(g.counted) for g in dataset.audited if candidate.algorithm.places_with_groups]
@@ -94,8 +102,11 @@ def _own_rule(
         return None
     clusters = np.array([pd.Series(labels[components == component]).mode()[0] for component in used])
     rule = rule.only(used, clusters)
-    agreement = float(adjusted_rand_score(labels, clusters[np.searchsorted(used, components)]))
-    if agreement < FAITHFUL or (rule.landmarks is not None and _is_a_person(rule.landmarks, dataset.points)):
+    if rule.landmarks is not None and _is_a_person(rule.landmarks, unscreened.points):
+        return None
+    rule = screened_rule(rule, dataset.encoder, np.bincount(fitted)[used].tolist())
+    agreement = float(adjusted_rand_score(labels, rule.place(dataset.points, groups)))
+    if agreement < FAITHFUL:
         return None
     return with_round_limits(rule, dataset) if isinstance(rule, Tree) else rule, agreement
 

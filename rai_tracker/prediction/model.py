@@ -4,7 +4,7 @@ import io
 import json
 import zipfile
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from typing import Any, Self
 
 import numpy as np
@@ -23,6 +23,8 @@ from rai_tracker.prediction.rules.tree import Tree
 
 FORMAT = 1
 DESCRIPTION, ARRAYS = FILE_NAMES = ("model.json", "arrays.npz")
+_WHOLE_RULER = "whole_ruler.json"
+"""Not among `FILE_NAMES`, which are all that is published."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -32,6 +34,8 @@ class Model:
     """From raw rows to the points that the rule reads."""
     ruler: Encoder | None = None
     """The one that its run was scored with, where the model treats the columns in a way of its own."""
+    whole_ruler: Encoder | None = None
+    """The same with the values that few rows hold, where there are any. Only the local store has it."""
     rule: Rule
     blind_rule: Rule | None
     """Where `rule` uses the groups, the one that does without."""
@@ -43,6 +47,14 @@ class Model:
     """At the fit, noise included."""
     baselines: dict[str, dict[str, Any]]
     """How each feature was spread at the fit."""
+    names: dict[int, str] = field(default_factory=dict)
+    """Of the clusters that the user has named. Numbers are those of `rule.clusters`, and may have holes."""
+    screened: bool = False
+    """It holds no value that few rows hold, which release 1.0 did not ensure."""
+
+    @property
+    def scoring_encoder(self) -> Encoder:
+        return self.whole_ruler or self.ruler or self.encoder
 
     @property
     def learned(self) -> bool:
@@ -61,13 +73,18 @@ class Model:
         """Each row's cluster; noise is -1."""
         return self.predict_values(self._read(raw_frame, ignore_groups), ignore_groups=ignore_groups)
 
+    def segment_column(self, labels: np.ndarray) -> dict[str, pd.Series]:
+        """`segment`, with each row's name or a gap. A model without names has no such column."""
+        return {"segment": pd.Series(labels).map(self.names).astype("string")} if self.names else {}
+
     def explain(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> pd.DataFrame:
         """Each row's `cluster`, `why` it is there, and the `runner_up`, under the frame's own index."""
         from rai_tracker.prediction.explaining import explanations
 
         values = self._read(raw_frame, ignore_groups)
         table = explanations(self, values, ignore_groups=ignore_groups)
-        table.insert(0, "cluster", self.predict_values(values, ignore_groups=ignore_groups))
+        labels = self.predict_values(values, ignore_groups=ignore_groups)
+        table = pd.DataFrame({"cluster": labels, **self.segment_column(labels)}).join(table)
         return table.set_axis(raw_frame.index) if isinstance(raw_frame, pd.DataFrame) else table
 
     def to_sql(
@@ -143,13 +160,16 @@ class Model:
             "baselines": self.baselines,
             "encoder": self.encoder.to_dict(),
             "ruler": self.ruler and self.ruler.to_dict(),
+            "names": self.names,
+            "screened": self.screened,
         }
         arrays = {
             f"{name}.{part.name}": getattr(rule, part.name) for name, rule in rules.items() for part in fields(rule)
         }
         packed = io.BytesIO()
         np.savez(packed, allow_pickle=False, **arrays)
-        return {DESCRIPTION: json.dumps(description, indent=1, allow_nan=False).encode(), ARRAYS: packed.getvalue()}
+        files = {DESCRIPTION: json.dumps(description, indent=1, allow_nan=False).encode(), ARRAYS: packed.getvalue()}
+        return files | ({_WHOLE_RULER: json.dumps(self.whole_ruler.to_dict()).encode()} if self.whole_ruler else {})
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Self:
@@ -169,12 +189,15 @@ class Model:
                 algorithm=description["algorithm"],
                 encoder=Encoder.from_dict(description["encoder"]),
                 ruler=Encoder.from_dict(description["ruler"]) if description.get("ruler") else None,
+                whole_ruler=Encoder.from_dict(json.loads(files[_WHOLE_RULER])) if _WHOLE_RULER in files else None,
                 rule=rules["rule"],
                 blind_rule=rules.get("blind_rule"),
                 agreement=description["agreement"],
                 audited=description["audited"],
                 cluster_sizes={int(cluster): rows for cluster, rows in description["cluster_sizes"].items()},
                 baselines=description["baselines"],
+                names={int(cluster): name for cluster, name in description.get("names", {}).items()},
+                screened=description.get("screened", False),
             )
         except DataError:
             raise

@@ -14,8 +14,14 @@ from rai_tracker.prediction.model import FILE_NAMES, Model
 class ServedModel:
     model: Model
 
-    def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> np.ndarray:
-        return self.model.predict(rows, ignore_groups=(params or {}).get("ignore_groups", False))
+    def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
+        """The clusters; from a model with names, a frame of `cluster` and `segment`."""
+        labels = self.model.predict(rows, ignore_groups=(params or {}).get("ignore_groups", False))
+        if not self.model.names:
+            return labels
+        # None, as JSON has a word for it.
+        segments = np.array([self.model.names.get(label) for label in labels.tolist()], dtype=object)
+        return pd.DataFrame({"cluster": labels, "segment": pd.Series(segments, dtype=object)}).set_axis(rows.index)
 
 
 def _load_pyfunc(data_path: str) -> ServedModel:

@@ -22,6 +22,7 @@ from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.errors import RunError
 from rai_tracker.prediction.model import FILE_NAMES, Model
+from rai_tracker.prediction.screening import screened_model
 
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow")
 LOADER = "prediction.serving"
@@ -31,7 +32,9 @@ _OWN_IMPORT = re.compile(r"^(from )rai_tracker\.([\w.]+)(?= import )", re.MULTIL
 
 def save_pyfunc(files: dict[str, bytes], directory: Path) -> None:
     """Writes the folder for the files that `Model.to_files` gave."""
-    model = Model.from_files(files)
+    stored = Model.from_files(files)
+    model = screened_model(stored)
+    files = files if model is stored else model.to_files()
     package, code = _bundled_code()
     example = _example(model)
     table = {"columns": list(example), "data": [list(example.values())]}
@@ -93,9 +96,10 @@ def _signature(model: Model) -> ModelSignature:
     The encoder checks the values instead. Sensitive columns are optional for the sake of `ignore_groups`.
     """
     features = model.encoder.features
+    named = [ColSpec("integer", "cluster"), ColSpec("string", "segment", required=False)]
     return ModelSignature(
         inputs=Schema([ColSpec(AnyType(), name, required=name in features) for name in _input_columns(model)]),
-        outputs=Schema([ColSpec("integer")]),
+        outputs=Schema(named if model.names else [ColSpec("integer")]),
         params=ParamSchema([ParamSpec("ignore_groups", "boolean", default=False)]),
     )
 

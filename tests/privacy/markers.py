@@ -11,9 +11,10 @@ import pandas as pd
 
 from tests.people import people
 
+FEATURES = "age,income,hours,town,street,bonus,claims,savings,seen,pension"
 ROLES = [
     *("--sensitive", "sex", "--sensitive", "faith", "--sensitive", "sex*faith", "--id", "person"),
-    *("--feature", "age,income,hours,town,street,bonus,claims,savings,seen,pension"),
+    *("--feature", FEATURES),
     *("--outcome", "verdict", "--outcome", "payout"),
 ]
 _FIGURE = re.compile(rb"(?<![\w.])\d+(?:\.\d+)?(?:e[+-]?\d+)?(?![\w])")
@@ -76,7 +77,7 @@ def held_by_mlflow(store="rai-runs"):
 def leaks(plant, files):
     """Each marker found as it is, or as the mean, spread or midpoint that gives it back."""
     rows = len(plant.table)
-    factors = np.array([1, 1 / 2, 1 / rows, np.sqrt(rows - 1) / rows])
+    factors = np.array([1, 1 / 2, 1 / 5, 1 / rows, np.sqrt(rows - 1) / rows])
     telling = [(amount, amount * factor) for amount in plant.amounts for factor in factors]
     for column in ("claims", "payout", "income"):
         telling += [(column, plant.table[column].mean()), (column, plant.table[column].std(ddof=0))]

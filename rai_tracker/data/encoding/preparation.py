@@ -81,8 +81,15 @@ def _ranks(numbers: np.ndarray) -> Transform:
     ordered = np.sort(numbers)
     blocks = np.array_split(ordered, max(2, min(_KNOTS * _KNOTS, len(ordered) // _TAIL_ROWS)))
     picked = np.unique(np.linspace(0, len(blocks) - 1, _KNOTS).round().astype(int))
-    # Means of several rows, so that a knot is a row's value only where many share it.
-    means = np.array([blocks[at].mean() for at in picked])
-    knots = np.unique([float(f"{mean:.12g}") for mean in means])
+    knots = np.unique([_knot(blocks[at]) for at in picked])
     ranks = (ordered.searchsorted(knots, "left") + ordered.searchsorted(knots, "right")) / (2 * len(ordered))
     return Transform(knots=tuple(knots.tolist()), ranks=tuple(ranks.tolist()))
+
+
+def _knot(block: np.ndarray) -> float:
+    """A round figure near the mean, as the exact mean of four zeros and an amount gives that amount back."""
+    mean = float(block.mean())
+    room = min(mean - block[0], block[-1] - mean)
+    if room > 0:
+        return round(mean, -math.floor(math.log10(room)))
+    return float(block[0]) if len(block) >= _TAIL_ROWS else float(f"{mean:.1g}")
