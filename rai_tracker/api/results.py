@@ -8,6 +8,8 @@ import pandas as pd
 
 from rai_tracker.api.models import load_model
 from rai_tracker.api.request import Request
+from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.policy_checks import own_verdict, policy_verdict
 from rai_tracker.comparison.references import selected
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.settings import ReadOptions
@@ -54,6 +56,12 @@ class Result:
         """Each row's cluster, in input order; noise is -1. None for a trial that failed."""
         return self._store.labels(self._record().key) if self._labels is None else self._labels
 
+    @property
+    def policy(self) -> Verdict | None:
+        """Its checks against the policy that it was made under."""
+        run, sweep = self._record(), self._run if self._run.kind == "sweep" else None
+        return policy_verdict(run.setup.policy, run, sweep) if run.setup and run.setup.policy else None
+
     def to_frame(self) -> pd.DataFrame:
         """One row per metric."""
         return evaluation_frame(self._evaluation)
@@ -90,6 +98,7 @@ class Search:
         self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
         self.finalists = [self._result(finalist) for finalist in outcome.finalists]
         self.best_by_clusters = {int(count): self._result(best) for count, best in outcome.best_by_clusters.items()}
+        self.policy = own_verdict(sweep)
         self.trials = [self._result(trial) for trial in outcome.trials]
 
     @property

@@ -94,6 +94,12 @@ def test_a_frozen_model_is_held_to_the_policy_of_its_run(searched):
     assert "No drift: this is the very table" in rai_tracker.report().read_text()
 
 
+def test_a_python_result_holds_its_checks(searched):
+    result = rai_tracker.evaluate(table(), "kmeans", sensitive="sex", policy="policy.yaml", params={"n_clusters": 5})
+    assert result.status == "rejected" and not result.policy
+    assert result.policy.checks[-1].message == "the number of clusters is 5, and the policy allows at most 4"
+
+
 def test_labels_from_elsewhere_fail_the_lines_that_cannot_be_checked(searched):
     given = policy(POLICY.replace("Region", "hours"))
     result = rai("evaluate", *TABLE, "--labels", "region", *given, "evaluate.repeats=0", "--json").json

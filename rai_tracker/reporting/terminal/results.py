@@ -55,8 +55,10 @@ def evaluation_lines(run: Run) -> Iterator[str]:
         yield f"Rejected: {'; '.join(violation.message for violation in evaluation.violations)}."
     yield from _cautions(run, evaluation)
     if drift := evaluation.drift:
-        moved = ", ".join(f"{feature['column']} {feature['psi']:.2f}" for feature in drift["features"][:3])
-        yield f"Since the fit, cluster shares have shifted by {drift['cluster_shift']:.1%}. Most moved (PSI): {moved}."
+        steady = " No drift." * all(finding.code != "drift" for finding in evaluation.findings)
+        yield f"Since the fit, cluster shares have shifted by {drift['cluster_shift']:.1%}.{steady}"
+        if evaluation.origin and evaluation.origin.rai is not None:
+            yield f"On the same metrics, its RAI score at the fit was {score(evaluation.origin.rai)}."
     yield from (f"! {finding.message}" for finding in evaluation.findings)
     yield from _rules(run)
     if run.run_id:
