@@ -1,6 +1,7 @@
 """An algorithm as its YAML describes it: an estimator, what it needs, and its search space."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from rai_tracker.data.settings import Columns
@@ -47,6 +48,18 @@ class Algorithm:
     """How a stored model places new rows: a name in prediction/rules/kinds.py."""
     first_trials: dict[str, Any] | None = None
     """Opens a sweep: `{params: {...}, max_clusters: 8, most: 4}` gives one trial per allowed count."""
+
+    def is_tied_to(self, rows: int) -> bool:
+        """Whether it has a value for each row or pair, as a `connectivity` matrix, and so fits no other rows."""
+        return any(shape in ((rows,), (rows, rows)) for shape in self._shapes)
+
+    @cached_property
+    def _shapes(self) -> list[tuple[int, ...]]:
+        def shape(value: Any) -> tuple[int, ...]:
+            is_list = isinstance(value, list) and bool(value)
+            return (len(value), *shape(value[0])) if is_list else getattr(value, "shape", ())
+
+        return [shape(value) for value in self.estimator.get_params().values()]
 
     @property
     def places_with_groups(self) -> bool:

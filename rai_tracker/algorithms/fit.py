@@ -63,7 +63,8 @@ class Candidate:
         return Fit(estimator=estimator, raw_labels=raw, labels=numbered_by_size(raw), fitted_rows=fitted_rows)
 
     def clustering(self, dataset: Dataset, labels: np.ndarray) -> Clustering:
-        return Clustering(dataset=dataset, labels=labels, refit=_Refit(self), seed=self.seed)
+        refit = None if self.algorithm.is_tied_to(len(dataset)) else _Refit(self)
+        return Clustering(dataset=dataset, labels=labels, refit=refit, seed=self.seed)
 
 
 @dataclass(frozen=True, eq=False)

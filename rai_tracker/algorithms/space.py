@@ -50,7 +50,8 @@ def default_params(algorithm: Algorithm, dataset: Dataset, pinned: dict[str, Any
     own = algorithm.estimator.get_params()
     dimensions = {name: dimension for name, dimension in algorithm.space.items() if name not in pinned}
     point = {name: dimension.default for name, dimension in dimensions.items() if dimension.default is not None}
-    searched = [name for name in (algorithm.count, *algorithm.space) if name is not None]
+    # Birch's count may be another estimator, which no record can hold.
+    searched = [name for name in (algorithm.count, *algorithm.space) if name and not hasattr(own[name], "fit")]
     space = SearchSpace(algorithm=algorithm, dimensions=dimensions, pinned=pinned)
     return {name: own[name] for name in searched} | space.params(point, dataset)
 

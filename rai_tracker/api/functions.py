@@ -65,7 +65,7 @@ def evaluate(
 
 
 @with_settings
-def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) -> Search:
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) -> Search | list[Search]:
     """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
 
     Parameters
@@ -73,9 +73,12 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) ->
     data
         A frame, an array or a path.
     """
+    from rai_tracker.api.multirun import is_multirun, members
     from rai_tracker.api.sweeping import run_sweep
 
     request = request_of(data, overrides, options)
+    if is_multirun(request):
+        return [Search(member.run(Observer()), member.request) for member in members(request)]
     return Search(run_sweep(request, Observer()), request)
 
 

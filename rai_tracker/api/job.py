@@ -8,6 +8,7 @@ from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.checks import missing_groups
 from rai_tracker.api.table import OpenTable
 from rai_tracker.config.build import build_algorithm, build_metrics
+from rai_tracker.config.logged import masked
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.columns.choosing import ColumnReport
 from rai_tracker.data.dataset import Dataset
@@ -57,7 +58,8 @@ def make_job(
 ) -> Job:
     dataset = table.prepared.dataset
     families = frozenset(settings.scoring.families or [algorithm.family for algorithm in algorithms])
-    situation = Situation(dataset=dataset, families=families, can_refit=bool(algorithms))
+    can_refit = bool(algorithms) and not any(algorithm.is_tied_to(len(dataset)) for algorithm in algorithms)
+    situation = Situation(dataset=dataset, families=families, can_refit=can_refit)
     scorer = Scorer(
         plan=plan(build_metrics(settings), settings.scoring.weights, situation, named, optional),
         limits=settings.limits,
@@ -76,7 +78,7 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
         notes=[*table.prepared.notes, *notes],
         data_id=job.dataset.data_id,
         scoring_id=job.scorer.plan.scoring_id,
-        scoring=job.scorer.plan.scoring,
+        scoring=masked(job.scorer.plan.scoring),
         config=config,
         command=table.command(verb),
         versions=versions(),

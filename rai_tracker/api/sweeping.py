@@ -58,6 +58,13 @@ def run_sweep(request: Request, observer: Observer) -> Run:
     return sweep
 
 
+def sweep_setup(request: Request) -> tuple[str, Setup]:
+    """The table's stem and what a sweep would run with, or the error that it would be refused with."""
+    with importable(request.config_dir), request.connection.environment():
+        plan = _plan(request)
+    return plan.table.stem, plan.setup
+
+
 def _plan(request: Request) -> _Plan:
     """Everything that can be refused is refused here, before the store is touched."""
     settings = request.settings

@@ -87,6 +87,7 @@ class Execution(Section):
     memory_gb: Annotated[PositiveFloat | None, Setting("For all workers together; by default what is free.")] = None
     scheduler: Annotated[str | None, Setting("Run the trials on this Dask cluster.", "--scheduler URL", SWEEP)] = None
     storage: Annotated[str | None, Setting("Optuna's database; by default the store's.", "--storage URL", SWEEP)] = None
+    multirun: Annotated[bool, Setting("One sweep for each combination, as in seed=1,2.", "--multirun", SWEEP)] = False
 
 
 class Evaluate(Section):

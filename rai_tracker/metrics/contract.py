@@ -82,7 +82,7 @@ class Metric(ABC):
         if Need.GROUPS in self.needs and not dataset.audited:
             return f"no sensitive column has two groups of {dataset.space.min_group_rows} rows or more"
         if Need.REFITS in self.needs and not situation.can_refit:
-            return "needs refits, which neither bare labels nor a frozen model allow"
+            return "needs refits, which bare labels, a frozen model or one that is tied to its rows do not allow"
         return None
 
 
