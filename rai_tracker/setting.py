@@ -11,8 +11,8 @@ from rai_tracker.errors import ConfigError, without_secrets
 FITTING = ("sweep", "evaluate")
 TABLE = (*FITTING, "inspect")
 READING = (*TABLE, "predict")
-REFITTING = ("evaluate", "predict", "export", "register")
-TRACKED = (*FITTING, "compare", "history", "gate", "report", "predict", "export", "register", "sync", "ui")
+REFITTING = ("evaluate", "predict", "export", "name", "register")
+TRACKED = (*FITTING, "compare", "history", "gate", "report", "predict", "export", "name", "register", "sync", "ui")
 EVERY = (*TRACKED, "inspect", "config")
 
 Names = Annotated[

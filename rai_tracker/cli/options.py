@@ -10,6 +10,7 @@ import click
 
 from rai_tracker.api.request import Request
 from rai_tracker.config.options import OPTIONS, Option
+from rai_tracker.config.schema import Settings
 
 _SHORT = {"--multirun": ["-m"]}
 _HYDRAS_FLAGS = {
@@ -39,7 +40,9 @@ def command(name: str, usage: str, summary: str) -> Callable[[Callable[..., Any]
     def decorate(function: Callable[..., Any]) -> click.Command:
         @wraps(function)
         def run(words: tuple[str, ...], **given: Any) -> Any:
-            overrides = [word for word in words if _is_override(word)]
+            overrides = [
+                word for word in words if _is_override(word) and ("TEXT" not in usage or _names_a_section(word))
+            ]
             arguments = [word for word in words if word not in overrides]
             _check_count(arguments, "[FILE]" if usage == "FILE" else usage)  # A config may name the file.
             values = {option.keyword: _value(option, given.pop(option.keyword)) for option in declared}
@@ -84,3 +87,9 @@ def _is_override(word: str) -> bool:
     is_key = first.isidentifier() and all(part.isidentifier() or part.isdecimal() for part in rest)
     looks_so = ("=" in word or word.startswith("~")) and is_key
     return looks_so and not os.path.exists(word)  # noqa: PTH110 (Path raises on an override longer than a file name.)
+
+
+def _names_a_section(word: str) -> bool:
+    """As `tracking.store=x` does, and a segment's name such as `spend=low` does not."""
+    section, dot, _ = word.lstrip("+~").partition("=")[0].partition(".")
+    return bool(dot) and section in Settings.model_fields

@@ -56,7 +56,7 @@ def _shared(
     """The settings that several algorithms have, lest one be praised for the values that it happened to be given."""
     owners: dict[str | None, list[tuple[int, Any]]] = defaultdict(list)
     for algorithm, rows in places.items():
-        counts = [len(trials[at].cluster_sizes) for at in rows]
+        counts = [len(trials[at].sizes) for at in rows]
         for name, tried in settings[algorithm].items():
             owners[None if tried == counts else name] += zip(rows, tried, strict=True)  # The count has many names.
     shared = []

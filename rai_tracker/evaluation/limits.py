@@ -95,7 +95,7 @@ class SizeFigure(NamedTuple):
 
 def size_figures(evaluation: Evaluation) -> dict[str, SizeFigure]:
     """What each limit on sizes is held against."""
-    sizes, noise = evaluation.cluster_sizes, evaluation.noise_rows
+    sizes, noise = list(evaluation.sizes.values()), evaluation.noise_rows
     count, rows = len(sizes), sum(sizes) + noise
     few = {0: "no cluster", 1: "one cluster"}.get(count, "too few clusters")
     figures = {

@@ -32,7 +32,7 @@ def confirmed(finalists: Sequence[Evaluation], objective: Objective, weights: We
 
 
 def best_by_clusters(ranked: Sequence[Evaluation]) -> dict[str, Evaluation]:
-    best = {len(trial.cluster_sizes): trial for trial in reversed(ranked)}
+    best = {len(trial.sizes): trial for trial in reversed(ranked)}
     return {str(count): best[count] for count in sorted(best)}
 
 

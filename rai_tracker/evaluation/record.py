@@ -152,9 +152,9 @@ class Evaluation(Record):
         """Each cluster's rows, by its number."""
         return {number: rows for number, rows in enumerate(self.cluster_sizes) if number not in self.unused_numbers}
 
-    def named(self, names: dict[int, str]) -> "Evaluation":
-        segments = [segment.model_copy(update={"name": names.get(segment.cluster)}) for segment in self.segments]
-        return self.model_copy(update={"segment_names": names, "segments": segments})
+    def name_segments(self, names: dict[int, str]) -> None:
+        self.segment_names = names
+        self.segments = [segment.model_copy(update={"name": names.get(segment.cluster)}) for segment in self.segments]
 
     @property
     def title(self) -> str:

@@ -62,8 +62,11 @@ def coded(labels: tuple[str, ...], codes: np.ndarray) -> Coded:
 
 def shown_clusters(clustering: Clustering) -> Coded:
     """The first clusters by number, then all further ones as one, then noise."""
-    places = np.where(clustering.labels == NOISE, MOST_CLUSTERS + 1, np.minimum(clustering.labels, MOST_CLUSTERS))
-    return coded((*map(str, range(MOST_CLUSTERS)), POOLED_NAME, NOISE_NAME), places).commonest(MOST_CLUSTERS + 2)
+    sizes = np.bincount(clustering.labels + 1)[1:]
+    numbers = np.flatnonzero(sizes)[:MOST_CLUSTERS]
+    places = np.full(len(sizes) + 1, len(numbers))
+    places[numbers], places[NOISE] = np.arange(len(numbers)), len(numbers) + 1
+    return coded((*map(str, numbers), POOLED_NAME, NOISE_NAME), places[clustering.labels]).commonest(MOST_CLUSTERS + 2)
 
 
 def column_values(dataset: Dataset, column: str, most_numbers: int) -> Coded | None:

@@ -1,6 +1,7 @@
 """From a scored clustering to an examined one with its stored model."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -30,7 +31,9 @@ def finishing(start: Start, evaluation: Evaluation, labels: np.ndarray, *, build
         result, model = evaluation, building()
         for fields, findings in filter(None, (wait() for wait in examining)):
             result = result.model_copy(update=fields | {"findings": [*findings, *result.findings]})
-        return result.model_copy(update={"agreement": model and model.agreement}), model
+        result = result.model_copy(update={"agreement": model and model.agreement})
+        result.name_segments(evaluation.segment_names)
+        return result, model and replace(model, names=evaluation.segment_names)
 
     return finished
 

@@ -10,6 +10,7 @@ from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.algorithms.fit import Candidate
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.scorer import Scorer
+from rai_tracker.pipeline.numbering import EarlierSegments
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -18,6 +19,7 @@ class Job:
     scorer: Scorer
     algorithms: dict[str, Algorithm]
     seed: int
+    like: EarlierSegments | None = None
 
     def candidate(self, name: str, params: dict[str, Any]) -> Candidate | None:
         """None for bare labels, and for a frozen model."""

@@ -12,6 +12,7 @@ from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.evaluation.repeats import fresh_seeds
 from rai_tracker.evaluation.scorer import Stopwatch
 from rai_tracker.pipeline.job import Job
+from rai_tracker.pipeline.numbering import renumbered
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -30,13 +31,17 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
             fit = candidate.fit(job.dataset)
         labels, fitted_rows = fit.labels, fit.fitted_rows
     assert labels is not None
+    carried = job.like and job.like.carried_to(labels)
+    labels = renumbered(labels, carried)
     evaluation, description = job.scorer.score(
         job.clustering(name, params, labels),
         watch,
         algorithm=name,
         params=params,
         uses_sensitive=job.uses_sensitive(name),
+        **(job.like.fields(carried) if job.like and carried else {}),
     )
+    evaluation.findings += job.like.findings(carried) if job.like and carried else []
     if fitted_rows < len(job.dataset):
         message = (
             f"{name} was fitted on a sample of {fitted_rows:,} of the {len(job.dataset):,} rows, and the others "

@@ -43,7 +43,7 @@ def trial_row(evaluation: Evaluation) -> dict[str, Any]:
     return {
         "number": evaluation.number,
         "algorithm": evaluation.algorithm,
-        "clusters": None if evaluation.status == "failed" else len(evaluation.cluster_sizes),
+        "clusters": None if evaluation.status == "failed" else len(evaluation.sizes),
         "status": evaluation.status,
         "rai": evaluation.rai,
         "min_aspect": evaluation.min_aspect,

@@ -18,7 +18,7 @@ ALL_ROWS = "all"
 
 
 def sizes_csv(evaluation: Evaluation) -> str:
-    sizes = [*enumerate(evaluation.cluster_sizes), *[("noise", evaluation.noise_rows)] * bool(evaluation.noise_rows)]
+    sizes = [*evaluation.sizes.items(), *[("noise", evaluation.noise_rows)] * bool(evaluation.noise_rows)]
     total = sum(rows for _, rows in sizes)
     return _csv(["cluster", "rows", "share"], ([name, rows, round(rows / total, 4)] for name, rows in sizes))
 

@@ -92,7 +92,7 @@ def evaluation_metrics(evaluation: Evaluation) -> dict[str, float]:
         return {}
     # Under another name, no sort or search by `rai` can return a rejected model.
     prefix = "rejected/" if evaluation.status == "rejected" else ""
-    sizes, noise = evaluation.cluster_sizes, evaluation.noise_rows
+    sizes, noise = list(evaluation.sizes.values()), evaluation.noise_rows
     drift = evaluation.drift or {}
     found = {
         f"{prefix}rai": evaluation.rai,

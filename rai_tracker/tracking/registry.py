@@ -1,5 +1,6 @@
 """Putting a run's model into MLflow's model registry."""
 
+import hashlib
 import re
 import tempfile
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 from mlflow.exceptions import MlflowException
 
 from rai_tracker.errors import ConfigError
+from rai_tracker.prediction.model import DESCRIPTION
 from rai_tracker.reporting.note import run_note
 from rai_tracker.store.runs import Run
 from rai_tracker.tracking import names
@@ -34,14 +36,15 @@ def register(
     run = screened(run)
     evaluation, client = run.evaluation, connection.client
     assert evaluation is not None
+    # A copy of its own, as the run's model changes when it is named, and a version that is being served must not.
+    path = f"registered/{hashlib.sha256(model[DESCRIPTION]).hexdigest()[:12]}/{names.MODEL_FOLDER}"
     with connection.calling():
         info = client.get_run(run.run_id).info
         files = RunFiles(connection, info)
-        if names.MODEL_FOLDER not in files.paths():
-            with tempfile.TemporaryDirectory() as folder:
-                save_pyfunc(model, Path(folder, names.MODEL_FOLDER))
-                files.upload(Path(folder))
-    source, registry = f"{info.artifact_uri}/{names.MODEL_FOLDER}", connection.registry
+        with tempfile.TemporaryDirectory() as folder:
+            save_pyfunc(model, Path(folder, path))
+            files.upload(Path(folder))
+    source, registry = f"{info.artifact_uri}/{path}", connection.registry
     with registry.environment(), registry.calling():
         client = registry.client
         try:

@@ -144,7 +144,6 @@ def examined(k=2, names=PLAIN):
     run.evaluation.segments = [
         Segment(
             cluster=cluster,
-            name=names[4] if cluster == 1 else None,
             description=f"{names[0]} low (-120 against -90), {names[1]} high (13,100 against 4,400)",
             rows=rows,
             stability=0.8,
@@ -155,6 +154,7 @@ def examined(k=2, names=PLAIN):
         )
         for cluster, rows in enumerate(run.evaluation.cluster_sizes)
     ]
+    run.evaluation.name_segments({1: names[4]})
     return run
 
 

@@ -111,7 +111,7 @@ def _reading(subject: Subject) -> Answer:
 
 def _gaps(subject: Subject) -> Answer:
     question, evaluation = "Are the segments natural?", subject.evaluation
-    natural, count = (subject.sweep or subject.run).natural, len(evaluation.cluster_sizes)
+    natural, count = (subject.sweep or subject.run).natural, len(evaluation.sizes)
     choice = f"Whether {count} is a useful number of segments: the data does not dictate it." * (
         evaluation.drift is None
     )

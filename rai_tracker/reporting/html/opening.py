@@ -62,7 +62,7 @@ def _fitted(subject: Subject, points: list[str]) -> Opening:
 def _offer(subject: Subject, fair: Evaluation) -> str:
     reads = "but it reads people's group" if fair.uses_sensitive else "and it places people without their group"
     return (
-        f"The fair alternative has {counted(len(fair.cluster_sizes), 'segment')}, a fairness ratio of "
+        f"The fair alternative has {counted(len(fair.sizes), 'segment')}, a fairness ratio of "
         f"{subject.figure('disparate_impact', fair.scores.get('disparate_impact'))} and an overall score of "
         f"{subject.figure('rai', fair.rai)} against {subject.figure('rai', subject.evaluation.rai)}, {reads}. "
         f"Its report is {(subject.sweep or subject.run).name}:fair."
@@ -94,7 +94,7 @@ def _fair_alternative(subject: Subject, points: list[str]) -> Opening:
     return Opening(
         f"The fair alternative to a search's winner: {_segments(subject)}",
         f"{_sorting(subject)} Its method is {_method(evaluation)}. The winner, with "
-        f"{counted(len(winner.cluster_sizes), 'segment')}, places groups unevenly.",
+        f"{counted(len(winner.sizes), 'segment')}, places groups unevenly.",
         [
             ("Gains", " ".join(gains) or "It places the groups more evenly."),
             ("Costs", " ".join(costs) or "Nothing in score."),
@@ -142,7 +142,7 @@ def _reasons_to_refit(subject: Subject) -> Iterator[str]:
     if subject.findings("drift"):
         yield "The data is no longer like that which it was fitted on."
     yield from (finding.message for finding in subject.findings("out_of_range"))
-    if empty := [cluster_title(cluster) for cluster, rows in enumerate(evaluation.cluster_sizes) if not rows]:
+    if empty := [cluster_title(cluster) for cluster, rows in evaluation.sizes.items() if not rows]:
         yield f"Nobody is placed in {listed(empty, MOST_NAMED)}."
     if origin and subject.findings("group_disparity") and is_fair(before := origin.disparate_impact or 0):
         yield f"It was fair at the fit, with a ratio of {subject.figure('disparate_impact', before)}, and is no longer."
@@ -161,7 +161,7 @@ def _refusal(subject: Subject) -> str | None:
 
 
 def _segments(subject: Subject) -> str:
-    count = counted(len(subject.evaluation.cluster_sizes), "segment")
+    count = counted(len(subject.evaluation.sizes), "segment")
     return f"{count} of {subject.setup.source}" if subject.setup else count
 
 

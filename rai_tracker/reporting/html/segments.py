@@ -15,6 +15,7 @@ MOST_PANELS = 6
 
 class Card(NamedTuple):
     title: str
+    name: str | None
     size: str
     segment: Segment | None
     """None for noise, and in a record of release 1.0."""
@@ -53,7 +54,10 @@ def cards(evaluation: Evaluation, description: Description) -> Iterator[Card]:
             for means in description.outcome_means
         ]
         size = f"{cluster.rows:,} rows ({percent(cluster.rows / total)})"
-        yield Card(cluster_title(cluster.name), size, segments.get(cluster.name), rules.get(cluster.name), outcomes)
+        name = evaluation.segment_names.get(int(cluster.name)) if cluster.name.isdigit() else None
+        yield Card(
+            cluster_title(cluster.name), name, size, segments.get(cluster.name), rules.get(cluster.name), outcomes
+        )
 
 
 def panels(description: Description) -> list[Panel]:
