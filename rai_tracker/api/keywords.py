@@ -8,7 +8,10 @@ from os import PathLike
 from typing import Any, TypeVar, cast
 
 from rai_tracker.api.request import Request
+from rai_tracker.api.sensitive_values import with_sensitive_values
 from rai_tracker.config.options import KEYS, OPTIONS, Option
+from rai_tracker.data.columns.given import holds_values
+from rai_tracker.data.files.sources import rereadable
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SINGULAR = {"algorithm": "algorithms", "feature": "features", "param": "params"}
@@ -46,4 +49,6 @@ def request_of(data: Any, overrides: Sequence[str], options: dict[str, Any]) -> 
     given = {_SINGULAR.get(name, name): value for name, value in options.items() if value is not None}
     if isinstance(data, str | PathLike):
         given["file"], data = data, None
-    return Request.of(given, [overrides] if isinstance(overrides, str) else overrides, data)
+    values = given.pop("sensitive") if holds_values(given.get("sensitive")) else None
+    request = Request.of(given, [overrides] if isinstance(overrides, str) else overrides, rereadable(data))
+    return request if values is None else with_sensitive_values(request, values)

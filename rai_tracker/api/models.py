@@ -47,8 +47,13 @@ def _refitted(request: Request, run: Run) -> Model:
         raise RunError(f"{run.name} failed ({evaluation.error}), so it has no model.")
     config = trusted_config(request, run, ("format", "seed", "data", "params", "limits", "scoring", "algorithm"))
     file = _training_file(request, run)
+    flags = {"data.file": file and str(file), "data.legacy_reading": config["data"].get("legacy_reading", True)}
     original = Request(
-        preset=config, flags={"data.file": file and str(file)}, config_dir=request.config_dir, data=request.data
+        preset=config,
+        flags=flags,
+        config_dir=request.config_dir,
+        data=request.data,
+        added_columns=request.added_columns,
     )
     logger.info("%s has no stored model, so it is being fitted again.", run.name)
     dataset, settings = open_table(original).prepared.dataset, original.settings
@@ -79,7 +84,7 @@ def _training_file(request: Request, run: Run) -> Path | None:
         return None
     remembered = request.store.file(run.sweep_key or run.key) if request.catalog.is_local(run) else None
     for file in (remembered, run.setup.config["data"]["file"]):
-        if file is not None and Path(file).is_file():
+        if file is not None and Path(file).exists():
             return Path(file)
     raise RunError(
         f"{run.name} has no stored model, and fitting it again needs its table ({run.setup.source}), "

@@ -30,6 +30,8 @@ class Request:
     """A DataFrame or an array, in place of `data.file`."""
     policy: Policy | None = None
     """The one whose lines are among the flags."""
+    added_columns: Mapping[str, Any] = field(default_factory=dict)
+    """Sensitive attributes that were given as values, and that the table lacks."""
 
     @classmethod
     def of(cls, options: Mapping[str, Any], overrides: Sequence[str] = (), data: Any = None) -> Request:

@@ -1,6 +1,5 @@
 """What the Python functions return."""
 
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.policy_checks import own_verdict, policy_verdict
 from rai_tracker.comparison.references import selected
 from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.files.sources import is_file
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
 from rai_tracker.reporting.documents import evaluation_document, sweep_document
@@ -125,7 +125,7 @@ class Search:
         with request.connection.environment():
             run = self._sweep if model is None else selected(request.catalog, self._sweep, str(model))
             placing = load_model(request, run)
-        if not isinstance(data, str | Path) and options == ReadOptions():
+        if not is_file(data) and options == ReadOptions():
             return placing.predict(data, ignore_groups=ignore_groups)
         labels = []
         for chunk in read_chunks(data, options, placing.encoder):

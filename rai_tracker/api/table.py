@@ -67,6 +67,7 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
         labels=labels,
         encoder=encoder,
         forbidden=() if encoder else settings.limits.forbidden_columns,
+        added_columns=request.added_columns,
     )
     pyarrow.default_memory_pool().release_unused()  # Or the parsed text stays resident for the whole sweep.
     name = "diabetes" if is_demo else file.name if file else "table"

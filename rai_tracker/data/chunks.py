@@ -9,10 +9,13 @@ from rai_tracker.data.columns.conventions import Conventions, is_settled
 from rai_tracker.data.columns.values import Reading, Values
 from rai_tracker.data.encoding.encoder import Encoder, require_column
 from rai_tracker.data.files.cells import find_name
-from rai_tracker.data.files.sources import Source, as_table, read_batches, source_name
+from rai_tracker.data.files.frames import unequal_repeats
+from rai_tracker.data.files.sources import Source, as_table, read_batches, rereadable, source_name
 from rai_tracker.data.files.table import Batch, joined
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
+
+_ABOUT_ROWS = ("Skipped", "The header spans", "There is no header")
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,15 +25,18 @@ class Chunk:
     values: dict[str, Values]
     """The model's feature columns, and those of its sensitive columns that are present, for the encoder."""
     notes: list[str]
-    """The decimal marks and date orders that were chosen."""
+    """The decimal marks and date orders that were chosen, and the lines that were skipped so far."""
 
 
 def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: int = 100_000) -> Iterator[Chunk]:
     """The first chunk that shows a column's decimal mark or date order settles it for the rest of the file."""
+    source = rereadable(source)
     name, done = source_name(source), 0
     settled: dict[str, Reading] = {}
-    for batch in _rebatched(read_batches(source, options, []), rows):
+    remarks: list[str] = []
+    for batch in _rebatched(read_batches(source, options, remarks, encoder.precedent), rows):
         table = as_table(batch, name, [])
+        encoder.check_repeats(unequal_repeats(batch.names, batch.arrays.__getitem__), name)
         conventions = Conventions(table, options)
         values = {}
         for column, trained in encoder.readings.items():
@@ -41,7 +47,8 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
                     settled[column] = reading
                 values[column] = reading.read(cells)
         done += len(table)
-        yield Chunk(pa.table(batch.arrays, names=batch.names), values, conventions.notes)
+        skipped = [note for note in remarks if note.startswith(_ABOUT_ROWS)]
+        yield Chunk(pa.table(batch.arrays, names=batch.names), values, conventions.notes + skipped)
     if not done:
         raise DataError(f"There are no rows in {name}. Export the table again.")
 

@@ -1,5 +1,6 @@
 """From a file, frame or array to a Dataset, with an account of every choice made."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,6 +9,7 @@ import pyarrow as pa
 
 from rai_tracker.data.columns.choosing import Column, ColumnReport, choose_columns
 from rai_tracker.data.columns.conventions import Conventions
+from rai_tracker.data.columns.given import with_columns
 from rai_tracker.data.columns.labels import labels_column, read_labels
 from rai_tracker.data.columns.names import looks_sensitive
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
@@ -20,7 +22,9 @@ from rai_tracker.data.encoding.groups import GroupRule, fit_cut
 from rai_tracker.data.encoding.identity import data_id
 from rai_tracker.data.encoding.treatment import check_treatment
 from rai_tracker.data.files.cells import as_text
+from rai_tracker.data.files.layout import NO_PRECEDENT
 from rai_tracker.data.files.sources import Source, read_table
+from rai_tracker.data.files.table import Table
 from rai_tracker.data.remarks import column_remarks, id_remarks
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.errors import DataError, counted
@@ -50,9 +54,12 @@ def prepare(
     labels: object = None,
     encoder: Encoder | None = None,
     forbidden: tuple[str, ...] = (),
+    added_columns: Mapping[str, pa.Array] | None = None,
 ) -> Prepared:
     """Read and encode a table. A given `encoder` is applied as it is; `roles` can then only add audits."""
-    table = read_table(source, options)
+    table = with_columns(
+        read_table(source, options, encoder.precedent if encoder else NO_PRECEDENT), added_columns or {}
+    )
     if len(table) < MIN_ROWS:
         raise DataError(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
@@ -73,7 +80,7 @@ def prepare(
     trained_names = {column.cells.name: column.name for column in columns}
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, values, space, encoder)]
     rules = tuple(rule for rule, _ in assigned)
-    fitted = encoder or _fit_encoder(columns, values, rules, named, space, table.source)
+    fitted = encoder or _fit_encoder(columns, values, rules, named, space, table)
     if (megabytes := len(table) * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
         raise DataError(
             f"Encoded as {len(fitted.axes):,} numbers a row, {table.source} needs {megabytes:,.0f} MB. "
@@ -84,8 +91,8 @@ def prepare(
         index=pd.RangeIndex(len(table)),
     )
     reports = tuple(column.report() for column in columns)
-    notes = (*table.notes, *conventions.notes, *column_remarks(columns, fitted), *id_remarks(ids))
     given_labels = None if labels is None else read_labels(labels, table, options)
+    notes = (*table.notes, *conventions.notes, *column_remarks(columns, fitted), *id_remarks(ids))
     identity = data_id(values, {column.name: f"{column.role} {column.clustered}" for column in columns}, rules)
     # The cells' text can outweigh the points, so it goes before they come.
     del table, conventions, columns
@@ -135,11 +142,11 @@ def _fit_encoder(
     rules: tuple[GroupRule, ...],
     named: NamedColumns,
     space: Space,
-    source: str,
+    table: Table,
 ) -> Encoder:
     if not any(column.clustered for column in columns):
         fates = "; ".join(f"{column.name!r}: {column.reason or column.role}" for column in columns[:10])
-        raise DataError(f"No column of {source} is left to cluster on ({fates}). Name one with --feature.")
+        raise DataError(f"No column of {table.source} is left to cluster on ({fates}). Name one with --feature.")
     features = {column.name: values[column.name] for column in columns if column.clustered}
     return Encoder(
         readings={column.name: column.reading for column in columns if column.role in ("feature", "sensitive")},
@@ -149,6 +156,7 @@ def _fit_encoder(
         outcomes=_in_role(columns, "outcome"),
         transforms=named.transforms,
         weights=named.weights,
+        layout=table.layout,
     )
 
 

@@ -1,12 +1,15 @@
 """What the user says about a table: how to read it, what its columns are for, and how to encode them."""
 
-from collections.abc import Sequence
+import csv
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, PositiveInt
+from pydantic import BeforeValidator, Field, PositiveInt
 
-from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs
+from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs, split_pair
+
+EVERY_COLUMN = "*"
 
 Columns = Literal["ruler", "prepared", "numbers"]
 """What an algorithm is fitted on: the columns as they are scored, with their blemishes mended, or only the numbers."""
@@ -14,6 +17,36 @@ Columns = Literal["ruler", "prepared", "numbers"]
 
 def _bands(flag: str, texts: Sequence[str]) -> dict[str, list[str]]:
     return {column: cuts.strip("[]").split(",") for column, cuts in column_pairs(flag, texts).items()}
+
+
+def _words_by_column(given: Any) -> dict[str, tuple[str, ...]]:
+    """From `COL=a,b` texts or a mapping. Without a column, the words are for all: `*`."""
+    pairs: list[Any]
+    if not isinstance(given, Mapping):
+        given = [] if given is None else given if isinstance(given, list | tuple) else [given]
+        pairs = [text.split("=", 1) if "=" in text else (EVERY_COLUMN, text) for text in map(str, given)]
+    else:
+        pairs = list(given.items())
+    lists: dict[str, tuple[str, ...]] = {}
+    for column, words in pairs:
+        words = next(csv.reader([words], skipinitialspace=True), []) if isinstance(words, str) else words
+        words = words if isinstance(words, Iterable) else [words]
+        lists[str(column)] = (*lists.get(str(column), ()), *(str(word).strip() for word in words))
+    return lists
+
+
+def _scales(given: Any) -> dict[str, tuple[str, ...]]:
+    """A table may have several scales for `*`, which get the keys `**`, `***` and so on."""
+    if not isinstance(given, list | tuple):
+        return _scales([given]) if isinstance(given, str) else _words_by_column(given)
+    scales: dict[str, tuple[str, ...]] = {}
+    for text in map(str, given):
+        split_pair("--ordered 'COL=low,mid,high'", text, text.find("="))
+        for column, words in _words_by_column(text).items():
+            while column in scales and not column.strip(EVERY_COLUMN):
+                column += EVERY_COLUMN
+            scales[column] = words
+    return scales
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,9 +60,40 @@ class ReadOptions:
         Literal["dmy", "mdy"] | None, Setting("How to read 01/02/2024: dmy or mdy.", "--date-order ORDER", READING)
     ] = None
     sheet: Annotated[str | None, Setting("The workbook's sheet.", "--sheet NAME", READING)] = None
+    header_rows: Annotated[
+        Annotated[int, Field(ge=0, le=20)] | None,
+        Setting("The rows that the columns' names span; 0 for none.", "--header-rows N", READING),
+    ] = None
+    missing: Annotated[
+        dict[str, tuple[str, ...]],
+        BeforeValidator(_words_by_column),
+        Setting(
+            'A code for "no answer": age=999, or 999 in all columns.',
+            "--missing [COL=]CODE",
+            READING,
+            parse=lambda _, texts: _words_by_column(texts),
+        ),
+    ] = field(default_factory=dict)
+    ordered: Annotated[
+        dict[str, tuple[str, ...]],
+        BeforeValidator(_scales),
+        Setting(
+            "A scale, as in 'size=low,mid,high'; '*=…' for each column of those words.",
+            "--ordered COL=WORDS",
+            READING,
+            parse=lambda _, texts: _scales(texts),
+        ),
+    ] = field(default_factory=dict)
+    legacy_reading: Annotated[
+        bool, Setting("Read headers, footers and names as 1.0 did, to continue its sweep.", "--legacy-reading", TABLE)
+    ] = False
     max_rows: PositiveInt = 20_000_000
     max_columns: PositiveInt = 10_000
     max_unpacked_mb: PositiveInt = 4_000
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "missing", _words_by_column(self.missing))
+        object.__setattr__(self, "ordered", _scales(self.ordered))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -61,7 +61,7 @@ def predict_file(
     parsed = {
         CLUSTER,
         *["runner_up"] * explain,
-        *(column for column, kind in model.encoder.kinds.items() if kind != "category"),
+        *(column for column, reading in model.encoder.readings.items() if reading.holds_no_words),
     }
     chunk_rows = max(1000, min(100_000, CHUNK_CELLS // len(model.encoder.axes)))
     with (

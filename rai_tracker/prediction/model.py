@@ -14,7 +14,7 @@ from rai_tracker.data.columns.values import Values
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.files.cells import find_name
-from rai_tracker.data.files.frames import frame_columns
+from rai_tracker.data.files.frames import as_frame, frame_columns, numbered_repeats
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.rules.kinds import RULES
 from rai_tracker.prediction.rules.network import Network
@@ -102,7 +102,10 @@ class Model:
         return cluster_words(self.rule, self.encoder) if isinstance(self.rule, Tree) else {}
 
     def _read(self, raw_frame: pd.DataFrame | np.ndarray, ignore_groups: bool) -> dict[str, Values]:
-        self.check_columns([name for name, _ in frame_columns(raw_frame)], "the table", ignore_groups=ignore_groups)
+        raw_frame = as_frame(raw_frame)
+        self.check_columns(
+            numbered_repeats([name for name, _ in frame_columns(raw_frame)]), "the table", ignore_groups=ignore_groups
+        )
         wanted = dict.fromkeys([*self.encoder.features, *(() if ignore_groups else self.needs_sensitive)])
         return self.encoder.read(raw_frame, wanted)
 

@@ -14,6 +14,7 @@ import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from rai_tracker.data.files.cells import as_text, holds_character, simplified
+from rai_tracker.data.files.frames import numbered_repeats
 from rai_tracker.data.files.writing import atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
 
@@ -50,7 +51,7 @@ def _parquet_writer(path: Path, opened: ExitStack) -> Write:
 
     def write(table: pa.Table) -> None:
         nonlocal writer
-        table = table.rename_columns([name or f"Unnamed: {place}" for place, name in enumerate(table.column_names)])
+        table = table.rename_columns(numbered_repeats(table.column_names))
         writer = writer or opened.enter_context(pq.ParquetWriter(path, table.schema))
         writer.write_table(table)
 

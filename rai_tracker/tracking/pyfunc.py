@@ -118,6 +118,8 @@ def _example(model: Model) -> dict[str, Any]:
     for column, baseline in model.baselines.items():
         if "categories" in baseline:
             row[column] = next(iter(baseline["categories"]), None)
+        elif order := model.encoder.readings[column].order:
+            row[column] = order[len(order) // 2]
         else:
             middle = baseline["edges"][len(baseline["edges"]) // 2] if baseline["edges"] else 0.0
             is_date = model.encoder.kinds[column] == "date"

@@ -69,7 +69,7 @@ REFUSED = {
     "row 82 has 2 cells": CSV + "1,2",
     "row 10 has 8 cells": "".join([*LINES[:9], "x," + LINES[9], *LINES[10:]]),
     "never closed": CSV + '1,2,F,3,4,x,"2020',
-    "repeats 'sex'": CSV.replace("city", "sex"),
+    "not one whole JSON list": '[{"a": 1}, {"a"',
     "row 82 repeats the header": CSV + CSV,
     "row 6.*'income'.*infinite": with_cell("income", "inf"),
     "row 6.*'income'.*'lots'": with_cell("income", "lots"),

@@ -7,8 +7,9 @@ import numpy as np
 
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.kinds import Guess, Kind, guess_column
+from rai_tracker.data.columns.personal import personal_details
 from rai_tracker.data.columns.roles import NamedColumns
-from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
+from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing, without_codes
 from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Space
@@ -54,7 +55,7 @@ class Column:
 def choose_columns(
     table: Table, named: NamedColumns, space: Space, conventions: Conventions, labels: str | None
 ) -> list[Column]:
-    literal = space.encoding == "thesis"
+    literal, legacy = space.encoding == "thesis", conventions.options.legacy_reading
     audits = literal or space.cluster_on_sensitive
 
     def read(name: str) -> Column:
@@ -62,7 +63,9 @@ def choose_columns(
 
     chosen = {name: read(name) for name in named.features}
     # Naming only what would be left out adds to the usual features; naming any ordinary column selects.
-    selects = any(name not in named.sensitive and not _unfit(column, literal) for name, column in chosen.items())
+    selects = any(
+        name not in named.sensitive and not _unfit(column, literal, legacy) for name, column in chosen.items()
+    )
     if chosen:
         extent = "only the columns named in --feature" if selects else "the usual columns and those named in --feature"
         conventions.notes.append(f"Clustering on {extent}.")
@@ -86,7 +89,7 @@ def choose_columns(
             column = unused_column(
                 cells, conventions, "named in --drop" if name in named.drop else "not named in --feature"
             )
-        elif reason := _unfit(column := read(name), literal):
+        elif reason := _unfit(column := read(name), literal, legacy):
             column = replace(column, reason=reason)
             way_back = "" if reason == _EMPTY else " --feature brings it back."
             conventions.notes.append(f"Left out {name!r}: {reason}.{way_back}")
@@ -97,10 +100,22 @@ def choose_columns(
 
 
 def guessed_column(cells: Cells, named: NamedColumns, conventions: Conventions, literal: bool, index: bool) -> Column:
-    name = cells.name
-    guess = guess_column(
-        cells, conventions, literal=literal, categorical=name in named.categorical, banded=name in named.bands
-    )
+    name, missing = cells.name, conventions.answers.missing(cells.name)
+    # Groups keep their words, so a scale is for a sensitive column only if that is clustered on or cut.
+    keeps_words = name in named.categorical or (name in named.sensitive and name not in (*named.features, *named.bands))
+    if conventions.answers.named_scale(name) and keeps_words:
+        conventions.notes.append(f"--ordered has no effect on {name!r}, whose values are kept as groups or codes.")
+    if not keeps_words and (order := conventions.answers.scale(cells)):
+        guess = Guess("number", Reading(kind="number", order=order))
+    else:
+        guess = guess_column(
+            _answered(cells, missing),
+            conventions,
+            literal=literal,
+            categorical=name in named.categorical,
+            banded=name in named.bands,
+        )
+    guess = replace(guess, reading=replace(guess.reading, missing=missing))
     if name in named.bands and guess.kind != "number":
         raise DataError(f"--bands needs a column of numbers, but {name!r} is read as {guess.kind}. Remove its bands.")
     kind = "id" if index else guess.kind
@@ -116,6 +131,7 @@ def used_column(column: Column, role: Role, clustered: bool, reason: str | None 
 def unused_column(cells: Cells, conventions: Conventions, reason: str) -> Column:
     """Described as far as that goes: a fault in a column that is not used stops nothing."""
     quiet = replace(conventions, notes=[])
+    cells = _answered(cells, conventions.answers.missing(cells.name))
     try:
         guess = guess_column(cells, quiet, literal=False, categorical=False, banded=False)
     except DataError:
@@ -127,7 +143,12 @@ def id_column(cells: Cells) -> Column:
     return Column(name=cells.name, cells=cells, kind="id", reading=Reading(kind="category"), role="id")
 
 
-def _unfit(column: Column, literal: bool) -> str | None:
+def _answered(cells: Cells, missing: tuple[str, ...]) -> Cells:
+    cells = without_codes(cells, missing)
+    return cells.worded() if cells.is_labelled else cells
+
+
+def _unfit(column: Column, literal: bool, legacy: bool) -> str | None:
     """Why the column is no feature unless the user insists."""
     values = column.values
     if values is None:
@@ -141,4 +162,7 @@ def _unfit(column: Column, literal: bool) -> str | None:
         constant = len(values.keys) + gaps.any() == 1
     else:
         constant = ((values == values[gaps.argmin()]) | gaps).all()
-    return "it is constant" if constant else None
+    if constant:
+        return "it is constant"
+    details = None if legacy else personal_details(column.cells, values)
+    return details and f"it looks like {details}"

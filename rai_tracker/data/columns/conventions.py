@@ -6,10 +6,11 @@ from functools import cached_property
 import numpy as np
 import pyarrow.compute as pc
 
+from rai_tracker.data.columns.answers import Answers
 from rai_tracker.data.columns.dates import CENTURY_TURN, DATE_ORDERS, has_short_years, may_need_order, proven_order
-from rai_tracker.data.columns.numerals import OTHER_MARK, parse_numbers, proven_mark
-from rai_tracker.data.columns.values import Reading
+from rai_tracker.data.columns.values import Reading, without_codes
 from rai_tracker.data.files.cells import Cells, holds_character
+from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers, proven_mark
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import ConfigError, DataError
@@ -31,6 +32,7 @@ class Conventions:
             raise ConfigError(f"--decimal must be '.' or ',', not {self.options.decimal!r}.")
         if self.options.date_order not in (None, *DATE_ORDERS):
             raise ConfigError(f"--date-order must be 'dmy' or 'mdy', not {self.options.date_order!r}.")
+        self.answers = Answers.of(self.options, self.table)
 
     def is_plain(self, cells: Cells) -> bool:
         """Whether `cells.numbers` is the only way to read the column, so that its marks need no study."""
@@ -90,7 +92,9 @@ class Conventions:
 
     def adapt(self, reading: Reading, cells: Cells) -> Reading:
         """A trained reading for this table, which may have been saved under other conventions."""
-        if cells.holds_numbers or cells.holds_dates:
+        reading = self.answers.added_to(reading, cells)
+        cells = reading.answered(cells)
+        if cells.holds_numbers or cells.holds_dates or reading.order:
             return reading
         if reading.kind == "number" and reading.decimal == "." and self.is_plain(cells):
             return reading
@@ -102,7 +106,7 @@ class Conventions:
 
     def _usual_mark(self, sign: str) -> str | None:
         """The decimal mark of a column of cells like 1.234 or 1,234, by the rest of the table."""
-        proven, separator = self._proven_marks, self.table.separator
+        proven, separator = self._proven_marks, self.table.layout.separator
         if proven == {sign}:
             return sign
         if proven == {OTHER_MARK[sign]}:
@@ -114,7 +118,8 @@ class Conventions:
 
     @cached_property
     def _written(self) -> list[Cells]:
-        return [cells for cells in self.table.columns.values() if not (cells.holds_numbers or cells.holds_dates)]
+        written = [cells for cells in self.table.columns.values() if not (cells.holds_numbers or cells.holds_dates)]
+        return [without_codes(cells, self.answers.missing(cells.name)) for cells in written]
 
     @cached_property
     def _proven_marks(self) -> set[str]:

@@ -11,9 +11,9 @@ import pyarrow.compute as pc
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.dates import DATE_ORDERS, may_hold_dates, parse_dates
 from rai_tracker.data.columns.names import names_a_key, names_a_serial
-from rai_tracker.data.columns.numerals import mixed_signs
-from rai_tracker.data.columns.values import Reading
+from rai_tracker.data.columns.values import Reading, words_flag
 from rai_tracker.data.files.cells import Cells, flags
+from rai_tracker.data.files.numerals import mixed_signs
 from rai_tracker.errors import DataError
 
 Kind = Literal["number", "category", "date", "text", "id"]
@@ -128,9 +128,16 @@ def _refuse_stray_words(cells: Cells, conventions: Conventions, present: np.ndar
 
 
 def _stray_error(cells: Cells, stray: np.ndarray, expected: str) -> DataError:
-    count = cells.counts[stray].sum()
+    wrong, count = stray[cells.codes], cells.counts[stray].sum()
     more = f" (nor are {count - 1:,} more of its cells)" if count > 1 else ""
+    advice = ""
+    if count <= 3 and wrong[:count].all() and cells.rows is not None and cells.rows[0] > 1:
+        advice = f"If the header goes on in that row, add --header-rows {count + 1}. "
+    if stray.sum() <= 3:
+        words = [word[:60] for word in cells.texts.filter(pa.array(stray)).to_pylist()]
+        advice += f"If it stands for no answer, add {words_flag('--missing', cells.name, words)}. "
     return DataError(
-        f"{cells.locate(stray[cells.codes])}, which unlike the rest is no {expected}{more}. Correct or empty such "
-        "cells, or name the column in --categorical or --drop."
+        f"{cells.locate(wrong)}, which unlike the rest is no {expected}{more}. {advice}"
+        f"{'Otherwise correct' if advice else 'Correct'} or empty such cells, or name the column in --categorical or "
+        "--drop."
     )

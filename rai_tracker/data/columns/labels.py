@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.columns.numerals import parse_numbers
+from rai_tracker.data.columns.alignment import by_ids, by_index
 from rai_tracker.data.columns.values import Levels, Reading
 from rai_tracker.data.files.cells import Cells, as_text, cell_text, find_name, to_arrow
+from rai_tracker.data.files.numerals import parse_numbers
 from rai_tracker.data.files.sources import read_table
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import ReadOptions
@@ -33,7 +34,10 @@ def read_labels(labels: object, table: Table, options: ReadOptions) -> np.ndarra
         array = np.asarray(labels, dtype=None if hasattr(labels, "dtype") else object)
         if array.ndim != 1 and array.shape[1:] != (1,):
             raise DataError(f"The labels have the shape {array.shape}. Give one label for each row of {table.source}.")
-        cells = Cells("labels", to_arrow(pd.Series(array.ravel())), "the labels")
+        positions = by_index(labels, table, "the labels")
+        cells = Cells(
+            "labels", to_arrow(pd.Series((array if positions is None else array[positions]).ravel())), "the labels"
+        )
     if len(cells.array) != len(table):
         raise DataError(
             f"There are {len(cells.array):,} labels in {cells.source}, but {len(table):,} rows in {table.source}. "
@@ -49,10 +53,14 @@ def _file_cells(path: Path, table: Table, options: ReadOptions) -> Cells:
             f"{suggestion(str(path), table.columns)}"
         )
     # The table's own dialect says nothing about this file's.
-    file = read_table(path, replace(options, encoding=None, separator=None, sheet=None))
+    file = read_table(path, replace(options, encoding=None, separator=None, sheet=None, header_rows=None))
     names = [name for name in file.columns if name not in file.indexes]
     if known := next((found for header in _HEADERS if (found := find_name(header, names))), None):
-        return file.columns[known]
+        cells, positions = file.columns[known], by_ids(file, table, known)
+        if positions is None:
+            return cells
+        assert cells.rows is not None
+        return replace(cells, array=cells.array.take(positions), rows=cells.rows[positions])
     if len(names) != 1:
         raise DataError(f"The labels file {file.source} has {len(names)} columns. Name the right one 'cluster'.")
     cells = file.columns[names[0]]

@@ -15,23 +15,23 @@ _JOINED = re.compile(r"(client|cust|customer|user|patient|person|employee|emp|me
 
 
 def looks_sensitive(name: str) -> bool:
-    return any(_SENSITIVE.fullmatch(word) for word in _words(name))
+    return any(_SENSITIVE.fullmatch(word) for word in name_words(name))
 
 
 def names_a_key(name: str) -> bool:
-    words = _words(name) or [""]
+    words = name_words(name) or [""]
     return words[-1] in _KEYS or words[0] == "id" or bool(_JOINED.fullmatch("".join(words[-2:])))
 
 
 def names_a_serial(name: str) -> bool:
     """A weaker sign than `names_a_key`: `order_number` may be an id, or a count."""
-    return name == "#" or bool(_SERIALS.intersection(_words(name)[-1:]))
+    return name == "#" or bool(_SERIALS.intersection(name_words(name)[-1:]))
 
 
 def names_a_code(name: str) -> bool:
-    return bool(_CODES.intersection(_words(name)[-1:]))
+    return bool(_CODES.intersection(name_words(name)[-1:]))
 
 
-def _words(name: str) -> list[str]:
+def name_words(name: str) -> list[str]:
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())

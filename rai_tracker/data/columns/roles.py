@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import combinations
 
 from rai_tracker.data.files.cells import find_name, fold, tidy
@@ -30,9 +31,7 @@ class NamedColumns:
 
 
 def resolve_roles(roles: Roles, table: Table, forbidden: tuple[str, ...] = ()) -> NamedColumns:
-    def columns(flag: str, entries: tuple[str, ...]) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(_column(flag, name, table) for name in _listed(entries, table)))
-
+    columns = partial(named_columns, table=table)
     groupings: dict[frozenset[str], tuple[str, ...]] = {}
     for entry in _listed(roles.sensitive, table):
         parts = tuple(dict.fromkeys(_column("--sensitive", name, table) for name in _split(entry, "*", table)))
@@ -51,6 +50,10 @@ def resolve_roles(roles: Roles, table: Table, forbidden: tuple[str, ...] = ()) -
     )
     _refuse_conflicts(named)
     return named
+
+
+def named_columns(flag: str, entries: tuple[str, ...], table: Table) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(_column(flag, name, table) for name in _listed(entries, table)))
 
 
 def _listed(entries: tuple[str, ...], table: Table) -> list[str]:

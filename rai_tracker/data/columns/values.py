@@ -1,6 +1,9 @@
 """How one column's cells become values: the same code when fitting and when assigning new rows."""
 
-from dataclasses import dataclass
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -9,8 +12,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.columns.dates import may_need_order, parse_dates, proven_order
-from rai_tracker.data.columns.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, recoded, tidy
+from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.errors import DataError
 
 _LARGEST = 1e150  # Beyond this, squared distances overflow.
@@ -57,8 +60,24 @@ class Reading:
     """A category made of numbers, in which `1` and `1.0` are one value."""
     literal: bool = False
     """The thesis's reading: spellings stay apart, and pandas' words are the missing ones."""
+    missing: tuple[str, ...] = ()
+    """The user's codes for "no answer"."""
+    order: tuple[str, ...] = ()
+    """The words of a scale, which are read as the numbers 1, 2, 3 and so on."""
+
+    @property
+    def holds_no_words(self) -> bool:
+        return self.kind != "category" and not self.order and not self.missing
+
+    def answered(self, cells: Cells) -> Cells:
+        """The cells as this reading sees them: codes for "no answer" blank, and a labelled code as its word."""
+        cells = without_codes(cells, self.missing)
+        return cells.worded() if self.order or (self.kind == "category" and not self.numeric) else cells
 
     def read(self, cells: Cells) -> Values:
+        cells = self.answered(cells)
+        if self.order:
+            return self._steps(cells)
         if self.kind == "category":
             return self._levels(cells)
         return self._numbers(cells) if self.kind == "number" else self._dates(cells)
@@ -86,6 +105,22 @@ class Reading:
                 "Correct or empty that cell, or leave the column out with --drop."
             )
         return values
+
+    def steps(self, texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
+        """Each text's step on the scale or NaN, and which of them are no step and yet not missing."""
+        step = {_comparable(word): place for place, word in enumerate(self.order, 1)}
+        values = np.array([step.get(_comparable(text), np.nan) for text in texts.to_pylist()], float)
+        return values, np.isnan(values) & ~self.absent(texts)
+
+    def _steps(self, cells: Cells) -> np.ndarray:
+        values, stray = self.steps(cells.texts)
+        if stray.any():
+            word = cells.texts[int(cells.codes[np.argmax(stray[cells.codes])])].as_py()
+            raise DataError(
+                f"{cells.locate(stray[cells.codes])}, which is not on its --ordered scale ({', '.join(self.order)}). "
+                f"Correct that cell, or if it is no answer, add {words_flag('--missing', cells.name, [word])}."
+            )
+        return values[cells.codes]
 
     def _distinct_numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         present = ~self.absent(cells.texts)
@@ -137,6 +172,38 @@ class Reading:
             sizes=np.array([sum(rows[key].values()) for key in ordered], np.int64),
             merged=tuple(code for code, key in enumerate(ordered) if len(rows[key]) > 1),
         )
+
+
+def without_codes(cells: Cells, codes: Sequence[str]) -> Cells:
+    """Blank where a cell, or its value label, is one of the codes in any spelling: 999 is also 999.0 and 999,00."""
+    if not codes:
+        return cells
+    numbers = parse_numbers(pa.array(codes, pa.string()), ".")
+    if cells.numbers is not None and not cells.value_labels:
+        coded = np.isin(cells.numbers, numbers)
+    else:
+        folded, labels = set(map(fold, codes)), cells.value_labels or {}
+        coded = np.array(
+            [not folded.isdisjoint((fold(text), fold(labels.get(text, text)))) for text in cells.texts.to_pylist()],
+            bool,
+        )
+        point, comma = (parse_numbers(cells.texts, mark) for mark in OTHER_MARK)
+        coded = (coded | np.isin(np.where(np.isnan(point), comma, point), numbers))[cells.codes]
+    if not coded.any():
+        return cells
+    blank = pa.scalar(None if cells.holds_numbers or cells.holds_dates else "", cells.array.type)
+    return replace(cells, array=pc.if_else(pa.array(coded), blank, cells.array))
+
+
+def words_flag(flag: str, column: str, words: Sequence[str]) -> str:
+    """`--ordered` or `--missing` with its value, ready to paste."""
+    quoted = ['"' + word.replace('"', '""') + '"' if re.search('[,"]', word) else word for word in words]
+    return f"{flag} {shlex.quote(column + '=' + ','.join(quoted))}"
+
+
+def _comparable(word: str) -> str:
+    """A step such as 2 may come as 2.0 in a file that pandas saved."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", fold(word))
 
 
 def _own_order(cells: Cells) -> str | None:

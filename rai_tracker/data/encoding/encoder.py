@@ -18,8 +18,9 @@ from rai_tracker.data.encoding.axis import Axis
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.groups import Cut, GroupRule
 from rai_tracker.data.encoding.transforms import Transform
-from rai_tracker.data.files.cells import Cells, find_name, to_arrow
-from rai_tracker.data.files.frames import frame_columns
+from rai_tracker.data.files.cells import Cells, find_name, fold, to_arrow
+from rai_tracker.data.files.frames import frame_columns, numbered_repeats, unequal_repeats
+from rai_tracker.data.files.layout import Layout, Precedent
 from rai_tracker.errors import DataError, suggestion
 
 FORMAT = 1
@@ -45,6 +46,7 @@ class Encoder:
     transforms: dict[str, str] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)
     """With `transforms`, what the user asked for. The features hold what was made of it."""
+    layout: Layout = field(default_factory=Layout)
 
     @cached_property
     def axes(self) -> tuple[Axis, ...]:
@@ -61,6 +63,20 @@ class Encoder:
     @property
     def sensitive_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column for rule in self.rules for column in rule.columns))
+
+    @property
+    def precedent(self) -> Precedent:
+        words = [key for feature in self.encodings for key in feature.slots]
+        words += [word for reading in self.readings.values() for word in (*reading.order, *reading.missing)]
+        words += [part for rule in self.rules for key in rule.keys for part in key]
+        columns = frozenset(map(fold, (*self.readings, *self.ids, *self.outcomes)))
+        return Precedent(layout=self.layout, columns=columns, answers=frozenset(map(fold, words)) - {""})
+
+    def check_repeats(self, repeated: Iterable[str], source: str) -> None:
+        """Of two unequal columns under one heading, the model knows which to read only if its own table had both."""
+        for name in repeated:
+            if name not in self.layout.repeated and find_name(name, self.readings):
+                raise DataError(f"There are two columns named {name!r} in {source}. Rename or remove one.")
 
     def transform(self, frame: pd.DataFrame | np.ndarray) -> Encoded:
         return self.encode(self.read(frame, self.features))
@@ -121,14 +137,11 @@ class Encoder:
 
     def read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
         columns = frame_columns(frame)
-        names = [name for name, _ in columns]
-        values = {}
-        for name in wanted:
-            found = require_column(name, names, "the table")
-            if names.count(found) > 1:
-                raise DataError(f"The table has two columns named {found!r}. Rename or remove one.")
-            values[name] = self.readings[name].read(Cells(name, to_arrow(columns[names.index(found)][1])))
-        return values
+        headings = [name for name, _ in columns]
+        self.check_repeats(unequal_repeats(headings, lambda place: to_arrow(columns[place][1])), "the table")
+        names = numbered_repeats(headings)
+        places = {name: names.index(require_column(name, names, "the table")) for name in wanted}
+        return {name: self.readings[name].read(Cells(name, to_arrow(columns[at][1]))) for name, at in places.items()}
 
     def to_dict(self) -> dict[str, Any]:
         return json.loads(json.dumps({"format": FORMAT, **asdict(self)}))
@@ -141,7 +154,7 @@ class Encoder:
                 f"{FORMAT}. Upgrade rai_tracker."
             )
         return cls(
-            readings={name: Reading(**reading) for name, reading in stored["readings"].items()},
+            readings={name: Reading(**_frozen(reading)) for name, reading in stored["readings"].items()},
             encodings=tuple(map(_feature, stored["encodings"])),
             rules=tuple(
                 GroupRule(**{**_frozen(rule), "cuts": tuple(Cut(**_frozen(cut)) for cut in rule["cuts"])})
@@ -151,6 +164,7 @@ class Encoder:
             outcomes=tuple(stored["outcomes"]),
             transforms=stored.get("transforms", {}),
             weights=stored.get("weights", {}),
+            layout=Layout(**_frozen(stored.get("layout", {}))),
         )
 
 

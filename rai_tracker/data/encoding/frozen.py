@@ -12,6 +12,7 @@ from rai_tracker.data.files.table import Table
 
 def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventions: Conventions) -> list[Column]:
     """The columns under the names, kinds and roles that they had in training."""
+    encoder.check_repeats(table.layout.repeated, table.source)
     names = list(table.columns)
     trained = {require_column(name, names, table.source): name for name in encoder.features}
     for name in (*encoder.sensitive_columns, *encoder.outcomes, *encoder.ids):

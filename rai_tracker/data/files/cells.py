@@ -1,8 +1,8 @@
 """One column as the user supplied it, and the rules for comparing spellings."""
 
 import unicodedata
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
 
@@ -73,6 +73,8 @@ def simplified(array: pa.Array | pa.ChunkedArray) -> pa.Array:
         return simplified(array.dictionary).take(array.indices)
     if pa.types.is_integer(kind) or kind in (pa.float64(), pa.string(), pa.large_string()):
         return array
+    if pa.types.is_string_view(kind):
+        return array.cast(pa.string())
     if pa.types.is_floating(kind):  # Through text, so that a float32 0.1 is the 0.1 of a file.
         return array.cast(pa.string()).cast(pa.float64())
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
@@ -89,6 +91,10 @@ def as_text(array: pa.Array) -> pa.Array:
     if pa.types.is_floating(array.type) or pa.types.is_timestamp(array.type):
         return pa.array([cell_text(value) for value in array.to_pylist()], pa.string())
     return pc.fill_null(array.cast(pa.string()) if pa.types.is_integer(array.type) else array, "")
+
+
+def same_cells(one: pa.Array, other: pa.Array) -> bool:
+    return trimmed(as_text(one)).cast(pa.string()).equals(trimmed(as_text(other)).cast(pa.string()))
 
 
 def trimmed(texts: pa.Array) -> pa.Array:
@@ -129,6 +135,8 @@ class Cells:
     source: str = "the table"
     rows: np.ndarray | None = None
     """Each cell's row as a spreadsheet numbers it. Without them, rows count from 1."""
+    value_labels: Mapping[str, str] | None = None
+    """The words that SPSS or Stata shows for codes."""
 
     @property
     def holds_numbers(self) -> bool:
@@ -160,6 +168,21 @@ class Cells:
     @cached_property
     def counts(self) -> np.ndarray:
         return np.bincount(self.codes, minlength=len(self._encoded.dictionary))
+
+    @property
+    def is_labelled(self) -> bool:
+        """Whether the codes stand for words. Numbers often have labels too: at the ends of a scale, or for 999."""
+        if not self.value_labels:
+            return False
+        texts = self.texts.to_pylist()
+        present, labelled = np.array([bool(text) for text in texts]), np.isin(texts, list(self.value_labels))
+        return 2 * labelled.sum() > present.sum() and self.counts[labelled].sum() >= 0.95 * self.counts[present].sum()
+
+    def worded(self) -> "Cells":
+        if not self.value_labels:
+            return self
+        words = pa.array([self.value_labels.get(text, text) for text in self.texts.to_pylist()], pa.string())
+        return replace(self, array=words.take(self.codes), value_labels=None)
 
     def locate(self, wrong: np.ndarray) -> str:
         """The start of a message about the first of the marked rows."""

@@ -5,8 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
-from itertools import groupby, islice
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -14,29 +14,32 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from rai_tracker.data.files.cells import holds_character, tidy
-from rai_tracker.data.files.layout import HEAD_ROWS, find_header, is_footnote
+from rai_tracker.data.files.cells import holds_character
+from rai_tracker.data.files.footers import is_cut_short, is_footnote
+from rai_tracker.data.files.headers import HEAD_ROWS, find_header
+from rai_tracker.data.files.layout import Layout, Precedent
+from rai_tracker.data.files.separators import find_separator, is_aligned, single_spaced
 from rai_tracker.data.files.table import Batch, check_size
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, counted
 
 _HEAD_CHARACTERS = 2**21
-_NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
-_QUOTED = re.compile(r'(?<![^,;\t|\n])"(?:[^"]|"")*"')
 
 
-def delimited_batches(path: Path, source: str, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
-    with path.open(encoding="utf-8-sig") as file:
-        lines = list(islice(io.StringIO(file.read(_HEAD_CHARACTERS)), 2 * HEAD_ROWS))
+def delimited_batches(
+    path: Path, scratch: Path, source: str, options: ReadOptions, precedent: Precedent, notes: list[str]
+) -> Iterator[Batch]:
+    lines = _first_lines(path)
     if broken := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
         raise DataError(
             f"In {source}, line {broken} holds a NUL character, so it is damaged or not a text table. "
             "Save it as CSV, xlsx or Parquet, or state its --encoding."
         )
-    separator = (
-        _given_separator(options.separator) if options.separator else max("\t;|,", key=partial(_table_rows, lines))
-    )
+    separator = find_separator(lines, options.separator, precedent)
     notes.append(f"Columns are separated by {separator!r}.")
+    if separator == " " and is_aligned(lines):
+        path = single_spaced(path, scratch / "single-spaced")
+        lines = _first_lines(path)
     reader = csv.reader(lines, delimiter=separator)
     head, ends = [], []
     try:
@@ -48,22 +51,39 @@ def delimited_batches(path: Path, source: str, options: ReadOptions, notes: list
     if head and re.fullmatch("sep=.", lines[0].strip("\n")):  # Excel's own hint.
         head[0] = []
     check_size(source, options, columns=max(map(len, head), default=0))
-    header = find_header(head, source, notes)
-    names = [tidy(name) for name in head[header]]
-    lengths = Counter(len(row) for row in head[header + 1 :] if any(map(str.strip, row)))
+    header = find_header(head, source, options, precedent, notes)
+    names, body = header.names, head[header.end :]
+    lengths = Counter(len(row) for row in body if any(map(str.strip, row)))
     if not lengths:
         raise DataError(f"{source} has a header but no rows. Export the table again.")
     # Some programs end only the header, or only the rows, with a separator.
     width = lengths.most_common(1)[0][0]
-    if any(names[width:]) or any(any(row[len(names) :]) for row in head[header + 1 :]):
+    if separator == " " and width == len(names) + 1 and body[0][:1] == ["1"] and body[0][-1]:
+        names = ["", *names]  # R gives its row numbers no heading.
+    if any(names[width:]) or any(any(row[len(names) :]) for row in body):
         width = len(names)
     names = (names + [""] * width)[:width]
     block = max(2**20, 64 * max(map(len, lines)))
-    yield from _body(path, source, names, separator, header + 1, ends[header], block, notes)
+    layout = Layout(header_rows=header.rows, separator=separator)
+    for batch in _body(path, source, names, separator, header.end, [0, *ends][header.end], block, options, notes):
+        yield replace(batch, layout=layout)
+
+
+def _first_lines(path: Path) -> list[str]:
+    with path.open(encoding="utf-8-sig") as file:
+        return list(islice(io.StringIO(file.read(_HEAD_CHARACTERS)), 2 * HEAD_ROWS))
 
 
 def _body(
-    path: Path, source: str, names: list[str], separator: str, above: int, skip: int, block: int, notes: list[str]
+    path: Path,
+    source: str,
+    names: list[str],
+    separator: str,
+    above: int,
+    skip: int,
+    block: int,
+    options: ReadOptions,
+    notes: list[str],
 ) -> Iterator[Batch]:
     keys = [str(place) for place in range(len(names))]
     odd: dict[int, list[str]] = {}
@@ -96,11 +116,12 @@ def _body(
                 last_filled = next((int(rows[at]) for at in filled), last_filled)
                 _refuse_ragged({row: cells for row, cells in odd.items() if row < last_filled}, source, len(names))
                 _refuse_swallowed_rows(part.columns, rows, separator, source)
-                yield Batch(names=names, arrays=part.columns, rows=rows, separator=separator)
+                yield Batch(names=names, arrays=part.columns, rows=rows)
     except pa.ArrowInvalid:
         _refuse_ragged(odd, source, len(names))
         raise _open_quote(source, last + 1) from None
     foot = [row for row, cells in odd.items() if is_footnote(cells, min(odd) > last_filled + 1) and len(cells) < 3]
+    foot = [row for row in foot if options.legacy_reading or not is_cut_short(odd[row])]
     _refuse_ragged({row: cells for row, cells in odd.items() if row not in foot}, source, len(names))
     if odd:
         notes.append(f"Skipped {counted(len(odd), 'blank line or footnote')}.")
@@ -143,19 +164,3 @@ def _open_quote(source: str, row: int) -> DataError:
         f"In {source}, a quote in or after row {row} is never closed, or a cell is far too long. "
         "The file may be truncated: correct it, or export it again."
     )
-
-
-def _given_separator(given: str) -> str:
-    separator = _NAMED.get(given.lower(), given)
-    if len(separator.encode()) != 1 or separator in '"\r\n\0':
-        raise DataError(f"--separator must be one character such as ';' or one of {', '.join(_NAMED)}, not {given!r}.")
-    return separator
-
-
-def _table_rows(lines: list[str], separator: str) -> int:
-    """The longest run of equally wide rows. Unlike a decimal comma, the true separator divides the header too."""
-    text = _QUOTED.sub("x", "".join(lines)).replace(", ", " ")  # As in prose.
-    widths = [line.count(separator) for line in text.split("\n") if line.strip()]
-    if 2 * widths.count(0) >= len(widths) and separator != ",":
-        return -1
-    return max((len(list(run)) for width, run in groupby(widths) if width), default=0)

@@ -1,16 +1,19 @@
 """Tables that are already in memory. Stored models carry this module, so it imports no file reader."""
 
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from rai_tracker.data.files.cells import cell_text, tidy
+from rai_tracker.data.files.cells import cell_text, same_cells, tidy
 from rai_tracker.errors import DataError
 
 
-def frame_columns(frame: pd.DataFrame | np.ndarray) -> list[tuple[str, pd.Series]]:
+def frame_columns(data: Any) -> list[tuple[str, pd.Series]]:
     """A frame's columns under names that are text, then its named index levels. An array's are x0, x1, ..."""
-    if not isinstance(frame, pd.DataFrame):
-        frame = _array_frame(frame)
+    frame = as_frame(data)
     columns = [
         (tidy(" ".join(map(cell_text, name if isinstance(name, tuple) else (name,)))), column)
         for name, column in frame.items()
@@ -23,13 +26,69 @@ def frame_columns(frame: pd.DataFrame | np.ndarray) -> list[tuple[str, pd.Series
     ]
 
 
-def _array_frame(rows: object) -> pd.DataFrame:
+def numbered_repeats(names: list[str]) -> list[str]:
+    """Distinct names, as pandas makes them: `Unnamed: 3` for a blank one, and `age.1` for a second `age`."""
+    distinct: dict[str, None] = {}
+    taken = set(names)
+    for place, name in enumerate(names):
+        chosen = name = name or f"Unnamed: {place}"
+        count = 0
+        while chosen in distinct or (count and chosen in taken):
+            count += 1
+            chosen = f"{name}.{count}"
+        distinct[chosen] = None
+    return list(distinct)
+
+
+def unequal_repeats(headings: list[str], column: Callable[[int], pa.Array]) -> list[str]:
+    first = {heading: place for place, heading in reversed(list(enumerate(headings)))}
+    later = [(heading, place) for place, heading in enumerate(headings) if heading and place != first[heading]]
+    return [heading for heading, place in later if not same_cells(column(place), column(first[heading]))]
+
+
+def as_frame(data: Any) -> pd.DataFrame:
+    """Any library's frame, a dict of columns, a list of records or rows, or a matrix."""
+    if isinstance(data, pd.DataFrame):
+        return data
+    if isinstance(data, Mapping):
+        return _from_columns(data)
+    if hasattr(data, "toarray"):
+        return _from_rows(data.toarray())
+    if isinstance(data, np.ndarray | pd.Series):
+        return _from_rows(data)
+    if not isinstance(data, list | tuple):
+        from rai_tracker.data.files.foreign import from_other_library  # Logged models do without it.
+
+        if (frame := from_other_library(data)) is not None:
+            return frame
+        if not isinstance(data, Iterator):
+            return _from_rows(data)
+    rows = list(data)
+    if rows and all(isinstance(row, Mapping) for row in rows):
+        return pd.DataFrame([dict(row) for row in rows])
+    return _from_rows(rows)
+
+
+def _from_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(
+            {name: column.to_numpy() if hasattr(column, "to_arrow") else column for name, column in columns.items()}
+        )
+    except (ValueError, TypeError) as error:
+        raise DataError(
+            f"A dict must hold columns of equal length, but this one does not ({error}). "
+            "For a single person, give a list with one dict."
+        ) from None
+
+
+def _from_rows(rows: object) -> pd.DataFrame:
     array = np.asarray(rows, dtype=None if isinstance(rows, np.ndarray) else object)
     if array.dtype.names and array.ndim == 1:
         return pd.DataFrame(array)
     if array.ndim != 2:
+        advice = " For a single column, use to_frame() or reshape(-1, 1)." * (array.ndim == 1 and len(array) > 0)
         raise DataError(
-            f"The data must be a path, a DataFrame or an array of rows by columns, but this {type(rows).__name__} "
-            f"has the shape {array.shape}. For a single column, use reshape(-1, 1)."
+            "The data must be a path, an open file, a frame, a dict of columns, a list of records or an array of rows "
+            f"by columns, but this {type(rows).__name__} has the shape {array.shape}.{advice}"
         )
     return pd.DataFrame(array, columns=[f"x{index}" for index in range(array.shape[1])], copy=False)

@@ -1,42 +1,74 @@
 """Any supported source as a Table, whole or in parts."""
 
 import lzma
+import math
 import os
 import re
+import shlex
 import zipfile
 import zlib
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.files.cells import Cells, to_arrow
+from rai_tracker.data.files.body import data_rows
+from rai_tracker.data.files.cells import Cells, fold, same_cells, to_arrow
 from rai_tracker.data.files.delimited import delimited_batches
-from rai_tracker.data.files.frames import frame_columns
-from rai_tracker.data.files.layout import data_rows
-from rai_tracker.data.files.structured import json_batches, parquet_batches
+from rai_tracker.data.files.frames import as_frame, frame_columns, numbered_repeats
+from rai_tracker.data.files.layout import NO_PRECEDENT, Precedent
+from rai_tracker.data.files.statistical import is_statistical, statistical_batches
+from rai_tracker.data.files.structured import folder_batches, json_batches, parquet_batches
 from rai_tracker.data.files.table import Batch, Table, check_size, joined
 from rai_tracker.data.files.unpacking import as_utf8, first_bytes, unpacked
 from rai_tracker.data.files.workbooks import workbook_batches
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, counted, suggestion
 
-Source: TypeAlias = str | os.PathLike[str] | pd.DataFrame | np.ndarray
+Source: TypeAlias = Any
+"""A path, an open file, or whatever `as_frame` takes."""
 _UNNAMED = re.compile(r"Unnamed: \d+")
 _JOINED_BATCHES = 64
 _DAMAGE = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
-def read_table(source: Source, options: ReadOptions) -> Table:
+@dataclass(frozen=True)
+class FileContent:
+    """What an open file held, so that it can be read more than once."""
+
+    name: str
+    content: str | bytes
+
+
+def rereadable(source: Source) -> Source:
+    if hasattr(source, "read"):
+        name = getattr(source, "name", None)
+        try:
+            return FileContent(
+                Path(name).name if name and isinstance(name, str | os.PathLike) else "table", source.read()
+            )
+        except (ValueError, *_DAMAGE) as error:
+            raise DataError(f"The open file cannot be read ({error}). Give its path instead.") from None
+    return as_frame(source) if isinstance(source, Iterator) else source
+
+
+def is_file(source: Source) -> bool:
+    return isinstance(source, str | os.PathLike | FileContent) or hasattr(source, "read")
+
+
+def read_table(source: Source, options: ReadOptions, precedent: Precedent = NO_PRECEDENT) -> Table:
+    source = rereadable(source)
+    if not is_file(source):
+        source = _checked_frame(source, options)
     notes: list[str] = []
     batches, rows = [], 0
-    for count, batch in enumerate(read_batches(source, options, notes), 1):
+    for count, batch in enumerate(read_batches(source, options, notes, precedent), 1):
         batches.append(batch)
         rows += len(batch.rows)
         check_size(source_name(source), options, rows=rows)
@@ -44,7 +76,8 @@ def read_table(source: Source, options: ReadOptions) -> Table:
             batches[-_JOINED_BATCHES:] = [joined(batches[-_JOINED_BATCHES:])]
     if not batches:
         raise DataError(f"{source_name(source)} is empty. Export the table again.")
-    table = as_table(joined(batches), source_name(source), notes)
+    batch = joined(batches)
+    table = _without_copies(as_table(batch, source_name(source), notes), batch.names, precedent)
     unnamed = [cells for name, cells in table.columns.items() if _UNNAMED.fullmatch(name)]
     empty = [cells.name for cells in unnamed if not any(cells.texts.to_pylist())]
     if empty:
@@ -52,71 +85,122 @@ def read_table(source: Source, options: ReadOptions) -> Table:
     columns = {name: cells for name, cells in table.columns.items() if name not in empty}
     first = next(iter(columns.values()), None)
     saved_index = {first.name} if first in unnamed and first and first.counts.max() == 1 else set()
-    return replace(table, columns=columns, indexes=table.indexes | saved_index)
+    row_index = source.index if isinstance(source, pd.DataFrame) else None
+    return replace(table, columns=columns, indexes=table.indexes | saved_index, row_index=row_index)
 
 
 def source_name(source: Source) -> str:
+    if isinstance(source, FileContent):
+        return source.name
     return Path(source).name if isinstance(source, str | os.PathLike) else "the table"
 
 
 def as_table(batch: Batch, source: str, notes: list[str]) -> Table:
-    names = [name or f"Unnamed: {place}" for place, name in enumerate(batch.names)]  # As pandas names them.
-    for name, count in Counter(names).items():
-        if count > 1:
-            places = " and ".join(str(place + 1) for place, other in enumerate(names) if other == name)
-            raise DataError(f"The header of {source} repeats {name!r}, in columns {places}. Rename or remove one.")
-    columns = {name: Cells(name, array, source, batch.rows) for name, array in zip(names, batch.arrays, strict=True)}
-    return Table(source=source, columns=columns, notes=notes, separator=batch.separator, indexes=batch.indexes)
+    columns = {
+        name: Cells(name, array, source, batch.rows, batch.value_labels.get(name))
+        for name, array in zip(numbered_repeats(batch.names), batch.arrays, strict=True)
+    }
+    return Table(source=source, columns=columns, notes=notes, layout=batch.layout, indexes=batch.indexes)
 
 
-def read_batches(source: Source, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
-    if not isinstance(source, str | os.PathLike):
-        yield _frame_batch(source, options)
+def _without_copies(table: Table, headings: list[str], precedent: Precedent) -> Table:
+    columns, repeated = dict(table.columns), []
+    for heading, (name, cells) in zip(headings, table.columns.items(), strict=True):
+        if heading in ("", name):
+            continue
+        if not same_cells(cells.array, columns[heading].array):
+            repeated.append(heading)
+            table.notes.append(
+                f"The header repeats {heading!r} over other values, so the later column is {name!r}. "
+                f"--drop {shlex.quote(name)} leaves it out."
+            )
+        elif fold(name) not in precedent.columns:
+            del columns[name]
+            table.notes.append(f"The column {heading!r} is there twice with the same values, and is used once.")
+    return replace(table, columns=columns, layout=replace(table.layout, repeated=tuple(dict.fromkeys(repeated))))
+
+
+def read_batches(
+    source: Source, options: ReadOptions, notes: list[str], precedent: Precedent = NO_PRECEDENT
+) -> Iterator[Batch]:
+    """`source` must be `rereadable`."""
+    if not is_file(source):
+        yield _frame_batch(_checked_frame(source, options), options, notes)
         return
-    path = Path(source).expanduser()
+    path = Path(source.name if isinstance(source, FileContent) else source).expanduser()
     try:
         with TemporaryDirectory(prefix="rai-tracker-") as scratch:
-            yield from _file_batches(path, Path(scratch), options, notes)
+            if isinstance(source, FileContent):
+                (path := Path(scratch, "given", source.name)).parent.mkdir()
+                is_text = isinstance(source.content, str)
+                path.write_bytes(source.content.encode() if isinstance(source.content, str) else source.content)
+                options = replace(options, encoding=None) if is_text else options
+            if path.is_dir():
+                yield from folder_batches(path, options)
+            else:
+                yield from _file_batches(path, Path(scratch), options, precedent, notes)
     except FileNotFoundError:
         tables = [other.name for other in path.parent.glob(f"*{path.suffix}")] if path.suffix else []
         hint = suggestion(path.name, tables, most=5) or "Check its name and folder."
         raise DataError(f"The file {path} does not exist. {hint}") from None
-    except (IsADirectoryError, PermissionError) as error:
+    except PermissionError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from None
     except _DAMAGE as error:
         raise DataError(f"{path.name} is damaged or truncated ({error}). Export or copy it again.") from None
 
 
-def _file_batches(path: Path, scratch: Path, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
+def _file_batches(
+    path: Path, scratch: Path, options: ReadOptions, precedent: Precedent, notes: list[str]
+) -> Iterator[Batch]:
     """The content decides the format, since exports named .xls are often text."""
     name, plain = path.name, unpacked(path, scratch, options)
-    start = first_bytes(plain)
+    start = first_bytes(plain, 16)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        yield from data_rows(workbook_batches(plain, name, options, notes), name, notes)
+        yield from data_rows(
+            partial(workbook_batches, plain, name, options, precedent), name, options, precedent, notes
+        )
         return
     if options.sheet is not None:
         notes.append("--sheet has no effect, as the file is not a workbook.")
-    if start.startswith(b"PAR1") and not start.isalnum():
-        yield from parquet_batches(plain, name, options)
-        return
-    text = as_utf8(plain, scratch, name, options, notes)
-    start = first_bytes(text, 256).removeprefix(b"\xef\xbb\xbf").lstrip()
-    if path.suffix in (".jsonl", ".ndjson") or re.match(rb'\{\s*["}]|\[\s*\{', start):
-        yield from json_batches(text, name, options)
-    elif re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
-        raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
+    if start.startswith(b"PAR1") and not start[:8].isalnum():
+        batches = parquet_batches(plain, name, options)
+    elif is_statistical(start):
+        batches = statistical_batches(plain, start, name, options, notes)
     else:
-        yield from data_rows(delimited_batches(text, name, options, notes), name, notes)
+        text = as_utf8(plain, scratch, name, options, notes)
+        start = first_bytes(text, 256).removeprefix(b"\xef\xbb\xbf").lstrip()
+        if path.suffix in (".jsonl", ".ndjson") or re.match(rb'\{\s*["}]|\[\s*\{', start):
+            batches = json_batches(text, name, options)
+        elif re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
+            raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
+        else:
+            read = partial(delimited_batches, text, scratch, name, options, precedent)
+            yield from data_rows(read, name, options, precedent, notes)
+            return
+    _note_own_names(options, notes)
+    yield from batches
 
 
-def _frame_batch(frame: pd.DataFrame | np.ndarray, options: ReadOptions) -> Batch:
+def _note_own_names(options: ReadOptions, notes: list[str]) -> None:
+    if options.header_rows not in (None, 1):
+        notes.append("--header-rows has no effect, as this kind of table names its own columns.")
+
+
+def _checked_frame(data: Any, options: ReadOptions) -> pd.DataFrame:
+    if hasattr(data, "toarray"):  # A sparse matrix may be far too large to fill in.
+        check_size("The sparse matrix", options, unpacked=8 * math.prod(data.shape))
+    return as_frame(data)
+
+
+def _frame_batch(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> Batch:
     columns = frame_columns(frame)
     rows = len(columns[0][1]) if columns else 0
     check_size("The table", options, rows=rows, columns=len(columns))
+    _note_own_names(options, notes)
     names = [name for name, _ in columns]
     return Batch(
         names=names,
         arrays=[to_arrow(column) for _, column in columns],
         rows=np.arange(rows) + 1,
-        indexes=frozenset(names[frame.shape[1] :] if isinstance(frame, pd.DataFrame) else ()),
+        indexes=frozenset(names[frame.shape[1] :]),
     )

@@ -3,9 +3,11 @@
 from dataclasses import dataclass, field, replace
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 
 from rai_tracker.data.files.cells import Cells
+from rai_tracker.data.files.layout import Layout
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 
@@ -16,9 +18,11 @@ class Table:
     """What messages call it: the file's name without its folder."""
     columns: dict[str, Cells]
     notes: list[str] = field(default_factory=list)
-    separator: str | None = None
+    layout: Layout = field(default_factory=Layout)
     indexes: frozenset[str] = frozenset()
     """Columns that were a DataFrame's index."""
+    row_index: pd.Index | None = None
+    """A DataFrame's index, by which a Series finds its rows."""
 
     def __len__(self) -> int:
         return next((len(cells.array) for cells in self.columns.values()), 0)
@@ -41,8 +45,9 @@ class Batch:
     names: list[str]
     arrays: list[pa.Array]
     rows: np.ndarray
-    separator: str | None = None
+    layout: Layout = field(default_factory=Layout)
     indexes: frozenset[str] = frozenset()
+    value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
 
     def keep(self, wanted: np.ndarray) -> "Batch":
         if wanted.all():

@@ -9,8 +9,9 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-from rai_tracker.data.files.cells import cell_text, find_name, tidy
-from rai_tracker.data.files.layout import HEAD_ROWS, find_header
+from rai_tracker.data.files.cells import cell_text, find_name
+from rai_tracker.data.files.headers import HEAD_ROWS, find_header
+from rai_tracker.data.files.layout import Layout, Precedent
 from rai_tracker.data.files.table import Batch, check_size
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, suggestion
@@ -20,7 +21,9 @@ _COVER_ROWS = 10
 _WITH_COMMA = re.compile(r"\s*-?[\d.]+,\d+\s*")
 
 
-def workbook_batches(path: Path, source: str, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
+def workbook_batches(
+    path: Path, source: str, options: ReadOptions, precedent: Precedent, notes: list[str]
+) -> Iterator[Batch]:
     if zipfile.is_zipfile(path):
         _check_extent(path, source, options)
     try:
@@ -34,12 +37,13 @@ def workbook_batches(path: Path, source: str, options: ReadOptions, notes: list[
     except CalamineError as error:
         raise DataError(f"{source} is damaged, truncated or no workbook ({error}). Save it again.") from None
     head: list[list[str]] = [[] for _ in range(top)] + [list(map(cell_text, row)) for row in grid[:HEAD_ROWS]]
-    header = find_header(head, f"the sheet {sheet.name!r} of {source}", notes)
-    body = grid[header - top + 1 :]
+    header = find_header(head, f"the sheet {sheet.name!r} of {source}", options, precedent, notes)
+    body = grid[header.end - top :]
     yield Batch(
-        names=[tidy(name) for name in head[header]],
-        arrays=[_column([row[place] for row in body]) for place in range(len(head[header]))],
-        rows=np.arange(len(body)) + header + 2,
+        names=header.names,
+        arrays=[_column([row[place] for row in body]) for place in range(len(header.names))],
+        rows=np.arange(len(body)) + header.end + 1,
+        layout=Layout(header_rows=header.rows),
     )
 
 

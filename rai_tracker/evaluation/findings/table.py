@@ -6,6 +6,7 @@ import numpy as np
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.errors import counted
+from rai_tracker.evaluation.findings.codes import coded_missing
 from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.evaluation.small_cells import is_small
@@ -14,6 +15,7 @@ from rai_tracker.evaluation.tallies import all_groups
 
 def table_findings(dataset: Dataset, looks_sensitive: Sequence[str]) -> list[Finding]:
     findings = [finding for place in range(len(dataset.groupings)) if (finding := _small_groups(dataset, place))]
+    findings += coded_missing(dataset)
     if not dataset.groupings:
         message = "No column is marked as sensitive, so nothing here says whether groups are treated alike. "
         if looks_sensitive:

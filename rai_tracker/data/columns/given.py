@@ -1,0 +1,85 @@
+"""Sensitive attributes that are given as values, as fairlearn takes them, rather than named."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from rai_tracker.data.columns.alignment import by_index
+from rai_tracker.data.files.cells import Cells, cell_text, find_name, same_cells, tidy, to_arrow
+from rai_tracker.data.files.frames import as_frame
+from rai_tracker.data.files.table import Table
+from rai_tracker.errors import DataError
+
+_FEWEST_VALUES = 10
+
+
+def holds_values(given: Any) -> bool:
+    """Names are few and differ from each other; people are many and share their groups."""
+    if isinstance(given, Mapping) or hasattr(given, "columns") or len(getattr(given, "shape", ())) > 1:
+        return True
+    if isinstance(given, str | pd.Index) or not hasattr(given, "__len__") or len(given) < _FEWEST_VALUES:
+        return False
+    texts = list(map(str, given))
+    return len(set(texts)) < len(texts) or not all(isinstance(value, str) for value in given)
+
+
+def sensitive_columns(given: Any, table: Table) -> tuple[list[str], dict[str, pa.Array]]:
+    """The names to audit, and those of the columns that the table lacks. One that it has is only named."""
+    if isinstance(given, pd.Series | pd.DataFrame) and (positions := by_index(given, table, "sensitive=")) is not None:
+        given = given.take(positions)
+    names = []
+    added: dict[str, pa.Array] = {}
+    for own, column in _columns(given):
+        if len(column) != len(table):
+            raise DataError(
+                f"sensitive= has {len(column):,} values, but {table.source} has {len(table):,} rows. "
+                "Give one value for each row, or the names of columns."
+            )
+        array = to_arrow(column)
+        namesake = own and find_name(own, table.columns)
+        candidates = [namesake] if namesake else [] if own else list(table.columns)
+        name = next((name for name in candidates if _is_same(table.columns[name].array, array)), None)
+        if name is None:
+            name = own or "sensitive"
+            while find_name(name, [*table.columns, *added]):
+                name += " (given)"
+            added[name] = array
+        names.append(name)
+    return names, added
+
+
+def with_columns(table: Table, added: Mapping[str, pa.Array]) -> Table:
+    return replace(
+        table, columns=table.columns | {name: Cells(name, array, "sensitive=") for name, array in added.items()}
+    )
+
+
+def _columns(given: Any) -> list[tuple[str, pd.Series]]:
+    """With "" for a column that has no name."""
+    if isinstance(given, Mapping) or hasattr(given, "columns"):
+        return [(tidy(cell_text(name)), column) for name, column in as_frame(given).items()]
+    if isinstance(given, pd.Series):
+        return [(tidy(cell_text(given.name)), given)]
+    array = np.asarray(given, dtype=None if hasattr(given, "dtype") else object)
+    if array.ndim == 1:
+        return [(tidy(cell_text(getattr(given, "name", ""))), pd.Series(array))]
+    return [("", column) for _, column in as_frame(array).items()]
+
+
+def _is_same(one: pa.Array, other: pa.Array) -> bool:
+    """A file holds as text what pandas has read as numbers or as missing."""
+    if same_cells(one[:20], other[:20]) and same_cells(one, other):
+        return True
+    cells, given = Cells("", one), Cells("", other)
+    if given.holds_numbers and given.numbers is not None:
+        return cells.numbers is not None and np.array_equal(cells.numbers, given.numbers, equal_nan=True)
+    present = other.is_valid()
+    return (
+        bool(other.null_count)
+        and other.null_count < len(other)
+        and same_cells(one.filter(present), other.filter(present))
+    )

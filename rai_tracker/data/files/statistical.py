@@ -1,0 +1,59 @@
+"""SPSS and Stata files, with their value labels. What they declare as missing is missing."""
+
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from rai_tracker.data.files.cells import cell_text, tidy, to_arrow
+from rai_tracker.data.files.table import Batch, check_size
+from rai_tracker.data.settings import ReadOptions
+from rai_tracker.errors import DataError
+
+_SPSS = (b"$FL2", b"$FL3")
+_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01")  # Before Stata 13: version, byte order and type.
+
+
+def is_statistical(start: bytes) -> bool:
+    return start.startswith(_SPSS) or bool(_STATA.match(start))
+
+
+def statistical_batches(
+    path: Path, start: bytes, source: str, options: ReadOptions, notes: list[str]
+) -> Iterator[Batch]:
+    program = "SPSS" if start.startswith(_SPSS) else "Stata"
+    try:
+        import pyreadstat
+    except ImportError:
+        raise DataError(
+            f"{source} was saved by {program}. To read it: pip install 'rai-tracker[stats]'. Or export it as CSV."
+        ) from None
+    read = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    try:
+        _, about = read(path, metadataonly=True, encoding=options.encoding)
+        rows, columns = about.number_rows or 0, about.number_columns or 0
+        check_size(source, options, rows=rows, columns=columns, unpacked=8 * rows * columns)
+        frame, about = read(path, encoding=options.encoding, dates_as_pandas_datetime=True)
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
+        raise DataError(
+            f"{source} cannot be read as {program} data ({error}). Save it again, or state its --encoding."
+        ) from None
+    notes.append(f"Read as {program} data, with its value labels and missing codes.")
+    # A float is stored in 32 bits, and 0.1 would come out as 0.10000000149.
+    frame = frame.astype(
+        {
+            name: "float32"
+            for name, kind in about.readstat_variable_types.items()
+            if kind == "float" and frame[name].dtype.kind == "f"
+        }
+    )
+    yield Batch(
+        names=list(map(tidy, frame.columns)),
+        arrays=[to_arrow(column) for _, column in frame.items()],
+        rows=np.arange(len(frame)) + 1,
+        value_labels={
+            tidy(name): {cell_text(code): label for code, label in labels.items()}
+            for name, labels in about.variable_value_labels.items()
+        },
+    )
