@@ -45,7 +45,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
         Your own config, algorithms and metrics.
     """
 
-def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
+def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
     """Score one clustering.
 
     Parameters
@@ -90,6 +90,14 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         How to read 01/02/2024: dmy or mdy.
     sheet
         The workbook's sheet.
+    header_rows
+        The rows that the columns' names span; 0 for none.
+    missing
+        A code for "no answer": age=999, or 999 in all columns.
+    ordered
+        A scale, as in 'size=low,mid,high'; '*=…' for each column of those words.
+    legacy_reading
+        Read headers, footers and names as 1.0 did, to continue its sweep.
     file
         The table. Without one: the demo's.
     algorithms
@@ -202,7 +210,7 @@ def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = 
 @overload
 def sweep(data: Any = None, *, multirun: Literal[True], **options: Any) -> list[Search]: ...  # type: ignore[overload-overlap]
 @overload
-def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
     """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
 
     Parameters
@@ -239,6 +247,14 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
         How to read 01/02/2024: dmy or mdy.
     sheet
         The workbook's sheet.
+    header_rows
+        The rows that the columns' names span; 0 for none.
+    missing
+        A code for "no answer": age=999, or 999 in all columns.
+    ordered
+        A scale, as in 'size=low,mid,high'; '*=…' for each column of those words.
+    legacy_reading
+        Read headers, footers and names as 1.0 did, to continue its sweep.
     file
         The table. Without one: the demo's.
     algorithms
