@@ -41,12 +41,13 @@ def is_healthy(port):
 
 
 @contextlib.contextmanager
-def mlflow_server(folder, port=None):
+def mlflow_server(folder, port=None, *flags):
     """With served artifacts, as a team runs it."""
     port = port or free_port()
     command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
     command += ["--backend-store-uri", f"sqlite:///{folder}/mlflow.db", "--artifacts-destination", folder / "served"]
-    with process_group(command, cwd=folder, env=os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}) as server:
+    environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    with process_group([*command, *flags], cwd=folder, env=environment) as server:
         until(lambda: is_healthy(port) or server.poll() is not None)
         assert server.poll() is None
         yield f"http://127.0.0.1:{port}"

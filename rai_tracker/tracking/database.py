@@ -9,7 +9,6 @@ import sqlalchemy
 from alembic.script import ScriptDirectory
 from mlflow import MlflowClient
 from mlflow.store.db import utils as schema
-from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
 
 from rai_tracker.errors import StoreError, without_secrets
 from rai_tracker.store.databases import SQL_SCHEMES, ensure_database
@@ -37,10 +36,9 @@ def open_client(uri: str, own_root: Path | None, tracking_uri: str) -> MlflowCli
     file = own_root / "mlflow.db"
     ensure_database(file, "MLflow", _revisions(), _migrate)
     with lock(own_root, "database", file.name):
-        # MLflow keeps its connections, which may be to a file that has since been replaced.
-        if (engine := SqlAlchemyStore._engine_map.get(uri)) is not None:
-            engine.dispose()
         relocate(file, artifact_root(own_root))
+        # MLflow keeps its connections, which may be to a file that has since been replaced.
+        MlflowClient(uri, uri)._tracking_client.store.engine.dispose()
         return MlflowClient(tracking_uri, uri)
 
 

@@ -79,42 +79,43 @@ def test_a_server_that_hangs_does_not_stop_an_evaluation(project):
     assert "cannot be reached" in ran.err and ran.json["status"] == "ok"
 
 
-def test_a_colleague_with_no_store_can_do_everything_from_the_server(swept, server_folder):
-    with mlflow_server(server_folder) as uri:
-        assert rai("sync", "--tracking-uri", uri, "--json").json["published"] == 27
-        own = ["--config-dir", PLUGIN, "--tracking-uri", uri]
-        rai(
-            "evaluate",
-            "people.csv",
-            "--sensitive",
-            "sex",
-            "--id",
-            "person",
-            "--algorithm",
-            "slices",
-            "--name",
-            "own",
-            *own,
-        )
-        shutil.rmtree("rai-runs")
-        remote = ["--tracking-uri", uri, "--json"]
-        runs = rai("history", *remote).json["runs"]
-        assert [run["name"] for run in runs] == ["base", "own"]
-        assert runs[0]["findings"] == swept["best"]["findings"]
-        forms = ["previous", "best", runs[0]["run_id"][:8], "base:3", "base:k=4", "base:fair"]
-        expected = [*[swept["best"]] * 3, swept["trials"][3], swept["best_by_clusters"]["4"], swept["fair_alternative"]]
-        assert [run["rai"] for run in rai("compare", *forms, *remote).json["runs"]] == [t["rai"] for t in expected]
-        assert rai_tracker.compare("base", objective="privacy", tracking_uri=uri)["objective"].is_monotonic_decreasing
-        rai("gate", "latest", "--baseline", "previous", *remote, status=1)
-        assert "Did you mean 'base'?" in refused("gate", "bass", *remote)
-        rai("report", "base:fair", *remote)
-        assert "fair_kmeans" in Path("report.html").read_text(encoding="utf-8")
-        rai("predict", "base", "people.csv", "--output", "placed.csv", *remote)
-        assert pd.read_csv("placed.csv")["cluster"].tolist() == pd.read_csv("labels.csv")["cluster"].tolist()
-        assert rai("register", "base:3", "segments", *remote).json["version"] == 1
-        assert rai("ui", *remote).json["leaderboard"].startswith(f"{uri}/#/experiments/")
-        assert "house_rules.Evenness" in refused("evaluate", "people.csv", "--model", "own", *remote)
-        assert not Path("rai-runs").exists()
+def test_a_colleague_with_no_store_can_do_everything_from_the_server(swept, server, monkeypatch):
+    monkeypatch.setenv("MLFLOW_WORKSPACE", "colleagues")
+    uri = server.uri
+    assert rai("sync", "--tracking-uri", uri, "--json").json["published"] == 27
+    own = ["--config-dir", PLUGIN, "--tracking-uri", uri]
+    rai(
+        "evaluate",
+        "people.csv",
+        "--sensitive",
+        "sex",
+        "--id",
+        "person",
+        "--algorithm",
+        "slices",
+        "--name",
+        "own",
+        *own,
+    )
+    shutil.rmtree("rai-runs")
+    remote = ["--tracking-uri", uri, "--json"]
+    runs = rai("history", *remote).json["runs"]
+    assert [run["name"] for run in runs] == ["base", "own"]
+    assert runs[0]["findings"] == swept["best"]["findings"]
+    forms = ["previous", "best", runs[0]["run_id"][:8], "base:3", "base:k=4", "base:fair"]
+    expected = [*[swept["best"]] * 3, swept["trials"][3], swept["best_by_clusters"]["4"], swept["fair_alternative"]]
+    assert [run["rai"] for run in rai("compare", *forms, *remote).json["runs"]] == [t["rai"] for t in expected]
+    assert rai_tracker.compare("base", objective="privacy", tracking_uri=uri)["objective"].is_monotonic_decreasing
+    rai("gate", "latest", "--baseline", "previous", *remote, status=1)
+    assert "Did you mean 'base'?" in refused("gate", "bass", *remote)
+    rai("report", "base:fair", *remote)
+    assert "fair_kmeans" in Path("report.html").read_text(encoding="utf-8")
+    rai("predict", "base", "people.csv", "--output", "placed.csv", *remote)
+    assert pd.read_csv("placed.csv")["cluster"].tolist() == pd.read_csv("labels.csv")["cluster"].tolist()
+    assert rai("register", "base:3", "segments", *remote).json["version"] == 1
+    assert rai("ui", *remote).json["leaderboard"].startswith(f"{uri}/#/experiments/")
+    assert "house_rules.Evenness" in refused("evaluate", "people.csv", "--model", "own", *remote)
+    assert not Path("rai-runs").exists()
 
 
 def test_a_deleted_experiment_is_refused_before_any_trial(swept):
