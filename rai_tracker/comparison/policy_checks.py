@@ -60,7 +60,7 @@ def _size(evaluation: Evaluation, key: str, bound: float) -> Check:
     if (figure := size_figures(evaluation).get(key)) is None:
         return _unchecked(key, "there is no cluster", bound)
     shown = figure.value if isinstance(figure.value, int) else beside(figure.value, bound, decimals=3)
-    return _bounded(key, f"{figure.subject} is {shown}", figure.value, bound)
+    return _bounded(key, f"{figure.subject} {shown}", figure.value, bound)
 
 
 def _bounded(name: str, found: str, value: float, bound: float) -> Check:
