@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
-from sklearn.cluster import KMeans
 from threadpoolctl import threadpool_limits
 
 from benchmarks.measuring import bank_churners, real_table, seconds
 from rai_tracker.algorithms import FairCentres, FairRules, Rules
+from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 
@@ -27,8 +27,14 @@ def cases() -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
     yield "BankChurners by Gender", bank, ["Gender"]
     yield "BankChurners by Gender and Marital_Status", bank, ["Gender", "Marital_Status"]
     yield "12,000 of Adult by sex", adult.drop(columns="race").sample(12_000, random_state=0), ["sex"]
-    yield "Adult by race (five groups)", adult.drop(columns="sex"), ["race"]
-    yield "Adult by sex and race", adult, ["sex", "race"]
+    yield "Adult by sex and race (white or not)", adult.assign(race=adult.race == "White"), ["sex", "race"]
+    adult = adult.drop(columns="sex")
+    yield "Adult by race (five groups, two of them small)", adult, ["race"]
+    yield (
+        "Adult by age (five equal bands)",
+        adult.drop(columns="race").assign(age=pd.qcut(adult.age, 5).astype(str)),
+        ["age"],
+    )
 
 
 def halves(table: pd.DataFrame, seed: int) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -52,7 +58,7 @@ def fitted(model: Any, points: np.ndarray, groups: pd.DataFrame) -> Any:
 
 def models(seed: int) -> dict[str, Any]:
     return {
-        "k-means": KMeans(CLUSTERS, n_init=10, random_state=seed),
+        "k-means": BoundedKMeans(CLUSTERS, n_init=10, random_state=seed),
         "fair_centres": FairCentres(CLUSTERS, random_state=seed),
         "rules": Rules(CLUSTERS),
         "fair_rules": FairRules(CLUSTERS),
@@ -71,6 +77,8 @@ def held_out(table: pd.DataFrame, sensitive: list[str]) -> pd.DataFrame:
                 fits[name] = getattr(import_module(module), kind)(CLUSTERS)
                 fits[name].fit(dataset.points, kmeans=fits["k-means"])
         placed = {name: fit.predict(points).astype(int) for name, fit in fits.items()}
+        # As fair as can be: what it falls short of 1 is the noise of counting small groups.
+        placed["by lot"] = np.random.default_rng(seed).permutation(placed["fair_centres"])
         least = inertia(points, placed["k-means"])
         rows += [
             (name, impact(labels, new[sensitive]), inertia(points, labels) / least, len(set(labels)))
