@@ -89,6 +89,7 @@ def _own_rule(
     try:
         counted = [np.flatnonzero(g.counted) for g in dataset.audited if candidate.algorithm.places_with_groups]
         rule = RULES[candidate.algorithm.rule].of_estimator(fit.estimator, counted)
+        rule = with_round_limits(rule, unscreened, dataset.encoder) if isinstance(rule, Tree) else rule
         components = rule.place(dataset.points, groups)
     except (AttributeError, ValueError):  # A pipeline or a subclass keeps other attributes, or in another space.
         return None
@@ -108,7 +109,7 @@ def _own_rule(
     agreement = float(adjusted_rand_score(labels, rule.place(dataset.points, groups)))
     if agreement < FAITHFUL:
         return None
-    return with_round_limits(rule, dataset) if isinstance(rule, Tree) else rule, agreement
+    return rule, agreement
 
 
 def _is_a_person(centres: np.ndarray, points: np.ndarray) -> bool:

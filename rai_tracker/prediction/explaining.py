@@ -72,5 +72,7 @@ def _shown(values: Values, rows: np.ndarray, reading: Reading) -> np.ndarray:
     if isinstance(values, Levels):
         return np.array([*values.labels, "missing"], object)[values.codes[rows]]
     distinct, codes = np.unique(as_numbers(values[rows]), return_inverse=True)
+    if reading.order:
+        return np.array(["missing", *reading.order], object)[np.nan_to_num(distinct).astype(int)[codes]]
     written = day_text if reading.kind == "date" else cell_text
     return np.array(["missing" if np.isnan(value) else written(value) for value in distinct.tolist()], object)[codes]

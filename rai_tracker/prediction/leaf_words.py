@@ -26,6 +26,9 @@ def cluster_words(tree: Tree, encoder: Encoder) -> dict[int, str]:
 def _between(condition: Between, encoder: Encoder) -> str:
     column, above, at_most = condition.feature.column, condition.above, condition.at_most
     is_date, missing = encoder.kinds[column] == "date", above < condition.feature.fill <= at_most
+    if order := encoder.readings[column].order:
+        words = [word for step, word in enumerate(order, 1) if above < step <= at_most]
+        return _listed(column, words + ["missing"] * missing)
     return str(Range(column=column, is_date=is_date, above=above, at_most=at_most, missing=missing))
 
 
@@ -35,9 +38,11 @@ def _among(condition: Among) -> str:
     if -1 not in condition.passing + condition.failing:
         negation = "not " * (feature.pool in condition.passing and len(condition.passing) > 1)
     names = [_slot_name(feature, slot) for slot in (condition.failing if negation else condition.passing)]
-    if len(names) == 1:
-        return f"{feature.column} is {negation}{names[0]}"
-    return f"{feature.column} {negation}in {{{', '.join(names)}}}"
+    return _listed(feature.column, names, negation)
+
+
+def _listed(column: str, names: list[str], negation: str = "") -> str:
+    return f"{column} is {negation}{names[0]}" if len(names) == 1 else f"{column} {negation}in {{{', '.join(names)}}}"
 
 
 def _slot_name(feature: Feature, slot: int) -> str:

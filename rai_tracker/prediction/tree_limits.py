@@ -5,17 +5,18 @@ from dataclasses import replace
 import numpy as np
 
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.evaluation.tree_words import shortest_between
 from rai_tracker.prediction.baseline import FEWEST_ROWS
 from rai_tracker.prediction.rules.tree import Tree
 
 
-def with_round_limits(tree: Tree, dataset: Dataset) -> Tree:
-    """No row of the dataset changes its leaf, and no limit is a value that few rows hold."""
+def with_round_limits(tree: Tree, dataset: Dataset, encoder: Encoder) -> Tree:
+    """The tree that was grown on `dataset`, for the points of `encoder`. No limit is a value that few rows hold."""
     points, values = np.array([tree.above, tree.at_most]), np.array([tree.above, tree.at_most])
     fitted = points.copy()
     for place, axis in enumerate(tree.axes):
-        [feature] = [feature for feature in dataset.encoder.encodings if dataset.axes[axis] in feature.axes]
+        [feature] = [feature for feature in encoder.encodings if feature.column == dataset.axes[axis].column]
         if dataset.axes[axis].kind not in ("number", "date"):
             continue
         numbers = np.nan_to_num(dataset.numbers(feature.column), nan=feature.fill)

@@ -8,7 +8,7 @@ from rai_tracker.algorithms.space import default_params
 from rai_tracker.config.build import build_algorithm
 from rai_tracker.config.compose import compose
 from rai_tracker.data.prepare import prepare
-from rai_tracker.data.settings import Roles
+from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.prediction.build import build_model
 
 ALGORITHMS = (
@@ -18,6 +18,10 @@ ALGORITHMS = (
 )
 INCOME = "revenu, en € ${x}"
 ROLES = Roles(sensitive=("sex",), categorical=("ward",), id=("person",))
+SURVEY = ReadOptions(
+    ordered={"mood": ("Très mal", "So so", "Good", "Very good"), "school": ("Basic", "Higher")},
+    missing={"mood": ("Refused",), "hours": ("999",), "ward": ("99",), "job": ("won't say",), "left": ("1900-01-01",)},
+)
 
 
 def people(rows=240, seed=0):
@@ -51,6 +55,27 @@ def untidy_people(rows=240, seed=0, strangers=False):
         for column in ("town", "sex"):
             frame.loc[rng.random(rows) < 0.1, column] = None
     return frame
+
+
+def survey(rows=400, seed=0):
+    """With worded scales, codes for "no answer" in every kind of column, and a job that two people hold."""
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(
+        {
+            "mood": rng.choice([*SURVEY.ordered["mood"], "Refused", None], rows),
+            "school": rng.choice([*SURVEY.ordered["school"], None], rows),
+            "hours": rng.choice([*range(10, 50), *[999] * 8], rows),
+            "ward": rng.choice([10, 20, 30, 99], rows),
+            "job": rng.choice(["clerk", "nurse", "Won't say"], rows),
+            "left": pd.to_datetime(rng.choice(["2020-03-01", "2021-07-15", "2023-01-31", "1900-01-01"], rows)),
+        }
+    )
+    frame.loc[:1, "job"] = "astronaut"
+    return frame
+
+
+def survey_dataset():
+    return dataset_of(survey(), Roles(sensitive=("school",), categorical=("ward",)), options=SURVEY)
 
 
 def dataset_of(frame, roles=ROLES, **settings):

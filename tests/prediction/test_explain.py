@@ -7,7 +7,7 @@ from scipy.stats import multivariate_normal, norm
 
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.prediction.assign import predict_file
-from tests.prediction.people import ROLES, dataset_of, fitted, people, untidy_people
+from tests.prediction.people import ROLES, dataset_of, fitted, people, survey, survey_dataset, untidy_people
 
 TERM = re.compile(r"(.*?) \(([+-][\d.]+)\)(?:; |$)")
 
@@ -134,6 +134,22 @@ def test_a_limit_under_a_transform_is_in_the_tables_units(kind):
     assert model.predict(dataset.table).tolist() == fit.labels.tolist()
     new = pd.DataFrame({"spend": np.geomspace(1, 1e7, 500)})
     assert all(meets({"spend": value}, why, ()) for value, why in zip(new.spend, model.explain(new).why, strict=True))
+
+
+def test_a_scale_is_explained_in_its_words():
+    dataset, new = survey_dataset(), survey(seed=1)
+    answers = new.assign(mood=new.mood.replace("Refused", None))
+    tree = fitted("rules", dataset, n_clusters=9)[0].explain(new).why
+    asked = [(row, part) for row, why in tree.items() for part in why.split(" and ") if part.startswith("mood")]
+    assert asked and all(meets(answers.loc[row], part, ()) for row, part in asked)
+    named = fitted("kmeans", dataset)[0].explain(new).why.str.extract(r"mood is (.*?) \(")[0].dropna()
+    assert len(named) and named.tolist() == answers.mood.fillna("missing")[named.index].tolist()
+
+
+def test_a_tree_keeps_its_rule_beside_a_typo():
+    frame = people().assign(age=lambda table: table.age.mask(table.index == 0, 123_456))
+    model, fit = fitted("rules", dataset_of(frame[["age"]], Roles()), n_clusters=3)
+    assert model.leaf_rules() and model.predict(frame).tolist() == fit.labels.tolist()
 
 
 def test_a_learned_rule_has_no_exact_reason(trained):

@@ -13,7 +13,7 @@ from sqlglot import exp
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.errors import ConfigError, RunError
 from tests.prediction.databases import in_duckdb, in_postgres, in_sqlite
-from tests.prediction.people import INCOME, ROLES, dataset_of, fitted, untidy_people
+from tests.prediction.people import INCOME, ROLES, dataset_of, fitted, survey, survey_dataset, untidy_people
 from tests.servers import postgresql
 
 AGE, PLAN = 'age "now"; --', "plan's */ `x`\\ ?"
@@ -123,6 +123,25 @@ def test_a_value_on_a_trees_limit_stays_on_its_side(database, case):
                 new_rows()[:40].assign(**{column: pd.Timestamp(limit, unit="D") if kind == "date" else limit})
             )
     assert_as_predicted(database, model, pd.concat(frames, ignore_index=True))
+
+
+@pytest.mark.parametrize("algorithm", ["kmeans", "rules", "fair_kmeans"])
+def test_scales_codes_for_no_answer_and_rare_values_are_read_alike(database, algorithm):
+    model, new = fitted(algorithm, survey_dataset(), n_clusters=9)[0], survey(seed=1)
+    assert not model.learned
+    new["mood"] = [cell if pd.isna(cell) else SPELLINGS[row % 6](cell) for row, cell in enumerate(new.mood)]
+    assert_as_predicted(database, model, new)
+
+
+def test_names_stay_text_and_numbers_may_have_holes(database):
+    (dialect, run), model = database, model_of("diagonal")
+    names = {7: "O'Hara's \\'; DROP TABLE people; -- é", 12: "100% ?"}
+    model = replace(model, rule=replace(model.rule, clusters=model.rule.clusters * 5 + 2), names=names)
+    frame = new_rows().assign(row=range(700))
+    placed, expected = run(frame, model.to_sql(dialect)).sort_values("row"), model.explain(frame)
+    assert list(placed)[-2:] == ["cluster", "segment"] and placed.cluster.tolist() == expected.cluster.tolist()
+    assert placed.segment.fillna("-").tolist() == expected.segment.fillna("-").tolist()
+    assert set(placed.segment.fillna("-")) == {"-", *names.values()}
 
 
 def test_a_word_among_sqlites_numbers_is_a_gap():

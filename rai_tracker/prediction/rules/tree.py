@@ -34,8 +34,8 @@ class Tree(Rule):
         return cls(clusters=leaves, axes=axes, above=above, at_most=at_most, above_value=above, at_most_value=at_most)
 
     def only(self, used: np.ndarray, clusters: np.ndarray) -> Self:
-        """Every leaf was grown around rows, so all are used."""
-        return replace(self, clusters=clusters)
+        limits = {name: getattr(self, name)[used] for name in ("above", "at_most", "above_value", "at_most_value")}
+        return replace(self, clusters=clusters, **limits)
 
     def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
         """1 for the row's own leaf, and minus the squared distance to each other leaf."""

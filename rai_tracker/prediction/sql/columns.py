@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import sqlglot
 from sqlglot import exp
 
-from rai_tracker.data.columns.dates import as_numbers
+from rai_tracker.data.columns.dates import as_numbers, parse_dates
 from rai_tracker.data.columns.values import NO_ANSWER, PANDAS_MISSING, Levels, Reading
 from rai_tracker.data.encoding.groups import Cut
-from rai_tracker.data.files.cells import Cells, cell_text
+from rai_tracker.data.files.cells import Cells, cell_text, fold
+from rai_tracker.data.files.numerals import parse_numbers
 from rai_tracker.prediction.conditions import UNSEEN
 from rai_tracker.prediction.sql.spelling import folded, stripped
 from rai_tracker.prediction.sql.steps import Steps
@@ -21,18 +21,38 @@ _LARGEST = 1e150
 
 
 def numbers(steps: Steps, column: str, reading: Reading) -> exp.Expr:
-    """A number, or a date as days since 1970. NULL where it is missing."""
-    cell = steps.source(column)
+    """A number, a step of a scale, or a date as days since 1970. NULL where it is missing."""
+    if reading.order:
+        return _scale_steps(steps, column, reading)
+    cell, codes = steps.source(column), pa.array(reading.missing, pa.string())
     if reading.kind == "date":
-        days = sqlglot.parse_one(steps.dialect.days, read=steps.dialect.name)
-        next(days.find_all(exp.Column)).replace(cell)
-        return days
-    value = exp.cast(cell, "double")
-    # No two databases test for NaN alike, but in none of them does it lie between two numbers.
-    is_present: exp.Expr = value.between(number(-_LARGEST), number(_LARGEST))
-    if not steps.dialect.is_typed:
-        is_present &= exp.Glob(this=cell, expression=text("*[0-9]*"))
-    return first_of([(is_present, value)], exp.null())
+        value = sqlglot.parse_one(steps.dialect.days, read=steps.dialect.name)
+        next(value.find_all(exp.Column)).replace(cell)
+        coded = as_numbers(parse_dates(codes, reading.date_order))
+    else:
+        value, coded = exp.cast(cell, "double"), parse_numbers(codes, ".")
+        # No two databases test for NaN alike, but in none of them does it lie between two numbers.
+        is_present: exp.Expr = value.between(number(-_LARGEST), number(_LARGEST))
+        if not steps.dialect.is_typed:
+            is_present &= exp.Glob(this=cell, expression=text("*[0-9]*"))
+        value = first_of([(is_present, value)], exp.null())
+    for code in coded[np.isfinite(coded)]:
+        value = exp.Nullif(this=value, expression=number(code))
+    return value
+
+
+def _scale_steps(steps: Steps, column: str, reading: Reading) -> exp.Expr:
+    """A word that is not on the scale stops `predict`. A query cannot stop, so there it is a gap."""
+    words = list(map(fold, reading.order))
+    words += [f"{word}.0" for word in words if word.removeprefix("-").isdigit()]
+    value = steps.named(column, folded(steps, column, _text_of(steps, column), words, reading.order))
+    places = np.asarray(reading.read(Cells(column, pa.array(words))))
+    cases = [(value.eq(text(word)), number(at)) for word, at in zip(words, places, strict=True) if not np.isnan(at)]
+    return exp.cast(first_of(cases, exp.null()), "double")
+
+
+def _text_of(steps: Steps, column: str) -> exp.Expr:
+    return exp.Coalesce(this=exp.cast(steps.source(column), "text"), expressions=[text("")])
 
 
 def category_codes(
@@ -46,13 +66,14 @@ def category_codes(
     """What `code` gives each row. Every text that can matter is put to the real reader, and its answer written down."""
     keys = [key for key in keys if key]
     other = int(code(Levels(np.zeros(1, int), (UNSEEN,), (UNSEEN,), np.ones(1, int)))[0])
-    parsed = pd.to_numeric(np.array(keys, object), errors="coerce").astype(float)
-    is_numbers = reading.numeric and bool((np.abs(parsed) < 2**53).all())
+    spellings = [*keys, *(reading.missing if reading.literal else map(fold, reading.missing))]
+    parsed = parse_numbers(pa.array(spellings, pa.string()), ".")
+    is_numbers = reading.numeric and bool((np.abs(parsed[: len(keys)]) < 2**53).all())
     if is_numbers:
         texts = ["", *keys]
     else:
         as_decimals = (written(float(value)) for value in parsed[np.isfinite(parsed)] for written in (cell_text, str))
-        texts = list(dict.fromkeys([*(PANDAS_MISSING if reading.literal else NO_ANSWER), *keys, *as_decimals]))
+        texts = list(dict.fromkeys([*(PANDAS_MISSING if reading.literal else NO_ANSWER), *spellings, *as_decimals]))
     levels = reading.read(Cells(column, pa.array(texts)))
     assert isinstance(levels, Levels)
     telling = {spelling: int(found) for spelling, found in zip(texts, code(levels), strict=True) if found != other}
@@ -62,7 +83,7 @@ def category_codes(
         value = steps.named(column, numbers(steps, column, reading))
         cases = [(value.is_(exp.null()), number(telling.pop("", other)))]
     else:
-        value = exp.Coalesce(this=exp.cast(steps.source(column), "text"), expressions=[text("")])
+        value = _text_of(steps, column)
         value = steps.named(
             column, stripped(steps, value) if reading.literal else folded(steps, column, value, telling, labels)
         )

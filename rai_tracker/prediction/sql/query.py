@@ -9,6 +9,7 @@ from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.sql.dialects import Dialect, find_dialect
 from rai_tracker.prediction.sql.placing import cluster
 from rai_tracker.prediction.sql.steps import Steps
+from rai_tracker.prediction.sql.syntax import first_of, text
 
 
 def model_sql(model: Model, dialect_name: str, table: str, *, ignore_groups: bool, run: str | None) -> str:
@@ -18,7 +19,10 @@ def model_sql(model: Model, dialect_name: str, table: str, *, ignore_groups: boo
     placed = steps.named(
         "cluster", cluster(steps, model, uses_groups=bool(model.needs_sensitive) and not ignore_groups)
     )
-    query = steps.query(_table(table, dialect), {"cluster": placed})
+    results = {"cluster": placed}
+    if model.names:
+        results["segment"] = first_of([(placed.eq(at), text(name)) for at, name in model.names.items()], exp.null())
+    query = steps.query(_table(table, dialect), results)
     header = "".join(f"-- {line}\n" for line in _header(model, list(steps.read), run))
     body = query.sql(dialect.name, copy=False, pretty=True, max_text_width=120, unsupported_level=ErrorLevel.RAISE)
     return f"{header}{body}\n"
@@ -43,7 +47,8 @@ def _header(model: Model, columns: list[str], run: str | None) -> list[str]:
     for column in columns:
         reading = model.encoder.readings[column]
         kinds = {"number": "a number", "date": "a date, or a timestamp in UTC", "category": "text"}
-        lines.append(f"  {_quoted(column)}: {kinds['number' if reading.numeric else reading.kind]}")
+        scale = reading.order and f"one of {', '.join(map(_quoted, reading.order))}; any other text is a gap"
+        lines.append(f"  {_quoted(column)}: {scale or kinds['number' if reading.numeric else reading.kind]}")
     return lines
 
 
