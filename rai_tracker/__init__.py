@@ -6,8 +6,9 @@ from typing import Any
 # Imported on first use, so that `--help` answers at once. Editors read __init__.pyi.
 _MODULES = {
     "algorithms.clustering": ("Clustering",),
-    "api.functions": ("compare", "evaluate", "gate", "history", "report", "sweep"),
+    "api.functions": ("compare", "evaluate", "gate", "history", "load", "report", "sweep"),
     "api.results": ("Result", "Search"),
+    "api.stored_model": ("StoredModel",),
     "comparison.gate": ("Verdict",),
     "errors": ("RaiTrackerError",),
     "metrics.contract": ("Measurement", "Metric", "Need", "Undefined"),

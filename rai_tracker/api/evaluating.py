@@ -1,6 +1,6 @@
 """One evaluation: of an algorithm, of bare labels, or of an earlier run's model on new data."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from typing import Any
@@ -12,6 +12,7 @@ from rai_tracker.algorithms.checks import check_params, missing_groups
 from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.space import default_params
 from rai_tracker.api.job import make_job, make_setup
+from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.models import load_model, trusted_config
 from rai_tracker.api.observer import Observer
 from rai_tracker.api.origins import origin_of
@@ -54,6 +55,7 @@ class _Subject:
     policy: Policy | None
     frozen: Model | None = None
     origin: Origin | None = None
+    unused_numbers: Sequence[int] = ()
 
 
 def run_evaluation(
@@ -62,7 +64,9 @@ def run_evaluation(
     with importable(request.config_dir), request.connection.environment():
         subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
         table, job = subject.table, subject.job
-        setup = make_setup("evaluate", table, job, logged_config(subject.settings, job.algorithms))
+        setup = make_setup(
+            "evaluate", table, job, logged_config(subject.settings, job.algorithms, job.like and job.like.run)
+        )
         setup.policy = subject.policy
         setup.config["params"] = subject.params if job.algorithms else {}
         name, experiment = request.settings.name, request.settings.tracking.experiment or table.stem
@@ -121,6 +125,8 @@ def _subject(request: Request, estimator: Any, labels: Any) -> _Subject:
     if settings.params:
         raise ConfigError("--param sets a parameter of an --algorithm, and nothing is fitted for --labels or --model.")
     if settings.evaluate.model is not None:
+        if settings.like is not None:
+            raise ConfigError("A --model keeps its own segment numbers and names. Leave out --like.")
         return _frozen_subject(request, settings.evaluate.model)
     request = within_policy(request)
     table = open_table(request, labels=labels)
@@ -167,7 +173,8 @@ def _algorithm_subject(request: Request, estimator: Any) -> _Subject:
 def _job(request: Request, table: OpenTable, algorithms: list[Algorithm], inherited: Collection[str] = ()) -> Job:
     """A floor that the user typed must apply here. One of a policy, or of a model's run, fails where it does not."""
     optional = [*inherited, *(request.policy.floors if request.policy else ())]
-    return make_job(request.settings, table, algorithms, request.settings.named_scores(with_objective=False), optional)
+    job = make_job(request.settings, table, algorithms, request.settings.named_scores(with_objective=False), optional)
+    return replace(job, like=earlier_segments(request))
 
 
 def _count_within_limits(algorithm: Algorithm, settings: Settings) -> dict[str, int]:
@@ -206,6 +213,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
         labels=labels,
         policy=policy,
         frozen=model,
+        unused_numbers=scored(origin).unused_numbers,
         origin=origin_of(named, settings, job),
     )
 
@@ -223,7 +231,8 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
         evaluation.uses_sensitive |= bool(frozen.needs_sensitive)
         # A cluster that no new row joined is still one of the model's, and breaks the limits.
         evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
-        evaluation.origin = subject.origin
+        evaluation.origin, evaluation.unused_numbers = subject.origin, list(subject.unused_numbers)
+        evaluation.name_segments(frozen.names)
         evaluation.drift = drift(frozen, job.dataset, labels)
         evaluation.findings += drift_findings(evaluation.drift)
     return replace(result, evaluation=job.scorer.limits.judged(evaluation)), frozen or model

@@ -11,6 +11,7 @@ from rai_tracker.api.comparing import run_comparison
 from rai_tracker.api.keywords import request_of, with_settings
 from rai_tracker.api.observer import Observer
 from rai_tracker.api.results import Result, Search
+from rai_tracker.api.stored_model import StoredModel
 from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import scored
@@ -154,8 +155,34 @@ def _store(runs: Sequence[str | Result | Search], options: dict[str, Any]) -> An
     return options.get("store") or next((run.store for run in runs if not isinstance(run, str)), None)
 
 
+def load(
+    run: str | Result | Search,
+    *,
+    store: str | PathLike[str] | None = None,
+    experiment: str | None = None,
+    tracking_uri: str | None = None,
+    training_file: str | PathLike[str] | None = None,
+    config_dir: str | PathLike[str] | None = None,
+) -> StoredModel:
+    """A run's model, with `predict`, `explain`, `to_sql` and `segments`.
+
+    Parameters
+    ----------
+    run
+        A RUN reference, a tracked result or a search.
+    store, experiment, tracking_uri
+        Where to look for it.
+    training_file, config_dir
+        Where its table and your own estimators are, for a trial that has to be fitted again.
+    """
+    place = {"store": store or getattr(run, "store", None), "experiment": experiment, "tracking_uri": tracking_uri}
+    request = request_of(None, (), place | {"training_file": training_file, "config_dir": config_dir})
+    with request.connection.environment():
+        return StoredModel(request, request.run(_reference(run)))
+
+
 def _reference(run: str | Result | Search) -> str:
     reference = run if isinstance(run, str) else run.run_id or (run.name if isinstance(run, Search) else None)
     if reference is None:
-        raise ConfigError("Only tracked results can be compared. Evaluate with track=True.")
+        raise ConfigError("Only tracked results can be compared or loaded. Evaluate with track=True.")
     return reference

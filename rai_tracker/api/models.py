@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,9 @@ logger = logging.getLogger(__name__)
 def load_model(request: Request, run: Run) -> Model:
     catalog = request.catalog
     run = model_run(catalog, run)
-    if files := catalog.model(run):
-        return Model.from_files(files)
-    model = _refitted(request, run)
-    if catalog.is_local(run):
+    files = catalog.model(run)
+    model = replace(Model.from_files(files) if files else _refitted(request, run), names=scored(run).segment_names)
+    if not files and catalog.is_local(run):
         request.store.save(request.store.load(run.key), model=model.to_files())
     return model
 
@@ -40,6 +40,7 @@ def _refitted(request: Request, run: Run) -> Model:
     from rai_tracker.algorithms.fit import Candidate
     from rai_tracker.api.table import open_table
     from rai_tracker.config.build import build_algorithm, importable
+    from rai_tracker.pipeline.numbering import renumbered
     from rai_tracker.prediction.build import build_model
 
     evaluation = scored(run)
@@ -64,15 +65,15 @@ def _refitted(request: Request, run: Run) -> Model:
     with importable(request.config_dir):
         algorithm = build_algorithm(evaluation.algorithm, settings.algorithm[evaluation.algorithm])
         candidate = Candidate(algorithm, evaluation.params, settings.seed)
-        fit = candidate.fit(dataset)
-        sizes = np.bincount(fit.labels[fit.labels >= 0]).tolist()
-        if sizes != evaluation.cluster_sizes:
+        labels = candidate.fit(dataset).labels
+        sizes = np.bincount(labels[labels >= 0]).tolist()
+        if sizes != sorted(evaluation.sizes.values(), reverse=True):
             raise RunError(
                 f"Fitting {run.name} again gave clusters of {sizes}, but it logged {evaluation.cluster_sizes}. "
                 "Its estimator, a library or the kind of processor has changed since; "
                 "`evaluate --preset` its config.yaml for a new run."
             )
-        return build_model(dataset, fit.labels, candidate=candidate, seed=settings.seed)
+        return build_model(dataset, renumbered(labels, evaluation.like), candidate=candidate, seed=settings.seed)
 
 
 def _training_file(request: Request, run: Run) -> Path | None:

@@ -5,14 +5,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rai_tracker.api.models import load_model
 from rai_tracker.api.request import Request
+from rai_tracker.api.stored_model import StoredModel
 from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.policy_checks import own_verdict, policy_verdict
 from rai_tracker.comparison.references import selected
-from rai_tracker.data.chunks import read_chunks
-from rai_tracker.data.files.sources import is_file
-from rai_tracker.data.settings import ReadOptions
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
 from rai_tracker.reporting.documents import evaluation_document, sweep_document
 from rai_tracker.reporting.frames import evaluation_frame, trials_frame
@@ -120,18 +117,11 @@ class Search:
 
         `reading` takes the flags that say how a file is read, such as `decimal=","`.
         """
-        options = ReadOptions(**reading)
         request = self._request
         with request.connection.environment():
             run = self._sweep if model is None else selected(request.catalog, self._sweep, str(model))
-            placing = load_model(request, run)
-        if not is_file(data) and options == ReadOptions():
-            return placing.predict(data, ignore_groups=ignore_groups)
-        labels = []
-        for chunk in read_chunks(data, options, placing.encoder):
-            placing.check_columns(list(chunk.values), "the table", ignore_groups=ignore_groups)
-            labels.append(placing.predict_values(chunk.values, ignore_groups=ignore_groups))
-        return np.concatenate(labels)
+            stored = StoredModel(request, run)
+        return stored.predict(data, ignore_groups=ignore_groups, **reading)
 
     def _result(self, evaluation: Evaluation) -> Result:
         return Result(evaluation, self._sweep, self._request.store)

@@ -3,11 +3,12 @@
 import secrets
 import time
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
+from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.observer import Observer
 from rai_tracker.api.policies import refuse_hopeless, within_policy
 from rai_tracker.api.request import Request
@@ -82,7 +83,8 @@ def _plan(request: Request) -> _Plan:
     sampler_factory(settings)
     job = make_job(settings, table, algorithms, settings.named_scores())
     refuse_hopeless(request, job)
-    setup = make_setup("sweep", table, job, logged_config(settings, spaces), notes)
+    job = replace(job, like=earlier_segments(request))
+    setup = make_setup("sweep", table, job, logged_config(settings, spaces, job.like and job.like.run), notes)
     setup.policy = request.policy
     return _Plan(request=request, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline)
 

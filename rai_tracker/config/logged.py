@@ -29,13 +29,14 @@ def shown_config(settings: Settings) -> dict[str, Any]:
     return {key: section if key == "data" else masked(section) for key, section in config.items()}
 
 
-def logged_config(settings: Settings, algorithms: Iterable[str]) -> dict[str, Any]:
-    """Usable as --preset."""
+def logged_config(settings: Settings, algorithms: Iterable[str], like: str | None = None) -> dict[str, Any]:
+    """Usable as --preset. `like` is that setting as it was resolved."""
     config = shown_config(settings)
     names = list(algorithms)
     return {
         "format": FORMAT_VERSION,
         **{key: config[key] for key in _DECISIVE},
+        **({"like": like} if like else {}),
         "algorithms": names,
         "algorithm": {name: config["algorithm"][name] for name in names},
     }

@@ -181,6 +181,7 @@ class Settings(Section):
         Annotated[str, Field(min_length=1, max_length=200)] | None,
         Setting("A name for the run. The same sweep under the same name continues.", "--name NAME", FITTING),
     ] = None
+    like: Annotated[str | None, Setting("Keep this run's segment numbers and names.", "--like RUN", FITTING)] = None
     seed: Annotated[
         int, Field(ge=0, lt=2**32), Setting("Seeds the search, fits and metrics.", "--seed N", (*TABLE, "config"))
     ] = 0

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.references import scored
-from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.evaluation.record import Evaluation, Segment
 
 
 def evaluation_frame(evaluation: Evaluation) -> pd.DataFrame:
@@ -65,3 +65,13 @@ def column_order(rows: list[dict[str, Any]]) -> list[str]:
     """Every row's keys: those of the fullest row in its order, with parameters and then scores at the end."""
     names = dict.fromkeys(name for row in sorted(rows, key=len, reverse=True) for name in row)
     return sorted(names, key=lambda name: (name.startswith("score/"), name.startswith("param/")))
+
+
+def segments_frame(evaluation: Evaluation) -> pd.DataFrame:
+    """One row per cluster. A trial that was never examined has only the names and sizes."""
+    described = {segment.cluster: segment.model_dump() for segment in evaluation.segments}
+    rows = [
+        {"cluster": number, "name": evaluation.segment_names.get(number), "rows": size} | described.get(number, {})
+        for number, size in evaluation.sizes.items()
+    ]
+    return pd.DataFrame(rows, columns=list(Segment.model_fields))

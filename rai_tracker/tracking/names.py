@@ -29,7 +29,7 @@ def title(run: Run) -> str:
 
 def identifying_tags(run: Run) -> dict[str, str]:
     """Set when the run is created, so that one left unfinished by a kill is found again."""
-    return {KEY: run.key, FAMILY: run.sweep_key or run.key, KIND: run.kind, NAME: run.name}
+    return {KEY: run.key, FAMILY: run.sweep_key or run.key, KIND: run.kind, NAME: run.name, "rai.screened": "true"}
 
 
 def tags(run: Run) -> dict[str, str]:
@@ -51,6 +51,10 @@ def tags(run: Run) -> dict[str, str]:
             "rai.cluster_sizes": " ".join(map(str, evaluation.cluster_sizes)),
             "rai.violations": "; ".join(violation.message for violation in evaluation.violations) or None,
             "rai.error": evaluation.error,
+            # Also when it is empty, or the last name to be removed would stay.
+            "rai.segments": json.dumps(evaluation.segment_names, ensure_ascii=False)
+            if evaluation.agreement is not None or evaluation.segment_names
+            else None,
         }
         if run.kind == "trial":
             found[TRIAL] = str(evaluation.number)

@@ -7,6 +7,7 @@ import hashlib
 import json
 import platform
 import re
+from dataclasses import replace
 from functools import cache
 from importlib import resources
 from importlib.metadata import version
@@ -30,11 +31,16 @@ LOADER = "prediction.serving"
 _OWN_IMPORT = re.compile(r"^(from )rai_tracker\.([\w.]+)(?= import )", re.MULTILINE)
 
 
-def save_pyfunc(files: dict[str, bytes], directory: Path) -> None:
-    """Writes the folder for the files that `Model.to_files` gave."""
+def save_pyfunc(files: dict[str, bytes], directory: Path, *, may_be_registered: bool = False) -> None:
+    """Writes the folder for the files that `Model.to_files` gave.
+
+    Release 1.0 registered a run's own folder. Names would change what such a version answers, so it gets none.
+    """
     stored = Model.from_files(files)
     model = screened_model(stored)
-    files = files if model is stored else model.to_files()
+    if not stored.screened:
+        model = replace(model, names={}) if may_be_registered else model
+        files = model.to_files()
     package, code = _bundled_code()
     example = _example(model)
     table = {"columns": list(example), "data": [list(example.values())]}

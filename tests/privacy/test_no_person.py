@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import rai_tracker
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.prediction.model import FILE_NAMES
 from tests.prediction.people import dataset_of, fitted
@@ -57,7 +58,12 @@ def test_what_the_release_recorded_is_published_without_its_markers(project):
     for reference in ("swept", "scored"):
         here, logged = placed_here_and_by_the_registry(reference, plant.table)
         assert np.array_equal(np.delete(here, plant.marked_rows), np.delete(logged, plant.marked_rows))
+    rai("evaluate", "planted.csv", "--model", "scored", "evaluate.repeats=0")
+    rai("name", "scored", 0, "most")
     assert not leaks(plant, held_by_mlflow())
+    # The release registered this very folder, so its answers keep their form.
+    folder = mlflow_client().get_run(rai_tracker.load("scored").run_id).info.artifact_uri + "/model"
+    assert np.array_equal(mlflow.pyfunc.load_model(folder).predict(plant.table), logged)
 
 
 @pytest.mark.parametrize(

@@ -134,6 +134,7 @@ FINDING_TITLES = {
     "small_groups": "Some groups are too small to audit",
     "no_sensitive_column": "Group fairness was not checked",
     "coded_missing": "Some numbers look like codes for no answer",
+    "segments_changed": "Segments have come or gone",
     "sampled": "Some scores come from a sample",
     "out_of_range": "Numbers are far from those of the fit",
     "drift": "The data has changed since the fit",
