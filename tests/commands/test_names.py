@@ -119,10 +119,11 @@ def test_a_segment_shrunk_to_a_third_keeps_its_number_and_name(named):
         assert ((members["cluster"] == number) & (members["segment"] == NAMES[number])).mean() >= 0.95
 
     rai("name", "q2", 0, "few")
-    assert rai(*command, "search.finalist_seeds=2").json["best"]["segment_names"]["0"] == "few"
+    continued = rai(*command, "search.finalist_seeds=2").json
+    assert continued["best"]["segment_names"]["0"] == "few"
     assert "few" in set(placed("q2", "q2.csv")["segment"])
     refitted = rai("predict", "q2:k=2", "q2.csv", "--output", "placed.csv", "--json").json
-    assert refitted["cluster_sizes"] == rai(*command).json["best_by_clusters"]["2"]["cluster_sizes"]
+    assert refitted["cluster_sizes"] == continued["best_by_clusters"]["2"]["cluster_sizes"]
 
 
 def test_a_gone_segment_leaves_a_hole_and_a_new_one_gets_a_new_number(named):
