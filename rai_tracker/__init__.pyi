@@ -13,6 +13,7 @@ from rai_tracker.metrics.contract import Need as Need
 from rai_tracker.errors import RaiTrackerError as RaiTrackerError
 from rai_tracker.api.results import Result as Result
 from rai_tracker.api.results import Search as Search
+from rai_tracker.api.stored_model import StoredModel as StoredModel
 from rai_tracker.metrics.contract import Undefined as Undefined
 from rai_tracker.comparison.gate import Verdict as Verdict
 
@@ -45,7 +46,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
         Your own config, algorithms and metrics.
     """
 
-def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
+def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, like: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
     """Score one clustering.
 
     Parameters
@@ -110,6 +111,8 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         A team's rules: a YAML of limits keys.
     name
         A name for the run. The same sweep under the same name continues.
+    like
+        Keep this run's segment numbers and names.
     seed
         Seeds the search, fits and metrics.
     training_file
@@ -182,6 +185,20 @@ def history(*, overrides: Sequence[str] = (), store: str | PathLike[str] | None 
         Your own config, algorithms and metrics.
     """
 
+def load(run: str | Result | Search, *, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, training_file: str | PathLike[str] | None = None, config_dir: str | PathLike[str] | None = None) -> StoredModel:
+    """A run's model, with `predict`, `explain`, `to_sql` and `segments`.
+
+        Parameters
+        ----------
+        run
+            A RUN reference, a tracked result or a search.
+        store, experiment, tracking_uri
+            Where to look for it.
+        training_file, config_dir
+            Where its table and your own estimators are, for a trial that has to be fitted again.
+    
+    """
+
 def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), policy: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, output: str | PathLike[str] | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Path:
     """Write one offline page on a run, for the person who signs it off. Gives the page's path.
 
@@ -210,7 +227,7 @@ def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = 
 @overload
 def sweep(data: Any = None, *, multirun: Literal[True], **options: Any) -> list[Search]: ...  # type: ignore[overload-overlap]
 @overload
-def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
     """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
 
     Parameters
@@ -275,6 +292,8 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
         Top partitions to measure again.
     name
         A name for the run. The same sweep under the same name continues.
+    like
+        Keep this run's segment numbers and names.
     seed
         Seeds the search, fits and metrics.
     workers
