@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -16,9 +15,7 @@ from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 
-CLUSTERS, SPLITS = 4, 5
-PEERS = {"ExKMC": ("ExKMC.Tree", "Tree"), "ExShallow": ("ShallowTree.ShallowTree", "ShallowTree")}
-"""Measured too where they are installed."""
+CLUSTERS, SPLITS = 4, 3
 
 
 def cases() -> Iterator[tuple[str, pd.DataFrame, list[str]]]:
@@ -65,6 +62,19 @@ def models(seed: int) -> dict[str, Any]:
     }
 
 
+def peers(points: np.ndarray, kmeans: Any, seed: int) -> dict[str, Any]:
+    """Trees of one leaf per cluster, where the packages ExKMC and ShallowTree are installed."""
+    with suppress(ImportError):
+        from ExKMC.Tree import Tree
+        from ShallowTree.ShallowTree import ShallowTree
+
+        return {
+            "ExKMC": Tree(CLUSTERS).fit(points, kmeans),
+            "ExShallow": ShallowTree(CLUSTERS, random_state=seed).fit(points),
+        }
+    return {}
+
+
 def held_out(table: pd.DataFrame, sensitive: list[str]) -> pd.DataFrame:
     rows = []
     for seed in range(SPLITS):
@@ -72,10 +82,8 @@ def held_out(table: pd.DataFrame, sensitive: list[str]) -> pd.DataFrame:
         dataset = prepare(old, Roles(sensitive=tuple(sensitive))).dataset
         points = dataset.encoder.transform(new).points
         fits = {name: fitted(model, dataset.points, old[sensitive]) for name, model in models(seed).items()}
-        for name, (module, kind) in PEERS.items():
-            with suppress(ImportError):
-                fits[name] = getattr(import_module(module), kind)(CLUSTERS)
-                fits[name].fit(dataset.points, kmeans=fits["k-means"])
+        if len(table) <= 12_000 and len(sensitive) == 1:
+            fits |= peers(dataset.points, fits["k-means"], seed)
         placed = {name: fit.predict(points).astype(int) for name, fit in fits.items()}
         # As fair as can be: what it falls short of 1 is the noise of counting small groups.
         placed["by lot"] = np.random.default_rng(seed).permutation(placed["fair_centres"])
