@@ -120,7 +120,8 @@ def _placed(
     blocks = Rows.of(dataset).take(others).blocks(_PREDICTED_ROWS)
     if _takes_rows(estimator, algorithm, "predict_rows"):
         return np.concatenate([estimator.predict_rows(block) for block in blocks])
-    if hasattr(estimator, "predict") and algorithm.groups == "none" and algorithm.input == "points":
+    needs_no_groups = algorithm.groups == "none" or algorithm.rule == "tree"
+    if hasattr(estimator, "predict") and needs_no_groups and algorithm.input == "points":
         return np.concatenate([estimator.predict(block.points) for block in blocks])
     by_row = np.empty(len(dataset), dtype=np.int64)
     by_row[drawn] = labels

@@ -39,6 +39,13 @@ def test_an_own_rule_places_new_rows_as_the_estimator_does(name, pinned):
     ]
 
 
+def test_rows_past_a_fair_trees_cap_follow_the_tree():
+    frame = overlapping(0, 1500).assign(sex=["F", "M"] * 750)
+    algorithm = replace(load_algorithm("fair_rules"), max_rows=300)
+    model, fit = fitted(algorithm, dataset_of(frame, Roles(sensitive=("sex",))), impact=0.7)
+    assert_array_equal(model.predict(frame.drop(columns="sex")), fit.labels)
+
+
 def test_offsets_are_those_of_fair_kmeans_with_two_columns_and_a_tiny_group():
     def table(seed):
         frame = people(600, seed).assign(faith=lambda rows: np.where(rows.age % 3 == 0, "x", "y"))
