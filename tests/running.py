@@ -110,7 +110,7 @@ def logged_runs(client, condition=""):
 def without_ids(document):
     """A result less what differs between two runs of the same command."""
     if isinstance(document, dict):
-        varying = ("run_id", "name", "tracking_uri")
+        varying = ("run_id", "name", "tracking_uri", "against", "against_reason", "changes")
         return {key: without_ids(value) for key, value in document.items() if key not in varying}
     return [without_ids(item) for item in document] if isinstance(document, list) else document
 

@@ -47,7 +47,7 @@ def test_the_tutorial(project):
         "k=3 (trial",
         "Fair alternative",
         "passes the gate",
-        "not comparable across",
+        "Changed: other rows",
     ):
         assert promise in printed
 

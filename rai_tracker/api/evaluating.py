@@ -11,6 +11,7 @@ from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.checks import check_params, missing_groups
 from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.space import default_params
+from rai_tracker.api.against import Rival, find_rival
 from rai_tracker.api.job import make_job, make_setup
 from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.models import load_model, trusted_config
@@ -78,6 +79,9 @@ def run_evaluation(
             request.store.create()
             publisher = Publisher(request.store, request.connection)
             publisher.check(experiment)
+        rival = Rival()
+        if track or request.settings.against is not None:
+            rival = find_rival(request, table, experiment, None, ask_remote=track and publisher.is_answered)
         observer.began(setup)
         observer.progressed("Scoring")
         try:
@@ -98,6 +102,7 @@ def run_evaluation(
             description=result.description,
             setup=setup,
         )
+        run.progress = rival.progress(run, result.labels, in_this_process(job))
         if track:
             store = request.store
             store.save(

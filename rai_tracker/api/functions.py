@@ -16,7 +16,7 @@ from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import scored
 from rai_tracker.errors import ConfigError
-from rai_tracker.reporting.frames import history_frame, trials_frame
+from rai_tracker.reporting.frames import history_frame, progress_row, trials_frame
 
 
 @with_settings
@@ -60,7 +60,7 @@ def evaluate(
         labels = model
     if isinstance(labels, str | PathLike):
         options["labels"], labels = labels, None
-    request = request_of(data, overrides, options | {"model": run})
+    request = request_of(data, overrides, _with_references(options | {"model": run}))
     record, placed = run_evaluation(request, Observer(), estimator=estimator, labels=labels, track=track)
     return Result(scored(record), record, request.store, placed)
 
@@ -77,7 +77,7 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) ->
     from rai_tracker.api.multirun import is_multirun, members
     from rai_tracker.api.sweeping import run_sweep
 
-    request = request_of(data, overrides, options)
+    request = request_of(data, overrides, _with_references(options))
     if is_multirun(request):
         return [Search(member.run(Observer()), member.request) for member in members(request)]
     return Search(run_sweep(request, Observer()), request)
@@ -99,7 +99,8 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), **optio
     if isinstance(comparison, Leaderboard):
         return frame.assign(objective=comparison.values)
     changes = [pairing.differences.get("rai") for pairing in comparison.pairings]
-    return frame.assign(
+    progress = pd.DataFrame(map(progress_row, [None, *(pairing.progress for pairing in comparison.pairings)]))
+    return pd.concat([frame, progress.set_axis(frame.index)], axis=1).assign(
         rai_change=[None, *(change and change.change for change in changes)],
         exceeds_noise=[None, *(change and change.exceeds_noise for change in changes)],
         comparable=[True, *(pairing.comparable for pairing in comparison.pairings)],
@@ -131,9 +132,7 @@ def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = ()
     from rai_tracker.api.gating import run_gate
 
     options["store"] = _store([run], options)
-    if options.get("baseline") is not None:
-        options["baseline"] = _reference(options["baseline"])
-    return run_gate(request_of(None, overrides, options), _reference(run))[1]
+    return run_gate(request_of(None, overrides, _with_references(options)), _reference(run))[1]
 
 
 @with_settings
@@ -179,6 +178,10 @@ def load(
     request = request_of(None, (), place | {"training_file": training_file, "config_dir": config_dir})
     with request.connection.environment():
         return StoredModel(request, request.run(_reference(run)))
+
+
+def _with_references(options: dict[str, Any]) -> dict[str, Any]:
+    return options | {key: _reference(options[key]) for key in ("against", "baseline") if options.get(key) is not None}
 
 
 def _reference(run: str | Result | Search) -> str:

@@ -21,5 +21,8 @@ def run_history(request: Request, *, chart_in_store: bool) -> tuple[list[Step], 
         chart = request.store.root / "charts" / f"history-{digest(steps[0].run.experiment)[:8]}.svg"
         chart.parent.mkdir(exist_ok=True)
     if chart is not None:
-        chart.write_bytes(trend_svg([step.run for step in steps]).encode())
+        drawn = [
+            s.run if s.progress is s.run.progress else s.run.model_copy(update={"progress": s.progress}) for s in steps
+        ]
+        chart.write_bytes(trend_svg(drawn).encode())
     return steps, chart

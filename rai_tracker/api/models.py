@@ -36,6 +36,20 @@ def trusted_config(request: Request, run: Run, sections: Iterable[str]) -> dict[
     return config
 
 
+def as_it_ran(request: Request, run: Run, sections: Iterable[str]) -> Request:
+    """A request for the run's own table, with these sections of its config."""
+    config = trusted_config(request, run, sections)
+    file = _training_file(request, run)
+    flags = {"data.file": file and str(file), "data.legacy_reading": config["data"].get("legacy_reading", True)}
+    return Request(
+        preset=config,
+        flags=flags,
+        config_dir=request.config_dir,
+        data=request.data,
+        added_columns=request.added_columns,
+    )
+
+
 def _refitted(request: Request, run: Run) -> Model:
     from rai_tracker.algorithms.fit import Candidate
     from rai_tracker.api.table import open_table
@@ -46,21 +60,13 @@ def _refitted(request: Request, run: Run) -> Model:
     evaluation = scored(run)
     if evaluation.status == "failed":
         raise RunError(f"{run.name} failed ({evaluation.error}), so it has no model.")
-    config = trusted_config(request, run, ("format", "seed", "data", "params", "limits", "scoring", "algorithm"))
-    file = _training_file(request, run)
-    flags = {"data.file": file and str(file), "data.legacy_reading": config["data"].get("legacy_reading", True)}
-    original = Request(
-        preset=config,
-        flags=flags,
-        config_dir=request.config_dir,
-        data=request.data,
-        added_columns=request.added_columns,
-    )
+    original = as_it_ran(request, run, ("format", "seed", "data", "params", "limits", "scoring", "algorithm"))
     logger.info("%s has no stored model, so it is being fitted again.", run.name)
     dataset, settings = open_table(original).prepared.dataset, original.settings
     if dataset.data_id != evaluation.data_id:
         raise RunError(
-            f"{file or 'This table'} is not the data that {run.name} was fitted on. Give that as --training-file."
+            f"{settings.data.file or 'This table'} is not the data that {run.name} was fitted on. "
+            "Give that as --training-file."
         )
     with importable(request.config_dir):
         algorithm = build_algorithm(evaluation.algorithm, settings.algorithm[evaluation.algorithm])

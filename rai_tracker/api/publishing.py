@@ -72,9 +72,14 @@ def published(request: Request, run: Run) -> Run:
     return request.catalog.load(run)
 
 
-def leaderboard_links(request: Request, reference: str, server: str) -> dict[str, str]:
+def ui_links(request: Request, reference: str, server: str) -> dict[str, str]:
+    """To the run's page and its views, which are mended first."""
+    from rai_tracker.tracking.mending import mend
     from rai_tracker.tracking.views import links
 
     run = published(request, request.run(reference))
+    family = (run.kind == "trial" and request.catalog.sweep_of(run)) or run
     with request.connection.calling():
-        return links(server, request.connection.client.get_run(run.run_id).info.experiment_id, run)
+        experiment_id = request.connection.client.get_run(run.run_id).info.experiment_id
+    mend(request.connection, request.catalog, experiment_id, family)
+    return links(server, experiment_id, run)

@@ -11,7 +11,7 @@ from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.policy_checks import own_verdict, policy_verdict
 from rai_tracker.comparison.references import selected
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
-from rai_tracker.reporting.documents import evaluation_document, sweep_document
+from rai_tracker.reporting.documents import evaluated_document, evaluation_document, sweep_document
 from rai_tracker.reporting.frames import evaluation_frame, trials_frame
 from rai_tracker.reporting.html.notebook import notebook_html
 from rai_tracker.store.runs import Run
@@ -46,6 +46,7 @@ class Result:
         """`run` is the evaluation's own record, or else its sweep's, and then the store holds the rest."""
         vars(self).update(dict(evaluation))
         self.store = store.root
+        self.against = run.progress.against if run.progress and run.kind != "sweep" else None
         self._evaluation, self._run, self._store, self._labels = evaluation, run, store, labels
 
     @property
@@ -64,7 +65,7 @@ class Result:
         return evaluation_frame(self._evaluation)
 
     def to_dict(self) -> dict[str, Any]:
-        return evaluation_document(self._evaluation)
+        return evaluation_document(self._evaluation) if self._run.kind == "sweep" else evaluated_document(self._run)
 
     def _record(self) -> Run:
         if self._run.kind != "sweep":
@@ -91,6 +92,7 @@ class Search:
         self.run_id, self.name, self.experiment = sweep.run_id, sweep.name, sweep.experiment
         self.store, self.tracking_uri = request.store.root, request.connection.address
         self.objective, self.structure, self.findings = outcome.objective, outcome.structure, outcome.findings
+        self.against = sweep.progress and sweep.progress.against
         self.best = None if outcome.best is None else self._result(outcome.best)
         self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
         self.finalists = [self._result(finalist) for finalist in outcome.finalists]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
+from rai_tracker.api.against import Rival, find_rival
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
 from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.observer import Observer
@@ -127,10 +128,11 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             coverage_every=search.coverage_every,
         )
         proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
-        is_done = _is_done(sweep, plan)
+        is_done, rival = _is_done(sweep, plan), Rival()
         if not is_done:
+            rival = find_rival(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
-            sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", **git_state()})
+            sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", "progress": None, **git_state()})
             store.save(sweep, file=plan.table.seen_from(store.root))
             cleanup.callback(_mark_if_unfinished, store, sweep.key)
         publisher.start(sweep.key)
@@ -161,7 +163,7 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             stopped = coordinator.run(search.trials, plan.deadline)
             if not is_done:
                 observer.progressed("Measuring the finalists again")
-                finish.conclude(stopped)
+                finish.conclude(stopped, rival.progress)
         except KeyboardInterrupt:
             pool.abandon()
             raise SweepInterrupted(sweep.model_copy(update={"outcome": finish.provisional()})) from None
@@ -173,7 +175,10 @@ def _is_done(sweep: Run, plan: _Plan) -> bool:
     settings = plan.request.settings
     if sweep.state != "finished" or sweep.setup is None or sweep.outcome is None:
         return False
-    if sweep.setup.policy != plan.setup.policy:
+    if sweep.setup.policy != plan.setup.policy or settings.against not in (
+        None,
+        sweep.progress and sweep.progress.asked,
+    ):
         return False
     return sweep.outcome.stopped != "time_limit" and sweep.setup.config["search"] == settings.search.model_dump(
         mode="json"

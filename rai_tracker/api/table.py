@@ -11,8 +11,10 @@ import pyarrow
 from rai_tracker.api.request import Request
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.demo import demo_table
+from rai_tracker.data.files.sources import Source
 from rai_tracker.data.files.writing import refuse_overwrite, write_labels
 from rai_tracker.data.prepare import Prepared, prepare
+from rai_tracker.data.settings import ReadOptions
 
 _WRAPPERS = (".gz", ".zip")
 
@@ -20,6 +22,8 @@ _WRAPPERS = (".gz", ".zip")
 @dataclass(frozen=True, kw_only=True, eq=False)
 class OpenTable:
     prepared: Prepared
+    source: Source
+    reading: ReadOptions
     name: str
     """The file's name, or what stands in for it."""
     file: Path | None
@@ -58,8 +62,9 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
         refuse_overwrite(
             output, [Path(p) for p in (file, labels, request.preset, settings.policy) if isinstance(p, str | Path)]
         )
+    source = demo_table() if is_demo else file or request.data
     prepared = prepare(
-        demo_table() if is_demo else file or request.data,
+        source,
         roles,
         settings.scoring.space,
         settings.data,
@@ -71,4 +76,12 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
     )
     pyarrow.default_memory_pool().release_unused()  # Or the parsed text stays resident for the whole sweep.
     name = "diabetes" if is_demo else file.name if file else "table"
-    return OpenTable(prepared=prepared, name=name, file=file and file.resolve(), is_demo=is_demo, labels_output=output)
+    return OpenTable(
+        prepared=prepared,
+        source=source,
+        reading=settings.data,
+        name=name,
+        file=file and file.resolve(),
+        is_demo=is_demo,
+        labels_output=output,
+    )

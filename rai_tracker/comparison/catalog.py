@@ -20,6 +20,7 @@ T = TypeVar("T")
 class RemoteSource(Protocol):
     def last_experiment(self) -> str | None: ...
     def top_level(self, experiment: str | None) -> list[Run]: ...
+    def newest_within_limits(self, experiment: str) -> list[Run]: ...
     def matching(self, text: str) -> list[Run]: ...
     def trial(self, sweep: Run, number: int) -> Run | None: ...
     def sweep_of(self, trial: Run) -> Run | None: ...
@@ -61,6 +62,15 @@ class Catalog:
             runs = self._with_remote(local, lambda remote: remote.top_level(experiment))
             self._top_level[experiment] = sorted(runs, key=lambda run: run.time)
         return self._top_level[experiment]
+
+    def newest_within_limits(self, experiment: str, besides: str | None, *, ask_remote: bool) -> Run | None:
+        """The whole record. `besides` is the key of a run that does not count."""
+        local = self.store and self.store.newest_within_limits(experiment, besides)
+        found = self._with_remote(
+            [local] if local else [], lambda remote: remote.newest_within_limits(experiment) if ask_remote else []
+        )
+        newest = max((run for run in found if run.key != besides), key=lambda run: run.time, default=None)
+        return newest and self.load(newest)
 
     def matching(self, text: str, is_meant: Callable[[Run], bool] = lambda run: True) -> list[Run]:
         """The runs with this name, or else with an id that starts so.
@@ -115,6 +125,9 @@ class Catalog:
         if self.store and self.is_local(run):
             return self.store.model(run.key)
         return self._remote.model(run) if self._remote else {}
+
+    def can_load(self, head: Run) -> bool:
+        return self._remote is not None or self.is_local(head)
 
     def is_local(self, run: Run) -> bool:
         return bool(self.store and self.store.head(run.key))

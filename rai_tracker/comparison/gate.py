@@ -1,11 +1,14 @@
 """The checks by which CI stops a change that made a clustering worse."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
+from rai_tracker.comparison.against import from_records
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError, suggestion
+from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Evaluation, Record
+from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
 
 _ROUNDING = 1e-12
@@ -22,6 +25,8 @@ class Check(Record):
 class Verdict(Record):
     passed: bool
     checks: list[Check]
+    against: Against | None = None
+    """The baseline, on the run's table and scoring."""
 
     def __bool__(self) -> bool:
         """Or `assert gate(...)` could never fail."""
@@ -35,8 +40,14 @@ class PolicedVerdict(Verdict):
 
 
 def gate(
-    run: Run, floors: Mapping[str, float], baseline: Run | None, tolerance: float, watch: Sequence[str]
+    run: Run,
+    floors: Mapping[str, float],
+    baseline: Run | None,
+    tolerance: float,
+    watch: Sequence[str],
+    remeasure: Callable[[Run, Run], Against] | None = None,
 ) -> Verdict:
+    """`remeasure` scores a baseline of other data or scoring on the run's. Without it, such a one is refused."""
     if run.evaluation is None and run.state == "finished":
         check = Check(name="limits", value=None, bound=0, passed=False, message="no trial met the limits")
         return Verdict(passed=False, checks=[check])
@@ -54,17 +65,39 @@ def gate(
         )
     ]
     checks += [_floor(key, _score(run, evaluation, key), floor, "the floor") for key, floor in floors.items()]
+    against = None
     if baseline is not None:
         before = scored(baseline)
-        if reason := incomparability(before, evaluation):
-            raise RunError(f"The baseline {baseline.name} has {reason}, so its scores say nothing about {run.name}.")
+        if (reason := incomparability(before, evaluation)) and remeasure is None:
+            raise RunError(
+                f"The baseline {baseline.name} has {reason}, so its scores say nothing about {run.name}. "
+                f"To score its model on the table and scoring of {run.name}, add --remeasure."
+            )
         if before.status != "ok":
             raise RunError(f"The baseline {baseline.name} is {before.status}, so its scores are no standard to meet.")
-        for key in watch:
-            standard = _score(baseline, before, key) or 0.0
-            source = f"{baseline.name}'s {standard:.3f} less {tolerance:g}"
-            checks.append(_floor(f"{key} against baseline", _score(run, evaluation, key), standard - tolerance, source))
-    return Verdict(passed=all(check.passed for check in checks), checks=checks)
+        if reason and remeasure and evaluation.status != "failed":
+            against = remeasure(run, baseline)
+            standards = {key: _remeasured_score(against, key) for key in watch}
+        else:
+            against = from_records(run, baseline).against
+            standards = {key: _score(baseline, before, key) or 0.0 for key in watch}
+        for key, standard in standards.items():
+            source = f"{baseline.name}'s {standard:.3f}{' on this table' * bool(reason)} less {tolerance:g}"
+            check = _floor(f"{key} against baseline", _score(run, evaluation, key), standard - tolerance, source)
+            if not check.passed and against and against.verdict == "trade":
+                check.message += f"; a trade for {listed(against.traded_for)}, which a larger --tolerance accepts"
+            checks.append(check)
+    return Verdict(passed=all(check.passed for check in checks), checks=checks, against=against)
+
+
+def _remeasured_score(against: Against, key: str) -> float:
+    name = key.removeprefix("score/").removeprefix("aspect/")
+    if (score := against.score_of(name)) is None:
+        known = ["rai", "min_aspect", *against.aspects, *against.scores]
+        raise RunError(
+            f"gate.watch names {key!r}, which was not measured again on {against.name}. {suggestion(name, known)}"
+        )
+    return score
 
 
 def _score(run: Run, evaluation: Evaluation, key: str) -> float | None:

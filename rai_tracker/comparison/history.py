@@ -1,19 +1,26 @@
 """An experiment's winners and evaluations over time."""
 
+from rai_tracker.comparison.against import from_records
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.references import experiment_runs, scored
 from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.record import Record
+from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Run
+
+MOST_RECONSTRUCTED = 50
+"""Each takes two whole records, so only the latest runs without a stored comparison get one."""
 
 
 class Step(Record):
     run: Run
     change: float | None = None
-    """In `rai`, from the run before."""
+    """In `rai`, from the run before, where data and scoring are the same."""
     break_reason: str | None = None
-    """Why this run cannot be compared with the one before."""
+    """Why this run's own scores cannot be compared with those of the one before."""
+    progress: Progress | None = None
+    """As the run stored it, or else what the records tell."""
 
 
 def history(catalog: Catalog, experiment: str | None) -> list[Step]:
@@ -21,10 +28,14 @@ def history(catalog: Catalog, experiment: str | None) -> list[Step]:
     runs = catalog.detailed([run for run in experiment_runs(catalog, experiment) if run.evaluation is not None])
     if not runs:
         raise RunError("No sweep of this experiment has a winner yet, and it has no evaluation.")
-    steps = [Step(run=run) for run in runs]
+    steps = [Step(run=run, progress=run.progress) for run in runs]
     for before, step in zip(map(scored, runs), steps[1:], strict=False):
         now = scored(step.run)
         step.break_reason = incomparability(before, now)
         if step.break_reason is None and before.rai is not None and now.rai is not None:
             step.change = now.rai - before.rai
+    unmeasured = [place for place, run in enumerate(runs) if place and not (run.progress and run.progress.since)]
+    for place in unmeasured[-MOST_RECONSTRUCTED:]:
+        earlier, run = (run if run.setup else catalog.load(run) for run in runs[place - 1 : place + 1])
+        steps[place].progress = from_records(run, earlier)
     return steps

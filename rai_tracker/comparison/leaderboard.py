@@ -8,7 +8,7 @@ from rai_tracker.evaluation.identity import digest
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import Evaluation, Record
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Setup
 
 
 class Leaderboard(Record):
@@ -20,6 +20,11 @@ class Leaderboard(Record):
     """The objective of each."""
     left_out: int
     """Rejected and failed trials."""
+
+
+def objective_of(setup: Setup) -> Objective:
+    logged = setup.config["objective"]
+    return Objective(**logged | {"aspects": tuple(logged["aspects"])})
 
 
 def leaderboard(
@@ -38,7 +43,7 @@ def leaderboard(
                 reason = trial.not_applicable.get(key, "it is measured only for finalists unless a sweep names it")
                 raise ConfigError(f"The trials of {sweep.name} have no {key} to rank by: {reason}.")
     ranked = objective.ranked([limits.judged(trial) for trial in measured])
-    if reweighted or objective != Objective(**config["objective"] | {"aspects": tuple(config["objective"]["aspects"])}):
+    if reweighted or objective != objective_of(sweep.setup):
         ranked = [trial.model_copy(update={"confirmed": None, "tied_with_best": None}) for trial in ranked]
     elif sweep.evaluation is not None:
         winner = sweep.evaluation.number

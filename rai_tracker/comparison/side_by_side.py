@@ -1,39 +1,21 @@
 """Runs side by side, each set against the first."""
 
-import math
 from collections.abc import Sequence
-from statistics import variance
 from typing import Any
 
-import numpy as np
-
+from rai_tracker.comparison.against import counted_scores, from_records
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.configs import config_differences
+from rai_tracker.comparison.movement import Movement, movement
+from rai_tracker.comparison.noise import Difference, differences
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.evaluation.aspects import Weights, aggregate
-from rai_tracker.evaluation.limits import UNDEFINED
 from rai_tracker.evaluation.record import Evaluation, Record
-from rai_tracker.evaluation.repeats import critical_t, repeated_evaluations
+from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Run, Setup
 
 # Shown as parameters, or no cause of a difference in score.
 _UNSHOWN = ("params.", "algorithms", "execution.", "scoring.families", "evaluate.", "format")
-
-
-class Difference(Record):
-    change: float
-    noise: float | None = None
-    """The most that other metric seeds would move it, 19 times in 20; None if neither run was measured again."""
-    exceeds_noise: bool | None = None
-
-
-class Movement(Record):
-    """Rows by their cluster in the first run (down) and in the other (across)."""
-
-    from_clusters: list[int]
-    to_clusters: list[int]
-    rows: list[list[int]]
-    adjusted_rand: float
 
 
 class Pairing(Record):
@@ -44,6 +26,8 @@ class Pairing(Record):
     """Both runs' totals and aspects over the metrics that they share, where one lacks some."""
     differences: dict[str, Difference] = {}
     movement: Movement | None = None
+    progress: Progress | None = None
+    """What was changed since the first run, and the first one's model on this run's table and ruler, where known."""
 
 
 class SideBySide(Record):
@@ -58,7 +42,8 @@ def side_by_side(catalog: Catalog, runs: Sequence[Run]) -> SideBySide:
     labels = [catalog.labels(holder) for holder in holders]
     pairings = [_pairing(runs[0], run) for run in runs[1:]]
     for pairing, run, other in zip(pairings, runs[1:], labels[1:], strict=True):
-        if labels[0] is not None and other is not None and _same_rows(_setup(runs[0]), _setup(run)):
+        pairing.progress = from_records(run, runs[0])
+        if labels[0] is not None and other is not None and _same_rows(runs[0], run):
             pairing.movement = movement(labels[0], other)
     configs = [_setup(run).config for run in runs]
     in_all = set.intersection(*(set(config["algorithm"]) for config in configs))
@@ -79,25 +64,14 @@ def incomparability(first: Evaluation, second: Evaluation) -> str | None:
     return " and ".join(changed) or None
 
 
-def movement(before: np.ndarray, after: np.ndarray) -> Movement:
-    (old, old_codes), (new, new_codes) = (np.unique(labels, return_inverse=True) for labels in (before, after))
-    table = np.bincount(old_codes * len(new) + new_codes, minlength=len(old) * len(new)).reshape(len(old), -1)
-    both, first, second, every = (
-        float(np.sum(counts * (counts - 1.0) / 2)) for counts in (table, table.sum(1), table.sum(0), table.sum())
-    )
-    # Written out, as importing scikit-learn for it would double the time that `compare` takes.
-    chance, most = first * second / every, (first + second) / 2
-    rand = 1.0 if most == chance else (both - chance) / (most - chance)
-    return Movement(from_clusters=old.tolist(), to_clusters=new.tolist(), rows=table.tolist(), adjusted_rand=rand)
-
-
 def _setup(run: Run) -> Setup:
     assert run.setup is not None
     return run.setup
 
 
-def _same_rows(first: Setup, second: Setup) -> bool:
-    return first.data_id == second.data_id
+def _same_rows(first: Run, second: Run) -> bool:
+    measured = (from_records(*pair).against for pair in ((first, second), (second, first)))
+    return _setup(first).data_id == _setup(second).data_id or any(a and a.basis == "labels" for a in measured)
 
 
 def _pairing(first: Run, second: Run) -> Pairing:
@@ -106,7 +80,7 @@ def _pairing(first: Run, second: Run) -> Pairing:
         return Pairing(comparable=False, reason=f"{failed[0]} failed")
     weights = _setup(first).scoring["weights"]
     if (reason := incomparability(*evaluations)) is None:
-        return Pairing(comparable=True, differences=_differences(evaluations, weights))
+        return Pairing(comparable=True, differences=differences(evaluations, weights))
     if (unshared := _unshared_metrics(first, second)) is None:
         return Pairing(comparable=False, reason=reason)
     narrowed = [_without(evaluation, unshared, weights) for evaluation in evaluations]
@@ -114,7 +88,7 @@ def _pairing(first: Run, second: Run) -> Pairing:
         comparable=True,
         reason=f"compared on the metrics that both have, leaving out {', '.join(sorted(unshared))}",
         shared=[{"rai": e.rai or 0.0, "min_aspect": e.min_aspect or 0.0, **e.aspects} for e in narrowed],
-        differences=_differences(narrowed, weights),
+        differences=differences(narrowed, weights),
     )
 
 
@@ -132,24 +106,6 @@ def _unshared_metrics(first: Run, second: Run) -> set[str] | None:
 
 
 def _without(evaluation: Evaluation, metrics: set[str], weights: Weights) -> Evaluation:
-    undefined = {name: 0.0 for name, why in evaluation.not_applicable.items() if why.startswith(UNDEFINED)}
-    scores = {name: score for name, score in (undefined | evaluation.scores).items() if name not in metrics}
+    scores = {name: score for name, score in counted_scores(evaluation).items() if name not in metrics}
     repeats = {name: again for name, again in evaluation.repeats.items() if name not in metrics}
     return evaluation.model_copy(update={"scores": scores, "repeats": repeats, **aggregate(scores, weights)._asdict()})
-
-
-def _differences(pair: Sequence[Evaluation], weights: Weights) -> dict[str, Difference]:
-    first, second = pair
-    rounds = [repeated_evaluations(e, weights, len(next(iter(e.repeats.values())))) for e in pair if e.repeats]
-    differences = {}
-    for key in ("rai", "min_aspect", *first.aspects, *first.scores):
-        before, after = first.score_of(key), second.score_of(key)
-        if before is None or after is None:
-            continue
-        difference = differences[key] = Difference(change=after - before)
-        if rounds:
-            # Each score is a single draw. A run that was not measured again is taken to be as noisy as the other.
-            spread = sum(variance(e.score_of(key) or 0.0 for e in again) for again in rounds) * 2 / len(rounds)
-            difference.noise = critical_t(sum(len(again) - 1 for again in rounds)) * math.sqrt(spread)
-            difference.exceeds_noise = abs(difference.change) > difference.noise + 1e-12
-    return differences

@@ -128,6 +128,9 @@ class Gate(Section):
     ] = {}
     baseline: Annotated[str | None, Setting("rai may not fall below this run's.", "--baseline RUN", GATE)] = None
     tolerance: Annotated[NonNegativeFloat, Setting("How far it may fall all the same.", "--tolerance X", GATE)] = 0.01
+    remeasure: Annotated[
+        bool, Setting("Score a baseline of other data or scoring on this run's.", "--remeasure", GATE)
+    ] = False
     watch: Annotated[Names, Setting("The scores that may not fall below the baseline's.")] = ("rai",)
 
 
@@ -138,7 +141,12 @@ class Predict(Section):
     explain: Annotated[bool, Setting("Add the columns why and runner_up.", "--explain", ("predict",))] = False
     training_file: Annotated[
         str | None,
-        Setting("Where the run's table is now, to refit it.", "--training-file FILE", REFITTING, functions=FITTING),
+        Setting(
+            "Where the run's table is now, to refit it.",
+            "--training-file FILE",
+            (*REFITTING, *GATE),
+            functions=(*FITTING, *GATE),
+        ),
     ] = None
 
 
@@ -182,6 +190,10 @@ class Settings(Section):
         Setting("A name for the run. The same sweep under the same name continues.", "--name NAME", FITTING),
     ] = None
     like: Annotated[str | None, Setting("Keep this run's segment numbers and names.", "--like RUN", FITTING)] = None
+    against: Annotated[
+        str | None,
+        Setting("The model to beat; by default the experiment's last. none skips it.", "--against RUN", FITTING),
+    ] = None
     seed: Annotated[
         int, Field(ge=0, lt=2**32), Setting("Seeds the search, fits and metrics.", "--seed N", (*TABLE, "config"))
     ] = 0

@@ -4,6 +4,7 @@ from rai_tracker.evaluation.description import Description, cluster_title
 from rai_tracker.reporting import sheets
 from rai_tracker.reporting.charts.clusters import accuracy_sentence, sizes_svg, tree_svg
 from rai_tracker.reporting.charts.sweep import sweep_charts
+from rai_tracker.reporting.choice import CHOICE_PAGE, choice_html
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.markup import one_line
 from rai_tracker.store.runs import Run
@@ -16,6 +17,8 @@ def run_artifacts(run: Run) -> dict[str, str]:
         files["error.txt"] = f"{one_line(run.evaluation.error or 'Unknown error')}\n"
     elif run.evaluation:
         files["cluster_sizes.csv"] = sheets.sizes_csv(run.evaluation)
+    if run.evaluation and run.evaluation.segments:
+        files["segments.csv"] = sheets.segments_csv(run.evaluation)
     if run.description and run.description.clusters:
         files |= _described(run.description)
     if run.outcome and run.outcome.trials:
@@ -23,6 +26,8 @@ def run_artifacts(run: Run) -> dict[str, str]:
         files |= {f"{name}.svg": svg for name, svg in sweep_charts(run.outcome).items()}
     if run.outcome:
         files["report.html"] = report_html(run)
+    if run.outcome and run.outcome.best and run.state == "finished":
+        files[CHOICE_PAGE] = choice_html(run)
     # Markup would escape whatever a caller adds to it.
     return {name: str(text) for name, text in files.items()}
 

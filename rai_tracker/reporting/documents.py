@@ -14,6 +14,7 @@ from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Run
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
@@ -27,10 +28,24 @@ def policy_field(verdict: Verdict | None) -> dict[str, Any]:
     return {"policy": None if verdict is None else verdict.model_dump(mode="json", include={"passed", "checks"})}
 
 
+def progress_document(progress: Progress | None) -> dict[str, Any]:
+    against = progress and progress.against
+    return {
+        "against": against and against.model_dump(mode="json"),
+        "against_reason": progress and progress.reason,
+        "changes": progress.changes if progress and progress.since else None,
+    }
+
+
+def evaluated_document(run: Run) -> dict[str, Any]:
+    """What `evaluate` prints."""
+    assert run.evaluation is not None
+    return evaluation_document(run.evaluation) | progress_document(run.progress)
+
+
 def run_document(run: Run) -> dict[str, Any]:
     """An entry of `history` or `compare`."""
-    assert run.evaluation is not None
-    return evaluation_document(run.evaluation) | run.model_dump(
+    return evaluated_document(run) | run.model_dump(
         mode="json", include={"run_id", "name", "kind", "experiment", "time", "git_commit", "git_dirty"}
     )
 
@@ -43,17 +58,29 @@ def sweep_document(sweep: Run, tracking_uri: str) -> dict[str, Any]:
         **sweep.outcome.model_dump(mode="json"),
         **sweep.setup.model_dump(mode="json", include={"data_id", "scoring_id", "notes"}),
         **policy_field(own_verdict(sweep)),
+        **progress_document(sweep.progress),
     }
 
 
 def history_document(steps: Sequence[Step]) -> dict[str, Any]:
-    runs = [run_document(step.run) | {"change": step.change, "break_reason": step.break_reason} for step in steps]
+    runs = [
+        run_document(step.run)
+        | {
+            "change": step.change,
+            "break_reason": step.break_reason,
+            "changes": step.progress and step.progress.since and step.progress.changes,
+        }
+        for step in steps
+    ]
     return {"experiment": steps[0].run.experiment, "runs": runs}
 
 
 def side_by_side_document(comparison: SideBySide) -> dict[str, Any]:
     first, *others = map(run_document, comparison.runs)
-    paired = [run | pairing.model_dump(mode="json") for run, pairing in zip(others, comparison.pairings, strict=True)]
+    paired = [
+        run | pairing.model_dump(mode="json", exclude={"progress"}) | progress_document(pairing.progress)
+        for run, pairing in zip(others, comparison.pairings, strict=True)
+    ]
     return {
         "runs": [first, *paired],
         "comparable": all(pairing.comparable for pairing in comparison.pairings),

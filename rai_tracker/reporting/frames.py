@@ -8,6 +8,8 @@ import pandas as pd
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.references import scored
 from rai_tracker.evaluation.record import Evaluation, Segment
+from rai_tracker.reporting.progress import changes_text
+from rai_tracker.store.progress import Progress
 
 
 def evaluation_frame(evaluation: Evaluation) -> pd.DataFrame:
@@ -32,9 +34,21 @@ def trials_frame(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
 
 def history_frame(steps: Sequence[Step]) -> pd.DataFrame:
     """One row per sweep or evaluation, by name."""
-    about = [{"time": step.run.time, "git_commit": step.run.git_commit, "change": step.change} for step in steps]
+    about = [
+        {"time": step.run.time, "git_commit": step.run.git_commit, "change": step.change} | progress_row(step.progress)
+        for step in steps
+    ]
     frame = pd.concat([pd.DataFrame(about), trials_frame([scored(step.run) for step in steps])], axis=1)
     return frame.set_axis(pd.Index([step.run.name for step in steps], name="name"))
+
+
+def progress_row(progress: Progress | None) -> dict[str, Any]:
+    against = progress and progress.against
+    return {
+        "changes": changes_text(progress) if progress and progress.since else None,
+        "against": progress and progress.since,
+        **{f"against/{part}": getattr(against, part, None) for part in ("change", "verdict", "kept_share")},
+    }
 
 
 def trial_row(evaluation: Evaluation) -> dict[str, Any]:

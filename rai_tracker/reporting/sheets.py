@@ -23,6 +23,21 @@ def sizes_csv(evaluation: Evaluation) -> str:
     return _csv(["cluster", "rows", "share"], ([name, rows, round(rows / total, 4)] for name, rows in sizes))
 
 
+def segments_csv(evaluation: Evaluation) -> str:
+    """An outcome takes a column for its mean, or one for each value's share."""
+    rows = [
+        segment.model_dump(exclude={"outcomes"})
+        | {
+            f"outcome/{column}" + f"={value}" * bool(value): figure
+            for column, found in segment.outcomes.items()
+            for value, figure in (found if isinstance(found, dict) else {"": found}).items()
+        }
+        for segment in evaluation.segments
+    ]
+    names = list(dict.fromkeys(name for row in rows for name in row))
+    return _csv(names, ([row.get(name) for name in names] for row in rows))
+
+
 def counts_csv(description: Description, tables: list[CountTable], value_heading: str) -> str:
     """A line per column, cluster and value. `share` is of the cluster's rows; a hidden count has a range instead."""
     names, sizes = [*(c.name for c in description.clusters), ALL_ROWS], [c.rows for c in description.clusters]

@@ -1,8 +1,10 @@
 """How a finished sweep's trials stand, read from its record."""
 
+from typing import NamedTuple
+
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import label
-from rai_tracker.store.runs import Outcome
+from rai_tracker.store.runs import Outcome, Run
 
 
 def objective_label(outcome: Outcome) -> str:
@@ -18,9 +20,37 @@ def objective_values(outcome: Outcome) -> dict[int | None, float | None]:
 
 
 def ranked(outcome: Outcome) -> list[Evaluation]:
-    """The winner, the other finalists, the rest within the limits by objective, then the rejected and the failed."""
-    values = objective_values(outcome)
+    """The winner, the others that could win (finalists first), those passed over, the rejected and the failed."""
+    values, front = objective_values(outcome), set(outcome.pareto_front)
     leaders = {trial.number: trial for trial in (*filter(None, [outcome.best]), *outcome.finalists)}
     rest = [trial for trial in outcome.trials if trial.number not in leaders]
-    rest.sort(key=lambda t: (("ok", "rejected", "failed").index(t.status), -(values[t.number] or 0), -(t.rai or 0)))
-    return [*leaders.values(), *rest]
+    rest.sort(key=lambda t: (t.number not in front, -(values[t.number] or 0), -(t.rai or 0), t.uses_sensitive))
+    winner = outcome.best and outcome.best.number
+    return sorted(
+        [*leaders.values(), *rest],
+        key=lambda t: (t.number != winner, ("ok", "rejected", "failed").index(t.status), t.passed_over is not None),
+    )
+
+
+class Place(NamedTuple):
+    rank: int
+    among: int
+    roles: tuple[str, ...]
+
+
+def chosen(outcome: Outcome) -> dict[str, Evaluation]:
+    """The trials that a sweep names, by role."""
+    named = {"winner": outcome.best, "fair": outcome.fair_alternative, "top": outcome.highest_score}
+    return {role: trial for role, trial in named.items() if trial is not None}
+
+
+def places(sweep: Run) -> dict[int | None, Place]:
+    """By trial number, for those within the limits. A sweep that may still change has none."""
+    if sweep.outcome is None or sweep.state != "finished":
+        return {}
+    holders = [*chosen(sweep.outcome).items(), *(("finalist", trial) for trial in sweep.outcome.finalists)]
+    within = [trial.number for trial in ranked(sweep.outcome) if trial.status == "ok"]
+    return {
+        number: Place(rank, len(within), tuple(role for role, trial in holders if trial.number == number))
+        for rank, number in enumerate(within, start=1)
+    }

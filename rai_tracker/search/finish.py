@@ -11,11 +11,12 @@ from rai_tracker.evaluation.limits import no_winner_finding
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.outcome import best_by_clusters, confirmed, distinct_partitions, fair_alternative
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.pipeline.finishing import finishing
+from rai_tracker.pipeline.finishing import Start, finishing
 from rai_tracker.pipeline.trial import measure_again
 from rai_tracker.prediction.model import Model
 from rai_tracker.search.coordinator import Coordinator
 from rai_tracker.search.pool import awaited
+from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Outcome, Run
 
 
@@ -32,8 +33,8 @@ class Finish:
         trials = self._trials()
         return self._outcome(trials, self.objective.ranked(trials), [], stopped="interrupted")
 
-    def conclude(self, stopped: str) -> Run:
-        """Record the finished sweep."""
+    def conclude(self, stopped: str, progress: Callable[[Run, Any, Start], Progress]) -> Run:
+        """Record the finished sweep. `progress` sets it, with its winner's labels, against the model before."""
         job, store = self.coordinator.job, self.coordinator.store
         trials = self._trials()
         ranked = self.objective.ranked(trials)
@@ -78,6 +79,7 @@ class Finish:
             }
         )
         model = None if best is None else models[best.number]
+        sweep.progress = progress(sweep, best and self._labels(best), self._start)
         store.save(sweep, model={} if model is None else model.to_files())
         return sweep
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 from rai_tracker.evaluation.description import Count, Description
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Record
+from rai_tracker.store.progress import Progress
 
 FORMAT_VERSION = 1
 _FIRST_FINDINGS = [
@@ -116,6 +117,8 @@ class Run(Record):
     setup: Setup | None = None
     """A trial's is kept with its sweep, and filled in when the trial is looked up."""
     outcome: Outcome | None = None
+    progress: Progress | None = None
+    """A sweep's or an evaluation's, against the model before it."""
     proposal: dict[str, Any] | None = None
     """What Optuna needs to replay a trial."""
     screened: bool = False

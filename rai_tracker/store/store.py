@@ -122,6 +122,14 @@ class Store:
         """The heads of sweeps and evaluations; None means those of every experiment."""
         return self._heads("kind != 'trial' AND coalesce(?, experiment) = experiment", experiment)
 
+    def newest_within_limits(self, experiment: str, besides: str | None) -> Run | None:
+        """The head of the experiment's last sweep with a winner, or evaluation that is not rejected."""
+        newest = (
+            "SELECT key FROM runs WHERE kind != 'trial' AND experiment = ? AND key IS NOT ? "
+            "AND json_extract(head, '$.evaluation.status') = 'ok' ORDER BY time DESC LIMIT 1"
+        )
+        return next(iter(self._heads(f"key = ({newest})", experiment, besides)), None)
+
     def matching(self, name: str, id_start: str | None = None) -> list[Run]:
         """Sweeps and evaluations of this name, and any run whose MLflow id starts so."""
         return self._heads(

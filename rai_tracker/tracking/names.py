@@ -2,9 +2,16 @@
 
 import json
 import re
+from dataclasses import asdict
 
+from rai_tracker.comparison.leaderboard import objective_of
+from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.store.runs import Run
+from rai_tracker.reporting.choice import PASSED_OVER, is_tested, segment_text
+from rai_tracker.reporting.figures import score
+from rai_tracker.reporting.progress import changes_text, figure_text, verdict_cell
+from rai_tracker.reporting.standings import Place
+from rai_tracker.store.runs import Run, Setup
 
 KEY = "rai.key"
 FAMILY = "rai.family"
@@ -17,14 +24,34 @@ DATA_ID = "rai.data_id"
 SCORING_ID = "rai.scoring_id"
 GIT_COMMIT = "mlflow.source.git.commit"
 GIT_DIRTY = "rai.git_dirty"
+NOTE = "mlflow.note.content"
+RUN_NAME = "mlflow.runName"
+RANK = "rank"
+ROLE = "rai.role"
+SCORE = "rai.score"
+CHANGED = "rai.changed"
 RECORD_FILE = "record.json"
 MODEL_FOLDER = "model"
 
 _LONGEST_VALUE = 5_000
+_FIGURES = {"disparate_impact": "rai.impact", "cluster_stability": "rai.stability", "outcome_separation": "rai.outcome"}
 
 
-def title(run: Run) -> str:
-    return run.evaluation.title if run.evaluation is not None and run.kind == "trial" else run.name
+def title(run: Run, place: Place | None = None) -> str:
+    """A reload costs a view its columns, so a trial's name leads with what they would say."""
+    if (trial := run.evaluation) is None or run.kind != "trial":
+        return run.name
+    model = f"{trial.title} #{trial.number}"
+    if trial.status != "ok":
+        return f"{trial.violations[0].reason}: {model}" if trial.violations else model
+    named = "" if place is None else next((f" {role}" for role in place.roles if role != "finalist"), "")
+    model += f" ({PASSED_OVER[trial.passed_over]})" if trial.passed_over else ""
+    assert run.setup is not None
+    objective = objective_of(run.setup)
+    value = trial.rai if objective.name == "disparate_impact" else objective.value(trial)
+    impact = trial.scores.get("disparate_impact")
+    figures = score(value) + ("" if impact is None else f" DI {figure_text('disparate_impact', impact)}")
+    return f"{f'{place.rank}.{named} ' if place else ''}{figures} {model}"
 
 
 def identifying_tags(run: Run) -> dict[str, str]:
@@ -56,6 +83,7 @@ def tags(run: Run) -> dict[str, str]:
             if evaluation.agreement is not None or evaluation.segment_names
             else None,
         }
+        found |= readable_tags(run)
         if run.kind == "trial":
             found[TRIAL] = str(evaluation.number)
         elif run.kind == "sweep":
@@ -65,7 +93,53 @@ def tags(run: Run) -> dict[str, str]:
                 "rai.winner_params": json.dumps(evaluation.params),
                 "rai.winner_run_id": evaluation.run_id,
             }
+    elif run.outcome is not None:
+        found |= readable_tags(run)
     return {key: value[:_LONGEST_VALUE] for key, value in found.items() if value is not None}
+
+
+def readable_tags(run: Run) -> dict[str, str]:
+    """The views' columns. MLflow prints a metric with all of its digits, and logged metrics stay exact."""
+    assert run.setup is not None
+    found: dict[str, str | None] = {}
+    if (evaluation := run.evaluation) is not None and evaluation.status != "failed":
+        again, objective = evaluation.confirmed, objective_of(run.setup)
+        ranked_by = objective.name.replace("pareto", "rai")
+        found = {
+            SCORE: score(evaluation.rai, 3) if evaluation.status == "ok" else evaluation.status,
+            "rai.objective": None
+            if run.kind == "evaluation"
+            else f"{score(objective.value(evaluation), 3)} {ranked_by}",
+            "rai.model": evaluation.title,
+            **tested(evaluation),
+            "rai.passed_over": evaluation.passed_over,
+            "rai.segments": "; ".join(segment_text(segment) for segment in evaluation.segments) or None,
+            "rai.confirmed": f"{ranked_by} {again.mean:.3f} ±{again.high - again.mean:.3f}" if again else None,
+            **{
+                tag: figure_text(key, evaluation.values[key])
+                for key, tag in _FIGURES.items()
+                if key in evaluation.values
+            },
+        }
+    elif run.outcome is not None:
+        found = {SCORE: "no winner"}
+    if run.natural is not None:
+        found["rai.natural"] = f"{run.natural.clusters} segments" if run.natural.clusters > 1 else "no gap found"
+    if (progress := run.progress) is not None and progress.since is not None:
+        found |= {
+            CHANGED: changes_text(progress),
+            "rai.against": "not compared" if progress.against is None else verdict_cell(progress.against),
+            "rai.against_run": progress.since,
+        }
+    return {key: value[:_LONGEST_VALUE] for key, value in found.items() if value is not None}
+
+
+def place_tags(place: Place | None) -> dict[str, str]:
+    return {ROLE: ",".join(place.roles)} if place and place.roles else {}
+
+
+def tested(evaluation: Evaluation) -> dict[str, str]:
+    return {"rai.tested": "yes" if is_tested(evaluation) else "not tested"}
 
 
 def params(run: Run) -> dict[str, str]:
@@ -73,13 +147,43 @@ def params(run: Run) -> dict[str, str]:
     if run.kind == "sweep" or run.evaluation is None:
         config = run.setup.config
         found = {"objective": config["objective"]["name"], "scoring": config["scoring"]["name"], "seed": config["seed"]}
+        found |= _choices(run.setup) if run.kind == "sweep" else {}
     else:
         found = {**run.evaluation.params, "algorithm": run.evaluation.algorithm}
         if "algorithm" in run.evaluation.params:  # As k-means has one.
             found["estimator.algorithm"] = run.evaluation.params["algorithm"]
-    return {
-        re.sub(r"[^\w.\-]", "_", key, flags=re.ASCII)[:250]: str(value)[:_LONGEST_VALUE] for key, value in found.items()
+    return {param_key(key): str(value)[:_LONGEST_VALUE] for key, value in found.items()}
+
+
+def param_key(name: str) -> str:
+    return re.sub(r"[^\w.\-]", "_", name, flags=re.ASCII)[:250]
+
+
+def _choices(setup: Setup) -> dict[str, str]:
+    """What a person changes between sweeps."""
+    data, limits = setup.config["data"], setup.config["limits"]
+    usual = asdict(Limits())
+    found = {
+        "features": [column.name for column in setup.columns if column.role == "feature"],
+        "dropped": [column.name for column in setup.columns if column.role == "dropped"],
+        "sensitive": setup.sensitive,
+        "transforms": [f"{kind}({column})" for column, kind in data.get("transform", {}).items()],
+        "weights": [f"{column}={weight:g}" for column, weight in data.get("weight", {}).items()],
+        "limits": [
+            *(f"{key}>={floor:g}" for key, floor in limits["at_least"].items()),
+            *(
+                f"{key}={value}"
+                for key, value in limits.items()
+                if key != "at_least" and not _same(value, usual.get(key))
+            ),
+        ],
+        "algorithms": setup.config["algorithms"],
     }
+    return {key: ", ".join(parts) or ("default" if key == "limits" else "none") for key, parts in found.items()}
+
+
+def _same(logged: object, default: object) -> bool:
+    return logged == default or not (logged or default)
 
 
 def metrics(run: Run) -> dict[str, float]:
@@ -88,7 +192,15 @@ def metrics(run: Run) -> dict[str, float]:
         statuses = [trial.status for trial in run.outcome.trials]
         found |= {f"trials/{status}": statuses.count(status) for status in ("ok", "rejected", "failed")}
         found |= {} if run.outcome.structure is None else {"structure": run.outcome.structure}
-    return found
+    found |= {} if run.natural is None else {"natural/clusters": run.natural.clusters}
+    return found | progress_metrics(run)
+
+
+def progress_metrics(run: Run) -> dict[str, float]:
+    if not (against := run.progress and run.progress.against) or against.verdict == "rejected":
+        return {}
+    found = {"against/change": against.change, "against/rai": against.rai, "against/kept_share": against.kept_share}
+    return {key: value for key, value in found.items() if value is not None}
 
 
 def evaluation_metrics(evaluation: Evaluation) -> dict[str, float]:

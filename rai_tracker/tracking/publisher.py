@@ -36,6 +36,10 @@ class Publisher:
         except TrackingError as error:
             self._report(error)
 
+    @property
+    def is_answered(self) -> bool:
+        return self._trouble is None
+
     def start(self, family: str) -> None:
         writer = FamilyWriter(self._store, self._connection, family)
         self._thread = threading.Thread(target=self._keep_publishing, args=(writer,), daemon=True)

@@ -18,6 +18,7 @@ from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, every_page, find_experiment
 from rai_tracker.tracking.run_files import RunFiles
 
+_NEWEST = 10
 _NOT_A_TRIAL = f"tags.`{names.KIND}` != 'trial'"
 
 
@@ -35,6 +36,15 @@ class MlflowSource:
 
     def top_level(self, experiment: str | None) -> list[Run]:
         return self._search(_NOT_A_TRIAL, experiment)
+
+    def newest_within_limits(self, experiment: str) -> list[Run]:
+        """The last few to start, among which is the last to end."""
+        with self._connection.calling():
+            if (found := find_experiment(self._connection, experiment)) is None:
+                return []
+            condition = f"{_NOT_A_TRIAL} and tags.`{names.STATUS}` = 'ok'"
+            runs = self._connection.client.search_runs([found.experiment_id], condition, max_results=_NEWEST)
+            return [head_of(run, experiment) for run in runs if names.KEY in run.data.tags]
 
     def matching(self, text: str) -> list[Run]:
         # A filter cannot quote every name, so other characters become wildcards and the match is made here.
@@ -106,10 +116,10 @@ class MlflowSource:
                     self._connection.client.search_experiments(max_results=1)
                 experiments = {} if found is None else {found.experiment_id: experiment}
             runs = all_runs(self._connection, list(experiments), condition) if experiments else ()
-            return [_head(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]
+            return [head_of(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]
 
 
-def _head(run: Any, experiment: str) -> Run:
+def head_of(run: Any, experiment: str) -> Run:
     tags = run.data.tags
     evaluation = None
     if tags.get(names.STATUS) in ("ok", "rejected", "failed"):

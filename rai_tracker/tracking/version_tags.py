@@ -24,6 +24,7 @@ def model_tags(evaluation: Evaluation, in_use: Collection[str]) -> dict[str, str
         names.SCORING_ID: evaluation.scoring_id,
         "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
         "rai.findings": findings[:_LONGEST_VALUE],
+        **names.tested(evaluation),
     }
 
 

@@ -1,7 +1,6 @@
 """Writing a family of records to MLflow. Any step may be repeated, and no run is created twice."""
 
 import getpass
-import logging
 import tempfile
 from contextlib import suppress
 from pathlib import Path
@@ -10,10 +9,10 @@ from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunInfo, RunTa
 from mlflow.tracking.context.system_environment_context import SystemEnvironmentContext
 from mlflow.utils.credentials import read_mlflow_creds
 
-from rai_tracker.errors import TrackingError, Unreachable
 from rai_tracker.reporting.artifacts import run_artifacts
 from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
 from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.standings import Place, places
 from rai_tracker.store.ledger import Ledger
 from rai_tracker.store.locks import lock
 from rai_tracker.store.runs import Run
@@ -21,12 +20,11 @@ from rai_tracker.store.store import Store
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment
+from rai_tracker.tracking.mending import save_views
 from rai_tracker.tracking.run_files import RunFiles
 from rai_tracker.tracking.screening import screened
-from rai_tracker.tracking.views import view_tag
+from rai_tracker.tracking.views import note_links
 from rai_tracker.tracking.workspaces import check_home
-
-logger = logging.getLogger(__name__)
 
 
 class FamilyWriter:
@@ -37,6 +35,9 @@ class FamilyWriter:
         self._root = self._store.load(family)
         self._experiment_id: str | None = None
         self._infos: dict[str, RunInfo] = {}
+        self._places = places(self._root)
+        self._with_role: set[str] = set()
+        self._params: set[str] = set()
 
     def publish(self) -> int:
         """Publish what is missing or has changed, and say how many runs that was."""
@@ -45,8 +46,10 @@ class FamilyWriter:
                 if self._experiment_id is None:
                     self._survey()
                 pending = self._ledger.pending(self._root.key)
+                if (keys := {key for key, _ in pending}) & {self._root.key}:
+                    self._renew_root(keys)
                 for key, revision in pending:
-                    self._ledger.mark(key, self._write(self._store.load(key)), revision)
+                    self._ledger.mark(key, self._write(self._loaded(key)), revision)
             except BaseException:
                 self._experiment_id = None  # A request that failed may still have created its run.
                 raise
@@ -60,18 +63,51 @@ class FamilyWriter:
         found = all_runs(self._connection, [self._experiment_id], condition, run_view_type=ViewType.ALL)
         self._infos = {run.data.tags[names.KEY]: run.info for run in found}
         self._ledger.keep_only(self._root.key, {key: info.run_id for key, info in self._infos.items()})
-        if self._ledger.pending(self._root.key):
-            self._save_view(*view_tag(self._root))
+        self._with_role = {run.data.tags[names.KEY] for run in found if names.ROLE in run.data.tags}
+        self._params = {key for run in found if run.data.tags[names.KEY] == self._root.key for key in run.data.params}
 
-    def _save_view(self, tag: str, view: str) -> None:
-        """A view is a convenience, and one that is refused holds back no run."""
-        try:
-            with self._connection.calling():
-                self._connection.client.set_experiment_tag(self._experiment_id, tag, view)
-        except Unreachable:
-            raise
-        except TrackingError as error:
-            logger.warning("The leaderboard's view was not saved, but the runs are published. %s", str(error)[:300])
+    def _renew_root(self, pending: set[str]) -> None:
+        """Its views; and once a sweep has finished, the places of the trials that MLflow already has."""
+        assert self._experiment_id is not None
+        self._root = self._store.load(self._root.key)
+        self._places = places(self._root)
+        save_views(self._connection, self._experiment_id, self._root)
+        for head in self._store.trials(self._root.key) if self._places else ():
+            info = self._find(head)
+            if head.key not in pending and self._place(head) and info and info.lifecycle_stage != "deleted":
+                trial = self._loaded(head.key)
+                self._log(info.run_id, trial, self._standing_tags(trial), [], [])
+
+    def _loaded(self, key: str) -> Run:
+        run = self._store.load(key)
+        if run.kind == "trial":
+            assert self._root.setup is not None and run.evaluation is not None
+            run.setup = self._root.setup.of_trial(run.evaluation)
+        return screened(run)
+
+    def _place(self, run: Run) -> Place | None:
+        return self._places.get(run.evaluation.number) if run.kind == "trial" and run.evaluation else None
+
+    def _standing_tags(self, run: Run) -> dict[str, str]:
+        """The note, and whatever else depends on a trial's place."""
+        assert self._experiment_id is not None
+        root = self._find(self._root) or self._create(self._root, {})
+        family = (self._root if run.kind == "trial" else run).model_copy(update={"run_id": root.run_id})
+        place = self._place(run)
+        note = run_note(run, note_links(self._experiment_id, run, family), place)
+        return (
+            {names.NOTE: note} | ({names.RUN_NAME: names.title(run, place)} if place else {}) | names.place_tags(place)
+        )
+
+    def _log(self, run_id: str, run: Run, tags: dict[str, str], metrics: list[Metric], params: list[Param]) -> None:
+        client = self._connection.client
+        if place := self._place(run):
+            # At the sweep's time, so that the rank after more trials is the later one.
+            metrics = [*metrics, Metric(names.RANK, place.rank, _milliseconds(self._root), 0)]
+            if not place.roles and run.key in self._with_role:
+                client.delete_tag(run_id, names.ROLE)
+                self._with_role.remove(run.key)
+        client.log_batch(run_id, metrics, params, [RunTag(*tag) for tag in tags.items()], synchronous=True)
 
     def _find(self, run: Run) -> RunInfo | None:
         # `ui` or `sync` may have published it since the survey.
@@ -87,7 +123,7 @@ class FamilyWriter:
             self._experiment_id,
             start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
             tags=_context_tags(self._connection) | names.identifying_tags(run) | tags,
-            run_name=names.title(run),
+            run_name=names.title(run, self._place(run)),
         ).info
         return self._infos[run.key]
 
@@ -95,14 +131,10 @@ class FamilyWriter:
         client, info = self._connection.client, self._find(run)
         if info is not None and info.lifecycle_stage == "deleted":  # Someone removed it in MLflow, and meant to.
             return str(info.run_id)
-        if run.kind == "trial":
-            assert self._root.setup is not None and run.evaluation is not None
-            run.setup = self._root.setup.of_trial(run.evaluation)
-        run = screened(run)
-        tags = names.tags(run) | {"mlflow.note.content": run_note(run)}
+        tags = names.tags(run) | self._standing_tags(run)
         if info is None and run.kind == "trial":
             info, tags = self._create(run, tags), {}  # One write fewer, for the many.
-        info = info or self._create(run, {})
+        info = info or self._infos[run.key]
         run_id = run.run_id = str(info.run_id)
         if run.kind != "sweep" and run.evaluation is not None:
             run.evaluation.run_id = run_id
@@ -111,11 +143,13 @@ class FamilyWriter:
         with tempfile.TemporaryDirectory() as folder:
             self._write_artifacts(run, Path(folder))
             RunFiles(self._connection, info).upload(Path(folder))
-        params = [Param(key, value) for key, value in names.params(run).items()]
+        # Params cannot change, though a sweep may continue on a file with other unused columns.
+        logged = self._params if run.kind == "sweep" else ()
+        params = [Param(key, value) for key, value in names.params(run).items() if key not in logged]
         # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
         metrics = [Metric(key, value, _milliseconds(run), 0) for key, value in names.metrics(run).items()]
         # After the artifacts, since `history` takes a run with a status to have its record.
-        client.log_batch(run_id, metrics, params, [RunTag(*tag) for tag in tags.items()], synchronous=True)
+        self._log(run_id, run, tags, metrics, params)
         if run.state == "running":
             client.update_run(run_id, status="RUNNING")
         else:

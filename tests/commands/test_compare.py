@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import rai_tracker
-from rai_tracker.comparison.side_by_side import movement
+from rai_tracker.comparison.movement import movement
 from tests.people import people
 from tests.running import mlflow_client, rai, refused
 
@@ -42,7 +42,7 @@ def test_three_commits_baseline_better_worse(project):
     Path("model.yaml").write_text("scoring: extended\n")
     rai(*EVALUATE, "--preset", "model.yaml")
     out = rai("history", "--output", "trend.svg").out
-    assert "not comparable across this line: another scoring" in out and "+dirty" in out
+    assert "Changed: scoring extended" in out and "+dirty" in out
     assert commits[0][:7] in Path("trend.svg").read_text()
     assert "another scoring" in refused("gate", "latest", "--baseline", "better")
     comparison = rai("compare", "better", "latest", "--json").json

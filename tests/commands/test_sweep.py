@@ -63,7 +63,7 @@ def test_mlflow_holds_every_trial_with_its_numbers_and_artifacts(swept, tmp_path
     client = mlflow_client()
     for trial in swept["trials"]:
         run = client.get_run(trial["run_id"])
-        assert run.info.run_name == f"{trial['algorithm']} k={len(trial['cluster_sizes'])}"
+        assert run.info.run_name.endswith(f"{trial['algorithm']} k={len(trial['cluster_sizes'])} #{trial['number']}")
         assert run.data.params == {"algorithm": trial["algorithm"], **{k: str(v) for k, v in trial["params"].items()}}
         for prefix, field in (("aspect", "aspects"), ("score", "scores"), ("value", "values")):
             assert {name: run.data.metrics[f"{prefix}/{name}"] for name in trial[field]} == trial[field]

@@ -22,7 +22,7 @@ TRIAL_FILES = {
 }  # fmt: skip
 SWEEP_FILES = {
     "leaderboard.csv", "report.html", "progress.svg", "by_cluster_count.svg", "finalists.svg", "importance.svg",
-    "pareto_front.svg", "fairness_against_score.svg",
+    "pareto_front.svg", "fairness_against_score.svg", "choice.html",
 }  # fmt: skip
 DISPARITY = Finding(code="group_disparity", message="Skewed.", details={"column": "sex"})
 

@@ -2,17 +2,29 @@
 
 from collections.abc import Iterator, Sequence
 
+from rai_tracker.comparison.against import from_records
 from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
+from rai_tracker.comparison.movement import Movement
+from rai_tracker.comparison.noise import Difference
 from rai_tracker.comparison.references import scored
-from rai_tracker.comparison.side_by_side import Difference, Movement, SideBySide
+from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.errors import counted
+from rai_tracker.evaluation.findings.wording import percent
+from rai_tracker.reporting.progress import (
+    changes_text,
+    figure_text,
+    progress_sentence,
+    ruler_free_sentence,
+    verdict_sentence,
+)
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, sizes_cell
 from rai_tracker.store.runs import Run
 
 _MOST_CLUSTERS = 21
 _MOST_KEYS = 25
+_BESIDE = {"disparate_impact": "impact", "cluster_stability": "stable", "outcome_separation": "outcome"}
 
 
 def side_by_side_lines(comparison: SideBySide) -> Iterator[str]:
@@ -48,8 +60,18 @@ def side_by_side_lines(comparison: SideBySide) -> Iterator[str]:
         )
         yield f"Changes are from {runs[0].name}; {noise}."
     for run, pairing in zip(runs[1:], pairings, strict=True):
+        assert pairing.progress is not None
+        yield f"{run.name} changed: {changes_text(pairing.progress)}."
+        # Whichever came later has measured the other.
+        later, measured = (run, pairing.progress.against)
+        if measured is None:
+            later, measured = runs[0], from_records(runs[0], run).against
+        if measured is not None:
+            beside = ruler_free_sentence(measured, scored(later))
+            yield from (f"  {text}" for text in (f"{later.name}: {verdict_sentence(measured)}", beside) if text)
         if not pairing.comparable:
-            yield f"! {run.name} is not comparable with {runs[0].name}: {pairing.reason}."
+            own = "'s own scores are" if measured else " is"
+            yield f"! {run.name}{own} not comparable with {runs[0].name}: {pairing.reason}."
         elif pairing.shared:
             ours, theirs = (shared["rai"] for shared in pairing.shared)
             yield f"{run.name} is {pairing.reason}: rai {theirs:.3f} against {ours:.3f}."
@@ -86,25 +108,37 @@ def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
     shown = steps[-most:]
     which = f"the last {len(shown)} of " if len(shown) < len(steps) else ""
     yield from [f"{steps[0].run.experiment}: {which}{counted(len(steps), 'run')}, oldest first", ""]
-    rows = [["time", "run", "name", "commit", "model", "RAI", "change", *ASPECT_HEADINGS]]
+    beside = {key: name for key, name in _BESIDE.items() if any(key in scored(step.run).values for step in shown)}
+    rows = [["time", "run", "name", "commit", "model", "RAI", *beside.values(), *ASPECT_HEADINGS]]
     for step in shown:
         run, evaluation = step.run, scored(step.run)
         commit = (run.git_commit or "-")[:7] + "+dirty" * bool(run.git_dirty)
-        change = "" if step.change is None else f"{step.change:+.3f}"
         identity = [f"{run.time.astimezone():%Y-%m-%d %H:%M}", (run.run_id or "-")[:8], run.name, commit]
+        figures = [figure_text(key, evaluation.values[key]) if key in evaluation.values else "-" for key in beside]
         status = "" if evaluation.status == "ok" else evaluation.status
-        rows.append([*identity, evaluation.title, _figure(evaluation.rai), change, *aspect_cells(evaluation), status])
+        rows.append([*identity, evaluation.title, _figure(evaluation.rai), *figures, *aspect_cells(evaluation), status])
     heading, *lines = aligned(rows)
     yield heading
     for step, line in zip(shown, lines, strict=True):
-        if step.break_reason:
+        progress = step.progress
+        if step.break_reason and not (progress and progress.against):
             yield f"  --- not comparable across this line: {step.break_reason} ---"
         yield line
+        if progress and progress.since:
+            kept = progress.against and progress.against.kept_share
+            stayed = f" {percent(kept)} of rows stay." if kept else ""
+            yield f"      Changed: {changes_text(progress)}. {progress_sentence(progress)}{stayed}"
+        elif step.change is not None:
+            yield f"      RAI {step.change:+.3f}"
     yield ""
+    if any(step.break_reason and step.progress and step.progress.against for step in shown):
+        yield "Each RAI is on its own run's table and scoring. For each change, the earlier model was scored there too."
 
 
 def gate_lines(run: Run, verdict: Verdict) -> Iterator[str]:
     yield from (f"{'pass' if check.passed else 'FAIL'}  {check.name}: {check.message}" for check in verdict.checks)
+    if verdict.against is not None:
+        yield from filter(None, [ruler_free_sentence(verdict.against, scored(run))])
     yield f"{run.name} {'passes' if verdict.passed else 'fails'} the gate."
 
 

@@ -1,0 +1,135 @@
+"""What a person changed between two runs, in words."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from rai_tracker.comparison.configs import config_differences
+from rai_tracker.evaluation.findings.wording import listed
+from rai_tracker.store.runs import Run, Setup
+
+_MOST_NAMES = 4
+# Said in other words here, or no cause of another result.
+_NOT_BY_KEY = (
+    "format", "execution", "evaluate", "algorithms", "params", "scoring.families", "search.algorithms", "data.file",
+    "data.features", "data.drop", "data.sensitive", "data.outcome", "data.id", "limits.min_clusters",
+    "limits.max_clusters",
+)  # fmt: skip
+_USERS_OWN_KEYS = ("data.", "limits.at_least.", "scoring.weights.")
+
+
+def changes(earlier: Run, run: Run, unchanged: Mapping[str, bool] | None = None) -> list[str]:
+    """`unchanged` says, where that is known, which columns of both tables hold the same values."""
+    before, after = earlier.setup, run.setup
+    assert before is not None and after is not None
+    differing = _differing(earlier, run)
+    table = [*_columns(before, after), *(_key(k, *pair) for k, pair in differing.items() if k.startswith("data."))]
+    found = [
+        *table,
+        *_rows(before, after, unchanged, explained=bool(table) or "scoring.name" in differing),
+        *(_key(key, *pair) for key, pair in differing.items() if not key.startswith("data.")),
+        *_models(earlier, run),
+    ]
+    if not found and run.git_commit != earlier.git_commit and run.git_commit and earlier.git_commit:
+        return [f"only the commit ({run.git_commit[:7]})"]
+    return found
+
+
+def _columns(before: Setup, after: Setup) -> Iterator[str]:
+    roles = {"feature": ("dropped", "added"), "outcome": ("no longer reporting", "reporting")}
+    sides = {words: [[c.name for c in s.columns if c.role == r] for s in (before, after)] for r, words in roles.items()}
+    sides["no longer auditing", "auditing"] = [before.sensitive, after.sensitive]
+    for (lost, gained), (old, new) in sides.items():
+        for word, ours, others in ((lost, old, set(new)), (gained, new, set(old))):
+            if names := [name for name in ours if name not in others]:
+                yield f"{word} {_names(names)}"
+
+
+def _rows(before: Setup, after: Setup, unchanged: Mapping[str, bool] | None, *, explained: bool) -> Iterator[str]:
+    altered = [name for name, same in (unchanged or {}).items() if not same]
+    if before.rows != after.rows:
+        yield f"other rows ({before.rows:,} to {after.rows:,})"
+    elif altered:
+        yield "other rows" if 2 * len(altered) > len(unchanged or {}) else f"other values in {_names(altered)}"
+    elif before.data_id != after.data_id and not explained:
+        yield "other values"
+
+
+def _differing(earlier: Run, run: Run) -> dict[str, list[Any]]:
+    assert earlier.setup is not None and run.setup is not None
+    before, after = earlier.setup.config, run.setup.config
+    found = config_differences([before, after])
+    skipped = [*_NOT_BY_KEY, *(f"algorithm.{name}" for name in before["algorithm"].keys() ^ after["algorithm"].keys())]
+    if "evaluation" in (earlier.kind, run.kind):
+        skipped += ["search", "sampler", "objective"]
+    groups = {"scoring.name": ("scoring.", "metric."), "objective.name": ("objective.",)}
+    implied = tuple(prefix for key, prefixes in groups.items() if key in found for prefix in prefixes)
+    return {
+        key: pair
+        for key, pair in found.items()
+        if not any(key == name or key.startswith(f"{name}.") for name in skipped)
+        and (key in groups or not key.startswith(implied))
+        and _is_a_choice(key, before, after, pair)
+    }
+
+
+def _is_a_choice(key: str, before: dict[str, Any], after: dict[str, Any], pair: list[Any]) -> bool:
+    """Rather than a setting that only one of the two versions has."""
+    if key.startswith(_USERS_OWN_KEYS) or key.startswith(("limits.blind", "limits.forbidden_")):
+        return any(pair)
+    return all(_has(config, key) for config in (before, after))
+
+
+def _has(config: Any, key: str) -> bool:
+    first, _, rest = key.partition(".")
+    return isinstance(config, dict) and first in config and (not rest or _has(config[first], rest))
+
+
+def _key(key: str, before: Any, after: Any) -> str:
+    if (column := key.removeprefix("data.transform.")) != key:
+        return f"{column} untransformed" if after in (None, "none") else f"{after}({column})"
+    if (column := key.removeprefix("data.weight.")) != key:
+        return f"{column} unweighted" if after is None else f"{column} weighted {after:g}"
+    if (score := key.removeprefix("limits.at_least.")) != key:
+        return f"no floor on {score}" if after is None else f"floor of {after:g} on {score}"
+    if key == "limits.blind":
+        return "blind" if after else "no longer blind"
+    if key in ("scoring.name", "objective.name"):
+        return f"{key.removesuffix('.name')} {after}"
+    return f"{key} {_value(before)} to {_value(after)}"
+
+
+def _models(earlier: Run, run: Run) -> Iterator[str]:
+    assert earlier.setup is not None and run.setup is not None
+    before, after = earlier.setup.config, run.setup.config
+    if run.kind == "sweep":
+        old, new = ((config["limits"]["min_clusters"], config["limits"]["max_clusters"]) for config in (before, after))
+        if earlier.kind != "sweep":
+            yield "a sweep"
+        elif set(before["algorithms"]) != set(after["algorithms"]):
+            yield f"searching {_names(after['algorithms'])}"
+        if old != new:
+            yield f"{' to '.join(map(str, dict.fromkeys(new)))} clusters"
+        pinned = config_differences([before["params"] if earlier.kind == "sweep" else {}, after["params"]])
+        yield from (_key(key, *pair) for key, pair in pinned.items())
+    elif after["evaluate"]["model"] is not None:
+        if before["evaluate"]["model"] != after["evaluate"]["model"]:
+            yield "a frozen model"
+    elif (theirs := earlier.evaluation) is not None and (ours := run.evaluation) is not None:
+        if theirs.algorithm != ours.algorithm:
+            yield f"{theirs.algorithm} to {ours.algorithm}"
+        elif params := config_differences([theirs.params, ours.params]):
+            yield from (_key(key, *pair) for key, pair in params.items())
+        elif before["evaluate"]["model"] is not None:
+            yield "fitted again"
+        elif not after["algorithms"] and theirs.partition_id != ours.partition_id:
+            yield "other labels"
+
+
+def _names(names: list[str]) -> str:
+    return ", ".join(names) if len(names) <= _MOST_NAMES else listed(names, _MOST_NAMES - 1)
+
+
+def _value(value: Any) -> str:
+    if isinstance(value, list):
+        return _names([str(item) for item in value]) or "none"
+    return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)

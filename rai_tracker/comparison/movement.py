@@ -1,0 +1,26 @@
+"""How the same rows moved between the clusters of two models."""
+
+import numpy as np
+
+from rai_tracker.evaluation.record import Record
+
+
+class Movement(Record):
+    """Rows by their cluster in the first run (down) and in the other (across)."""
+
+    from_clusters: list[int]
+    to_clusters: list[int]
+    rows: list[list[int]]
+    adjusted_rand: float
+
+
+def movement(before: np.ndarray, after: np.ndarray) -> Movement:
+    (old, old_codes), (new, new_codes) = (np.unique(labels, return_inverse=True) for labels in (before, after))
+    table = np.bincount(old_codes * len(new) + new_codes, minlength=len(old) * len(new)).reshape(len(old), -1)
+    both, first, second, every = (
+        float(np.sum(counts * (counts - 1.0) / 2)) for counts in (table, table.sum(1), table.sum(0), table.sum())
+    )
+    # Written out, as importing scikit-learn for it would double the time that `compare` takes.
+    chance, most = first * second / every, (first + second) / 2
+    rand = 1.0 if most == chance else (both - chance) / (most - chance)
+    return Movement(from_clusters=old.tolist(), to_clusters=new.tolist(), rows=table.tolist(), adjusted_rand=rand)
