@@ -19,7 +19,7 @@ def measure_earlier(job: Job, labels: np.ndarray, seeds: int) -> Evaluation:
     """By the metrics that need no refit, and the decisive ones under that many fresh seeds."""
     plan, labels = job.scorer.plan, numbered_by_size(labels)
     metrics = {name: metric for name, metric in plan.metrics.items() if Need.REFITS not in metric.needs}
-    frozen = replace(job, algorithms={}, scorer=replace(job.scorer, plan=replace(plan, metrics=metrics)))
+    frozen = replace(job, algorithms={}, like=None, scorer=replace(job.scorer, plan=replace(plan, metrics=metrics)))
     evaluation = run_trial(frozen, "earlier", {}, labels).evaluation
     if not seeds:
         return evaluation

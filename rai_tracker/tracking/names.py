@@ -113,7 +113,7 @@ def readable_tags(run: Run) -> dict[str, str]:
             "rai.model": evaluation.title,
             **tested(evaluation),
             "rai.passed_over": evaluation.passed_over,
-            "rai.segments": "; ".join(segment_text(segment) for segment in evaluation.segments) or None,
+            "rai.who": "; ".join(segment_text(segment) for segment in evaluation.segments) or None,
             "rai.confirmed": f"{ranked_by} {again.mean:.3f} ±{again.high - again.mean:.3f}" if again else None,
             **{
                 tag: figure_text(key, evaluation.values[key])

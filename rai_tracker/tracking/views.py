@@ -99,7 +99,7 @@ def _progress() -> tuple[str, dict[str, Any]]:
             _tag("findings"): 240,
         },
         **{
-            _tag("segments"): 300,
+            _tag("who"): 300,
             _tag("against_run"): 130,
             _metric("against/change"): 130,
             _metric("rai"): 90,

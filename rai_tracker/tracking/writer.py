@@ -46,7 +46,7 @@ class FamilyWriter:
                 if self._experiment_id is None:
                     self._survey()
                 pending = self._ledger.pending(self._root.key)
-                if (keys := {key for key, _ in pending}) & {self._root.key}:
+                if self._root.key in (keys := {key for key, _ in pending}):
                     self._renew_root(keys)
                 for key, revision in pending:
                     self._ledger.mark(key, self._write(self._loaded(key)), revision)
