@@ -46,7 +46,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
         Your own config, algorithms and metrics.
     """
 
-def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, like: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
+def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
     """Score one clustering.
 
     Parameters
@@ -113,6 +113,8 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         A name for the run. The same sweep under the same name continues.
     like
         Keep this run's segment numbers and names.
+    against
+        The model to beat; by default the experiment's last. none skips it.
     seed
         Seeds the search, fits and metrics.
     training_file
@@ -135,7 +137,7 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         Your own config, algorithms and metrics.
     """
 
-def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), policy: str | PathLike[str] | None = None, at_least: Mapping[Any, Any] | None = None, baseline: str | None = None, tolerance: float | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Verdict:
+def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), policy: str | PathLike[str] | None = None, at_least: Mapping[Any, Any] | None = None, baseline: str | None = None, tolerance: float | None = None, remeasure: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Verdict:
     """Check a run against its limits, floors and a baseline. The verdict is true if every check passed.
 
     Parameters
@@ -152,6 +154,10 @@ def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = ()
         rai may not fall below this run's.
     tolerance
         How far it may fall all the same.
+    remeasure
+        Score a baseline of other data or scoring on this run's.
+    training_file
+        Where the run's table is now, to refit it.
     store
         The local store.
     experiment
@@ -227,7 +233,7 @@ def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = 
 @overload
 def sweep(data: Any = None, *, multirun: Literal[True], **options: Any) -> list[Search]: ...  # type: ignore[overload-overlap]
 @overload
-def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
     """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
 
     Parameters
@@ -294,6 +300,8 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
         A name for the run. The same sweep under the same name continues.
     like
         Keep this run's segment numbers and names.
+    against
+        The model to beat; by default the experiment's last. none skips it.
     seed
         Seeds the search, fits and metrics.
     workers
