@@ -1,6 +1,6 @@
 fair_rules:
   family: partition
-  estimator: {_target_: rai_tracker.algorithms.FairRules, n_clusters: 3, impact: 0.9}
+  estimator: {_target_: rai_tracker.algorithms.FairRules, n_clusters: 3, impact: 0.92}
   count: n_clusters
   groups: any
   max_rows: 50000
@@ -10,4 +10,4 @@ fair_rules:
     # leaves few splits, and the clusters get much looser.
     impact: {choices: [0.9, 0.92]}
     leaves_per_cluster: {choices: [1, 2]}
-  first_trials: {params: {impact: 0.9, leaves_per_cluster: 1}, max_clusters: 8, most: 2}
+  first_trials: {params: {impact: 0.92, leaves_per_cluster: 1}, max_clusters: 8, most: 2}

@@ -24,7 +24,7 @@ class FairRules(Rules):
     def __init__(
         self,
         n_clusters: int = 8,
-        impact: float = 0.9,
+        impact: float = 0.92,
         *,
         leaves_per_cluster: float = 1,
         min_leaf_rows: int = 5,

@@ -41,7 +41,7 @@ class Rules(ClusterMixin, BaseEstimator):
         leaves_per_cluster: float = 1,
         min_leaf_rows: int = 5,
         min_share: float = 0.02,
-        n_init: int = 3,
+        n_init: int = 8,
     ) -> None:
         self.n_clusters = n_clusters
         self.leaves_per_cluster = leaves_per_cluster
