@@ -7,4 +7,5 @@ defaults:
   - _self_
 
 search:
-  algorithms: [kmeans, kmedoids, agglomerative, gaussian_mixture, dbscan, hdbscan, fair_kmeans]
+  algorithms:
+    [kmeans, kmedoids, agglomerative, gaussian_mixture, dbscan, hdbscan, rules, fair_kmeans, fair_centres, fair_rules]

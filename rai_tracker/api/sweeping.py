@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.against import Rival, find_rival
+from rai_tracker.api.continuing import with_algorithms_as_begun
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
 from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.observer import Observer
@@ -69,10 +70,9 @@ def sweep_setup(request: Request) -> tuple[str, Setup]:
 
 def _plan(request: Request) -> _Plan:
     """Everything that can be refused is refused here, before the store is touched."""
-    settings = request.settings
+    settings, kept = with_algorithms_as_begun(request)
     deadline = None if settings.search.time_limit is None else time.monotonic() + settings.search.time_limit
     request.connection.check_uri()
-    request.store.exists()
     table = open_table(request)
     dataset = table.prepared.dataset
     algorithms, notes = usable_algorithms(settings, dataset)
@@ -85,7 +85,7 @@ def _plan(request: Request) -> _Plan:
     job = make_job(settings, table, algorithms, settings.named_scores())
     refuse_hopeless(request, job)
     job = replace(job, like=earlier_segments(request))
-    setup = make_setup("sweep", table, job, logged_config(settings, spaces, job.like and job.like.run), notes)
+    setup = make_setup("sweep", table, job, logged_config(settings, spaces, job.like and job.like.run), kept + notes)
     setup.policy = request.policy
     return _Plan(request=request, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline)
 

@@ -66,7 +66,7 @@ def test_a_default_sweep_opens_with_the_obvious_and_covers_every_count_and_algor
         *(("fair_kmeans", {"n_clusters": k, "balance": 0.9}) for k in range(2, 6)),
     ]
     assert {p.params.get("n_clusters", p.params.get("n_components")) for p in made} >= set(range(2, 21))
-    assert len({p.point.algorithm for p in made[:21]}) == 7
+    assert len({p.point.algorithm for p in made[:29]}) == 10
     assert len(set(spelled(made))) == 60
 
 
