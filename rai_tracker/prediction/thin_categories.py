@@ -11,6 +11,8 @@ from rai_tracker.prediction.rules.mixture import Mixture
 
 STEP = 0.25
 """In a column's standard deviations."""
+COARSE_SPREAD = 20
+"""Whole numbers that spread less, as ages and ratings do, are coarse already. Rounding would misplace rows."""
 
 
 def without_thin_categories(rule: Mixture, encoder: Encoder, rows: list[int]) -> Mixture:
@@ -22,6 +24,9 @@ def without_thin_categories(rule: Mixture, encoder: Encoder, rows: list[int]) ->
         return rule
     axes = encoder.axes
     is_indicator = np.array([axis.kind == "indicator" for axis in axes])
+    is_coarse = is_indicator | [
+        axis.whole and axis.scale < COARSE_SPREAD and f.transform is None for f in encoder.encodings for axis in f.axes
+    ]
     is_unused = np.array([axis.categories == (RARE_VALUE,) for axis in axes])
     offsets, scales = np.array([(a.offset, a.scale / f.weight) for f in encoder.encodings for a in f.axes]).T
     shares = rule.means * scales + offsets
@@ -38,7 +43,7 @@ def without_thin_categories(rule: Mixture, encoder: Encoder, rows: list[int]) ->
         # Each axis is a multiple of the thin ones, plus a part that is independent of them.
         among = covariance[np.ix_(thin, thin)]
         slopes = np.linalg.solve(among, covariance[thin]).T
-        kept = np.where(is_indicator[:, None], slopes, np.round(slopes / STEP) * STEP)
+        kept = np.where(is_coarse[:, None], slopes, np.round(slopes / STEP) * STEP)
         kept[np.ix_(~thin, is_unused[thin])] = 0
         means[component] += (slopes - kept) @ ((usual - shares)[component] / scales)[thin]
         # That is a shear, which leaves the determinant, and so the weight, as it is.
