@@ -33,7 +33,7 @@ def main() -> None:
             ours = measured(*RAI, *SWEEP, "--finalists", finalists, "--store", finalists, one_core=True)
             print(
                 f"sweep with {finalists} finalists: {ours.seconds:.1f} s, {plain.seconds / ours.seconds:.1f}x as fast "
-                f"(target 3x), {ours.seconds / fits:.2f}x the script's fits (target 1.5x)"
+                f"(target {3 if finalists else 8}x), {ours.seconds / fits:.2f}x the script's fits (target 1.5x)"
             )
         parts: Counter[str] = Counter()
         store = Store(Path("0"))

@@ -33,8 +33,8 @@ class Measured:
         return json.loads(self.out)
 
 
-def measured(*command: object, one_core: bool = False) -> Measured:
-    environment = os.environ | QUIET_MLFLOW
+def measured(*command: object, one_core: bool = False, variables: dict[str, str] | None = None) -> Measured:
+    environment = os.environ | QUIET_MLFLOW | (variables or {})
     pin = (lambda: os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})) if one_core else None
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start, peak = time.perf_counter(), 0

@@ -22,18 +22,25 @@ def extremes(ruler: Ruler, codes: np.ndarray) -> tuple[float, float]:
     return float(found[:, 0].min()), float(found[:, 1].max())
 
 
-def similarity_sums(ruler: Ruler, codes: np.ndarray, scale: float, slope: float) -> np.ndarray:
-    """Per cluster, the sum over its pairs of (scale - slope * distance) / (scale + distance)."""
-    order, _, ends = by_cluster(codes)
-    ruler = ruler.take(order)
+def similarity_sums(
+    ruler: Ruler, point_of_row: np.ndarray, codes: np.ndarray, scale: float, slope: float
+) -> np.ndarray:
+    """Per cluster, the sum over its pairs of rows of (scale - slope * distance) / (scale + distance).
+
+    The ruler holds each point once, however many rows lie there.
+    """
+    cells, rows_in_cell = np.unique(codes.astype(np.int64) * len(ruler) + point_of_row, return_counts=True)
+    (clusters, points), copies = np.divmod(cells, len(ruler)), rows_in_cell.astype(float)
+    ends, taken = by_cluster(clusters)[2], ruler.take(points)
 
     def scan(rows: range) -> np.ndarray:
         sums, own_ends = np.zeros(len(rows)), ends[rows]
-        for first, tile in ruler.tiles(rows, own_ends[-1]):
-            _add_similarities(tile, rows.start + 1 - first, own_ends - first, scale, slope, sums)
+        for first, tile in taken.tiles(rows, own_ends[-1]):
+            _add_similarities(tile, rows.start + 1 - first, own_ends - first, copies[first:], scale, slope, sums)
         return sums
 
-    return np.bincount(codes[order], np.concatenate(list(in_order(scan, stripes(0, len(ruler))))))
+    to_later_cells = np.concatenate(list(in_order(scan, stripes(0, len(taken)))))
+    return np.bincount(clusters, copies * (to_later_cells + (copies - 1) / 2))
 
 
 def neighbour_weights(ruler: Ruler, copies: np.ndarray, rows: range, count: int) -> csr_array:
@@ -67,12 +74,12 @@ def _extremes(tile: np.ndarray, start: int, ends: np.ndarray) -> tuple[float, fl
 
 @njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc"})
 def _add_similarities(
-    tile: np.ndarray, start: int, ends: np.ndarray, scale: float, slope: float, sums: np.ndarray
+    tile: np.ndarray, start: int, ends: np.ndarray, copies: np.ndarray, scale: float, slope: float, sums: np.ndarray
 ) -> None:
     for i in range(tile.shape[0]):
         total = 0.0
         for j in range(np.uint64(max(start + i, 0)), np.uint64(max(min(ends[i], tile.shape[1]), 0))):
-            total += (scale - slope * tile[i, j]) / (scale + tile[i, j])
+            total += copies[j] * (scale - slope * tile[i, j]) / (scale + tile[i, j])
         sums[i] += total
 
 

@@ -15,7 +15,7 @@ from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
 from rai_tracker.metrics.distance import sample_ruler
 from rai_tracker.metrics.settings import CheckedMetric
 
-_STRIPE_ROWS = 32
+_STRIPE_ROWS = 96
 # Ties can give a point very many neighbours. Lists this many times their usual length are found again, not kept.
 _LONGEST_KEPT = 10
 

@@ -4,7 +4,7 @@ A pair's w+ grows with the likeness of its features, and its w- with that of its
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
@@ -13,8 +13,9 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.kernels.mismatches import mismatches
 from rai_tracker.kernels.pair_scans import similarity_sums
-from rai_tracker.kernels.rulers import Ruler, euclidean, manhattan
+from rai_tracker.kernels.rulers import Ruler, euclidean
 from rai_tracker.metrics.contract import Measurement, Metric, Need, Situation, Undefined, clipped
 
 
@@ -93,24 +94,41 @@ class InterSensitiveSimilarity(_Similarity):
 
 
 @dataclass(frozen=True, eq=False)
+class _Distinct:
+    """The distinct rows of some columns. Those of sensitive columns are a handful."""
+
+    ruler: Ruler
+    point_of_row: np.ndarray
+
+    @staticmethod
+    def of(columns: Sequence[np.ndarray], rows: int, ruler: Callable[[np.ndarray], Ruler]) -> "_Distinct":
+        points = np.column_stack([np.empty((rows, 0)), *columns])
+        distinct, point_of_row = np.unique(points, axis=0, return_inverse=True)
+        return _Distinct(ruler(distinct), point_of_row)
+
+    def sums(self, codes: np.ndarray, scale: float, slope: float) -> np.ndarray:
+        return similarity_sums(self.ruler, self.point_of_row, codes, scale, slope)
+
+
+@dataclass(frozen=True, eq=False)
 class _Side:
     """Similarity mixes that of the numbers and that of the categories, by their counts of columns."""
 
-    numbers: Ruler
-    categories: Ruler
+    numbers: _Distinct
+    categories: _Distinct
 
     def sums(self, codes: np.ndarray) -> np.ndarray:
-        numbers, categories = self.numbers.points.shape[1], self.categories.points.shape[1]
+        numbers, categories = self.numbers.ruler.points.shape[1], self.categories.ruler.points.shape[1]
         sums = np.zeros(codes.max() + 1)
         if numbers:
-            sums += numbers * similarity_sums(self.numbers, codes, scale=1.0, slope=0.0)
+            sums += numbers * self.numbers.sums(codes, scale=1.0, slope=0.0)
         if categories:
             # With m of c columns agreeing and x differing, m / (2c - m) is (c - x) / (c + x).
-            sums += categories * similarity_sums(self.categories, codes, scale=float(categories), slope=1.0)
+            sums += categories * self.categories.sums(codes, scale=float(categories), slope=1.0)
         return sums / (numbers + categories)
 
     def total(self) -> float:
-        return float(self.sums(np.zeros(len(self.numbers), dtype=np.int64))[0])
+        return float(self.sums(np.zeros(len(self.numbers.point_of_row), dtype=np.int64))[0])
 
 
 def _side(table: pd.DataFrame, rows: np.ndarray | None) -> _Side:
@@ -124,12 +142,8 @@ def _side(table: pd.DataFrame, rows: np.ndarray | None) -> _Side:
             scaled = (filled.take(chosen) - filled.min()) / (filled.max() - filled.min())
             numbers.append(scaled.fillna(0).to_numpy(float))
         else:
-            categories.append(pd.factorize(column.take(chosen))[0])
-    return _Side(euclidean(_stacked(numbers, len(chosen))), manhattan(_stacked(categories, len(chosen)), cap=1.0))
-
-
-def _stacked(columns: Sequence[np.ndarray], rows: int) -> np.ndarray:
-    return np.column_stack([np.empty((rows, 0)), *columns])
+            categories.append(pd.factorize(column.take(chosen))[0] + 1)
+    return _Side(_Distinct.of(numbers, len(chosen), euclidean), _Distinct.of(categories, len(chosen), mismatches))
 
 
 def _psi(own_columns: int, other_columns: int) -> float:

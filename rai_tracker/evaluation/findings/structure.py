@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
 from rai_tracker.evaluation.findings.wording import rounded_down
 from rai_tracker.evaluation.record import Finding
+from rai_tracker.kernels.cluster_means import cluster_means
 
 
 def structure(clustering: Clustering, settings: FindingSettings = DEFAULTS) -> float | None:
@@ -42,11 +44,12 @@ def structure_findings(value: float | None, settings: FindingSettings = DEFAULTS
 def separation(points: np.ndarray, labels: np.ndarray) -> float:
     """The sum of squares between clusters over that within them, noise being one cluster."""
     codes = scored_codes(labels, "cluster")
-    sizes, centred = np.bincount(codes), points - points.mean(axis=0)
-    total = float(np.square(centred).sum())
+    sizes, (means, squares) = np.bincount(codes), cluster_means(points, codes)
+    offsets = means - means[0]
+    between = float(sizes @ np.square(offsets - np.average(offsets, axis=0, weights=sizes)).sum(axis=1))
+    total = between + float(squares.sum())
     if len(sizes) < 2 or not total:
         return 0.0
-    between = sum(float((np.bincount(codes, weights=axis) ** 2 / sizes).sum()) for axis in centred.T)
     # Clusters of identical rows have no spread, and the result must stay finite.
     return between / max(total - between, 1e-9 * total)
 
@@ -54,10 +57,13 @@ def separation(points: np.ndarray, labels: np.ndarray) -> float:
 def shuffled_copy(dataset: Dataset, generator: np.random.Generator) -> Dataset:
     """Each column in an order of its own, the same for all its axes, its values in the table and its groups."""
     orders = {column: generator.permutation(len(dataset)) for column in dataset.features}
-    unmoved = np.arange(len(dataset))
+    unmoved, points, start = np.arange(len(dataset)), np.empty_like(dataset.points), 0
+    for column, axes in groupby(axis.column for axis in dataset.axes):
+        block = slice(start, start := start + len(list(axes)))
+        points[:, block] = dataset.points[orders[column], block]
     return replace(
         dataset,
-        points=np.column_stack([dataset.points[orders[axis.column], at] for at, axis in enumerate(dataset.axes)]),
+        points=points,
         table=pd.DataFrame({name: series.array[orders.get(name, unmoved)] for name, series in dataset.table.items()}),
         groupings=tuple(
             replace(grouping, codes=grouping.codes[orders.get(grouping.columns[0], unmoved)])
