@@ -88,29 +88,34 @@ def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | p
 
 def _takes_rows(estimator: Any, algorithm: Algorithm, method: str) -> bool:
     """A user's subclass of ours may fit in its own way, so an inherited method does not count."""
-    return method in vars(type(estimator)) and algorithm.input == "points" and algorithm.groups == "none"
+    return method in vars(type(estimator)) and algorithm.input == "points"
 
 
-def _fit_labels(estimator: Any, algorithm: Algorithm, whole: Dataset, positions: np.ndarray) -> np.ndarray:
+def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, positions: np.ndarray) -> np.ndarray:
+    groups = {}
+    if algorithm.groups != "none":
+        groups["sensitive_features"] = _taken(sensitive_features(algorithm, dataset), positions)
     if _takes_rows(estimator, algorithm, "fit_rows"):
-        if whole.sample_rows is not None and np.isin(positions, whole.sample_rows).all():
-            whole, positions = whole.sample, whole.sample_rows.searchsorted(positions)  # Where the refits will be.
-        return estimator.fit_rows(Rows.of(whole).take(positions)).astype(np.int64)
+        if dataset.sample_rows is not None and np.isin(positions, dataset.sample_rows).all():
+            dataset, positions = dataset.sample, dataset.sample_rows.searchsorted(positions)  # Where refits will be.
+        return estimator.fit_rows(Rows.of(dataset).take(positions), **groups).astype(np.int64)
     if algorithm.pair_bytes:
-        Rows.of(whole.sample).table.forget_pairs()  # Room for the estimator's own.
+        Rows.of(dataset.sample).table.forget_pairs()  # Room for the estimator's own.
     # Always a copy, as an estimator that scaled its input in place would move the ruler for every later trial.
-    dataset = whole.take(positions)
-    rows = dataset.table[list(dataset.features)] if algorithm.input == "table" else dataset.points
-    groups = {} if algorithm.groups == "none" else {"sensitive_features": sensitive_features(algorithm, dataset)}
+    rows = _taken(dataset.table[list(dataset.features)] if algorithm.input == "table" else dataset.points, positions)
     if hasattr(estimator, "fit_predict"):
         labels = estimator.fit_predict(rows, **groups)
     else:
         estimator.fit(rows, **groups)
         labels = estimator.labels_ if hasattr(estimator, "labels_") else estimator.predict(rows)
     labels = np.asarray(labels)
-    if labels.shape != (len(dataset),):
-        raise ValueError(f"{algorithm.name} gave labels of shape {labels.shape} for {len(dataset)} rows")
+    if labels.shape != (len(positions),):
+        raise ValueError(f"{algorithm.name} gave labels of shape {labels.shape} for {len(positions)} rows")
     return labels.astype(np.int64)
+
+
+def _taken(rows: np.ndarray | pd.DataFrame, positions: np.ndarray) -> np.ndarray | pd.DataFrame:
+    return rows[positions] if isinstance(rows, np.ndarray) else rows.take(positions).reset_index(drop=True)
 
 
 def _placed(

@@ -1,6 +1,6 @@
 """Some rows of a table, with the work that all fits to that table share.
 
-An estimator of ours takes them through `fit_rows(rows)`, which gives the labels, and `predict_rows(rows)`.
+An estimator of ours takes them through `fit_rows`, which gives the labels, and `predict_rows`.
 """
 
 from __future__ import annotations
@@ -20,6 +20,7 @@ from rai_tracker.kernels.sparse import (
     table_of,
     typical_row,
 )
+from rai_tracker.kernels.transposing import transposed
 
 _MOST_DIFFERING_AXES = 100
 """Past this, a matrix product is as fast."""
@@ -55,8 +56,6 @@ class SharedTable:
             if self._draw_order is not None:
                 drawn = np.argsort(self._draw_order, kind="stable")[: int(len(positions) * (1 + _SPARE_SHARE))]
                 wanted = np.sort(drawn) if np.isin(wanted, drawn).all() else wanted
-                if len(self.points) <= 1.25 * len(positions):
-                    wanted = np.arange(len(self.points))
             self._pairs = key, wanted, compute(self.points[wanted], *arguments)
         matrix, members = self._pairs[2], self._pairs[1].searchsorted(positions)
         if (np.diff(members) > 0).all():
@@ -115,7 +114,8 @@ class Rows:
 
     @cached_property
     def _by_axis(self) -> SparseRows:
-        return sparse_rows(np.ascontiguousarray(self.moved.T), np.zeros(len(self)))
+        assert self.sparse is not None
+        return transposed(self.sparse, self.width)
 
     def products(self, weights: np.ndarray, constants: np.ndarray | float = 0, *, squared: bool = False) -> np.ndarray:
         """`moved @ weights.T + constants`, or the same with `moved` squared."""

@@ -10,6 +10,7 @@ from sklearn.cluster import KMeans
 from rai_tracker.algorithms import FairCentres, FairRules
 from rai_tracker.algorithms.fair.fair_centres import SoftCost
 from rai_tracker.algorithms.fair.impact import Groups
+from rai_tracker.algorithms.rows import Rows
 
 
 def skewed(rows, seed, counts):
@@ -63,6 +64,6 @@ def test_rows_without_a_group_bind_nothing():
 def test_the_gradient_is_that_of_the_cost():
     (points, sensitive), rng = skewed(200, 5, [2, 3]), np.random.default_rng(0)
     groups, centres = Groups(sensitive, 200), rng.normal(size=15)
-    cost = SoftCost(points, rng.uniform(1, 3, 200), groups.members, groups.columns)
+    cost = SoftCost(Rows.of(points), points.mean(axis=0), 0.8, rng.uniform(1, 3, 200), groups.members, groups.columns)
     slopes = approx_fprime(centres, lambda flat: cost(flat, 2.0, 1.5, 0.3)[0], 1e-7)
     assert_allclose(cost(centres, 2.0, 1.5, 0.3)[1], slopes, atol=1e-4)

@@ -95,8 +95,10 @@ class FairAssignment:
     def _move_costs(self, costs: np.ndarray, labels: np.ndarray) -> np.ndarray:
         """Per cell and pair of clusters, what the cheapest move of one row adds at the present prices."""
         cells, k = self.bounds.cells, costs.shape[1]
-        priced = costs + self.offsets[cells]
-        extra = np.maximum(priced - np.take_along_axis(priced, labels[:, None], axis=1), 0)
+        extra = self.offsets[cells]
+        extra += costs
+        extra -= np.take_along_axis(extra, labels[:, None], axis=1)
+        np.maximum(extra, 0, out=extra)
         cheapest = np.full((k, len(self.bounds.cell_sizes) * k), extra.max())
         for target in range(k):
             np.minimum.at(cheapest[target], cells * k + labels, extra[:, target])

@@ -13,12 +13,14 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fair.impact import Groups
 from rai_tracker.algorithms.fair.inputs import check_rows
+from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels.threads import serial_libraries
 
 _STAGES = ((0.1, 2000), (0.03, 3000), (0.01, 20_000), (0.003, 20_000))
 """The temperature, as a share of the total variance, and about how many rows are used at it."""
 _USUAL_STAGES, _FAIR_ENOUGH = 3, 0.95
 """The last stage runs only where the soft rates were fairer than the real ones turn out to be."""
+_BLOCK_ROWS = 20_000
 
 
 class FairCentres(ClusterMixin, BaseEstimator):
@@ -58,23 +60,26 @@ class FairCentres(ClusterMixin, BaseEstimator):
         self.max_iter = max_iter
         self.random_state = random_state
 
-    @serial_libraries()
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
+        self.fit_rows(Rows.of(validate_data(self, X, dtype=np.float64, order="C")), sensitive_features)
+        return self
+
+    @serial_libraries()
+    def fit_rows(self, points: Rows, sensitive_features: Any = None) -> np.ndarray:
         self._validate_params()
-        points = validate_data(self, X, dtype=np.float64, order="C")
         check_rows(self.n_clusters, len(points))
         groups, random = Groups(sensitive_features, len(points)), check_random_state(self.random_state)
-        draws = random.random_sample(len(points))
-        seeding = points[np.argsort(draws)[: max(_STAGES[0][1], 10 * self.n_clusters)]]
+        draws, self.n_features_in_ = random.random_sample(len(points)), points.width
+        seeding = points.take(np.argsort(draws)[: max(_STAGES[0][1], 10 * self.n_clusters)]).points
         origin, spread = seeding.mean(axis=0), float(np.sqrt(seeding.var(axis=0).sum())) or 1.0
         centres, self.n_iter_ = self._seeds((seeding - origin) / spread, random), 0
         least_share = min(self.min_share, 0.6 / self.n_clusters)
         for stage, (temperature, count) in enumerate(_STAGES):
             chances = _chances(groups, count)
             rows = np.flatnonzero(draws < chances)
-            sample = ((points[rows] - origin) / spread).astype(np.float32)
+            weights = (1 / chances[rows]).astype(np.float32)
             found = minimize(
-                SoftCost(sample, 1 / chances[rows], groups.members[rows], groups.columns),
+                SoftCost(points.take(rows), origin, spread, weights, groups.members[rows], groups.columns),
                 centres.ravel(),
                 (temperature, self.weight, least_share),
                 method="L-BFGS-B",
@@ -87,11 +92,13 @@ class FairCentres(ClusterMixin, BaseEstimator):
                 self.cluster_centers_, self.impact_ = centres[used] * spread + origin, groups.impact_of(self.labels_)
                 if self.impact_ >= _FAIR_ENOUGH:
                     break
-        return self
+        return self.labels_
 
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
-        return _nearest(validate_data(self, X, dtype=np.float64, reset=False), self.cluster_centers_)
+        return _nearest(
+            Rows.of(validate_data(self, X, dtype=np.float64, order="C", reset=False)), self.cluster_centers_
+        )
 
     def _seeds(self, points: np.ndarray, random: np.random.RandomState) -> np.ndarray:
         kmeans = BoundedKMeans(self.n_clusters, n_init=self.n_init, max_iter=30, random_state=random).fit(points)
@@ -103,25 +110,35 @@ class FairCentres(ClusterMixin, BaseEstimator):
 
 
 class SoftCost:
-    """The objective and its gradient, for weighted rows of total variance 1."""
+    """The objective and its gradient, in the precision of the rows' weights.
 
-    def __init__(self, points: np.ndarray, weights: np.ndarray, members: np.ndarray, columns: np.ndarray) -> None:
-        self.points = points
-        self.weights = (weights / weights.sum()).astype(points.dtype)
+    Centres are measured from `origin` in units of `spread`, which gives the rows a total variance of 1.
+    """
+
+    def __init__(
+        self,
+        rows: Rows,
+        origin: np.ndarray,
+        spread: float,
+        weights: np.ndarray,
+        members: np.ndarray,
+        columns: np.ndarray,
+    ) -> None:
+        self.rows, self.spread, self.shift = rows, spread, (rows.origin - origin) / spread
+        self.weights = weights / weights.sum()
         weighted = members * weights[:, None]
-        self.in_group = (weighted / weighted.sum(axis=0)).T.astype(points.dtype, order="C")
+        self.in_group = (weighted / weighted.sum(axis=0, dtype=float)).T.astype(weights.dtype, order="C")
         same_column = columns[:, None] == columns
         self.centring = np.eye(len(columns)) - same_column / same_column.sum(axis=0)
-        self.least_rate = 0.5 / len(points)
+        self.least_rate = 0.5 / len(rows)
 
     def __call__(
         self, flat: np.ndarray, temperature: float, weight: float, least_share: float
     ) -> tuple[float, np.ndarray]:
         """Arrays are clusters by rows. A row's own squared length is left out, as no centre changes it."""
-        centres = flat.reshape(-1, self.points.shape[1])
-        narrow = centres.astype(self.points.dtype)
-        costs = np.ascontiguousarray((self.points @ (-2 * narrow.T)).T)
-        costs += np.einsum("ij,ij->i", narrow, narrow)[:, None]
+        centres = flat.reshape(-1, self.rows.width)
+        constants = np.einsum("ij,ij->i", centres, centres - 2 * self.shift)
+        costs = self.rows.products(-2 / self.spread * centres, constants).T.astype(self.weights.dtype, order="C")
         shares = np.exp(np.maximum((costs.min(axis=0) - costs) / temperature, -30))
         shares /= shares.sum(axis=0)
         rates = shares @ self.in_group.T + self.least_rate
@@ -132,7 +149,8 @@ class SoftCost:
         shortfalls = np.log(np.maximum(least_share / sizes, 1))
         by_share -= (2 * weight * shortfalls / sizes).astype(costs.dtype)[:, None] * self.weights
         by_cost = shares * (self.weights - (by_share - (shares * by_share).sum(axis=0)) / temperature)
-        gradient = 2 * (by_cost.sum(axis=1)[:, None] * centres - by_cost @ self.points)
+        pulls = self.rows.weighted_sums(by_cost.T) / self.spread
+        gradient = 2 * (by_cost.sum(axis=1)[:, None] * (centres - self.shift) - pulls)
         value = (shares * weighted_costs).sum(dtype=float) + weight * (
             2 * np.vdot(ratios, ratios) + shortfalls @ shortfalls
         )
@@ -148,7 +166,11 @@ def _chances(groups: Groups, count: int) -> np.ndarray:
     return np.minimum((groups.members * per_group).max(axis=1, initial=0.5 * count / rows), 1)
 
 
-def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    origin = centres.mean(axis=0)
-    centres = centres - origin
-    return (np.einsum("ij,ij->i", centres, centres) - 2 * ((points - origin) @ centres.T)).argmin(axis=1)
+def _nearest(rows: Rows, centres: np.ndarray) -> np.ndarray:
+    # From their mean, the centres are short however far the rows lie.
+    middle = centres.mean(axis=0)
+    centres = centres - middle
+    constants = np.einsum("ij,ij->i", centres, centres - 2 * (rows.origin - middle))
+    return np.concatenate(
+        [block.products(-2 * centres, constants).argmin(axis=1) for block in rows.blocks(_BLOCK_ROWS)]
+    )

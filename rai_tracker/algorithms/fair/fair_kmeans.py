@@ -13,6 +13,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rai_tracker.algorithms.fair.fair_assignment import FairAssignment
 from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share, group_codes, group_columns
 from rai_tracker.algorithms.fair.share_bounds import ShareBounds
+from rai_tracker.algorithms.rows import Rows
 from rai_tracker.errors import DataError
 from rai_tracker.kernels.threads import serial_libraries
 
@@ -58,9 +59,14 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         check_share("balance", self.balance)
         group_columns(sensitive_features)
 
-    @serial_libraries()  # On these many small products, threads also cost more than they save.
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
-        points = validate_data(self, X, dtype=np.float64, order="C")
+        self.fit_rows(Rows.of(validate_data(self, X, dtype=np.float64, order="C")), sensitive_features)
+        return self
+
+    @serial_libraries()  # On these many small products, threads also cost more than they save.
+    def fit_rows(self, given: Rows, sensitive_features: Any = None) -> np.ndarray:
+        """A long search magnifies rounding, so sums that skip the zeros would now and then give other labels."""
+        points, self.n_features_in_ = given.points, given.width
         self.check_groups(sensitive_features)
         for name in ("min_share", "tol"):
             check_share(name, getattr(self, name))
@@ -70,7 +76,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         codes, self.groups_ = group_codes(sensitive_features, len(points))
         bounds, random = ShareBounds(codes, self.balance), check_random_state(self.random_state)
         origin = points.mean(axis=0)
-        points = points - origin
+        points -= origin
         rows = np.arange(len(points))
         if len(points) > SEARCH_ROWS:
             # With a row of every cell, the sample has the same limits as the table, so its prices carry over.
@@ -92,7 +98,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
                 f"balance is {self.balance_:.2f}. Ask for fewer clusters, or merge small groups.",
                 stacklevel=2,
             )
-        return self
+        return self.labels_
 
     def predict(self, X: Any, sensitive_features: Any = None) -> np.ndarray:
         """Each row's cluster by squared distance plus its groups' offsets. An unknown group adds nothing."""
@@ -119,7 +125,8 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         least_cost = 1e-6 * spread or 1.0
         tiny = min(self.min_share, 0.4 / self.n_clusters) * len(points) if self.balance else 0
         centres = self._seeds(points, assignment.bounds.cells, random)
-        costs = _squared_distances(points, centres)
+        norms = np.einsum("ij,ij->i", points, points)
+        costs = _squared_distances(points, centres, norms)
         assignment.reprice(costs, 0.1 * max(spread, least_cost), steps=10)
         cost = max(float(np.vdot(assignment.shares, costs)) / len(points), least_cost)
         self.n_iter_, calm_rounds = 0, 0
@@ -127,7 +134,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
             self.n_iter_ += 1
             sizes = assignment.reprice(costs, 0.01 * cost, steps=6).sum(axis=0)
             centres = assignment.shares.T @ points / np.maximum(sizes, 0.5)[:, None]
-            costs = _squared_distances(points, centres)
+            costs = _squared_distances(points, centres, norms)
             previous, cost = cost, max(float(np.vdot(assignment.shares, costs)) / len(points), least_cost)
             calm_rounds = calm_rounds + 1 if abs(previous - cost) <= self.tol * cost else 0
             if (failed := sizes < max(0.5, tiny if 2 * self.n_iter_ <= self.max_iter else 0)).any():
@@ -135,19 +142,19 @@ class FairKMeans(ClusterMixin, BaseEstimator):
                 largest, towards = sizes.argmax(), points[random.randint(len(points), size=failed.sum())]
                 centres[failed] = 0.9 * centres[largest] + 0.1 * towards
                 assignment.prices[:, failed] = assignment.prices[:, [largest]]
-                costs, calm_rounds = _squared_distances(points, centres), 0
+                costs, calm_rounds = _squared_distances(points, centres, norms), 0
         return centres, cost
 
     def _seeds(self, points: np.ndarray, cells: np.ndarray, random: np.random.RandomState) -> np.ndarray:
         """k-means with the groups drawn together, as centres that part the groups are a saddle of the fair cost."""
         rows = random.permutation(len(points))[: max(SEEDING_ROWS, 10 * self.n_clusters)]
         means = pd.DataFrame(points[rows]).groupby(cells[rows]).transform("mean").to_numpy()
-        kmeans = KMeans(self.n_clusters, n_init=self.n_init, max_iter=30, random_state=random)
+        kmeans = KMeans(self.n_clusters, n_init=self.n_init, max_iter=30, random_state=random, copy_x=False)
         return kmeans.fit(points[rows] - self.balance * means).cluster_centers_
 
 
-def _squared_distances(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+def _squared_distances(points: np.ndarray, centres: np.ndarray, norms: np.ndarray | None = None) -> np.ndarray:
     costs = points @ (-2 * centres.T)
-    costs += np.einsum("ij,ij->i", points, points)[:, None]
+    costs += (np.einsum("ij,ij->i", points, points) if norms is None else norms)[:, None]
     costs += np.einsum("ij,ij->i", centres, centres)
     return np.maximum(costs, 0, out=costs)
