@@ -58,8 +58,8 @@ def test_the_python_page(project, capsys):
 
 
 def test_the_own_algorithm_and_metric_of_the_configuration_page(project):
-    (_, algorithm), (_, metric) = blocks("docs/configuration.md", "yaml")
-    [(_, module)] = blocks("docs/configuration.md", "python")
+    (_, algorithm), (_, metric), _ = blocks("docs/configuration.md", "yaml")
+    (_, module), _ = blocks("docs/configuration.md", "python")
     for name, text in {
         "algorithm/bisecting.yaml": algorithm,
         "metric/evenness.yaml": metric,
