@@ -4,6 +4,7 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from logging import getLogger
 from typing import Any
 
 from hydra.core.override_parser import types
@@ -16,6 +17,8 @@ from rai_tracker.config.options import DECLARED
 from rai_tracker.config.validation import unknown_key
 from rai_tracker.errors import ConfigError, without_secrets
 from rai_tracker.setting import split_pair
+
+logger = getLogger(__name__)
 
 # Users choose the keys of these mappings, so adding one needs no `+`.
 _MAPPINGS = ("objective.", *(f"{o.key}." for o in DECLARED if o.kind is dict and o.key != "metric"))
@@ -77,7 +80,8 @@ class Override:
         text = self.text or ""
         as_typed = self.is_text and text != "null" and not text.startswith(("[", "'", '"'))
         value = text if as_typed or self.parsed is None or self.is_sweep else self.parsed.value()
-        return literal(value) if self.is_text and self.key.startswith("data.") and self.key != "data.file" else value
+        names_column = self.is_text and self.key.startswith(("data.", "evaluate.labels")) and self.key != "data.file"
+        return literal(value) if names_column else value
 
     @property
     def names(self) -> list[str]:
@@ -142,9 +146,10 @@ def overridden(config: dict[str, Any], override: Override) -> dict[str, Any]:
     if key not in known and not in_list and (override.removes or not (override.adds or is_open)):
         raise ConfigError(unknown_key(key, known))
     if override.is_sweep and not override.is_text:
-        is_words = all(part.strip().isidentifier() for part in (override.text or "").split(","))
-        if not (is_words and key.startswith(_FREE_FORM)):  # An estimator may well take the text `a,b`.
+        if not key.startswith(_FREE_FORM):
             raise _needs_multirun(override)
+        # An estimator may well take the text `a,b`.
+        logger.warning("%s is given one text. For one sweep with each of its values, use `sweep -m`.", key)
     changed: dict[str, Any] = _changed(config, key.split("."), override)
     return changed
 

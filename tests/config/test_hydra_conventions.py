@@ -205,6 +205,12 @@ def test_experiments_and_other_groups_of_ones_own(written):
     assert (settings.limits.max_clusters, settings.seed) == (3, 6)
 
 
+def test_an_estimator_still_takes_a_text_with_commas():
+    ran = rai("config", "params.sizes=1,2", "evaluate.labels=${name}", "--json")
+    assert (ran.json["params"], ran.json["evaluate"]["labels"]) == ({"sizes": "1,2"}, "${name}")
+    assert "use `sweep -m`" in ran.err
+
+
 def test_a_hydra_block_is_left_aside_with_a_word(written):
     preset = written("defaults: [{override hydra/job_logging: none}]\nhydra: {run: {dir: out}}\nseed: 3")
     ran = rai("config", "--preset", preset, "--json")
@@ -217,7 +223,7 @@ def test_a_hydra_block_is_left_aside_with_a_word(written):
     [
         (["seed=1,2"], "use `sweep -m`"),
         (["scoring=standard,thesis"], "use `sweep -m`"),
-        (["params.n_init=range(1,3)"], "use `sweep -m`"),
+        (["search.trials=range(1,3)"], "use `sweep -m`"),
         (["scoring=null"], "must choose one scoring"),
         (["search.algorithms.30=birch"], "names no item"),
         (["~seed=4"], "seed is 0"),
