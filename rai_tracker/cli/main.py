@@ -27,7 +27,16 @@ def cli() -> None:
 
 
 class _Notes(logging.Handler):
+    """Says each thing once, although a multirun reads its table and config many times."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
+        if record.getMessage() in self._said:
+            return
+        self._said.add(record.getMessage())
         prefix = "warning" if record.levelno >= logging.WARNING else "note"
         print(f"{prefix}: {printable(without_secrets(record.getMessage()))}", file=sys.stderr, flush=True)
 

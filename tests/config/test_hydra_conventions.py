@@ -215,7 +215,7 @@ def test_a_hydra_block_is_left_aside_with_a_word(written):
     preset = written("defaults: [{override hydra/job_logging: none}]\nhydra: {run: {dir: out}}\nseed: 3")
     ran = rai("config", "--preset", preset, "--json")
     assert ran.json["seed"] == 3
-    assert "--store says where runs go" in ran.err
+    assert ran.err.count("--store says where runs go") == 1
 
 
 @pytest.mark.parametrize(
