@@ -8,6 +8,7 @@ from rai_tracker.api.observer import Observer
 from rai_tracker.api.request import Request
 from rai_tracker.api.sweeping import run_sweep, sweep_setup
 from rai_tracker.comparison.references import check_name
+from rai_tracker.config.logged import logged_config
 from rai_tracker.config.multirun import Combination, combinations, single_valued
 from rai_tracker.errors import ConfigError, RaiTrackerError
 from rai_tracker.evaluation.identity import digest
@@ -84,8 +85,8 @@ def _check_distinct(requests: Sequence[Request], found: Sequence[Combination]) -
 
 
 def _identity(request: Request, setup: Setup) -> list[object]:
-    search = {key: value for key, value in setup.config["search"].items() if key not in _BUDGET}
-    config = setup.config | {"search": search, "data": None}
+    asked = logged_config(request.settings, setup.config["algorithms"])  # `latest` is another run at the next start.
+    config = asked | {"search": {k: v for k, v in asked["search"].items() if k not in _BUDGET}, "data": None}
     return [setup.data_id, setup.scoring_id, config, request.settings.tracking.experiment]
 
 

@@ -11,7 +11,9 @@ from rai_tracker.data.files.sources import read_table
 
 def with_sensitive_values(request: Request, values: Any) -> Request:
     """The config gets only their names, so that no value is ever logged with it."""
-    options = request.settings.data
+    from rai_tracker.config.multirun import single_valued  # Hydra is slow to import.
+
+    options = replace(request, overrides=single_valued(request.overrides)).settings.data
     source = request.data if request.data is not None else options.file or demo_table()
     names, added = sensitive_columns(values, read_table(source, options))
     return replace(request, flags={**request.flags, "data.sensitive": names}, added_columns=added)

@@ -64,7 +64,7 @@ def run_sweep(request: Request, observer: Observer) -> Run:
 def sweep_setup(request: Request) -> tuple[str, Setup]:
     """The table's stem and what a sweep would run with, or the error that it would be refused with."""
     with importable(request.config_dir), request.connection.environment():
-        plan = _plan(request)
+        plan = _plan(within_policy(request))
     return plan.table.stem, plan.setup
 
 

@@ -19,9 +19,10 @@ AWKWARD = ["65+", "<=50K", "âge, en années", "उम्र", "${x}", "${", "??
 
 def test_every_packaged_choice_builds():
     settings = compose()
-    assert len([build_algorithm(name, spec) for name, spec in settings.algorithm.items()]) == 15
+    built = [build_algorithm(name, spec).name for name, spec in settings.algorithm.items()]
+    assert sorted(built) == options_of("algorithm", [PACKAGED_CONF])
     for scoring in options_of("scoring", [PACKAGED_CONF]):
-        assert len(build_metrics(compose([f"scoring={scoring}"]))) == 22
+        assert sorted(build_metrics(compose([f"scoring={scoring}"]))) == options_of("metric", [PACKAGED_CONF])
     samplers = {name: sampler_factory(compose([f"sampler={name}"])) for name in options_of("sampler", [PACKAGED_CONF])}
     assert {name: make and type(make(seed=0)).__name__ for name, make in samplers.items()} == {
         "grid": None,

@@ -72,6 +72,7 @@ def test_names_follow_the_data_and_the_settings_but_not_the_budget(project):
     assert names("seed=1,2", multirun=True, clusters=3) != first
     assert names("seed=1,2", multirun=True, name="may") == ["may-seed1", "may-seed2"]
     assert names("seed=1,2", "name=run${seed}", multirun=True) == ["run1", "run2"]
+    assert len(names("seed=1,2", multirun=True, sensitive=people()["sex"].to_numpy())) == 2
     people(seed=1).to_csv("people.csv", index=False)
     assert names("seed=1,2", multirun=True) != first
 
