@@ -4,6 +4,7 @@ import gzip
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -11,9 +12,11 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import DATA, seconds
+from benchmarks.predict import stored
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
+from rai_tracker.prediction.assign import predict_file
 
 DIABETES = DATA / "diabetic_data.csv.gz"
 # Linux's own count, as getrusage would report the parent's peak if that is higher.
@@ -37,7 +40,10 @@ def diabetes(path: Path) -> None:
     compare("diabetic_data.csv.gz (target 3x)", lambda: prepare(DIABETES), lambda: pd.read_csv(DIABETES), 15)
     header, body = gzip.decompress(DIABETES.read_bytes()).split(b"\n", 1)
     path.write_bytes(header + b"\n" + body)
-    compare("The same, unpacked", lambda: prepare(path), lambda: pd.read_csv(path), 15)
+    compare("The same, unpacked (target 3x)", lambda: prepare(path), lambda: pd.read_csv(path), 15)
+    model, _, _ = stored("kmeans", prepare(path).dataset.take(np.arange(3000)), n_clusters=8)
+    place = partial(predict_file, model, path, path.with_stem("placed"), ReadOptions())
+    compare("predict on it (target 3x)", place, lambda: pd.read_csv(path), 15)
     longer = path.with_stem("longer")
     longer.write_bytes(header + b"\n" + body * 10)
     compare(

@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.data.chunks import Chunk, read_chunks
 from rai_tracker.data.columns.values import Values, is_missing
+from rai_tracker.data.encoding.blocks import Slotted
 from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.sources import Source, source_name
 from rai_tracker.data.files.writing import refuse_overwrite
@@ -26,7 +27,7 @@ from rai_tracker.prediction.output import table_writer
 from rai_tracker.prediction.ranges import RangeCheck
 
 CLUSTER = "cluster"
-CHUNK_CELLS = 2_000_000
+CHUNK_CELLS = 2_500_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -63,7 +64,9 @@ def predict_file(
         *["runner_up"] * explain,
         *(column for column, reading in model.encoder.readings.items() if reading.holds_no_words),
     }
-    chunk_rows = max(1000, min(100_000, CHUNK_CELLS // len(model.encoder.axes)))
+    chunk_rows = max(
+        1000, min(100_000, CHUNK_CELLS // (len(model.encoder.axes) if explain else len(model.encoder.readings)))
+    )
     with (
         table_writer(Path(output), parsed=parsed) as write,
         ThreadPoolExecutor(1) as reader,
@@ -71,9 +74,9 @@ def predict_file(
     ):
         for chunk in _one_ahead(read_chunks(source, options, model.encoder, chunk_rows), reader):
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
-            encoded, codes = model.encoder.encode(chunk.values), model.group_codes(chunk.values)
-            labels = model.place(encoded.points, None if ignore_groups else codes)
-            tally.add(chunk.values, labels, codes, encoded.adjustments)
+            slotted, codes = model.encoder.slotted(chunk.values), model.group_codes(chunk.values)
+            labels = _placed(model, slotted, None if ignore_groups else codes)
+            tally.add(chunk.values, labels, codes, slotted.adjustments)
             notes += [note for note in chunk.notes if note not in notes]
             added = {CLUSTER: labels, **model.segment_column(labels)}
             if explain:
@@ -83,6 +86,16 @@ def predict_file(
             write(pa.table([*chunk.original.columns, *map(pa.array, added.values())], names=[*kept_names, *added]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
+
+
+def _placed(model: Model, slotted: Slotted, codes: dict[str, np.ndarray] | None) -> np.ndarray:
+    """A block at a time, so that the points never leave the cache."""
+    return np.concatenate(
+        [
+            model.place(points, codes and {name: column[span] for name, column in codes.items()})
+            for span, points in slotted.blocks()
+        ]
+    )
 
 
 def _one_ahead(chunks: Iterator[Chunk], reader: Executor) -> Iterator[Chunk]:

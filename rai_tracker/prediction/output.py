@@ -13,9 +13,9 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from rai_tracker.data.files.cells import as_text, holds_character, simplified
+from rai_tracker.data.files.cells import as_text, distinct_cells, holds_character, simplified
 from rai_tracker.data.files.frames import numbered_repeats
-from rai_tracker.data.files.writing import atomic_output, spreadsheet_safe
+from rai_tracker.data.files.writing import FORMULA_SIGNS, atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
@@ -60,7 +60,9 @@ def _parquet_writer(path: Path, opened: ExitStack) -> Write:
 
 def _safe(texts: pa.Array) -> pa.Array:
     """`spreadsheet_safe` on a column, asked once about each distinct text that starts with no letter or digit."""
-    distinct = pc.unique(texts)
+    if not holds_character(texts, FORMULA_SIGNS):
+        return texts
+    distinct = distinct_cells(texts)[0]
     suspects = distinct.filter(pc.invert(pc.utf8_is_alnum(pc.utf8_slice_codeunits(distinct, 0, 1)))).to_pylist()
     changed = {text: safe for text in suspects if (safe := spreadsheet_safe(text)) != text}
     if not changed:
@@ -70,10 +72,12 @@ def _safe(texts: pa.Array) -> pa.Array:
 
 def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separator: str) -> None:
     """Arrow's writer is ten times as fast as Python's, but quotes every text or none, so it gets the plain rows."""
-    held = {sign for sign in f'"\r\n{separator}' if any(holds_character(column, sign) for column in columns)}
-    if not held:
-        plain = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
+    quoted = [column for column in columns if holds_character(column, f'"\r\n{separator}')]
+    if not quoted:
+        plain = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none", batch_size=4096)
         return arrow_csv.write_csv(pa.table(columns, names=[""] * len(columns)), sink, plain)
-    quoting: Any = csv.QUOTE_ALL if "\r" in held else csv.QUOTE_MINIMAL  # Python 3.11 leaves a lone \r unquoted.
+    quoting: Any = (
+        csv.QUOTE_ALL if any(holds_character(column, "\r") for column in quoted) else csv.QUOTE_MINIMAL
+    )  # Python 3.11 leaves a lone \r unquoted.
     writer = csv.writer(codecs.getwriter("utf-8")(sink), delimiter=separator, lineterminator="\n", quoting=quoting)
     writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))

@@ -4,10 +4,12 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from rai_tracker.data.files.cells import distinct_cells
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import ConfigError, DataError
@@ -185,3 +187,12 @@ def test_random_tables_in_random_dialects_read_back_equal(tmp_path, rows, dialec
     frame = pd.DataFrame({"pay": [pay / 100 for pay, _ in rows], "team": [team for _, team in rows]})
     text = title + frame.to_csv(index=False, sep=dialect[0], decimal=dialect[1], lineterminator=end)
     assert prepare(saved(tmp_path, text, encoding=encoding)).dataset.data_id == prepare(frame).dataset.data_id
+
+
+@given(words=st.lists(st.text("ab é€\0", max_size=5), min_size=1, max_size=12), start=st.integers(0, 9))
+def test_short_texts_are_told_apart_as_arrow_does(words, start):
+    array = pa.array(words * 5010)[start:-1]
+    distinct, codes = distinct_cells(array)
+    plain = array.dictionary_encode()
+    assert distinct.equals(plain.dictionary)
+    assert np.array_equal(codes, plain.indices)

@@ -47,6 +47,8 @@ class Conventions:
     def numbers(self, cells: Cells, trained: str | None = None) -> tuple[str, np.ndarray]:
         """The column's decimal mark, and the value (or NaN) of each distinct cell."""
         point = parse_numbers(cells.texts, ".")
+        if not holds_character(cells.texts, ".,"):
+            return self.options.decimal or trained or ".", point
         has_comma = pc.match_substring(cells.texts, ",").true_count > 0
         if not has_comma and not pc.match_substring_regex(cells.texts, r"\.\d{3}(\D|$)").true_count:
             has_point = pc.match_substring(cells.texts, ".").true_count > 0

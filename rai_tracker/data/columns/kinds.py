@@ -131,10 +131,11 @@ def _stray_error(cells: Cells, stray: np.ndarray, expected: str) -> DataError:
     wrong, count = stray[cells.codes], cells.counts[stray].sum()
     more = f" (nor are {count - 1:,} more of its cells)" if count > 1 else ""
     advice = ""
-    if count <= 3 and wrong[:count].all() and cells.rows is not None and cells.rows[0] > 1:
+    words = [word[:60] for word in cells.texts.filter(pa.array(stray))[:4].to_pylist()]
+    is_on_top = count <= 3 and wrong[:count].all() and cells.rows is not None and cells.rows[0] > 1
+    if is_on_top and not re.search(r"\d\d", words[0]):
         advice = f"If the header goes on in that row, add --header-rows {count + 1}. "
-    if stray.sum() <= 3:
-        words = [word[:60] for word in cells.texts.filter(pa.array(stray)).to_pylist()]
+    if len(words) <= 3:
         advice += f"If it stands for no answer, add {words_flag('--missing', cells.name, words)}. "
     return DataError(
         f"{cells.locate(wrong)}, which unlike the rest is no {expected}{more}. {advice}"

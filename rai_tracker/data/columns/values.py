@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -157,20 +158,26 @@ class Reading:
                 keys[index] = (spellings[index].lstrip("0") or "0") if digits else cell_text(numbers[index])
                 spellings[index] = spellings[index] if digits else keys[index]
                 rank[keys[index]] = numbers[index]
-        rows: dict[str, dict[str, int]] = {}
         absent = self.absent(cells.texts)
-        for index in np.flatnonzero(~absent):
-            by_spelling = rows.setdefault(keys[index], {})
-            by_spelling[spellings[index]] = by_spelling.get(spellings[index], 0) + cells.counts[index]
-        ordered = sorted(rows, key=lambda key: (rank.get(key, np.inf), key))
+        rows: dict[tuple[str, str], int] = {}
+        for pair, count in compress(
+            zip(zip(keys, spellings, strict=True), cells.counts.tolist(), strict=True), ~absent
+        ):
+            rows[pair] = rows.get(pair, 0) + count
+        labels: dict[str, str] = {}
+        merged = set()
+        for key, spelling in sorted(sorted(rows), key=rows.__getitem__, reverse=True):
+            if labels.setdefault(key, spelling) != spelling:
+                merged.add(key)
+        ordered = sorted(labels, key=lambda key: (rank.get(key, np.inf), key)) if rank else sorted(labels)
         position = {key: code for code, key in enumerate(ordered)}
-        lookup = [-1 if gone else position[key] for key, gone in zip(keys, absent, strict=True)]
+        lookup = [-1 if gone else position[key] for key, gone in zip(keys, absent.tolist(), strict=True)]
         return Levels(
             codes=recoded(lookup, cells.codes),
             keys=tuple(ordered),
-            labels=tuple(max(sorted(rows[key]), key=rows[key].__getitem__) for key in ordered),
-            sizes=np.array([sum(rows[key].values()) for key in ordered], np.int64),
-            merged=tuple(code for code, key in enumerate(ordered) if len(rows[key]) > 1),
+            labels=tuple(map(labels.__getitem__, ordered)),
+            sizes=np.bincount(np.array(lookup, np.intp) + 1, cells.counts, len(ordered) + 1)[1:].astype(np.int64),
+            merged=tuple(sorted(map(position.__getitem__, merged))),
         )
 
 

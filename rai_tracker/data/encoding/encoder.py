@@ -15,6 +15,7 @@ import pandas as pd
 from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
 from rai_tracker.data.encoding.axis import Axis
+from rai_tracker.data.encoding.blocks import Slotted
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.groups import Cut, GroupRule
 from rai_tracker.data.encoding.transforms import Transform
@@ -24,7 +25,6 @@ from rai_tracker.data.files.layout import Layout, Precedent
 from rai_tracker.errors import DataError, suggestion
 
 FORMAT = 1
-_BLOCK_BYTES = 2**21
 _THREADS = 2  # Few, as a server may encode many requests at once.
 
 
@@ -83,6 +83,13 @@ class Encoder:
 
     def encode(self, values: Mapping[str, Values]) -> Encoded:
         """`transform` for columns that are already read."""
+        columns = self.slotted(values)
+        points = np.empty((columns.rows, len(self.axes)))
+        with ThreadPoolExecutor(_THREADS) as threads:
+            list(threads.map(lambda span: columns.fill(points[span], span), columns.spans))
+        return Encoded(points, columns.adjustments)
+
+    def slotted(self, values: Mapping[str, Values]) -> Slotted:
         adjustments: dict[str, dict[str, int]] = {"missing": {}, "unseen": {}}
         numbers: dict[int, np.ndarray] = {}
         indicators: dict[int, np.ndarray] = {}
@@ -100,40 +107,7 @@ class Encoder:
                 if count:
                     adjustments[name][feature.column] = count
             start += len(feature.axes)
-        return Encoded(self._points(len(gaps), numbers, indicators), adjustments)
-
-    def _points(self, rows: int, numbers: dict[int, np.ndarray], indicators: dict[int, np.ndarray]) -> np.ndarray:
-        """Filled in blocks of rows that fit the processor's cache, as whole columns would each cross all memory."""
-        width = len(self.axes)
-        points = np.empty((rows, width))
-        offsets, scales = np.array([(axis.offset, axis.scale) for axis in self.axes]).T.copy()
-        fills = np.array([feature.fill for feature in self.encodings for _ in feature.axes])
-        weights = np.array([feature.weight for feature in self.encodings for _ in feature.axes])
-        places, starts = np.array(list(numbers), np.intp), np.array(list(indicators), np.intp)[:, None]
-        step = max(256, _BLOCK_BYTES // (8 * width))
-        corners = starts + np.arange(min(step, rows)) * width
-
-        def fill(first: int) -> None:
-            span = slice(first, first + step)
-            block = points[span]
-            if indicators:
-                slots = np.array([column[span] for column in indicators.values()])
-                hot = slots + corners[:, : len(block)]
-                ones = np.zeros(block.size, np.uint8)
-                ones[hot.ravel() if slots.min() >= 0 else hot[slots >= 0]] = 1
-                np.subtract(ones.reshape(block.shape), offsets, out=block)
-            if numbers:
-                part = np.array([column[span] for column in numbers.values()], float)
-                np.copyto(part, fills[places, None], where=np.isnan(part))
-                part -= offsets[places, None]
-                part /= scales[places, None]
-                block[:, places if indicators else slice(None)] = part.T
-            if (weights != 1).any():
-                block *= weights
-
-        with ThreadPoolExecutor(_THREADS) as threads:
-            list(threads.map(fill, range(0, rows, step)))
-        return points
+        return Slotted(self.encodings, len(gaps), numbers, indicators, adjustments)
 
     def read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
         columns = frame_columns(frame)

@@ -14,6 +14,8 @@ import pyarrow.compute as pc
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+_WORTH_PACKING = 5_000
+_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
 
 
 def tidy(text: str) -> str:
@@ -90,7 +92,8 @@ def as_text(array: pa.Array) -> pa.Array:
     """Every cell as text, blank where there is none."""
     if pa.types.is_floating(array.type) or pa.types.is_timestamp(array.type):
         return pa.array([cell_text(value) for value in array.to_pylist()], pa.string())
-    return pc.fill_null(array.cast(pa.string()) if pa.types.is_integer(array.type) else array, "")
+    texts = array.cast(pa.string()) if pa.types.is_integer(array.type) else array
+    return pc.fill_null(texts, "") if texts.null_count else texts
 
 
 def same_cells(one: pa.Array, other: pa.Array) -> bool:
@@ -101,9 +104,35 @@ def trimmed(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim(texts, _SPACES)
 
 
-def holds_character(texts: pa.Array, character: str) -> bool:
-    """A quick look at the raw bytes for an ASCII character. For a slice, it covers the whole array."""
-    return bool((np.frombuffer(texts.buffers()[2] or b"", np.uint8) == ord(character)).any())
+def holds_character(texts: pa.Array, characters: str) -> bool:
+    """A quick look at the raw bytes for any of these. For a slice, it covers the whole array."""
+    content = bytes(texts.buffers()[2] or b"")
+    return any(character.encode() in content for character in characters)
+
+
+def holds_digit(texts: pa.Array) -> bool:
+    """Spares a column of words the regular expressions, each of which Arrow compiles anew."""
+    return holds_character(texts, "0123456789")
+
+
+def distinct_cells(array: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    """The distinct cells in order of appearance, and each row's among them."""
+    if array.type != pa.string() or array.null_count or len(array) < _WORTH_PACKING:
+        return _dictionary(array)
+    offsets = np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
+    lengths = np.diff(offsets)
+    content = bytes(memoryview(array.buffers()[2] or b"")[offsets[0] : offsets[-1]])
+    if lengths.max() > 8 or b"\0" in content:
+        return _dictionary(array)
+    # A short text fits in an integer, which is hashed several times as fast.
+    windows = np.ndarray(len(content) + 1, "<u8", content + bytes(8), strides=(1,))
+    words, codes = _dictionary(pa.array(windows[offsets[:-1] - offsets[0]] & _FIRST_BYTES.take(lengths)))
+    return pa.array(words.to_numpy().astype("<u8").view("S8").tolist(), pa.binary()).view(pa.string()), codes
+
+
+def _dictionary(array: pa.Array) -> tuple[pa.Array, np.ndarray]:
+    encoded = pc.dictionary_encode(array, null_encoding="encode")
+    return encoded.dictionary, encoded.indices.to_numpy()
 
 
 def recoded(lookup: Sequence[int], codes: np.ndarray) -> np.ndarray:
@@ -112,7 +141,7 @@ def recoded(lookup: Sequence[int], codes: np.ndarray) -> np.ndarray:
 
 
 def flags(array: pa.Array) -> np.ndarray:
-    return pc.fill_null(array, False).to_numpy(zero_copy_only=False)
+    return (pc.fill_null(array, False) if array.null_count else array).to_numpy(zero_copy_only=False)
 
 
 def plain_numbers(texts: pa.Array) -> np.ndarray | None:
@@ -154,20 +183,20 @@ class Cells:
         return None if self.holds_dates else plain_numbers(self.array)
 
     @cached_property
-    def _encoded(self) -> pa.DictionaryArray:
-        return pc.dictionary_encode(self.array, null_encoding="encode")
+    def _distinct(self) -> tuple[pa.Array, np.ndarray]:
+        return distinct_cells(self.array)
 
-    @cached_property
+    @property
     def codes(self) -> np.ndarray:
-        return self._encoded.indices.to_numpy()
+        return self._distinct[1]
 
     @cached_property
     def texts(self) -> pa.Array:
-        return trimmed(as_text(self._encoded.dictionary))
+        return trimmed(as_text(self._distinct[0]))
 
     @cached_property
     def counts(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=len(self._encoded.dictionary))
+        return np.bincount(self.codes, minlength=len(self._distinct[0]))
 
     @property
     def is_labelled(self) -> bool:

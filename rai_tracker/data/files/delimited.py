@@ -1,7 +1,6 @@
 """CSV and its relatives, streamed as text cells."""
 
 import csv
-import io
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -70,8 +69,12 @@ def delimited_batches(
 
 
 def _first_lines(path: Path) -> list[str]:
+    lines, room = list[str](), _HEAD_CHARACTERS
     with path.open(encoding="utf-8-sig") as file:
-        return list(islice(io.StringIO(file.read(_HEAD_CHARACTERS)), 2 * HEAD_ROWS))
+        while len(lines) < 2 * HEAD_ROWS and (line := file.readline(room)):
+            lines.append(line)
+            room -= len(line)
+    return lines
 
 
 def _body(

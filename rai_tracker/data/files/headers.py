@@ -180,11 +180,8 @@ def _is_qualtrics(head: Rows, top: int) -> bool:
 def _data_like(head: Rows, index: int, places: set[int]) -> list[bool]:
     """Per cell: whether it is a number, or comes again in rows that are no copy of this one."""
     row = head[index]
-    below = [other for other in head[index + 1 :] if other != row]
-    return [
-        bool(NUMBER.fullmatch(row[place].strip())) or any(other[place : place + 1] == [row[place]] for other in below)
-        for place in places
-    ]
+    columns = list(zip_longest(row, *(other for other in head[index + 1 :] if other != row)))
+    return [bool(NUMBER.fullmatch(row[place].strip())) or row[place] in columns[place][1:] for place in places]
 
 
 def _is_data(head: Rows, index: int, places: set[int]) -> bool:

@@ -4,7 +4,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import flags, plain_numbers
+from rai_tracker.data.files.cells import flags, holds_character, plain_numbers
 
 OTHER_MARK = {".": ",", ",": "."}
 _CURRENCY = r"(?:US|R|C|A|AU|CA|NZ|HK)?\p{Sc}|USD|EUR|GBP|CHF|JPY|CAD|AUD|INR|SEK|NOK|DKK|PLN|kr\.?|zł|Kč"
@@ -29,6 +29,8 @@ def _grammar(mark: str) -> str:
 
 def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     """Each text's value with `mark` as the decimal mark, or NaN. `12%` is 12."""
+    if not holds_character(texts, "0123456789０１２３４５６７８９∞fF"):  # The last three are for infinity.
+        return np.full(len(texts), np.nan)
     if (wide := pc.match_substring_regex(texts, "^[０-９．，－]+$")).true_count:  # As East Asian keyboards type them.
         texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), texts)
     if not pc.match_substring_regex(texts, rf"\d|{_INFINITE}").true_count:

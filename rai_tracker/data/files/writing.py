@@ -14,6 +14,7 @@ import pandas as pd
 from rai_tracker.data.files.cells import cell_text
 from rai_tracker.errors import DataError
 
+FORMULA_SIGNS = "=+-@＝＋－＠\t\r"
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
 _NUMBER = re.compile(r"\s*[+-](?:[\d.,]*\d[\d.,]*(?:[eE][+-]?\d+)?%?)?\s*")
 
