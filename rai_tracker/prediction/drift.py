@@ -62,7 +62,7 @@ def drift_findings(drift: dict[str, Any]) -> list[Finding]:
     if moved:
         named = ", ".join(feature["column"] for feature in moved[:NAMED_FEATURES])
         more = f" and {len(moved) - NAMED_FEATURES} more" if len(moved) > NAMED_FEATURES else ""
-        sentences.append(f"Spread differently than at the fit: {named}{more}.")
+        sentences.append(f"The values of these columns have shifted: {named}{more}.")
     details = {"cluster_shift": drift["cluster_shift"], "columns": [feature["column"] for feature in moved]}
     return [Finding(code="drift", message=" ".join(sentences), details=details)] if sentences else []
 

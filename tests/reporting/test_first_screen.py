@@ -53,7 +53,7 @@ def test_every_sensitive_column_is_answered_for_even_one_that_was_not_audited():
     run = examined()
     run.setup.sensitive.append("faith")
     assert "Is it fair by faith? Not tested" in first_screen(run)
-    assert "Does it read sex or faith?" in first_screen(run)
+    assert "Does it read sex or faith to place people?" in first_screen(run)
 
 
 @pytest.mark.parametrize(

@@ -87,9 +87,9 @@ def _fair_by(subject: Subject, column: str, impact: float | None) -> Answer:
 def _reading(subject: Subject) -> Answer:
     evaluation, columns = subject.evaluation, list(impacts(subject))
     named = " or ".join(columns) if 0 < len(columns) <= MOST_NAMED else "a sensitive column"
-    question = f"Does it read {named}?"
+    question = f"Does it read {named} to place people?"
     if evaluation.uses_sensitive:
-        detail = "It needs a person's group to place them, which may be unlawful, as in lending, hiring or insurance."
+        detail = "It needs each person's group, which may be unlawful, as in lending, hiring or insurance."
         return Answer(question, "bad", "Yes", detail, f"Whether it is lawful, in your use, to place people by {named}.")
     if evaluation.algorithm == "labels" and evaluation.drift is None:
         return Answer(question, "caution", "Not known", "The segments were made elsewhere, and only scored here.")
@@ -98,7 +98,7 @@ def _reading(subject: Subject) -> Answer:
     revealed = [str(f.details["column"]) for f in subject.findings("proxy") if "column" in f.details]
     proxy = f" Other columns partly reveal {listed(revealed, MOST_NAMED)}." * bool(revealed)
     if evaluation.fitted_with_sensitive:
-        detail = f"It places people without knowing their group, but the groups were used in building it.{proxy}"
+        detail = f"It does not need a person's group, but the groups were used in building it.{proxy}"
         return Answer(
             question,
             "caution",
@@ -106,7 +106,7 @@ def _reading(subject: Subject) -> Answer:
             detail,
             f"Whether it is lawful, in your use, to build a model with {named}.",
         )
-    return Answer(question, "good", "No", f"It places people without knowing their group.{proxy}")
+    return Answer(question, "good", "No", f"It does not need a person's group.{proxy}")
 
 
 def _gaps(subject: Subject) -> Answer:

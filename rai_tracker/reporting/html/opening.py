@@ -124,7 +124,7 @@ def _frozen(subject: Subject, points: list[str]) -> Opening:
         f"An existing model checked on new data: {_segments(subject)}",
         f"{which} is applied here unchanged. {_sorting(subject)} Its method is {_method(evaluation)}.",
         lead,
-        "Keep or refit? " + ("Refit: it should not be kept as it is." if reasons else "It can be kept."),
+        "Keep or refit? " + ("Refit: build it again on the new data." if reasons else "It can be kept."),
         [*reasons, *points] if reasons else steady,
     )
 
@@ -140,7 +140,7 @@ def _drift(subject: Subject) -> str:
 def _reasons_to_refit(subject: Subject) -> Iterator[str]:
     evaluation, origin = subject.evaluation, subject.evaluation.origin
     if subject.findings("drift"):
-        yield "The data is no longer like that which it was fitted on."
+        yield "The data has changed since it was fitted."
     yield from (finding.message for finding in subject.findings("out_of_range"))
     if empty := [cluster_title(cluster) for cluster, rows in evaluation.sizes.items() if not rows]:
         yield f"Nobody is placed in {listed(empty, MOST_NAMED)}."
@@ -172,7 +172,7 @@ def _sorting(subject: Subject) -> str:
     short = all(len(name) <= 30 for name in features[:MOST_NAMED])
     such_as = f" such as {listed(features[:MOST_NAMED])}" * short
     by = (
-        f", by {counted(len(features), 'column')}{such_as}"
+        f", drawing on {counted(len(features), 'column')}{such_as}"
         if len(features) > MOST_NAMED or not short
         else f", by {listed(features)}"
     )
@@ -182,4 +182,8 @@ def _sorting(subject: Subject) -> str:
 
 
 def _method(evaluation: Evaluation) -> str:
-    return "not known, as only its labels were given" if evaluation.algorithm == "labels" else model_name(evaluation)
+    return (
+        "not known, as only its labels were given"
+        if evaluation.algorithm == "labels"
+        else f"“{model_name(evaluation)}”"
+    )

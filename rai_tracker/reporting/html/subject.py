@@ -46,7 +46,11 @@ class Subject:
 
     @property
     def features(self) -> list[str]:
-        return features_of(self.evaluation, self.setup) if self.setup else []
+        """Those that most set the segments apart come first."""
+        profiles = self.run.description.profiles if self.run.description else []
+        separation = {profile.column: profile.separation or 0 for profile in profiles}
+        names = features_of(self.evaluation, self.setup) if self.setup else []
+        return sorted(names, key=lambda name: -separation.get(name, 0))
 
     @property
     def is_winner(self) -> bool:
