@@ -1,0 +1,1 @@
+"""Natural segments: sets of rows with a gap between every two of them."""
