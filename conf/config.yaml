@@ -8,4 +8,5 @@ defaults:
 
 search:
   algorithms:
-    [kmeans, kmedoids, agglomerative, gaussian_mixture, dbscan, hdbscan, rules, fair_kmeans, fair_centres, fair_rules]
+    [natural, kmeans, kmedoids, agglomerative, gaussian_mixture, dbscan, hdbscan, rules, fair_kmeans, fair_centres,
+     fair_rules]

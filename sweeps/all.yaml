@@ -2,6 +2,6 @@
 # How does every algorithm do on this table?
 search:
   algorithms:
-    [kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, dbscan, hdbscan, gaussian_mixture, spectral, grid,
+    [natural, kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, dbscan, hdbscan, gaussian_mixture, spectral, grid,
      rules, fair_kmeans, fair_centres, fair_rules, fairlets, hst_fairlets, signed, ccbounds]
   trials: 120

@@ -3,4 +3,4 @@
 limits:
   at_least: {disparate_impact: 0.8}
 search:
-  algorithms: [kmeans, fair_kmeans, fair_centres, fair_rules, fairlets, hst_fairlets, signed, ccbounds]
+  algorithms: [natural, kmeans, fair_kmeans, fair_centres, fair_rules, fairlets, hst_fairlets, signed, ccbounds]

@@ -2,7 +2,7 @@
 # What is the best that ordinary algorithms can do, given time?
 search:
   algorithms:
-    [kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, gaussian_mixture, spectral, dbscan, hdbscan, rules,
+    [natural, kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, gaussian_mixture, spectral, dbscan, hdbscan, rules,
      fair_kmeans, fair_centres, fair_rules]
   trials: 300
   opening_trials: 4

@@ -62,5 +62,10 @@ class Algorithm:
         return [shape(value) for value in self.estimator.get_params().values()]
 
     @property
+    def is_natural(self) -> bool:
+        """Whether it gives the segments that the test for gaps found, and so is tried once."""
+        return self.family == "natural"
+
+    @property
     def places_with_groups(self) -> bool:
         return self.groups != "none" and self.rule in ("group_offsets", "learned")

@@ -13,6 +13,7 @@ from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.algorithms.nearest import nearest_drawn
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.own_columns import seen_as
 
 _PREDICTED_ROWS = 10_000
 
@@ -47,6 +48,7 @@ class Candidate:
 
     def fit(self, dataset: Dataset, positions: np.ndarray | None = None) -> Fit:
         """With `positions`, the fit to `dataset.take(positions)`, which shares its work with others to the dataset."""
+        dataset = seen_as(dataset, self.algorithm.columns)
         estimator, cap = self.estimator(), self.algorithm.max_rows
         rows = np.arange(len(dataset)) if positions is None else positions
         with warnings.catch_warnings():

@@ -9,7 +9,7 @@ from rai_tracker.comparison.side_by_side import SideBySide, side_by_side
 from rai_tracker.errors import ConfigError, RunError
 from rai_tracker.store.runs import Run
 
-_RANKING = ("objective", "scoring", "limits", "metric")
+_RANKING = ("objective", "scoring", "limits", "metric", "search")
 
 
 def run_comparison(request: Request, references: Sequence[str]) -> SideBySide | Leaderboard:
@@ -20,7 +20,9 @@ def run_comparison(request: Request, references: Sequence[str]) -> SideBySide | 
         if len(runs) == 1:
             return _leaderboard(request, runs[0])
         if request.sets(*_RANKING):
-            raise ConfigError("An objective, weights or limits rank the trials of one sweep; name only that sweep.")
+            raise ConfigError(
+                "An objective, a pick, weights or limits rank the trials of one sweep; name only that sweep."
+            )
         return side_by_side(request.catalog, runs)
 
 
@@ -41,4 +43,4 @@ def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
         trials = [trial.evaluation for trial in request.store.trials(sweep.key) if trial.evaluation is not None]
     else:
         raise RunError(f"The sweep {sweep.name} has not finished. Its trials so far are in the MLflow UI.")
-    return leaderboard(sweep, trials, settings.objective, settings.scoring.weights, settings.limits)
+    return leaderboard(sweep, trials, settings.objective, settings.scoring.weights, settings.limits, settings.pick)

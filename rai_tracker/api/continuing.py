@@ -1,20 +1,33 @@
-"""A sweep that is continued keeps its algorithms, though a later version or preset lists more."""
+"""A sweep that is continued keeps its algorithms and its rule for the winner, though a later version has others."""
+
+from typing import Any
 
 from rai_tracker.api.request import Request
 from rai_tracker.config.schema import Settings
 
 
-def with_algorithms_as_begun(request: Request) -> tuple[Settings, list[str]]:
-    """The settings to search with, and a note if they are not those of the request."""
-    settings, store = request.settings, request.store
-    if not store.exists() or settings.name is None or settings.algorithms:
-        return settings, []
-    for head in store.matching(settings.name):
+def as_begun(request: Request) -> tuple[Settings, list[str]]:
+    """The settings to search with, with the pick spelt out, and a note if they are not those of the request."""
+    settings, notes = request.settings, []
+    if (begun := _search_as_begun(request)) is not None:
+        if settings.search.pick is None:
+            settings = _searching(settings, pick=begun.get("pick", "score"))
+        if not settings.algorithms and set(begun["algorithms"]) < set(settings.search.algorithms):
+            added = ", ".join(name for name in settings.search.algorithms if name not in begun["algorithms"])
+            notes = [f"{settings.name!r} was begun without {added}. A sweep under another --name tries them."]
+            settings = _searching(settings, algorithms=tuple(begun["algorithms"]))
+    pick = settings.pick
+    rule = "natural" if pick.natural else "score"
+    return _searching(settings, pick=rule, may_read_groups=tuple(pick.may_read_groups)), notes
+
+
+def _search_as_begun(request: Request) -> dict[str, Any] | None:
+    name, store = request.settings.name, request.store
+    for head in store.matching(name) if store.exists() and name is not None else ():
         if head.kind == "sweep" and (setup := store.load(head.key).setup):
-            begun = tuple(setup.config["search"]["algorithms"])
-            if set(begun) < set(settings.search.algorithms):
-                added = ", ".join(name for name in settings.search.algorithms if name not in begun)
-                note = f"{settings.name!r} was begun without {added}. A sweep under another --name tries them."
-                search = settings.search.model_copy(update={"algorithms": begun})
-                return settings.model_copy(update={"search": search}), [note]
-    return settings, []
+            return dict(setup.config["search"])
+    return None
+
+
+def _searching(settings: Settings, **changes: Any) -> Settings:
+    return settings.model_copy(update={"search": settings.search.model_copy(update=changes)})

@@ -29,9 +29,11 @@ from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Origin
+from rai_tracker.evaluation.segments import with_exact_rules
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.finishing import finishing, in_this_process
 from rai_tracker.pipeline.job import Job
+from rai_tracker.pipeline.natural import natural_of
 from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
 from rai_tracker.prediction.drift import drift, drift_findings
 from rai_tracker.prediction.model import Model
@@ -57,6 +59,7 @@ class _Subject:
     frozen: Model | None = None
     origin: Origin | None = None
     unused_numbers: Sequence[int] = ()
+    fitted_with_sensitive: bool = False
 
 
 def run_evaluation(
@@ -101,6 +104,7 @@ def run_evaluation(
             evaluation=result.evaluation,
             description=result.description,
             setup=setup,
+            natural=natural_of(job.dataset),
         )
         run.progress = rival.progress(run, result.labels, in_this_process(job))
         if track:
@@ -219,6 +223,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
         policy=policy,
         frozen=model,
         unused_numbers=scored(origin).unused_numbers,
+        fitted_with_sensitive=scored(origin).fitted_with_sensitive,
         origin=origin_of(named, settings, job),
     )
 
@@ -228,15 +233,19 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
     job, frozen, repeats = subject.job, subject.frozen, subject.settings.evaluate.repeats
     result = run_trial(job, subject.name, subject.params, subject.labels)
     labels = result.labels
-    assert labels is not None
+    assert labels is not None and result.description is not None
     result.evaluation.findings += examine_table(job)
     evaluation = measure_again(job, result.evaluation, labels, repeats if track and repeats > 1 else 0)
-    evaluation, model = finishing(in_this_process(job), evaluation, labels, build=track and not frozen)()
+    evaluation, model = finishing(
+        in_this_process(job), evaluation, labels, result.description, build=track and not frozen
+    )()
     if frozen is not None:
         evaluation.uses_sensitive |= bool(frozen.needs_sensitive)
         # A cluster that no new row joined is still one of the model's, and breaks the limits.
         evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
         evaluation.origin, evaluation.unused_numbers = subject.origin, list(subject.unused_numbers)
+        evaluation.fitted_with_sensitive |= subject.fitted_with_sensitive
+        evaluation.segments = with_exact_rules(evaluation.segments, frozen.leaf_rules())
         evaluation.name_segments(frozen.names)
         evaluation.drift = drift(frozen, job.dataset, labels)
         evaluation.findings += drift_findings(evaluation.drift)

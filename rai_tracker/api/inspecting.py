@@ -8,6 +8,7 @@ import numpy as np
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import open_table
 from rai_tracker.errors import DataError
+from rai_tracker.evaluation.findings.blemishes import shaping_findings
 from rai_tracker.evaluation.findings.proxy import proxy_findings
 from rai_tracker.evaluation.findings.table import table_findings
 
@@ -18,7 +19,8 @@ def run_inspection(request: Request) -> dict[str, Any]:
         raise DataError("inspect needs a file, as in: rai-tracker inspect people.csv")
     table = open_table(request)
     dataset = table.prepared.dataset
-    findings = table_findings(dataset, table.prepared.looks_sensitive)
+    findings = table_findings(dataset, table.prepared.looks_sensitive, settings.findings)
+    findings += shaping_findings(dataset)
     findings += proxy_findings(dataset, settings.seed, settings.findings)
     groups = {
         grouping.name: dict(

@@ -19,6 +19,7 @@ from rai_tracker.evaluation.scorer import Scorer
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.pipeline.job import Job
+from rai_tracker.pipeline.natural import with_natural_segments
 from rai_tracker.reporting.html.glossary import FINDING_TITLES
 from rai_tracker.store.provenance import versions
 from rai_tracker.store.runs import ColumnSummary, Setup
@@ -34,6 +35,8 @@ def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algori
     usable, skipped = [], defaultdict[str, list[str]](list)
     for name in dict.fromkeys(settings.algorithms or settings.search.algorithms):
         algorithm = build_algorithm(name, settings.algorithm[name])
+        if algorithm.is_natural and not settings.pick.natural and not settings.algorithms:
+            continue
         if settings.limits.blind and algorithm.places_with_groups:
             if settings.algorithms:
                 raise ConfigError(f"{name} reads a sensitive column to place people, which --blind forbids.")
@@ -55,8 +58,12 @@ def make_job(
     algorithms: Sequence[Algorithm],
     named: Mapping[str, str],
     optional: Collection[str] = (),
+    *,
+    test_for_gaps: bool = True,
 ) -> Job:
     dataset = table.prepared.dataset
+    if test_for_gaps:
+        dataset, algorithms = with_natural_segments(dataset, algorithms, settings.limits, settings.seed)
     families = frozenset(settings.scoring.families or [algorithm.family for algorithm in algorithms])
     can_refit = bool(algorithms) and not any(algorithm.is_tied_to(len(dataset)) for algorithm in algorithms)
     situation = Situation(dataset=dataset, families=families, can_refit=can_refit)
@@ -64,7 +71,7 @@ def make_job(
         plan=plan(build_metrics(settings), settings.scoring.weights, situation, named, optional),
         limits=settings.limits,
         finding_settings=settings.findings,
-        table_findings=table_findings(dataset, table.prepared.looks_sensitive),
+        table_findings=table_findings(dataset, table.prepared.looks_sensitive, settings.findings),
     )
     return Job(dataset=dataset, scorer=scorer, algorithms={a.name: a for a in algorithms}, seed=settings.seed)
 

@@ -54,6 +54,7 @@ def _refitted(request: Request, run: Run) -> Model:
     from rai_tracker.algorithms.fit import Candidate
     from rai_tracker.api.table import open_table
     from rai_tracker.config.build import build_algorithm, importable
+    from rai_tracker.pipeline.natural import with_natural_segments
     from rai_tracker.pipeline.numbering import renumbered
     from rai_tracker.prediction.build import build_model
 
@@ -70,6 +71,8 @@ def _refitted(request: Request, run: Run) -> Model:
         )
     with importable(request.config_dir):
         algorithm = build_algorithm(evaluation.algorithm, settings.algorithm[evaluation.algorithm])
+        if algorithm.is_natural:
+            dataset, [algorithm] = with_natural_segments(dataset, [algorithm], settings.limits, settings.seed)
         candidate = Candidate(algorithm, evaluation.params, settings.seed)
         labels = candidate.fit(dataset).labels
         sizes = np.bincount(labels[labels >= 0]).tolist()

@@ -1,5 +1,6 @@
 """What a long job tells whoever is watching."""
 
+from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Setup
 
 
@@ -11,3 +12,6 @@ class Observer:
 
     def progressed(self, stage: str, done: int = 0, total: int | None = None) -> None:
         pass
+
+    def leading(self, trial: Evaluation | None) -> None:
+        """The model that would win if the sweep ended now."""

@@ -33,7 +33,7 @@ def remeasured(request: Request, run: Run, baseline: Run) -> Against:
         table = open_table(original, labels=settings.evaluate.labels, encoder=encoder)
         if table.prepared.dataset.data_id != scored(run).data_id:
             raise RunError(f"{table.name} is no longer the table that {run.name} was scored on. {again}")
-        job = make_job(settings, table, [], {})
+        job = make_job(settings, table, [], {}, test_for_gaps=False)
         recorded = holder.setup.scoring["metrics"]
         if revised := [
             n for n, now in job.scorer.plan.scoring["metrics"].items() if digest(now) != digest(recorded.get(n))

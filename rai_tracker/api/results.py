@@ -12,7 +12,7 @@ from rai_tracker.comparison.policy_checks import own_verdict, policy_verdict
 from rai_tracker.comparison.references import selected
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
 from rai_tracker.reporting.documents import evaluated_document, evaluation_document, sweep_document
-from rai_tracker.reporting.frames import evaluation_frame, trials_frame
+from rai_tracker.reporting.frames import evaluation_frame, segments_frame, trials_frame
 from rai_tracker.reporting.html.notebook import notebook_html
 from rai_tracker.store.runs import Run
 from rai_tracker.store.store import Store
@@ -25,6 +25,8 @@ class Result:
     algorithm: str
     params: dict[str, Any]
     uses_sensitive: bool
+    fitted_with_sensitive: bool
+    passed_over: str | None
     status: str
     rai: float | None
     min_aspect: float | None
@@ -44,7 +46,7 @@ class Result:
 
     def __init__(self, evaluation: Evaluation, run: Run, store: Store, labels: np.ndarray | None = None) -> None:
         """`run` is the evaluation's own record, or else its sweep's, and then the store holds the rest."""
-        vars(self).update(dict(evaluation))
+        vars(self).update({name: value for name, value in evaluation if name != "segments"})
         self.store = store.root
         self.against = run.progress.against if run.progress and run.kind != "sweep" else None
         self._evaluation, self._run, self._store, self._labels = evaluation, run, store, labels
@@ -53,6 +55,11 @@ class Result:
     def labels(self) -> np.ndarray | None:
         """Each row's cluster, in input order; noise is -1. None for a trial that failed."""
         return self._store.labels(self._record().key) if self._labels is None else self._labels
+
+    @property
+    def segments(self) -> pd.DataFrame:
+        """One row per cluster: its name, sentence, size, stability, rule and outcomes."""
+        return segments_frame(self._evaluation)
 
     @property
     def policy(self) -> Verdict | None:
@@ -95,6 +102,8 @@ class Search:
         self.against = sweep.progress and sweep.progress.against
         self.best = None if outcome.best is None else self._result(outcome.best)
         self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
+        self.highest_score = None if outcome.highest_score is None else self._result(outcome.highest_score)
+        self.natural = sweep.natural
         self.finalists = [self._result(finalist) for finalist in outcome.finalists]
         self.best_by_clusters = {int(count): self._result(best) for count, best in outcome.best_by_clusters.items()}
         self.policy = own_verdict(sweep)
@@ -104,6 +113,11 @@ class Search:
     def labels(self) -> np.ndarray | None:
         """The winner's cluster for each row."""
         return None if self.best is None else self.best.labels
+
+    @property
+    def segments(self) -> pd.DataFrame | None:
+        """The winner's."""
+        return None if self.best is None else self.best.segments
 
     def to_frame(self) -> pd.DataFrame:
         """One row per trial."""
@@ -115,7 +129,7 @@ class Search:
     def predict(
         self, data: Any, *, model: str | int | None = None, ignore_groups: bool = False, **reading: Any
     ) -> np.ndarray:
-        """The cluster of each new row, by the winner, or by `model`: a trial's number, "k=4" or "fair".
+        """The cluster of each new row, by the winner, or by `model`: a trial's number, "k=4", "fair" or "top".
 
         `reading` takes the flags that say how a file is read, such as `decimal=","`.
         """

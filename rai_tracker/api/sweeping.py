@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.against import Rival, find_rival
-from rai_tracker.api.continuing import with_algorithms_as_begun
+from rai_tracker.api.continuing import as_begun
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
 from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.observer import Observer
@@ -18,8 +18,10 @@ from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run
 from rai_tracker.config.build import importable, pinned_params, sampler_factory
 from rai_tracker.config.logged import logged_config
+from rai_tracker.config.schema import Settings
 from rai_tracker.errors import StoreError
 from rai_tracker.pipeline.job import Job
+from rai_tracker.pipeline.natural import natural_of
 from rai_tracker.search.pool import LocalPool, Pool, packed
 from rai_tracker.search.resources import share_out
 from rai_tracker.search.resume import check_same_sweep
@@ -40,6 +42,7 @@ class SweepInterrupted(KeyboardInterrupt):
 @dataclass(frozen=True, kw_only=True, eq=False)
 class _Plan:
     request: Request
+    settings: Settings
     table: OpenTable
     job: Job
     spaces: dict[str, SearchSpace]
@@ -70,7 +73,7 @@ def sweep_setup(request: Request) -> tuple[str, Setup]:
 
 def _plan(request: Request) -> _Plan:
     """Everything that can be refused is refused here, before the store is touched."""
-    settings, kept = with_algorithms_as_begun(request)
+    settings, kept = as_begun(request)
     deadline = None if settings.search.time_limit is None else time.monotonic() + settings.search.time_limit
     request.connection.check_uri()
     table = open_table(request)
@@ -87,7 +90,11 @@ def _plan(request: Request) -> _Plan:
     job = replace(job, like=earlier_segments(request))
     setup = make_setup("sweep", table, job, logged_config(settings, spaces, job.like and job.like.run), kept + notes)
     setup.policy = request.policy
-    return _Plan(request=request, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline)
+    if job.dataset.natural is None or not job.dataset.natural.any():
+        spaces = {name: space for name, space in spaces.items() if not space.algorithm.is_natural} or spaces
+    return _Plan(
+        request=request, settings=settings, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline
+    )
 
 
 def _new_or_stored(plan: _Plan, name: str) -> Run:
@@ -101,7 +108,7 @@ def _new_or_stored(plan: _Plan, name: str) -> Run:
 
 
 def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
-    request, settings, store = plan.request, plan.request.settings, plan.request.store
+    request, settings, store = plan.request, plan.settings, plan.request.store
     with ExitStack() as cleanup:
         pool = cleanup.enter_context(closing(_open_pool(request, plan.job)))
         observer.began(plan.setup)
@@ -126,6 +133,8 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             grid_points=settings.sampler.get("grid_points", 5),
             opening_trials=search.opening_trials,
             coverage_every=search.coverage_every,
+            pick=settings.pick,
+            fair_impact=search.fair_impact,
         )
         proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
         is_done, rival = _is_done(sweep, plan), Rival()
@@ -133,12 +142,14 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             rival = find_rival(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
             sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", "progress": None, **git_state()})
+            sweep.natural = natural_of(plan.job.dataset)
             store.save(sweep, file=plan.table.seen_from(store.root))
             cleanup.callback(_mark_if_unfinished, store, sweep.key)
         publisher.start(sweep.key)
 
         def on_progress(recorded: int) -> None:
             publisher.poke()
+            observer.leading(finish.leader())
             observer.progressed("Trials", recorded, max(search.trials, recorded))
 
         coordinator = Coordinator(
@@ -147,9 +158,10 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             store=store,
             pool=pool,
             proposer=proposer,
-            mirror=StudyMirror(storage, sweep, proposer.space, settings.objective, proposer.directions),
+            mirror=StudyMirror(storage, sweep, proposer.space, strategy, proposer.directions),
             trial_timeout=settings.execution.trial_timeout,
             on_progress=on_progress,
+            pick=settings.pick,
         )
         finish = Finish(
             coordinator=coordinator,
@@ -172,7 +184,7 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
 
 
 def _is_done(sweep: Run, plan: _Plan) -> bool:
-    settings = plan.request.settings
+    settings = plan.settings
     if sweep.state != "finished" or sweep.setup is None or sweep.outcome is None:
         return False
     if sweep.setup.policy != plan.setup.policy or settings.against not in (
@@ -180,9 +192,8 @@ def _is_done(sweep: Run, plan: _Plan) -> bool:
         sweep.progress and sweep.progress.asked,
     ):
         return False
-    return sweep.outcome.stopped != "time_limit" and sweep.setup.config["search"] == settings.search.model_dump(
-        mode="json"
-    )
+    asked = settings.search.model_dump(mode="json")
+    return sweep.outcome.stopped != "time_limit" and sweep.setup.config["search"].items() <= asked.items()
 
 
 def _mark_if_unfinished(store: Store, key: str) -> None:

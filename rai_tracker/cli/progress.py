@@ -10,6 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from rai_tracker.api.observer import Observer
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.reporting.figures import score
 from rai_tracker.store.runs import Setup
 
 logger = logging.getLogger(__name__)
@@ -20,11 +22,18 @@ class TerminalObserver(Observer):
     def __init__(self) -> None:
         self.is_live = sys.stderr.isatty()
         columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+        leader = TextColumn("{task.fields[leader]}", markup=False)
         self.bar = Progress(
-            *columns, console=Console(stderr=True, soft_wrap=True), transient=True, refresh_per_second=4
+            *columns, leader, console=Console(stderr=True, soft_wrap=True), transient=True, refresh_per_second=4
         )
-        self._task = self.bar.add_task("Starting", total=None)
+        self._task = self.bar.add_task("Starting", total=None, leader="")
         self._last_logged = time.monotonic()
+        self._leader = ""
+
+    def leading(self, trial: Evaluation | None) -> None:
+        if trial is not None:
+            self._last_logged -= 0 if self._leader else _LOG_SECONDS  # The first one is news.
+            self._leader = f"best so far: {trial.title}, RAI {score(trial.rai)}"
 
     def began(self, setup: Setup) -> None:
         for note in setup.notes:
@@ -34,10 +43,10 @@ class TerminalObserver(Observer):
         if total is None:
             self.bar.update(self._task, description=stage)
             return
-        self.bar.update(self._task, description=stage, completed=done, total=total)
+        self.bar.update(self._task, description=stage, completed=done, total=total, leader=self._leader)
         if not self.is_live and (done == total or time.monotonic() - self._last_logged > _LOG_SECONDS):
             self._last_logged = time.monotonic()
-            print(f"{stage}: {done}/{total}", file=sys.stderr, flush=True)
+            print("; ".join(filter(None, [f"{stage}: {done}/{total}", self._leader])), file=sys.stderr, flush=True)
 
 
 @contextmanager

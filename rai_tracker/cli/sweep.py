@@ -27,7 +27,7 @@ def command(request: Request) -> int:
     from rai_tracker.comparison.policy_checks import own_verdict
     from rai_tracker.reporting.documents import sweep_document
     from rai_tracker.reporting.terminal.policy import policy_lines
-    from rai_tracker.reporting.terminal.results import sweep_lines
+    from rai_tracker.reporting.terminal.sweep import sweep_lines
 
     if is_multirun(request):
         return _multirun(request)

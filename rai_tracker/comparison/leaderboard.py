@@ -7,6 +7,7 @@ from rai_tracker.evaluation.aspects import Weights, aggregate, weighted_metrics
 from rai_tracker.evaluation.identity import digest
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
+from rai_tracker.evaluation.pick import Pick
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.runs import Run, Setup
 
@@ -28,7 +29,7 @@ def objective_of(setup: Setup) -> Objective:
 
 
 def leaderboard(
-    sweep: Run, trials: Sequence[Evaluation], objective: Objective, weights: Weights, limits: Limits
+    sweep: Run, trials: Sequence[Evaluation], objective: Objective, weights: Weights, limits: Limits, pick: Pick
 ) -> Leaderboard:
     assert sweep.setup is not None
     config = sweep.setup.config
@@ -42,12 +43,12 @@ def leaderboard(
             if trial.score_of(key) is None:
                 reason = trial.not_applicable.get(key, "it is measured only for finalists unless a sweep names it")
                 raise ConfigError(f"The trials of {sweep.name} have no {key} to rank by: {reason}.")
-    ranked = objective.ranked([limits.judged(trial) for trial in measured])
+    ranked = pick.ranked([limits.judged(trial) for trial in measured], objective)
     if reweighted or objective != objective_of(sweep.setup):
         ranked = [trial.model_copy(update={"confirmed": None, "tied_with_best": None}) for trial in ranked]
-    elif sweep.evaluation is not None:
+    elif sweep.evaluation is not None and pick.natural == (config["search"].get("pick") == "natural"):
         winner = sweep.evaluation.number
-        ranked.sort(key=lambda trial: trial.number != winner)
+        ranked.sort(key=lambda trial: trial.number != winner or trial.passed_over is not None)
     shared = sweep.model_dump(include={"key", "experiment", "time", "git_commit", "git_dirty"})
     return Leaderboard(
         sweep=sweep.name,

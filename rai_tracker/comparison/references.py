@@ -11,7 +11,7 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Outcome, Run
 
 RELATIVE = ("latest", "previous", "best")
-WITH_SELECTOR = re.compile(r"(.+):(\d+|k=\d+|fair)", re.DOTALL)
+WITH_SELECTOR = re.compile(r"(.+):(\d+|k=\d+|fair|top)", re.DOTALL)
 _LISTED = 10
 
 
@@ -99,7 +99,7 @@ def selected(catalog: Catalog, sweep: Run, selector: str) -> Run:
     if sweep.kind != "sweep":
         raise RunError(f"{sweep.name} is not a sweep, so it has no ':{selector}'.")
     if not WITH_SELECTOR.fullmatch(f"{sweep.name}:{selector}"):
-        raise RunError(f"{selector!r} names no model of a sweep. Give a trial's number, 'k=4' or 'fair'.")
+        raise RunError(f"{selector!r} names no model of a sweep. Give a trial's number, 'k=4', 'fair' or 'top'.")
     outcome = sweep.outcome or Outcome(objective="")
     number = int(selector) if selector.isdigit() else _chosen_number(sweep, outcome, selector)
     if (trial := catalog.trial(sweep, number)) is None:
@@ -110,7 +110,13 @@ def selected(catalog: Catalog, sweep: Run, selector: str) -> Run:
 
 def _chosen_number(sweep: Run, outcome: Outcome, selector: str) -> int:
     scored(sweep)
-    if selector == "fair":
+    if selector == "top":
+        values = dict(zip((trial.number for trial in outcome.trials), outcome.objective_values, strict=True))
+        within = [trial for trial in outcome.trials if trial.status == "ok"]
+        # Release 1.0 did not record it.
+        chosen = outcome.highest_score or max(within, key=lambda trial: values[trial.number] or 0, default=None)
+        lack = "no trial within the limits"
+    elif selector == "fair":
         chosen = outcome.fair_alternative
         why = "no trial was fair enough" if has_disparity(scored(sweep)) else "its winner shows no group disparity"
         lack = f"no fair alternative, as {why}"

@@ -11,6 +11,7 @@ from rai_tracker.data.settings import Columns, ReadOptions, Roles, Space
 from rai_tracker.evaluation.findings.settings import FindingSettings
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
+from rai_tracker.evaluation.pick import LEAST_KEPT, Pick
 from rai_tracker.setting import EVERY, FITTING, REFITTING, TABLE, TRACKED, Names, Setting
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -69,6 +70,16 @@ class Search(Section):
     trials: Annotated[PositiveInt, Setting("Distinct parameter sets in all.", "--trials N", SWEEP)] = 60
     time_limit: Annotated[
         PositiveFloat | None, Setting("Stop the trials then, and name a winner.", "--time-limit SECONDS", SWEEP)
+    ] = None
+    pick: Annotated[
+        Literal["natural", "score"] | None,
+        Setting(
+            "natural (the default) keeps segments with gaps apart; score does not.", "--pick RULE", (*SWEEP, "compare")
+        ),
+    ] = None
+    least_kept: Annotated[Share, Setting("The segments_kept under which a trial is passed over.")] = LEAST_KEPT
+    may_read_groups: Annotated[
+        Names | None, Setting("Algorithms that may win although they read the group; by default those asked for.")
     ] = None
     opening_trials: Annotated[NonNegativeInt, Setting("Random trials of each algorithm before the sampler's.")] = 2
     coverage_every: Annotated[NonNegativeInt, Setting("How often a trial goes to an untried count; 0 is never.")] = 3
@@ -210,6 +221,15 @@ class Settings(Section):
     scoring: Annotated[Scoring, Setting("standard, robust, extended or thesis.", functions=(*FITTING, "compare"))]
     metric: dict[str, dict[str, Any]]
     algorithm: dict[str, AlgorithmSpec]
+
+    @property
+    def pick(self) -> Pick:
+        search = self.search
+        return Pick(
+            natural=search.pick == "natural" or (search.pick is None and self.scoring.encoding != "thesis"),
+            least_kept=search.least_kept,
+            may_read_groups=self.algorithms if search.may_read_groups is None else search.may_read_groups,
+        )
 
     def named_scores(self, *, with_objective: bool = True) -> dict[str, str]:
         """The scores that limits and the objective read, each with the setting that names it."""

@@ -56,6 +56,8 @@ class Dataset:
     data_id: str
     draw_order: np.ndarray
     """A seeded permutation. Every sample takes the rows that rank lowest, so smaller samples lie inside larger ones."""
+    natural: np.ndarray | None = None
+    """Each row's natural segment: all 0 where no gap was found, and None where the test was not made."""
     cache: DerivedCache = field(default_factory=DerivedCache, repr=False)
 
     def __len__(self) -> int:
@@ -82,6 +84,7 @@ class Dataset:
             table=self.table.take(rows).reset_index(drop=True),
             groupings=tuple(replace(grouping, codes=grouping.codes[rows]) for grouping in self.groupings),
             draw_order=self.draw_order[rows],
+            natural=None if self.natural is None else self.natural[rows],
             cache=DerivedCache(),
         )
 

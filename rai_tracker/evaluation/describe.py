@@ -35,7 +35,7 @@ def describe(clustering: Clustering, tree: Tree | None) -> Description:
     # Sensitive columns have their own tables, whose hidden cells a profile could give away.
     sensitive = {column for grouping in dataset.groupings for column in grouping.columns}
     profiled = [column for column in dataset.features if column not in sensitive]
-    nodes, rules = ([], []) if tree is None else tree_in_words(dataset.sample, tree)
+    nodes, rules = ([], []) if tree is None else tree_in_words(dataset.sample, tree, clustering.sample.labels)
     description = Description(
         clusters=[
             ClusterSize(name=name, rows=rows) for name, rows in zip(clusters.labels, clusters.sizes, strict=True)

@@ -32,6 +32,10 @@ class LeafRule(Record):
     cluster: int
     text: str
     rows: Count | None = None
+    covers: float | None = None
+    """The share of the cluster's members that meet it."""
+    is_right: float | None = None
+    """The share of those who meet it that are members."""
 
 
 class Profile(Record):

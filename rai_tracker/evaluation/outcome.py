@@ -7,6 +7,8 @@ from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.repeats import indistinguishable, interval, repeated_evaluations
 
+COUNTS_SHOWN = 7
+
 
 def distinct_partitions(ranked: Sequence[Evaluation], count: int) -> list[Evaluation]:
     firsts: dict[str | None, Evaluation] = {}
@@ -40,8 +42,13 @@ def has_disparity(evaluation: Evaluation) -> bool:
     return any(finding.code == "group_disparity" for finding in evaluation.findings)
 
 
-def fair_alternative(winner: Evaluation, ranked: Sequence[Evaluation], least_impact: float) -> Evaluation | None:
+def fair_alternative(
+    winner: Evaluation, ranked: Sequence[Evaluation], least_impact: float, *, by_score: bool = False
+) -> Evaluation | None:
+    """One that places people without their group if there is one, and then one with the winner's count."""
     if not has_disparity(winner):
         return None
     fair = (t for t in ranked if t.number != winner.number and t.scores.get("disparate_impact", 0) >= least_impact)
-    return next(fair, None)
+    if by_score:
+        return next(fair, None)
+    return min(fair, key=lambda trial: (trial.uses_sensitive, len(trial.sizes) != len(winner.sizes)), default=None)

@@ -9,6 +9,8 @@ from rai_tracker.evaluation.aspects import Weights, aggregate, weighted_metrics
 from rai_tracker.evaluation.identity import digest
 from rai_tracker.metrics.contract import Metric, Need, Situation
 
+_COSTLY = {Need.OWN_PASS, Need.EXAMINATION}
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Plan:
@@ -27,7 +29,7 @@ class Plan:
 
     @property
     def per_trial(self) -> list[str]:
-        return [name for name, m in self.metrics.items() if name in self.decisive or Need.OWN_PASS not in m.needs]
+        return [name for name, m in self.metrics.items() if name in self.decisive or not m.needs & _COSTLY]
 
 
 def plan(

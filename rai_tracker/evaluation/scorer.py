@@ -70,9 +70,10 @@ class Scorer:
         totals = aggregate(dict.fromkeys(undefined, 0.0) | evaluation.scores, self.plan.weights)
         return self.limits.judged(evaluation.model_copy(update=totals._asdict())), description
 
-    def completed(self, evaluation: Evaluation, clustering: Clustering) -> Evaluation:
-        """The evaluation with the metrics that trials skip."""
-        skipped = [name for name in self.plan.metrics if name not in evaluation.scores | evaluation.not_applicable]
+    def completed(self, evaluation: Evaluation, clustering: Clustering, need: Need = Need.OWN_PASS) -> Evaluation:
+        """The evaluation with the metrics that trials skip because of this need."""
+        known = evaluation.scores | evaluation.not_applicable
+        skipped = [name for name, metric in self.plan.metrics.items() if need in metric.needs and name not in known]
         return _with_measurements(evaluation, *self._measure(clustering, skipped, Stopwatch()))
 
     def repeated(self, evaluation: Evaluation, clustering: Clustering, seeds: Sequence[int]) -> Evaluation:

@@ -81,7 +81,7 @@ def shortest_between(low: float, high: float, *, may_be_low: bool) -> float:
     return low
 
 
-def tree_in_words(dataset: Dataset, tree: Tree) -> tuple[list[Node], list[LeafRule]]:
+def tree_in_words(dataset: Dataset, tree: Tree, labels: np.ndarray) -> tuple[list[Node], list[LeafRule]]:
     """The tree's nodes, and a rule per leaf. `dataset` holds the rows that the tree was grown and tested on.
 
     A question that sets fewer than five rows apart would describe them, so only its column is given.
@@ -100,7 +100,12 @@ def tree_in_words(dataset: Dataset, tree: Tree) -> tuple[list[Node], list[LeafRu
             nodes.append(Node(cluster=cluster, rows=count))
             if tree.rows[at] >= SMALLEST_SHOWN:
                 text = " and ".join(map(str, conditions.values())) or ("nearly all rows" if at else "all rows")
-                rules.append((int(tree.rows[at]), LeafRule(cluster=cluster, text=text, rows=count)))
+                members = np.count_nonzero(labels[rows] == cluster)
+                covers, is_right = (
+                    round(members / max(of, 1), 2) for of in (int(np.sum(labels == cluster)), len(rows))
+                )
+                shares = {} if hidden[at] else {"covers": covers, "is_right": is_right}
+                rules.append((int(tree.rows[at]), LeafRule(cluster=cluster, text=text, rows=count, **shares)))
             continue
         axis, children = dataset.axes[tree.axis[at]], (tree.left[at], tree.right[at])
         goes_left = dataset.points[rows, tree.axis[at]] <= tree.threshold[at]

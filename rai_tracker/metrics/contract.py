@@ -16,6 +16,8 @@ class Need(Enum):
     """Reads the pass over pairs that all such metrics share."""
     OWN_PASS = auto()
     """Costs a pass of its own, so trials skip it unless a weight, a limit or the objective names it."""
+    EXAMINATION = auto()
+    """Costs more than a trial, so only a chosen model gets it, unless a weight, a limit or the objective names it."""
     MEANS = auto()
     GROUPS = auto()
     REFITS = auto()

@@ -33,3 +33,6 @@ class Job:
     def uses_sensitive(self, name: str) -> bool:
         clustered_on = any(set(grouping.columns) & set(self.dataset.features) for grouping in self.dataset.groupings)
         return clustered_on or (name in self.algorithms and self.algorithms[name].places_with_groups)
+
+    def fitted_with_sensitive(self, name: str) -> bool:
+        return self.uses_sensitive(name) or (name in self.algorithms and self.algorithms[name].groups != "none")

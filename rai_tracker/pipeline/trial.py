@@ -39,6 +39,7 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
         algorithm=name,
         params=params,
         uses_sensitive=job.uses_sensitive(name),
+        fitted_with_sensitive=job.fitted_with_sensitive(name),
         **(job.like.fields(carried) if job.like and carried else {}),
     )
     evaluation.findings += job.like.findings(carried) if job.like and carried else []

@@ -53,7 +53,7 @@ def run_document(run: Run) -> dict[str, Any]:
 def sweep_document(sweep: Run, tracking_uri: str) -> dict[str, Any]:
     assert sweep.outcome is not None and sweep.setup is not None
     return {
-        **sweep.model_dump(mode="json", include={"run_id", "name", "experiment"}),
+        **sweep.model_dump(mode="json", include={"run_id", "name", "experiment", "natural"}),
         "tracking_uri": tracking_uri,
         **sweep.outcome.model_dump(mode="json"),
         **sweep.setup.model_dump(mode="json", include={"data_id", "scoring_id", "notes"}),

@@ -67,6 +67,7 @@ def trial_row(evaluation: Evaluation) -> dict[str, Any]:
         "cluster_sizes": evaluation.cluster_sizes,
         "noise_rows": evaluation.noise_rows,
         "uses_sensitive": evaluation.uses_sensitive,
+        "passed_over": evaluation.passed_over,
         "findings": ", ".join(dict.fromkeys(finding.code for finding in evaluation.findings)),
         "problem": evaluation.error or ", ".join(violation.reason for violation in evaluation.violations),
         "run_id": evaluation.run_id,

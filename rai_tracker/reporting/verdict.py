@@ -1,10 +1,13 @@
 """The plain sentences that the terminal, the MLflow page and the report share."""
 
+import shlex
 from collections import Counter
+from typing import Any
 
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.findings.wording import listed, rounded_down
+from rai_tracker.evaluation.findings.wording import listed, percent, rounded_down
 from rai_tracker.evaluation.outcome import has_disparity
+from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
@@ -12,6 +15,7 @@ from rai_tracker.store.runs import Outcome, Run
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
 FOUR_FIFTHS = 0.8
+_PASSED_OVER: dict[Any, str] = {"merges_segments": "merge segments", "uses_sensitive": "read the group"}
 
 
 def headline(run: Run) -> str:
@@ -38,7 +42,9 @@ def aspects_sentence(evaluation: Evaluation) -> str | None:
 def trials_sentence(outcome: Outcome) -> str:
     statuses = Counter(trial.status for trial in outcome.trials)
     reasons = Counter(trial.violations[0].reason for trial in outcome.trials if trial.violations)
-    parts = [f"{statuses['ok']} within the limits"]
+    passed = Counter(trial.passed_over for trial in outcome.trials)
+    parts = [f"{statuses['ok'] - passed.total() + passed[None]} could win"]
+    parts += [f"{passed[reason]} {what}" for reason, what in _PASSED_OVER.items() if passed[reason]]
     if statuses["rejected"]:
         why = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
         parts.append(f"{statuses['rejected']} rejected" + f" ({why})" * bool(why))
@@ -49,7 +55,8 @@ def trials_sentence(outcome: Outcome) -> str:
         "time_limit": " The time limit ended the search.",
         "interrupted": " The search was interrupted.",
     }.get(outcome.stopped, "")
-    return f"{counted(len(outcome.trials), 'trial')}, ranked by {objective_label(outcome)}: {', '.join(parts)}.{ending}"
+    ranking = "" if outcome.objective == "rai" else f", ranked by {objective_label(outcome)}"
+    return f"{counted(len(outcome.trials), 'trial')}{ranking}: {', '.join(parts)}.{ending}"
 
 
 def ties_sentence(outcome: Outcome) -> str | None:
@@ -68,10 +75,41 @@ def fair_alternative_sentence(outcome: Outcome) -> str | None:
         limit = disparity.details.get("limit", FOUR_FIFTHS) if disparity else FOUR_FIFTHS
         return (
             f"No fair alternative: no trial within the limits has a disparate impact of {limit:g} or more. "
-            f"Search for one with --algorithm fair_kmeans limits.at_least.disparate_impact={limit:g}."
+            f"Search for one with limits.at_least.disparate_impact={limit:g}."
         )
     use = "It uses a sensitive column" if fair.uses_sensitive else "It uses no sensitive column"
-    return f"Fair alternative: {_against_winner(fair, best, outcome)}. {use} to assign people."
+    fitted = ", but was fitted with one" * (fair.fitted_with_sensitive and not fair.uses_sensitive)
+    merges = " It merges natural segments." * (fair.scores.get(KEPT, 1) < min(LEAST_KEPT, best.scores.get(KEPT, 1)))
+    return f"Fair alternative: {_against_winner(fair, best, outcome)}. {use} to assign people{fitted}.{merges}"
+
+
+def passed_over_sentence(sweep: Run) -> str | None:
+    """Where the highest score did not win: which model has it, why not, and by how much."""
+    outcome = sweep.outcome
+    if outcome is None or not (best := outcome.best) or not (top := outcome.highest_score) or not top.passed_over:
+        return None
+    values = objective_values(outcome)
+    lead = (values[top.number] or 0) - (values[best.number] or 0)
+    why = "merges natural segments" if top.passed_over == "merges_segments" else "reads a sensitive column"
+    by = f"{lead:.2f}" if lead >= 0.005 else "under 0.01"
+    return f"Passed over: {model_name(top)} scores {by} more, but {why}. It is {shlex.quote(f'{sweep.name}:top')}."
+
+
+def merged_segments_sentence(sweep: Run) -> str | None:
+    """What it cost that no model within the limits keeps the natural segments."""
+    outcome, best, least = sweep.outcome, sweep.evaluation, LEAST_KEPT
+    if sweep.setup is not None:
+        least = sweep.setup.config["search"].get("least_kept", least)
+    if outcome is None or best is None or (kept := best.scores.get(KEPT, 1)) >= least:
+        return None
+    keepers = [trial for trial in outcome.trials if trial.scores.get(KEPT, 0) >= least]
+    sentence = f"The winner merges natural segments: only {percent(kept)} of one is in clusters of its own."
+    if not keepers:
+        return f"{sentence} No trial keeps them."
+    keeper = max(keepers, key=lambda trial: (trial.status == "ok", not trial.uses_sensitive, trial.rai or 0))
+    why = f", but {keeper.violations[0].message}" if keeper.violations else ""
+    why = why or ", but reads a sensitive column" * keeper.uses_sensitive
+    return f"{sentence} {model_name(keeper)} keeps them, at RAI {score(keeper.rai)}{why}."
 
 
 def blind_alternative_sentence(outcome: Outcome) -> str | None:

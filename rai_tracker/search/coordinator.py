@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
+from rai_tracker.evaluation.pick import Pick
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.job import Job
@@ -36,6 +37,7 @@ class Coordinator:
     proposer: Proposer
     mirror: StudyMirror
     trial_timeout: float | None
+    pick: Pick
     on_progress: Callable[[int], None]
     """Called with the number of recorded trials."""
     trials: dict[int, Run] = field(default_factory=dict)
@@ -101,6 +103,7 @@ class Coordinator:
             scored = replace(scored, evaluation=self.job.scorer.limits.judged(scored.evaluation))
         except TaskFailed as error:
             scored = failed_trial(self.job, proposal.point.algorithm, proposal.params, str(error))
+        [evaluation] = self.pick.marked([scored.evaluation], lifting=False)
         trial = Run(
             **stamp(),
             kind="trial",
@@ -110,7 +113,7 @@ class Coordinator:
             git_dirty=self.sweep.git_dirty,
             sweep_key=self.sweep.key,
             seconds=scored.seconds or {},
-            evaluation=scored.evaluation.model_copy(update={"number": number}),
+            evaluation=evaluation.model_copy(update={"number": number}),
             description=scored.description,
             proposal=proposal.point.values,
         )

@@ -9,9 +9,16 @@ from typing import Any
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import no_winner_finding
 from rai_tracker.evaluation.objective import Objective
-from rai_tracker.evaluation.outcome import best_by_clusters, confirmed, distinct_partitions, fair_alternative
+from rai_tracker.evaluation.outcome import (
+    COUNTS_SHOWN,
+    best_by_clusters,
+    confirmed,
+    distinct_partitions,
+    fair_alternative,
+)
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.pipeline.finishing import Start, finishing
+from rai_tracker.pipeline.examinations import measure_stability
+from rai_tracker.pipeline.finishing import Finished, Start, finishing
 from rai_tracker.pipeline.trial import measure_again
 from rai_tracker.prediction.model import Model
 from rai_tracker.search.coordinator import Coordinator
@@ -28,42 +35,57 @@ class Finish:
     seeds: int
     fair_impact: float
 
+    def leader(self) -> Evaluation | None:
+        return next(iter(self._ranked(self._trials())), None)
+
     def provisional(self) -> Outcome:
         """The best so far, with nothing measured again."""
-        trials = self._trials()
-        return self._outcome(trials, self.objective.ranked(trials), [], stopped="interrupted")
+        trials = self.coordinator.pick.marked(self._trials())
+        ranked = self._ranked(trials)
+        return self._outcome(trials, ranked, [], self._fair_alternative(ranked), stopped="interrupted")
 
     def conclude(self, stopped: str, progress: Callable[[Run, Any, Start], Progress]) -> Run:
         """Record the finished sweep. `progress` sets it, with its winner's labels, against the model before."""
-        job, store = self.coordinator.job, self.coordinator.store
+        job, store, pick = self.coordinator.job, self.coordinator.store, self.coordinator.pick
         trials = self._trials()
-        ranked = self.objective.ranked(trials)
-        contenders = distinct_partitions(ranked, self.finalists)
+        ranked = self._ranked(trials)
+        contenders = distinct_partitions([trial for trial in ranked if trial.passed_over is None], self.finalists)
         again = [self._measuring_again(trial, self.seeds) for trial in contenders]
+        counts = [self._measuring_stability(trial) for trial in self._counts_to_choose_from(ranked)]
         influence = importances(trials, [self.objective.value(trial) for trial in trials])
         measured = [result for wait in again if (result := wait())]
         finalists = confirmed(measured, self.objective, job.scorer.plan.weights, self.seeds)
-        examined = {finalist.number: finalist for finalist in finalists}
+        changed = {finalist.number: finalist for finalist in finalists}
         models: dict[int | None, Model | None] = {}
-        if ranked:
-            winner = (finalists or ranked)[0]
-            chosen = [t for t in (winner, fair_alternative(winner, ranked, self.fair_impact)) if t is not None]
-            complete = [examined.get(t.number) or self._measuring_again(t, 0)() or t for t in chosen]
-            for wait in [finishing(self._start, t, self._labels(t), build=True) for t in complete]:
+        while True:  # An examination can raise a finding that the limits forbid, and the next in line then follows.
+            current = [changed.get(trial.number, trial) for trial in trials]
+            places = {finalist.number: place for place, finalist in enumerate(finalists)}
+            ranked = self._ranked(current)
+            if ranked and (leaders := [t for t in ranked if t.number in places and t.passed_over is None]):
+                ranked.insert(0, ranked.pop(ranked.index(min(leaders, key=lambda trial: places[trial.number]))))
+            fair = self._fair_alternative(ranked)
+            if not (chosen := [t for t in (*ranked[:1], fair) if t is not None and t.number not in models]):
+                break
+            for wait in [self._finishing(trial, is_complete=trial.number in places) for trial in chosen]:
                 trial, model = wait()
-                examined[trial.number], models[trial.number] = trial, model
-            ranked = [
-                examined[winner.number],
-                *(examined.get(t.number, t) for t in ranked if t.number != winner.number),
-            ]
-        for trial in trials:  # A finalist that more trials have displaced is no longer tied with the winner.
-            if trial.number not in examined and self._run_of(trial).unconfirmed is not None:
-                self._save_trial(trial, None)
-        saved = {number: self._save_trial(trial, models.get(number)) for number, trial in examined.items()}
+                changed[trial.number], models[trial.number] = job.scorer.limits.judged(trial), model
+        for stable in filter(None, (wait() for wait in counts)):
+            trial = changed.get(stable.number, stable)
+            changed[stable.number] = trial.model_copy(
+                update={"scores": stable.scores | trial.scores, "values": stable.values | trial.values}
+            )
+        final = {trial.number: trial for trial in pick.marked([changed.get(t.number, t) for t in trials])}
+        # A finalist that more trials have displaced is no longer tied with the winner, so it is saved again too.
+        saved = {
+            number: self._save_trial(trial, models.get(number))
+            for number, trial in final.items()
+            if number in changed or self._run_of(trial).unconfirmed or trial != self._run_of(trial).evaluation
+        }
         outcome = self._outcome(
-            [examined.get(trial.number, trial) for trial in trials],
-            ranked,
-            [examined[finalist.number] for finalist in finalists],
+            list(final.values()),
+            [final[trial.number] for trial in ranked],
+            [final[trial.number] for trial in finalists if final[trial.number].status == "ok"],
+            fair and final[fair.number],
             stopped=stopped,
             structure=ranked[0].structure if ranked else None,
             importances=influence,
@@ -78,10 +100,33 @@ class Finish:
                 "description": best and saved[best.number].description,
             }
         )
-        model = None if best is None else models[best.number]
         sweep.progress = progress(sweep, best and self._labels(best), self._start)
+        model = None if best is None else models[best.number]
         store.save(sweep, model={} if model is None else model.to_files())
         return sweep
+
+    def _ranked(self, trials: list[Evaluation]) -> list[Evaluation]:
+        return self.coordinator.pick.ranked(trials, self.objective)
+
+    def _fair_alternative(self, ranked: list[Evaluation]) -> Evaluation | None:
+        by_score = not self.coordinator.pick.natural
+        return fair_alternative(ranked[0], ranked, self.fair_impact, by_score=by_score) if ranked else None
+
+    def _counts_to_choose_from(self, ranked: list[Evaluation]) -> list[Evaluation]:
+        """Where the data does not settle the count, the best model of each of the lowest counts."""
+        natural = self.coordinator.sweep.natural
+        if not self.finalists or not self.coordinator.pick.natural or (natural is not None and natural.clusters > 1):
+            return []
+        return list(best_by_clusters(ranked).values())[:COUNTS_SHOWN]
+
+    def _finishing(self, trial: Evaluation, *, is_complete: bool) -> Callable[[], Finished]:
+        complete = trial if is_complete else self._measuring_again(trial, 0)() or trial
+        description = self.coordinator.store.load(self._run_of(trial).key).description
+        assert description is not None
+        return finishing(self._start, complete, self._labels(trial), description, build=True)
+
+    def _measuring_stability(self, trial: Evaluation) -> Callable[[], Any]:
+        return self._start(f"The stability of {trial.title}", measure_stability, trial, self._labels(trial))
 
     def _trials(self) -> list[Evaluation]:
         return [trial.first_measuring for _, trial in sorted(self.coordinator.trials.items())]
@@ -110,7 +155,12 @@ class Finish:
         return trial
 
     def _outcome(
-        self, trials: list[Evaluation], ranked: list[Evaluation], finalists: list[Evaluation], **fields: Any
+        self,
+        trials: list[Evaluation],
+        ranked: list[Evaluation],
+        finalists: list[Evaluation],
+        fair: Evaluation | None,
+        **fields: Any,
     ) -> Outcome:
         best = ranked[0] if ranked else None
         table_findings = self.coordinator.job.scorer.table_findings
@@ -119,7 +169,8 @@ class Finish:
             best=best,
             finalists=finalists,
             best_by_clusters=best_by_clusters(ranked),
-            fair_alternative=None if best is None else fair_alternative(best, ranked, self.fair_impact),
+            fair_alternative=fair,
+            highest_score=next(iter(self.objective.ranked(trials)), None),
             findings=[no_winner_finding(trials), *table_findings] if best is None else best.findings,
             trials=trials,
             objective_values=[self.objective.value(trial) for trial in trials],

@@ -7,8 +7,10 @@ So a sweep repeats whichever trial finishes first, and continues from its record
 import contextlib
 import json
 import warnings
+from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,15 +19,19 @@ from optuna.samplers import BaseGASampler, RandomSampler
 from optuna.study import StudyDirection
 from optuna.trial import TrialState
 
+from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.space import SearchSpace
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.limits import excess
 from rai_tracker.evaluation.objective import Objective
+from rai_tracker.evaluation.outcome import has_disparity
+from rai_tracker.evaluation.pick import Pick
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.search.points import OptunaSpace, Point
 
 _SAMPLER_ATTEMPTS = 4
 _RANDOM_ATTEMPTS = 30
+_FAIR_ATTEMPTS = 4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +43,11 @@ class Strategy:
     grid_points: int
     opening_trials: int
     coverage_every: int
+    pick: Pick = field(default_factory=Pick)
+    fair_impact: float = 0.8
+
+    def constraints(self, trial: Evaluation) -> dict[str, float]:
+        return {"limits": excess(trial), **self.pick.shortfalls(trial)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,6 +71,7 @@ def quiet_optuna() -> Iterator[None]:
 class Proposer:
     def __init__(self, spaces: Mapping[str, SearchSpace], dataset: Dataset, strategy: Strategy) -> None:
         self.space = OptunaSpace(spaces)
+        self._searched = OptunaSpace({n: s for n, s in spaces.items() if not s.algorithm.is_natural} or spaces)
         self._dataset = dataset
         self._strategy = strategy
         objectives = len(strategy.objective.aspects) if strategy.objective.name == "pareto" else 1
@@ -82,13 +94,16 @@ class Proposer:
 
     def tell(self, point: Point, evaluation: Evaluation) -> None:
         """Results come in the order of their numbers. A failure is told as a bad result, so the sampler avoids it."""
-        self._study.enqueue_trial(self.space.params(point))
-        trial = self._study.ask(self.space.distributions(point.algorithm))
-        trial.set_constraint("limits", excess(evaluation))
+        self._told.append(evaluation)
+        if point.algorithm not in self._searched.spaces:
+            return
+        self._study.enqueue_trial(self._searched.params(point))
+        trial = self._study.ask(self._searched.distributions(point.algorithm))
+        for name, shortfall in self._strategy.constraints(evaluation).items():
+            trial.set_constraint(name, shortfall)
         if isinstance(sampler := self._study.sampler, BaseGASampler):
             sampler.get_trial_generation(self._study, self._study.get_trials(deepcopy=False)[trial.number])
         self._study.tell(trial, self._strategy.objective.values(evaluation))
-        self._told.append(evaluation)
 
     def propose(self, number: int) -> Proposal | None:
         """A parameter set not used yet, or None when the space has no more."""
@@ -103,16 +118,19 @@ class Proposer:
         strategy = self._strategy
         past_opening = number - len(self._opening)
         if past_opening < 0:
-            yield from self._random(number, self._opening[number])
+            opening = self._opening[number]
+            yield from self._random(number, opening) if opening.algorithm in self._searched.spaces else [opening]
         if strategy.sampler is None:
             yield from self.space.grid(strategy.grid_points)
             return
         if strategy.coverage_every and past_opening >= 0 and past_opening % strategy.coverage_every == 0:
             yield from self._covering(number)
+        if strategy.pick.natural and past_opening >= 0 and past_opening % 3 == 1:
+            yield from self._fairer(number)
         for attempt in range(_SAMPLER_ATTEMPTS):
             self._study.sampler = self._sampler(number, attempt)
             trial = self._study.ask()
-            point = self.space.suggested(trial)
+            point = self._searched.suggested(trial)
             self._study.tell(trial, state=TrialState.FAIL)  # Samplers ignore it; `tell` brings the real result.
             yield point
         yield from self._random(number, None)
@@ -120,10 +138,9 @@ class Proposer:
 
     def _first_trials(self) -> Iterator[Point]:
         openers = {name: s for name, s in self.space.spaces.items() if s.algorithm.first_trials is not None}
-        for name, space in sorted(openers.items(), key=lambda item: item[1].algorithm.groups != "none"):
+        for name, space in sorted(openers.items(), key=lambda item: _opening_order(item[1].algorithm)):
             first = space.algorithm.first_trials or {}
-            values = {p: v for p, v in first.get("params", {}).items() if p in space.dimensions}
-            values = values if self.space.holds(Point(name, values)) else {}
+            values = self._first_values(name)
             counts = [count for count in space.counts if count <= first.get("max_clusters", count)]
             for count in counts[: first.get("most")]:
                 yield Point(name, {str(space.algorithm.count): count, **values})
@@ -138,11 +155,38 @@ class Proposer:
     def _covering(self, number: int) -> Iterator[Point]:
         """The lowest count not asked for yet, with the algorithm that has done best among those that take one."""
         spaces = self.space.spaces
-        ranked = [trial.algorithm for trial in self._strategy.objective.ranked(self._told)]
+        ranked = [trial.algorithm for trial in self._ranked()]
         untried = {c for s in spaces.values() for c in s.counts if self._counts_asked.get(c, number) >= number}
-        for count in sorted(untried)[:1]:
+        natural = self._dataset.natural
+        fewest = natural.max() + 1 if natural is not None and self._strategy.pick.natural else 0
+        for count in sorted(count for count in untried if count >= fewest)[:1]:
             name = next(name for name in (*ranked, *spaces) if count in spaces[name].counts)
             yield from self._random(number, Point(name, {str(spaces[name].algorithm.count): count}))
+
+    def _fairer(self, number: int) -> Iterator[Point]:
+        """While the leader is skewed: a model with its count that is fitted to be fair, and places people blind."""
+        if not (ranked := self._ranked()) or not has_disparity(ranked[0]):
+            return
+        count, spaces = len(ranked[0].sizes), self.space.spaces
+        blind = [trial for trial in ranked if not trial.uses_sensitive and len(trial.sizes) == count]
+        if any(trial.scores.get("disparate_impact", 0) >= self._strategy.fair_impact for trial in blind):
+            return
+        tried = Counter(trial.algorithm for trial in self._told if len(trial.sizes) == count)
+        fair = [n for n, s in spaces.items() if s.algorithm.groups != "none" and not s.algorithm.places_with_groups]
+        for name in sorted(fair, key=tried.__getitem__):
+            if count in spaces[name].counts and tried[name] < _FAIR_ATTEMPTS:
+                counted = {str(spaces[name].algorithm.count): count}
+                yield from islice(self._random(number, Point(name, counted | self._first_values(name))), 1)
+                yield from self._random(number, Point(name, counted))
+
+    def _ranked(self) -> list[Evaluation]:
+        return self._strategy.pick.ranked(self._told, self._strategy.objective)
+
+    def _first_values(self, name: str) -> dict[str, Any]:
+        space = self.space.spaces[name]
+        given = (space.algorithm.first_trials or {}).get("params", {})
+        values = {param: value for param, value in given.items() if param in space.dimensions}
+        return values if self.space.holds(Point(name, values)) else {}
 
     def _random(self, number: int, start: Point | None) -> Iterator[Point]:
         """Random completions of a partial point."""
@@ -150,13 +194,17 @@ class Proposer:
         for _ in range(_RANDOM_ATTEMPTS):
             if start is not None:
                 study.enqueue_trial(self.space.params(start))
-            yield self.space.suggested(study.ask())
+            yield self._searched.suggested(study.ask())
 
     def _sampler(self, number: int, attempt: int) -> Any:
         return (self._strategy.sampler or RandomSampler)(seed=self._seed(number, attempt))
 
     def _seed(self, number: int, attempt: int) -> int:
         return int(np.random.SeedSequence([self._strategy.seed, number, attempt]).generate_state(1)[0])
+
+
+def _opening_order(algorithm: Algorithm) -> tuple[bool, bool]:
+    return not algorithm.is_natural, algorithm.groups != "none"
 
 
 def _identity(algorithm: str, params: dict[str, Any]) -> str:

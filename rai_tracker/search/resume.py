@@ -10,6 +10,7 @@ from rai_tracker.store.runs import Run, Setup
 _FREE = (
     "format", "data", "execution", "evaluate", "search.algorithms", "search.trials",
     "search.time_limit", "search.finalists", "search.finalist_seeds", "search.fair_impact",
+    "search.may_read_groups",
 )  # fmt: skip
 _OPEN_MAPPINGS = ("params.", "limits.at_least.", "scoring.weights.")
 _SHOWN = 6

@@ -13,9 +13,8 @@ from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from rai_tracker.errors import StoreError, cause_of, without_secrets
-from rai_tracker.evaluation.limits import excess
-from rai_tracker.evaluation.objective import Objective
 from rai_tracker.search.points import OptunaSpace, Point
+from rai_tracker.search.proposer import Strategy
 from rai_tracker.store.databases import ensure_database, sqlite_url
 from rai_tracker.store.runs import Run
 
@@ -97,10 +96,10 @@ class StudyMirror:
         storage: RDBStorage,
         sweep: Run,
         space: OptunaSpace,
-        objective: Objective,
+        strategy: Strategy,
         directions: list[StudyDirection],
     ) -> None:
-        self._space, self._objective = space, objective
+        self._space, self._strategy = space, strategy
         study = optuna.create_study(storage=storage, study_name=sweep.name, directions=directions, load_if_exists=True)
         check_study_name(storage, sweep)
         study.set_user_attr("rai.key", sweep.key)
@@ -113,7 +112,7 @@ class StudyMirror:
             if self._study is None or not (past_gaps or number == 0 or number - 1 in self._copied):
                 return
             try:
-                self._study.add_trial(_frozen(trials[number], self._space, self._objective))
+                self._study.add_trial(_frozen(trials[number], self._space, self._strategy))
             except (sqlalchemy.exc.SQLAlchemyError, optuna.exceptions.OptunaError) as error:
                 logger.warning(
                     "Optuna's storage failed (%s). The sweep goes on from its records; run it again to fill the study.",
@@ -129,14 +128,14 @@ def point_of(trial: Run) -> Point:
     return Point(trial.evaluation.algorithm, trial.proposal)
 
 
-def _frozen(trial: Run, space: OptunaSpace, objective: Objective) -> FrozenTrial:
+def _frozen(trial: Run, space: OptunaSpace, strategy: Strategy) -> FrozenTrial:
     evaluation = trial.first_measuring
     failed = evaluation.status == "failed"
     return optuna.trial.create_trial(
         state=TrialState.FAIL if failed else TrialState.COMPLETE,
-        values=None if failed else objective.values(evaluation),
+        values=None if failed else strategy.objective.values(evaluation),
         params=space.params(point_of(trial)),
         distributions=space.distributions(evaluation.algorithm),
-        constraints={"limits": excess(evaluation)},
+        constraints=strategy.constraints(evaluation),
         user_attrs={"rai.trial": evaluation.number, "rai.status": evaluation.status, "rai.params": evaluation.params},
     )

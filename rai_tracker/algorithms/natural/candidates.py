@@ -7,25 +7,34 @@ from itertools import combinations
 import numpy as np
 
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
-from rai_tracker.algorithms.natural.gaps import Border, Terrain, telling_axes
-from rai_tracker.algorithms.natural.pieces import TiedPieces
+from rai_tracker.algorithms.natural.gaps import Border, Terrain
+from rai_tracker.algorithms.natural.pieces import TiedPieces, imitating
+from rai_tracker.algorithms.variance import variance_shares
 
 _COUNTS = (*range(2, 10), 14, 20)
 _MIXTURE_STEPS = 30
 _SLACK = 0.05
 _FEW = 3
+_TELLING_SHARE = 0.05
 
 
-def finest_partition(points: np.ndarray, smallest: int, seed: int) -> np.ndarray:
-    """Codes from 0, which are all 0 where no gap is found."""
-    codes = _finest(Terrain(points, seed), smallest, seed, 2)
-    telling = telling_axes(points, codes)
+def finest_partition(points: np.ndarray, smallest: int, seed: int) -> tuple[TiedPieces, np.ndarray]:
+    """As pieces, with the segment of each: one piece where no gap is found."""
+    terrain = Terrain(points, seed)
+    codes = _finest(terrain, smallest, seed, 2)
+    telling = variance_shares(points, codes) > _TELLING_SHARE
     # Many columns that have nothing to do with the segments blur the small ones, so look again without them.
     # It takes a few segments and columns to tell which those are, and few columns would show gaps of rounding.
     if min(codes.max() + 1, telling.sum(), (~telling).sum()) >= _FEW:
-        closer = _finest(Terrain(points[:, telling], seed), smallest, seed, codes.max() + 2)
-        return closer if closer.max() > codes.max() else codes
-    return codes
+        closer = Terrain(points[:, telling], seed)
+        if (finer := _finest(closer, smallest, seed, codes.max() + 2)).max() > codes.max():
+            terrain, codes = closer, finer
+    while True:  # What counts is where the pieces put the rows, so that must pass the test too.
+        pieces, segments = imitating(points, codes, seed)
+        placed = segments[pieces.settled(points).place(points)]
+        if (confirmed := _merged(terrain, placed, smallest)).max() == codes.max():
+            return pieces, segments
+        codes = confirmed
 
 
 def _finest(terrain: Terrain, smallest: int, seed: int, fewest: int) -> np.ndarray:

@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rai_tracker.algorithms.natural.candidates import finest_partition
 from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, TESTED_ROWS
-from rai_tracker.algorithms.natural.pieces import TiedPieces, imitating
+from rai_tracker.algorithms.natural.pieces import TiedPieces
 
 
 class NaturalSegments(ClusterMixin, BaseEstimator):
@@ -66,4 +66,4 @@ class NaturalSegments(ClusterMixin, BaseEstimator):
         seed = int(check_random_state(self.random_state).randint(2**31))
         tested = points[np.sort(np.random.default_rng(seed).permutation(len(points))[:TESTED_ROWS])]
         smallest = max(FEWEST_ROWS, math.ceil(max(self.min_share, self.min_rows / len(points)) * len(tested)))
-        return imitating(tested, finest_partition(tested, smallest, seed), seed)
+        return finest_partition(tested, smallest, seed)

@@ -23,7 +23,6 @@ _THIN_BORDERS = ((_MOST_LINKS, 5.0), (0.35, 4.0))
 """A share of links, with the standard errors that it needs: more than the valley's, as one row makes several links."""
 _CUT_DEPTHS = (0.35, 0.5, 0.65)
 _ISLAND_LINKS = 5
-_TELLING_SHARE = 0.05
 _WIDEST_STEP = 2.5
 """A space between two values that is this many times those beside it is a gap, not a step of rounding."""
 
@@ -133,26 +132,16 @@ class Terrain:
         )
 
 
-def set_apart(terrain: Terrain, codes: np.ndarray) -> list[bool]:
-    """For each cluster: whether there is a gap between it and every other. `codes` run from 0."""
+def set_apart(terrain: Terrain, codes: np.ndarray, tested: np.ndarray) -> list[bool]:
+    """For each tested code: whether there is a gap between its cluster and every other one tested."""
     links = terrain.links(codes)
-    members = [np.flatnonzero(codes == code) for code in range(len(links))]
-    islands = [
-        len(rows) >= FEWEST_ROWS and terrain.is_island(links[code].sum() - links[code, code])
-        for code, rows in enumerate(members)
-    ]
-    apart = np.eye(len(links), dtype=bool)
-    for one, other in zip(*np.triu_indices(len(links), 1), strict=True):
+    members = [np.flatnonzero(codes == code) for code in tested]
+    islands = [terrain.is_island(links[code].sum() - links[code, code]) for code in tested]
+    apart = np.eye(len(tested), dtype=bool)
+    for one, other in zip(*np.triu_indices(len(tested), 1), strict=True):
         is_gap = islands[one] or islands[other] or terrain.border(members[one], members[other]).is_gap
         apart[one, other] = apart[other, one] = is_gap
     return apart.all(axis=1).tolist()
-
-
-def telling_axes(points: np.ndarray, codes: np.ndarray) -> np.ndarray:
-    """Which axes differ between the clusters."""
-    sizes = np.bincount(codes)
-    means = np.eye(len(sizes))[codes].T @ (points - points.mean(axis=0)) / sizes[:, None]
-    return sizes @ np.square(means) / len(points) > _TELLING_SHARE * points.var(axis=0)
 
 
 def _evidence(more: float, fewer: float) -> float:

@@ -21,6 +21,9 @@ class FindingSettings:
     """For `group_disparity` and for `proxy`, each over all its clusters, groups and columns together."""
     proxy_auc: Share = 0.75
     proxy_rows: Annotated[int, Field(ge=100)] = 10_000
+    leak_auc: Share = 0.98
+    leak_correlation: Share = 0.9
+    min_stability: Share = 0.6
     proxy_correlation: Share = 0.7
     """Columns whose rank correlation reaches this are named together."""
 

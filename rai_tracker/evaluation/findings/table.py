@@ -5,15 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.own_columns import measured_columns
 from rai_tracker.errors import counted
+from rai_tracker.evaluation.findings.blemishes import extreme_findings
 from rai_tracker.evaluation.findings.codes import coded_missing
+from rai_tracker.evaluation.findings.leaks import leak_findings
+from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
 from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.evaluation.small_cells import is_small
 from rai_tracker.evaluation.tallies import all_groups
 
 
-def table_findings(dataset: Dataset, looks_sensitive: Sequence[str]) -> list[Finding]:
+def table_findings(
+    dataset: Dataset, looks_sensitive: Sequence[str], settings: FindingSettings = DEFAULTS
+) -> list[Finding]:
     findings = [finding for place in range(len(dataset.groupings)) if (finding := _small_groups(dataset, place))]
     findings += coded_missing(dataset)
     if not dataset.groupings:
@@ -29,7 +35,17 @@ def table_findings(dataset: Dataset, looks_sensitive: Sequence[str]) -> list[Fin
             "rows; sizes, limits and the other metrics use them all. scoring.sample_rows=null turns sampling off."
         )
         findings.append(Finding(code="sampled", message=message, details={"rows": rows, "of": len(dataset)}))
-    return findings
+    return [*findings, *leak_findings(dataset, settings), *extreme_findings(dataset), *_no_gaps(dataset)]
+
+
+def _no_gaps(dataset: Dataset) -> list[Finding]:
+    if dataset.natural is None or dataset.natural.any():
+        return []
+    message = (
+        "No gap found in the number columns, so these segments are cuts through one population. "
+        "That is usual and can be useful; their count is your choice."
+    )
+    return [Finding(code="no_gaps", message=message, details={"columns": dataset.derive(measured_columns)})]
 
 
 def _small_groups(dataset: Dataset, place: int) -> Finding | None:

@@ -27,3 +27,8 @@ def beside(number: float, *bounds: float, decimals: int = 2) -> str:
     while decimals < 9 and any((round(number, decimals) < b) != (number < b - 1e-9) for b in bounds):
         decimals += 1
     return f"{number:.{decimals}f}"
+
+
+def shortened(name: str, most: int = 40) -> str:
+    """A column's name within a sentence. Long ones often differ only at their end."""
+    return name if len(name) <= most else f"{name[: most - 15]}...{name[-12:]}"

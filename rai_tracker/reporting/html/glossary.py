@@ -110,6 +110,18 @@ METRIC_ENTRIES = {
         "The narrowest gap between clusters, over the width of the widest cluster.",
         "Typical separation: a single row can decide it.",
     ),
+    "segments_kept": Entry(
+        "How much of the worst-kept natural segment lies in clusters of its own.",
+        "That the clusters are the natural segments: they may split them.",
+    ),
+    "cluster_stability": Entry(
+        "How well the weakest cluster comes back when the model is fitted to resampled rows.",
+        "That a gap sets it apart: a cut through one population can fall in the same place every time.",
+    ),
+    "outcome_separation": Entry(
+        "The share of an outcome's variance that the clusters explain.",
+        "A cause. It also grows with the number of clusters.",
+    ),
     "balance": Entry(
         "The worst ratio between a group's share in a cluster and its share overall; 1 is proportional.",
         "That the four-fifths rule is met: a balance of 0.8 can come with a disparate impact of 0.64.",
@@ -130,6 +142,12 @@ FINDING_TITLES = {
     "group_disparity": "Groups are placed unevenly",
     "proxy": "Other columns reveal a sensitive one",
     "no_structure": "The clusters may not be real",
+    "no_gaps": "No gap was found between segments",
+    "unstable_cluster": "Some segments do not come back",
+    "outcome_leak": "A column gives the outcome away",
+    "skewed_column": "A long tail shapes the segments",
+    "extreme_values": "A few values drown out a column",
+    "redundant_columns": "One quantity counts several times",
     "restates_column": "The clusters repeat one column",
     "small_groups": "Some groups are too small to audit",
     "no_sensitive_column": "Group fairness was not checked",

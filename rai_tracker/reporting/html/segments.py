@@ -7,7 +7,7 @@ from rai_tracker.evaluation.description import CountTable, Description, Profile,
 from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.reporting.charts.plots import Scale
-from rai_tracker.reporting.count_ranges import Range, count_ranges
+from rai_tracker.evaluation.count_ranges import Range, count_ranges
 from rai_tracker.reporting.html.tables import typical
 
 MOST_PANELS = 6

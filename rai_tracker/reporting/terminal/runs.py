@@ -97,7 +97,8 @@ def leaderboard_lines(board: Leaderboard, most: int) -> Iterator[str]:
     for place, (run, value) in enumerate(zip(board.runs[:most], board.values, strict=False), start=1):
         trial = scored(run)
         totals = [*(_figure(value) for _ in other), _figure(trial.rai)]
-        findings = ", ".join(dict.fromkeys(finding.code for finding in trial.findings))
+        passed_over = [f"passed over: {trial.passed_over}"] if trial.passed_over else []
+        findings = ", ".join(dict.fromkeys([*passed_over, *(finding.code for finding in trial.findings)]))
         rows.append([str(place), run.name, trial.title, *totals, *aspect_cells(trial), sizes_cell(trial), findings])
     yield from ["", *aligned(rows)]
     if board.runs and scored(board.runs[0]).confirmed is not None:

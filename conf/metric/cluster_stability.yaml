@@ -1,0 +1,2 @@
+cluster_stability:
+  _target_: rai_tracker.metrics.stability.ClusterStability

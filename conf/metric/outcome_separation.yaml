@@ -1,0 +1,2 @@
+outcome_separation:
+  _target_: rai_tracker.metrics.outcomes.OutcomeSeparation

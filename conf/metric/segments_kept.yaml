@@ -1,0 +1,2 @@
+segments_kept:
+  _target_: rai_tracker.metrics.natural.SegmentsKept

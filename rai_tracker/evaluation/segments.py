@@ -1,0 +1,87 @@
+"""Each cluster as a segment: who is in it, its rule and its outcomes."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from rai_tracker.algorithms.clustering import NOISE, Clustering
+from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, TESTED_ROWS, Terrain, set_apart
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.own_columns import measured_columns, seen_as
+from rai_tracker.evaluation.count_ranges import count_ranges
+from rai_tracker.evaluation.description import Description
+from rai_tracker.evaluation.record import Segment
+from rai_tracker.evaluation.sentences import sentences
+from rai_tracker.evaluation.tallies import MOST_CLUSTERS
+
+
+def segments(clustering: Clustering, description: Description, stability: Mapping[int, float]) -> list[Segment]:
+    texts, apart, outcomes = sentences(clustering, description), _set_apart(clustering), _outcomes(description)
+    main_rules = {rule.cluster: rule for rule in reversed(description.rules)}
+    found = []
+    for place, cluster in enumerate(description.clusters):
+        if not cluster.name.isdigit():
+            continue
+        number = int(cluster.name)
+        rule = main_rules.get(number)
+        found.append(
+            Segment(
+                cluster=number,
+                description=texts[cluster.name],
+                rows=cluster.rows,
+                stability=stability.get(number),
+                set_apart=apart.get(number),
+                rule=rule and rule.text,
+                rule_covers=rule and rule.covers,
+                rule_is_right=rule and rule.is_right,
+                outcomes=outcomes[place],
+            )
+        )
+    return found
+
+
+def with_exact_rules(described: list[Segment], rules: Mapping[int, str]) -> list[Segment]:
+    exact = {"rule_is_exact": True, "rule_covers": None, "rule_is_right": None}
+    return [s.model_copy(update={"rule": rules[s.cluster], **exact}) if s.cluster in rules else s for s in described]
+
+
+def _set_apart(clustering: Clustering) -> dict[int, bool]:
+    dataset, labels = clustering.dataset, clustering.labels
+    if not dataset.derive(measured_columns) or not 1 < len(np.unique(labels[labels != NOISE])) <= MOST_CLUSTERS:
+        return {}
+    # Where the clusters are the natural segments, the search has shown this already, and more keenly.
+    if dataset.natural is not None and _are_natural(labels, dataset.natural):
+        return dict.fromkeys(np.unique(labels[labels != NOISE]).tolist(), True)
+    rows = dataset.drawn_rows(TESTED_ROWS)
+    numbers, codes, sizes = np.unique(labels if rows is None else labels[rows], return_inverse=True, return_counts=True)
+    is_tested = (numbers != NOISE) & (sizes >= FEWEST_ROWS)
+    if is_tested.sum() < 2:
+        return {}
+    apart = set_apart(dataset.derive(_terrain, clustering.seed), codes, np.flatnonzero(is_tested))
+    return dict(zip(numbers[is_tested].tolist(), apart, strict=True))
+
+
+def _are_natural(labels: np.ndarray, natural: np.ndarray, least: float = 0.97) -> bool:
+    codes = np.unique(labels, return_inverse=True)[1]
+    shared = np.zeros((codes.max() + 1, natural.max() + 1))
+    np.add.at(shared, (codes, natural), 1)
+    return all((shared.max(axis=axis) >= least * shared.sum(axis=axis)).all() for axis in (0, 1))
+
+
+def _terrain(dataset: Dataset, seed: int) -> Terrain:
+    points, rows = seen_as(dataset, "numbers").points, dataset.drawn_rows(TESTED_ROWS)
+    return Terrain(points if rows is None else points[rows], seed)
+
+
+def _outcomes(description: Description) -> list[dict[str, Any]]:
+    sizes = [cluster.rows for cluster in description.clusters]
+    outcomes: list[dict[str, Any]] = [{} for _ in sizes]
+    for table in description.outcome_counts:
+        for own, ranges in zip(outcomes, count_ranges(table, sizes), strict=False):
+            shares = [part.share_text() if part.share is None else round(part.share, 4) for part in ranges]
+            own[table.column] = dict(zip(table.labels, shares, strict=True))
+    for profile in description.outcome_means:
+        for own, mean in zip(outcomes, profile.values, strict=False):
+            own[profile.column] = None if mean in ("<5", "hidden") else mean
+    return outcomes

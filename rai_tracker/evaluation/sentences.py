@@ -1,0 +1,110 @@
+"""One sentence for each cluster, from the columns that most set it apart."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.encoding.axis import MISSING
+from rai_tracker.evaluation.description import Description, Profile
+from rai_tracker.evaluation.findings.wording import percent, shortened
+from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN
+from rai_tracker.evaluation.tallies import OTHER_VALUES, Coded, column_values, cross_counts, shown_clusters, tally
+
+_MOST_TRAITS = 3
+_LEAST_EFFECT = 0.25
+"""In standard deviations of a column's ranks, or of a value's 0/1 column."""
+_BESIDE_THE_STRONGEST = 0.4
+_SAME_TRAIT = 0.9
+_MOST_VALUES = 50
+
+
+class _Trait(NamedTuple):
+    effect: float
+    text: str
+    along: np.ndarray
+    """Each sampled row's place in it."""
+
+
+def sentences(clustering: Clustering, description: Description) -> dict[str, str]:
+    """By the names of the description's clusters. Only its published figures, and tallies like them, are quoted."""
+    dataset, clusters = clustering.dataset, clustering.derive(shown_clusters)
+    traits: list[list[_Trait]] = [[] for _ in clusters.labels]
+    for profile in description.profiles:
+        find = _of_a_number if profile.statistic == "mean" else _of_a_category
+        for place, trait in find(dataset, clusters, profile):
+            if trait.effect >= _LEAST_EFFECT:
+                traits[place].append(trait)
+    return {
+        name: _sentence(found) if rows >= SMALLEST_SHOWN else "too few rows to describe"
+        for name, rows, found in zip(clusters.labels, clusters.sizes, traits, strict=True)
+    }
+
+
+def _sentence(traits: list[_Trait]) -> str:
+    kept: list[_Trait] = []
+    for trait in sorted(traits, key=lambda trait: -trait.effect):
+        if len(kept) == _MOST_TRAITS or (kept and trait.effect < _BESIDE_THE_STRONGEST * kept[0].effect):
+            break
+        if all(abs(np.corrcoef(trait.along, other.along)[0, 1]) < _SAME_TRAIT for other in kept):
+            kept.append(trait)
+    return ", ".join(trait.text for trait in kept) or "near the average in every column"
+
+
+def _of_a_number(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterator[tuple[int, _Trait]]:
+    codes = _sampled(dataset, clusters.codes)
+    ranks = pd.Series(dataset.sample.numbers(profile.column)).rank()
+    if not ranks.std() > 0:
+        return
+    along = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy()
+    shifts = np.bincount(codes, along, len(clusters.labels)) / np.bincount(codes, minlength=len(clusters.labels)).clip(
+        1
+    )
+    is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[profile.column])
+    overall = profile.values[-1]
+    for place, (shift, mean) in enumerate(zip(shifts, profile.values, strict=False)):
+        text = f"{shortened(profile.column)} {(('low', 'high'), ('early', 'late'))[is_date][bool(shift > 0)]}"
+        if isinstance(mean, float) and isinstance(overall, float):
+            # A few far rows can pull a mean to the other side, and it then says nothing of the rest.
+            text += f" ({' against '.join(_figures(mean, overall))})" * bool((mean - overall) * shift > 0)
+        elif is_date and all(str(day)[0].isdigit() for day in (mean, overall)):
+            text += f" ({mean} against {overall})"
+        yield place, _Trait(abs(shift), text, along)
+
+
+def _of_a_category(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterator[tuple[int, _Trait]]:
+    values = column_values(dataset, profile.column, _MOST_VALUES)
+    assert values is not None
+    values = values.commonest(_MOST_VALUES, least_rows=SMALLEST_SHOWN)
+    counts, overall = cross_counts(clusters, values), values.sizes / len(dataset)
+    shares = counts / clusters.sizes[:, None]
+    effects = (shares - overall) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
+    # A value that only a sliver of the cluster holds does not describe it, however rare it is elsewhere.
+    effects *= (counts >= SMALLEST_SHOWN) * (np.array(values.labels) != OTHER_VALUES) * np.minimum(2 * shares, 1)
+    shown = np.unique(effects.argmax(axis=1))
+    hidden = tally((), np.column_stack([counts[:, shown], clusters.sizes - counts[:, shown].sum(axis=1)]))
+    for place, value in enumerate(effects.argmax(axis=1)):
+        label, at = values.labels[value], shown.searchsorted(value)
+        text = f"{shortened(profile.column)} {'missing' if label == MISSING else shortened(label)}"
+        exceptions = clusters.sizes[place] - counts[place, value]
+        if hidden.hidden[place, at] or hidden.hidden_totals[at] or 0 < exceptions < SMALLEST_SHOWN:
+            text += " (most)" if shares[place, value] > 0.5 else " (more than elsewhere)"
+        else:
+            text += f" ({percent(shares[place, value])} against {percent(overall[value])})"
+        if (along := _sampled(dataset, values.codes) == value).any():
+            yield place, _Trait(effects[place, value], text, along)
+
+
+def _sampled(dataset: Dataset, values: np.ndarray) -> np.ndarray:
+    return values if dataset.sample_rows is None else values[dataset.sample_rows]
+
+
+def _figures(mean: float, overall: float) -> list[str]:
+    """To the fewest digits, from two or three, that tell them apart."""
+    for digits in range(3 if max(abs(mean), abs(overall)) >= 100 else 2, 16):
+        if (texts := [f"{float(f'{figure:.{digits}g}'):,.15g}" for figure in (mean, overall)])[0] != texts[1]:
+            break
+    return texts

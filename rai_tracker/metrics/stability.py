@@ -1,0 +1,54 @@
+"""How well each cluster comes back when the model is fitted to resampled rows (Hennig 2007)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from pydantic import PositiveInt
+
+from rai_tracker.algorithms.clustering import NOISE, Clustering
+from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
+from rai_tracker.metrics.settings import CheckedMetric
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClusterStability(CheckedMetric):
+    """The weakest cluster's mean Jaccard overlap with its best match in refits to bootstrap samples.
+
+    A stable cluster need not be set apart: k-means cuts a long cloud in the same place every time.
+    """
+
+    needs = frozenset({Need.REFITS, Need.EXAMINATION})
+    samples: PositiveInt = 20
+    max_rows: PositiveInt = 5_000
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        if not (overlaps := self.by_cluster(clustering)):
+            raise Undefined("there is no cluster")
+        return clipped(weakest := min(overlaps.values()), weakest)
+
+    def by_cluster(self, clustering: Clustering) -> dict[int, float]:
+        # Without the seed in the key: the samples are their own noise, so fresh seeds do not draw them again.
+        return clustering.sample.derive(_overlaps, self)
+
+
+def _overlaps(sample: Clustering, metric: ClusterStability) -> dict[int, float]:
+    if sample.refit is None:
+        raise Undefined("these labels come with no model to refit")
+    generator, rows = sample.generator("cluster_stability"), len(sample.labels)
+    count = sample.labels.max() + 1
+    totals, times = np.zeros(count), np.zeros(count)
+    for _ in range(metric.samples):
+        drawn = np.sort(generator.integers(rows, size=min(rows, metric.max_rows)))
+        distinct, first = np.unique(drawn, return_index=True)
+        try:
+            again = sample.refit_rows(drawn)[first]
+        except ValueError as error:
+            raise Undefined(f"the model cannot be refitted on resampled rows: {error}") from error
+        # Noise goes to a last row and column: it counts in the unions, and matches nothing.
+        shared = np.zeros((count + 1, again.max() + 2))
+        np.add.at(shared, (sample.labels[distinct], again), 1)
+        sizes = shared.sum(axis=1)
+        overlap = shared / np.maximum(sizes[:, None] + shared.sum(axis=0) - shared, 1)
+        totals += overlap[:NOISE, :NOISE].max(axis=1, initial=0)
+        times += sizes[:NOISE] > 0
+    return {int(cluster): float(totals[cluster] / times[cluster]) for cluster in np.flatnonzero(times)}

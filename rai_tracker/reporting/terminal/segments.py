@@ -1,0 +1,86 @@
+"""A model's segments, and what there is to say of its fairness, as the terminal shows them."""
+
+from collections.abc import Iterator, Sequence
+
+from rai_tracker.evaluation.findings.wording import listed, percent, rounded_down, shortened
+from rai_tracker.evaluation.outcome import has_disparity
+from rai_tracker.evaluation.record import Evaluation, Finding, Segment
+from rai_tracker.reporting import verdict
+from rai_tracker.reporting.figures import ABSENT, number
+from rai_tracker.reporting.terminal.table import aligned
+from rai_tracker.store.runs import Run
+
+_MOST_OUTCOMES = 3
+
+
+def segment_lines(evaluation: Evaluation) -> list[str]:
+    """The last column is not cut, as it is the one to read."""
+    if not (segments := evaluation.segments):
+        return aligned([["", "rows"], *([cluster, f"{rows:,}"] for cluster, rows in evaluation.sizes.items())])
+    columns = {"": [str(segment.cluster) for segment in segments], "rows": [f"{s.rows:,}" for s in segments]}
+    if any(segment.stability is not None for segment in segments):
+        columns["stability"] = [ABSENT if s.stability is None else rounded_down(s.stability) for s in segments]
+    if len({segment.set_apart for segment in segments} - {None}) > 1:
+        columns["gap"] = [{True: "yes", False: "no", None: ABSENT}[segment.set_apart] for segment in segments]
+    for outcome in list(segments[0].outcomes)[:_MOST_OUTCOMES]:
+        heading, cells = _outcome_column(outcome, segments)
+        columns[heading] = cells
+    heads = aligned([[*columns, "|"], *([*row, "|"] for row in zip(*columns.values(), strict=True))])
+    who = ["who", *(" ".join(f"{f'{s.name}: ' if s.name else ''}{s.description}".split()) for s in segments)]
+    lines = [head[:-1] + text for head, text in zip(heads, who, strict=True)]
+    return lines + [f"  and {evaluation.noise_rows:,} rows of noise"] * bool(evaluation.noise_rows)
+
+
+def _outcome_column(outcome: str, segments: Sequence[Segment]) -> tuple[str, list[str]]:
+    """A category is shown by one value: the rarer of two, as that is the event, or else the one that varies most."""
+    found = [segment.outcomes[outcome] for segment in segments]
+    tables = [shares for shares in found if isinstance(shares, dict)]
+    if not tables:
+        return shortened(outcome, 20), [number(mean) for mean in found]
+    known = {label: [s if isinstance(s := t[label], float) else 0.0 for t in tables] for label in tables[0]}
+    if len(known) == 2:
+        label = min(known, key=lambda label: sum(s.rows * x for s, x in zip(segments, known[label], strict=True)))
+    else:
+        label = max(known, key=lambda label: max(known[label]) - min(known[label]))
+    cells = [share if isinstance(share := table[label], str) else percent(share) for table in tables]
+    return f"{shortened(outcome, 20)}={shortened(label, 20)}", cells
+
+
+def fairness_sentence(run: Run, evaluation: Evaluation) -> str | None:
+    """A disparity is a finding, so this says the rest."""
+    if run.setup is None or (impact := evaluation.scores.get("disparate_impact")) is None:
+        return verdict.sensitive_use_sentence(evaluation)
+    audited = listed(list(evaluation.by_column.get("disparate_impact", run.setup.sensitive)))
+    limit = run.setup.config["findings"]["rate_ratio"]
+    reading = "never reads it"
+    if evaluation.uses_sensitive:
+        reading = "reads it to place people, which may be unlawful in some uses"
+    elif evaluation.fitted_with_sensitive:
+        reading = "places people without it, though it was fitted with it"
+    figure = f"(disparate impact {rounded_down(impact)})"
+    if has_disparity(evaluation):
+        return f"Skewed by {audited} {figure}; it {reading}."
+    if impact < limit:
+        return f"Not shown to be fair by {audited} {figure}, though chance could explain that; it {reading}."
+    return f"Fair by {audited} {figure}, and {reading}."
+
+
+def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
+    """One line for each kind. That no gap was found is in the opening lines."""
+    for code in dict.fromkeys(finding.code for finding in findings if finding.code != "no_gaps"):
+        yield f"! {' '.join(finding.message for finding in findings if finding.code == code)}"
+
+
+def opening_lines(run: Run) -> Iterator[str]:
+    """The choices made, then whether there are segments to find."""
+    setup, natural = run.setup, run.natural
+    assert setup is not None
+    features = [shortened(column.name) for column in setup.columns if column.role == "feature"]
+    audits = f"auditing {', '.join(setup.sensitive)}" if setup.sensitive else "auditing no column"
+    yield f"{setup.source}: {setup.rows:,} rows; clustering on {listed(features, most=6)}; {audits}"
+    if natural is None:
+        yield "Not tested for gaps, which needs number columns: take these segments as cuts."
+    elif natural.clusters == 1:
+        yield "No gap found: these segments are cuts through one population. That is usual; their count is your choice."
+    else:
+        yield f"{natural.clusters} natural segments, with a gap between every two."

@@ -1,0 +1,77 @@
+"""What a sweep prints: the choices made, the answer, the segments, then the warnings."""
+
+from collections.abc import Iterator
+
+from rai_tracker.evaluation.findings.wording import percent
+from rai_tracker.evaluation.outcome import COUNTS_SHOWN
+from rai_tracker.evaluation.record import ASPECTS, Evaluation
+from rai_tracker.reporting import verdict
+from rai_tracker.reporting.figures import model_name, score, score_of
+from rai_tracker.reporting.progress import against_sentence
+from rai_tracker.reporting.standings import objective_label, objective_values
+from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
+from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
+from rai_tracker.store.runs import Outcome, Run
+
+_MOST_FRONT = 10
+_FAITHFUL = 0.95
+
+
+def sweep_lines(sweep: Run) -> Iterator[str]:
+    outcome = sweep.outcome
+    assert outcome is not None
+    yield from opening_lines(sweep)
+    yield verdict.trials_sentence(outcome)
+    if (best := outcome.best) is not None:
+        yield from ["", _winner_sentence(outcome, best)]
+        yield from filter(
+            None,
+            [
+                fairness_sentence(sweep, best),
+                verdict.passed_over_sentence(sweep),
+                verdict.merged_segments_sentence(sweep),
+                against_sentence(sweep),
+            ],
+        )
+        yield from ["", *segment_lines(best), ""]
+        if outcome.pareto_front:
+            yield from [*aligned(_front_rows(outcome)), ""]
+        elif len(outcome.best_by_clusters) > 1 and (sweep.natural is None or sweep.natural.clusters == 1):
+            yield from [*aligned(_count_rows(outcome)), ""]
+        if best.agreement is not None and best.agreement < _FAITHFUL:
+            yield f"! The stored model, which places new rows, agrees with these labels at ARI {best.agreement:.2f}."
+    yield from finding_lines(outcome.findings)
+    yield from filter(None, [verdict.fair_alternative_sentence(outcome), verdict.blind_alternative_sentence(outcome)])
+
+
+def _winner_sentence(outcome: Outcome, best: Evaluation) -> str:
+    noise = (
+        f" ±{margin:.2f}" if best.confirmed and (margin := best.confirmed.high - best.confirmed.mean) >= 0.005 else ""
+    )
+    figures = f"RAI {score(best.rai)}{noise}"
+    if outcome.objective not in ("rai", "pareto"):
+        value = objective_values(outcome)[best.number]
+        figures = f"{objective_label(outcome)} {score(value)}{noise}, RAI {score(best.rai)}"
+    weakest = min((name for name in ASPECTS if name in best.aspects), key=best.aspects.__getitem__, default=None)
+    aspect = f"; the weakest aspect is {weakest} ({score(best.aspects[weakest])})" if weakest else ""
+    return f"{'Best so far' if outcome.stopped == 'interrupted' else 'Winner'}: {model_name(best)}, {figures}{aspect}."
+
+
+def _count_rows(outcome: Outcome) -> list[list[str]]:
+    """The best model of each count, with what helps to choose among them."""
+    shown, values = list(outcome.best_by_clusters.values())[:COUNTS_SHOWN], objective_values(outcome)
+    objective = "RAI" if outcome.objective == "rai" else objective_label(outcome)
+    rows = [["--clusters", *(str(len(trial.sizes)) for trial in shown)]]
+    rows.append([objective, *(score(values[trial.number]) for trial in shown)])
+    for key, heading in (("cluster_stability", "stability"), ("disparate_impact", "disparate impact")):
+        if any(key in trial.scores for trial in shown):
+            rows.append([heading, *(score_of(key, trial.scores.get(key), {}) for trial in shown)])
+    if all("outcome_separation" in trial.scores for trial in shown):
+        rows.append(["outcome explained", *(percent(trial.scores["outcome_separation"]) for trial in shown)])
+    return rows
+
+
+def _front_rows(outcome: Outcome) -> list[list[str]]:
+    front = sorted((t for t in outcome.trials if t.number in outcome.pareto_front), key=lambda t: -(t.rai or 0))
+    rows = [[model_name(trial), score(trial.rai), *aspect_cells(trial)] for trial in front[:_MOST_FRONT]]
+    return [["front", "RAI", *ASPECT_HEADINGS], *rows]
