@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rai_tracker.evaluation.count_ranges import Range, count_ranges
 from rai_tracker.evaluation.description import CountTable, Description, Profile, cluster_title
 from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.reporting.charts.plots import Scale
-from rai_tracker.evaluation.count_ranges import Range, count_ranges
 from rai_tracker.reporting.html.tables import typical
 
 MOST_PANELS = 6
