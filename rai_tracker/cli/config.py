@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import click
@@ -20,5 +21,6 @@ def command(request: Request, init: str | None) -> None:
         show(request, lambda: config, lambda: [yaml_text(config).rstrip()])
         return
     files = [str(file) for file in write_editable_copy(Path(init).expanduser())]
-    advice = f"Wrote {len(files)} files. Edit some, delete the rest if you like, and add: --config-dir {init}"
+    advice = f"Wrote {len(files)} files. Edit some, delete the rest if you like, and add: "
+    advice += f"--config-dir {shlex.quote(str(Path(init).expanduser()))}"
     show(request, lambda: {"files": files}, lambda: [advice])

@@ -25,4 +25,5 @@ def next_command(request: Request, *arguments: str) -> str:
     tracking = request.settings.tracking
     store = [] if tracking.store == "rai-runs" else ["--store", tracking.store]
     uri = [] if tracking.uri is None else ["--tracking-uri", request.connection.address]
-    return shlex.join(["rai-tracker", *arguments, *store, *uri])
+    experiment = [] if tracking.experiment is None else ["--experiment", tracking.experiment]
+    return shlex.join(["rai-tracker", *arguments, *store, *uri, *experiment])

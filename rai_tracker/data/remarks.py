@@ -34,7 +34,8 @@ def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
             such = f", such as those of {shown[0]!r}" if shown and column.kind == "category" else ""
             yield f"In {column.name!r}, spellings that differ only in case, spaces or Unicode form are merged{such}."
         if column.clustered and column.kind == "number" and _looks_coded(column):
-            yield f"{column.name!r} is read as a number. If its values are codes, add --categorical {column.name!r}."
+            flag = f"--categorical {shlex.quote(column.name)}"
+            yield f"{column.name!r} is read as a number. If its values are codes, add {flag}."
     yield from _scale_remarks([column for column in used if column.role == "feature"], used)
     yield from _bookkeeping_remarks(columns)
     for name in dict.fromkeys(cut.column for rule in encoder.rules for cut in rule.cuts if not cut.edge_goes_up):

@@ -45,6 +45,10 @@ class Setup(Record):
     finding_codes: list[str] = _FIRST_FINDINGS
     """The findings that this version could raise. That another is absent says nothing."""
 
+    @property
+    def from_file(self) -> bool:
+        return self.config["data"]["file"] is not None
+
     def of_trial(self, trial: Evaluation) -> "Setup":
         """A sweep's setup narrowed to one trial, whose config `evaluate` can run."""
         algorithms = self.config["algorithm"]

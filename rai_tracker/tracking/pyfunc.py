@@ -31,8 +31,10 @@ LOADER = "prediction.serving"
 _OWN_IMPORT = re.compile(r"^(from )rai_tracker\.([\w.]+)(?= import )", re.MULTILINE)
 
 
-def save_pyfunc(files: dict[str, bytes], directory: Path, *, may_be_registered: bool = False) -> None:
-    """Writes the folder for the files that `Model.to_files` gave.
+def save_pyfunc(
+    files: dict[str, bytes], directory: Path, *, from_file: bool = True, may_be_registered: bool = False
+) -> None:
+    """Writes the folder for the files that `Model.to_files` gave. `from_file`: the run's table was a file.
 
     Release 1.0 registered a run's own folder. Names would change what such a version answers, so it gets none.
     """
@@ -64,7 +66,7 @@ def save_pyfunc(files: dict[str, bytes], directory: Path, *, may_be_registered: 
         (directory / name).write_bytes(content)
 
     description = MlflowModel(
-        signature=_signature(model),
+        signature=_signature(model, from_file),
         saved_input_example_info={
             "artifact_path": "input_example.json",
             "serving_input_path": "serving_input_example.json",
@@ -96,15 +98,21 @@ def read_model_files(directory: Path) -> dict[str, bytes]:
     return {name: (directory / "data" / name).read_bytes() for name in FILE_NAMES}
 
 
-def _signature(model: Model) -> ModelSignature:
+def _signature(model: Model, from_file: bool) -> ModelSignature:
     """Columns are untyped, as MLflow's `double` refuses whole numbers and its `long` refuses gaps.
 
     The encoder checks the values instead. Sensitive columns are optional for the sake of `ignore_groups`.
     """
     features = model.encoder.features
     named = [ColSpec("integer", "cluster"), ColSpec("string", "segment", required=False)]
+    columns = [ColSpec(AnyType(), name, required=name in features) for name in _input_columns(model)]
+    # MLflow would look for these names, which we gave to an array's columns or made of numbers, and not find them.
+    is_unnamed = not from_file and (
+        all(re.fullmatch(r"x\d+", name) for name in features)
+        or any(re.fullmatch(r"-?\d+", column.name) for column in columns)
+    )
     return ModelSignature(
-        inputs=Schema([ColSpec(AnyType(), name, required=name in features) for name in _input_columns(model)]),
+        inputs=None if is_unnamed else Schema(columns),
         outputs=Schema(named if model.names else [ColSpec("integer")]),
         params=ParamSchema([ParamSpec("ignore_groups", "boolean", default=False)]),
     )

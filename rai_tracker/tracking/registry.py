@@ -35,14 +35,14 @@ def register(
     """The new version's number."""
     run = screened(run)
     evaluation, client = run.evaluation, connection.client
-    assert evaluation is not None
+    assert evaluation is not None and run.setup is not None
     # A copy of its own, as the run's model changes when it is named, and a version that is being served must not.
     path = f"registered/{hashlib.sha256(model[DESCRIPTION]).hexdigest()[:12]}/{names.MODEL_FOLDER}"
     with connection.calling():
         info = client.get_run(run.run_id).info
         files = RunFiles(connection, info)
         with tempfile.TemporaryDirectory() as folder:
-            save_pyfunc(model, Path(folder, path))
+            save_pyfunc(model, Path(folder, path), from_file=run.setup.from_file)
             files.upload(Path(folder))
     source, registry = f"{info.artifact_uri}/{path}", connection.registry
     with registry.environment(), registry.calling():

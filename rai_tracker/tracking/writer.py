@@ -170,7 +170,7 @@ class FamilyWriter:
         if model := self._store.model(run.key):
             from rai_tracker.tracking.pyfunc import save_pyfunc  # Slow to import, and most runs have no model.
 
-            save_pyfunc(model, folder / names.MODEL_FOLDER, may_be_registered=True)
+            save_pyfunc(model, folder / names.MODEL_FOLDER, from_file=run.setup.from_file, may_be_registered=True)
 
 
 def _context_tags(connection: Connection) -> dict[str, str]:

@@ -68,7 +68,7 @@ def test_unfit_columns_are_left_out_with_a_note_and_codes_get_a_hint():
         "Left out 'remark': it looks like free text. --feature brings it back.",
         "Left out 'site': it is constant. --feature brings it back.",
         "Left out 'fax': it is empty.",
-        "'ward_id' is read as a number. If its values are codes, add --categorical 'ward_id'.",
+        "'ward_id' is read as a number. If its values are codes, add --categorical ward_id.",
     )
     coded = prepare(frame, Roles(categorical=("ward_id",), features=("remark", "site")))
     assert {"remark", "site"} < set(coded.dataset.features)

@@ -11,6 +11,9 @@ import subprocess
 import sys
 from pathlib import Path
 
+import mlflow
+import numpy as np
+import pandas as pd
 import pytest
 import requests
 
@@ -247,3 +250,11 @@ def test_a_call_leaves_the_callers_mlflow_as_it_was(project, empty_mlflow_db):
     assert [(run.info.experiment_id, run.data.tags.get("mlflow.parentRunId")) for run in ours] == [
         (own.info.experiment_id, None)
     ]
+
+
+@pytest.mark.parametrize("table_of", [np.asarray, pd.DataFrame], ids=["array", "integer names"])
+def test_a_logged_model_takes_the_data_that_it_was_fitted_on(project, table_of):
+    table = table_of(people()[["age", "income", "hours"]].to_numpy(float))
+    result = rai_tracker.evaluate(table, "kmeans", clusters=3, track=True, overrides=["evaluate.repeats=0"])
+    model = mlflow.pyfunc.load_model(f"{mlflow_client().get_run(result.run_id).info.artifact_uri}/model")
+    assert model.predict(table).tolist() == list(result.labels)

@@ -1,6 +1,7 @@
 """From the column names that the user typed to the table's own."""
 
 import math
+import shlex
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
@@ -99,4 +100,5 @@ def _refuse_conflicts(named: NamedColumns) -> None:
         raise DataError(f"--feature names {name!r}, which is among the forbidden_columns. Remove it from --feature.")
     for name in named.bands:
         if name not in named.sensitive:
-            raise DataError(f"--bands cuts {name!r} into groups, but it is not audited. Add --sensitive {name!r}.")
+            flag = f"--sensitive {shlex.quote(name)}"
+            raise DataError(f"--bands cuts {name!r} into groups, but it is not audited. Add {flag}.")
