@@ -47,9 +47,10 @@ def test_the_floor_holds_for_every_cluster(floor, leaves):
     assert impact(labels, groups) >= floor
 
 
-def test_a_few_far_rows_of_one_group_do_not_stall_the_centres():
+@pytest.mark.parametrize(("rows", "distance"), [(1, 1e4), (20, 30), (200, 12)])
+def test_far_rows_of_one_group_do_not_stall_the_centres(rows, distance):
     points, groups = skewed(4000, 3, [2])
-    points[np.flatnonzero(groups.s0 == 1)[:20], 4] = 30
+    points[np.flatnonzero(groups.s0 == 1)[:rows], 4] = distance
     assert FairCentres(4, random_state=0).fit(points, sensitive_features=groups).impact_ > 0.9
 
 

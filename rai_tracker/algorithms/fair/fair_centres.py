@@ -21,6 +21,8 @@ _STAGES = ((0.1, 2000), (0.03, 3000), (0.01, 20_000), (0.003, 20_000))
 _USUAL_STAGES, _FAIR_ENOUGH = 3, 0.95
 """The last stage runs only where the soft rates were fairer than the real ones turn out to be."""
 _BLOCK_ROWS = 20_000
+_RESTARTS, _STUCK_LOG_RATIO = 2, 0.06
+"""A small cluster that the first stage leaves so uneven is tried elsewhere, and stays there if that costs less."""
 
 
 class FairCentres(ClusterMixin, BaseEstimator):
@@ -77,16 +79,16 @@ class FairCentres(ClusterMixin, BaseEstimator):
         for stage, (temperature, count) in enumerate(_STAGES):
             chances = _chances(groups, count)
             rows = np.flatnonzero(draws < chances)
-            weights = (1 / chances[rows]).astype(np.float32)
-            found = minimize(
-                SoftCost(points.take(rows), origin, spread, weights, groups.members[rows], groups.columns),
-                centres.ravel(),
-                (temperature, self.weight, least_share),
-                method="L-BFGS-B",
-                jac=True,
-                options={"maxiter": self.max_iter, "ftol": 2e-5},
-            )
-            centres, self.n_iter_ = found.x.reshape(centres.shape), self.n_iter_ + max(found.nit, 1)
+            sample, weights = points.take(rows), (1 / chances[rows]).astype(np.float32)
+            cost = SoftCost(sample, origin, spread, weights, groups.members[rows], groups.columns)
+            value, centres = self._descend(cost, centres, temperature, least_share)
+            for _ in range(0 if stage else _RESTARTS):
+                if not (stuck := cost.unfair & (cost.sizes < 1 / self.n_clusters)).any():
+                    break
+                moved = _restarted(centres, stuck, cost.sizes, (sample.points - origin) / spread, random)
+                if (again := self._descend(cost, moved, temperature, least_share))[0] >= value:
+                    break
+                value, centres = again
             if stage + 1 >= _USUAL_STAGES:
                 used, self.labels_ = np.unique(_nearest(points, centres * spread + origin), return_inverse=True)
                 self.cluster_centers_, self.impact_ = centres[used] * spread + origin, groups.impact_of(self.labels_)
@@ -100,18 +102,26 @@ class FairCentres(ClusterMixin, BaseEstimator):
             Rows.of(validate_data(self, X, dtype=np.float64, order="C", reset=False)), self.cluster_centers_
         )
 
+    def _descend(
+        self, cost: "SoftCost", centres: np.ndarray, temperature: float, least_share: float
+    ) -> tuple[float, np.ndarray]:
+        options = {"maxiter": self.max_iter, "ftol": 2e-5}
+        settings = temperature, self.weight, least_share
+        found = minimize(cost, centres.ravel(), settings, method="L-BFGS-B", jac=True, options=options)
+        self.n_iter_ += max(found.nit, 1)
+        return found.fun, found.x.reshape(centres.shape)
+
     def _seeds(self, points: np.ndarray, random: np.random.RandomState) -> np.ndarray:
         kmeans = BoundedKMeans(self.n_clusters, n_init=self.n_init, max_iter=30, random_state=random).fit(points)
         centres, sizes = kmeans.cluster_centers_, np.bincount(kmeans.labels_, minlength=self.n_clusters)
-        # No small move makes a cluster of a few far rows fair, so it starts again inside the largest.
         tiny = sizes < min(self.min_share, 0.1 / self.n_clusters) * len(points) * bool(self.weight)
-        centres[tiny] = 0.9 * centres[sizes.argmax()] + 0.1 * points[random.randint(len(points), size=tiny.sum())]
-        return centres
+        return _restarted(centres, tiny, sizes, points, random)
 
 
 class SoftCost:
     """The objective and its gradient, in the precision of the rows' weights.
 
+    Each call leaves the clusters' soft `sizes`, and which of them are `unfair`.
     Centres are measured from `origin` in units of `spread`, which gives the rows a total variance of 1.
     """
 
@@ -146,6 +156,7 @@ class SoftCost:
         weighted_costs = costs * self.weights
         by_share = weighted_costs + (4 * weight * ratios / rates).astype(costs.dtype) @ self.in_group
         sizes = shares @ self.weights + self.least_rate
+        self.sizes, self.unfair = sizes, np.abs(ratios).max(axis=1, initial=0) > _STUCK_LOG_RATIO
         shortfalls = np.log(np.maximum(least_share / sizes, 1))
         by_share -= (2 * weight * shortfalls / sizes).astype(costs.dtype)[:, None] * self.weights
         by_cost = shares * (self.weights - (by_share - (shares * by_share).sum(axis=0)) / temperature)
@@ -155,6 +166,15 @@ class SoftCost:
             2 * np.vdot(ratios, ratios) + shortfalls @ shortfalls
         )
         return float(value), gradient.ravel()
+
+
+def _restarted(
+    centres: np.ndarray, stuck: np.ndarray, sizes: np.ndarray, points: np.ndarray, random: np.random.RandomState
+) -> np.ndarray:
+    """No small move makes a cluster of far rows fair, so it starts again inside the largest."""
+    centres = centres.copy()
+    centres[stuck] = 0.9 * centres[sizes.argmax()] + 0.1 * points[random.randint(len(points), size=stuck.sum())]
+    return centres
 
 
 def _chances(groups: Groups, count: int) -> np.ndarray:
