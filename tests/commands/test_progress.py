@@ -2,16 +2,21 @@
 
 import contextlib
 import json
+import tarfile
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 
 import rai_tracker
+from rai_tracker.api.publishing import ui_links
+from rai_tracker.api.request import Request
 from rai_tracker.comparison.against import kept_share
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.views import view_tags
+from tests.formats.freeze import HERE
 from tests.people import people
 from tests.running import logged_runs, mlflow_client, rai, refused
 
@@ -151,3 +156,28 @@ def test_views_fit_an_older_server(swept):
     sweep.name, sweep.evaluation.params = "\\" * 200, {f"{'p' * 58}{at}": 1 for at in range(50)}
     sweep.setup.config["algorithm"] |= json.loads(rai("config", "--json").out)["algorithm"]
     assert max(map(len, view_tags(sweep).values())) <= 5000
+
+
+def test_runs_of_the_release_get_their_columns_and_are_a_model_to_beat(tmp_path):
+    with tarfile.open(HERE / "store-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    with contextlib.chdir(tmp_path):
+        best, client = json.loads(Path("finished.json").read_text())["best"], mlflow_client()
+        [_, ward] = rai("history", "--json").json["runs"]
+        assert ward["against"] is None and ward["changes"]
+        ui_links(Request(), "finished", "")
+        winner, logged = client.get_run(best["run_id"]), client.get_run(ward["run_id"]).data
+        assert winner.data.metrics["rank"] == 1 and winner.info.run_name.startswith("1. winner")
+        assert logged.tags["rai.changed"] == "; ".join(ward["changes"])
+        assert logged.metrics["against/change"] == pytest.approx(ward["change"])
+        table = pd.read_csv("people.csv").drop(columns="region")
+        result = rai_tracker.evaluate(table, KMeans(3), sensitive="sex", id="person", against="finished")
+        assert (result.against.basis, result.to_dict()["changes"][0]) == ("labels", "dropped region")
+
+
+def test_more_trials_move_the_ranks_and_the_roles(project):
+    command = ["sweep", "people.csv", *ROLES, "--algorithm", "kmeans", "--finalists", 0, "--workers", 1, "--name", "s"]
+    first, last = (rai(*command, "--trials", count, "--json").json["best"]["run_id"] for count in (1, 3))
+    displaced, winner = (mlflow_client().get_run(run_id).data for run_id in (first, last))
+    assert (winner.metrics["rank"], winner.tags["rai.role"].split(",")[0]) == (1, "winner")
+    assert displaced.metrics["rank"] > 1 and "rai.role" not in displaced.tags

@@ -1,49 +1,109 @@
 import socket
 
 import psutil
-import pytest
 
+from rai_tracker.api.publishing import ui_links
+from rai_tracker.api.request import Request
+from rai_tracker.evaluation.findings.wording import rounded_down
+from rai_tracker.reporting.progress import signed
 from tests.browser import fresh_page
-from tests.running import finished, free_port, refused, started, until
+from tests.running import finished, free_port, mlflow_client, rai, refused, started, until
 from tests.servers import is_gone
 
 PATIENCE_MS = 90_000
+NAME = "attributes.`Run Name`"
 
 
-def column(page, metric):
-    cells = page.locator(f'.ag-center-cols-container [col-id="metrics.`{metric}`"]')
+def column(page, name):
+    """Its cells' texts, from the top."""
+    cells = page.locator(f'.ag-row [col-id="{name}"]')
     cells.first.wait_for()
     rows = cells.evaluate_all(
         "cells => cells.map(cell => [+cell.parentNode.getAttribute('row-index'), cell.innerText])"
     )
-    return [float(text.rstrip(".")) for _, text in sorted(rows)]
+    return [text.strip() for _, text in sorted(rows)]
 
 
-def test_the_printed_links_open_on_the_leaderboard_the_charts_and_the_verdict(swept):
-    ranked = sorted((t for t in swept["trials"] if t["status"] == "ok"), key=lambda trial: -trial["rai"])
-    with fresh_page(viewport={"width": 2200, "height": 1400}) as page, started("ui", "--port", free_port()) as ui:
+def in_sight(page, name):
+    """A column that needs no scrolling, although MLflow's assistant is open beside the table."""
+    texts = column(page, name)
+    cell, table = (page.locator(part).first.bounding_box() for part in (f'.ag-row [col-id="{name}"]', ".ag-root"))
+    assert cell["x"] + 50 <= table["x"] + table["width"]
+    return texts
+
+
+def opened(page, link):
+    page.goto("about:blank")
+    page.goto(link)
+
+
+def small_sweep(name, *flags, status=0):
+    table = ["people.csv", "--sensitive", "sex", "--id", "person", "--algorithm", "kmeans", "--clusters", "2-4"]
+    return rai("sweep", *table, "--finalists", 0, "--workers", 1, "--name", name, *flags, "--json", status=status).json
+
+
+def check_leaderboard(page, link, sweep):
+    best = sweep["best"]
+    opened(page, link)
+    names = in_sight(page, NAME)
+    assert names[0].startswith("1. winner") and names[0].endswith(f"#{best['number']}")
+    assert [int(name.partition(".")[0]) for name in names] == list(range(1, len(names) + 1))
+    assert in_sight(page, "tags.`rai.role`")[0].startswith("winner")
+    assert in_sight(page, "tags.`rai.score`")[0] == f"{best['rai']:.3f}"
+    assert f"DI {rounded_down(best['scores']['disparate_impact'])}" in names[0]
+    return names
+
+
+def test_the_printed_links_answer_on_a_laptop(swept):
+    others = {name: small_sweep(name, "--objective", name) for name in ("min_aspect", "pareto", "disparate_impact")}
+    small_sweep("hopeless", "limits.min_cluster_rows=79", "limits.max_cluster_share=0.3", status=1)
+    client = mlflow_client()
+    experiment = client.get_experiment_by_name("people")
+    for tag in experiment.tags:
+        if tag.startswith("mlflow.sharedViewState."):
+            client.delete_experiment_tag(experiment.experiment_id, tag)
+    port = free_port()
+    links = {name: ui_links(Request(), name, f"http://127.0.0.1:{port}") for name in (*others, "hopeless")}
+    with fresh_page(viewport={"width": 1366, "height": 768}) as page, started("ui", "base", "--port", port) as ui:
         page.set_default_timeout(PATIENCE_MS)
-        leaderboard, charts, run = (ui.stdout.readline().split()[1] for _ in range(3))
+        leaderboard, charts, run, progress, choice = (ui.stdout.readline().split()[1] for _ in range(5))
         server = psutil.Process(ui.pid).children(recursive=True)
         listening = {c.laddr.ip for part in server for c in part.net_connections() if c.status == psutil.CONN_LISTEN}
         assert listening == {"127.0.0.1"}
 
-        page.goto(leaderboard)
-        assert column(page, "rai") == pytest.approx([trial["rai"] for trial in ranked], abs=1e-3)
-        for aspect in ("fairness", "privacy", "security", "explainability"):
-            assert sorted(column(page, f"aspect/{aspect}")) == pytest.approx(
-                sorted(t["aspects"][aspect] for t in ranked), abs=1e-3
-            )
+        names = check_leaderboard(page, leaderboard, swept)
+        page.locator(f'.ag-row[row-index="0"] [col-id="{NAME}"] a').click()
+        page.get_by_text("Rank 1 of").wait_for()
+        page.get_by_role("link", name="Its sweep, base").wait_for()
+        page.go_back()
+        assert in_sight(page, NAME)[:5] == names[:5]
+        page.reload()
+        assert in_sight(page, NAME)[:5] == names[:5]
+        for name, sweep in others.items():
+            check_leaderboard(page, links[name]["leaderboard"], sweep)
+        opened(page, links["hopeless"]["leaderboard"])
+        assert all("limits." in reason for reason in in_sight(page, "tags.`rai.violations`"))
 
-        page.goto("about:blank")
-        page.goto(charts)
-        page.locator(".parcoords .dimension", has_text="aspect/privacy").first.wait_for()
-        page.get_by_text("score/disparate_impact vs. rai").scroll_into_view_if_needed()
+        opened(page, progress)
+        assert in_sight(page, NAME) == ["hopeless", *reversed(others), "base"]
+        assert in_sight(page, "tags.`rai.against`")[1].startswith(
+            signed(others["disparate_impact"]["against"]["change"])
+        )
+        assert "objective disparate_impact" in in_sight(page, "tags.`rai.changed`")[1]
+
+        opened(page, charts)
+        page.get_by_text("Fairness against the score").wait_for()
         page.locator(".scatterlayer .point").first.wait_for()
 
-        page.goto(run)
-        page.get_by_text("Winner:").first.wait_for()
-        page.get_by_role("tab", name="Artifacts").click()
+        opened(page, run)
+        assert choice.endswith(page.get_by_role("link", name="Beside its fair alternative").get_attribute("href"))
+        opened(page, choice)
+        shown = page.frame_locator("iframe")
+        impacts = [rounded_down(swept[role]["scores"]["disparate_impact"]) for role in ("best", "fair_alternative")]
+        first_row = shown.locator("tbody tr").first.inner_text().split()
+        assert first_row[:4] == ["Disparate", "impact", *impacts]
+        for text in ("It has the highest RAI score", "Which settings mattered"):
+            shown.get_by_text(text).wait_for()
         for picture in ("tree.svg", "cluster_sizes.svg"):
             page.get_by_text(picture, exact=True).click()
             page.wait_for_function(
