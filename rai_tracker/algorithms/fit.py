@@ -98,8 +98,8 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, position
     if algorithm.groups != "none":
         groups["sensitive_features"] = _taken(sensitive_features(algorithm, dataset), positions)
     if _takes_rows(estimator, algorithm, "fit_rows"):
-        if dataset.sample_rows is not None and np.isin(positions, dataset.sample_rows).all():
-            dataset, positions = dataset.sample, dataset.sample_rows.searchsorted(positions)  # Where refits will be.
+        if (sampled := dataset.sample_rows) is not None and np.isin(positions, sampled).all():
+            dataset, positions = dataset.sample, sampled.searchsorted(positions)  # Where refits will be.
         return estimator.fit_rows(Rows.of(dataset).take(positions), **groups).astype(np.int64)
     if algorithm.pair_bytes:
         Rows.of(dataset.sample).table.forget_pairs()  # Room for the estimator's own.

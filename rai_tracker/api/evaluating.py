@@ -69,7 +69,7 @@ def run_evaluation(
         subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
         table, job = subject.table, subject.job
         setup = make_setup(
-            "evaluate", table, job, logged_config(subject.settings, job.algorithms, job.like and job.like.run)
+            "evaluate", table, job, logged_config(subject.settings, job.algorithms, job.like.run if job.like else None)
         )
         setup.policy = subject.policy
         setup.config["params"] = subject.params if job.algorithms else {}

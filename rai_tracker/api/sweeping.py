@@ -88,7 +88,9 @@ def _plan(request: Request) -> _Plan:
     job = make_job(settings, table, algorithms, settings.named_scores())
     refuse_hopeless(request, job)
     job = replace(job, like=earlier_segments(request))
-    setup = make_setup("sweep", table, job, logged_config(settings, spaces, job.like and job.like.run), kept + notes)
+    setup = make_setup(
+        "sweep", table, job, logged_config(settings, spaces, job.like.run if job.like else None), kept + notes
+    )
     setup.policy = request.policy
     if job.dataset.natural is None or not job.dataset.natural.any():
         spaces = {name: space for name, space in spaces.items() if not space.algorithm.is_natural} or spaces

@@ -42,7 +42,8 @@ def compose(
     choices = [_pop_choices(layer) for layer in layers]
     config: dict[str, Any] = {}
     for option in WITH_DEFAULTS:
-        config = merged(config, nested(option.key, list(option.default) if option.kind is tuple else option.default))
+        default = list(option.default) if isinstance(option.default, tuple) else option.default
+        config = merged(config, nested(option.key, default))
     config = merged(config, _groups_composed(resolved(_last_of([*choices, asked])), folders))
     typed = {"data", *(change.key for change in changes if change.is_text)}
     for at, layer in enumerate(layers):

@@ -71,7 +71,7 @@ def _values(override: Override, files: Layers) -> list[str]:
             "A range to search within one sweep goes under algorithm.NAME.space."
         )
     else:
-        if isinstance(sweep, RangeSweep):
+        if isinstance(sweep, RangeSweep) and sweep.start is not None and sweep.stop is not None:
             _check_count((sweep.stop - sweep.start) / sweep.step if sweep.step else float("inf"))
         values = list(parsed.sweep_string_iterator())
     if not values:

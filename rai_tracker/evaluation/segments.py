@@ -32,9 +32,9 @@ def segments(clustering: Clustering, description: Description, stability: Mappin
                 rows=cluster.rows,
                 stability=stability.get(number),
                 set_apart=apart.get(number),
-                rule=rule and rule.text,
-                rule_covers=rule and rule.covers,
-                rule_is_right=rule and rule.is_right,
+                rule=rule.text if rule else None,
+                rule_covers=rule.covers if rule else None,
+                rule_is_right=rule.is_right if rule else None,
                 outcomes=outcomes[place],
             )
         )

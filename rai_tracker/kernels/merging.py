@@ -27,7 +27,7 @@ def merges(distances: np.ndarray, members: np.ndarray, linkage: str) -> tuple[np
 
 
 @njit(cache=True)
-def _least(distances: np.ndarray) -> int:
+def _least(distances: np.ndarray) -> np.int64:
     """The first place of the least. Distances order as their bits do, and a search among integers vectorises."""
     bits = distances.view(np.int64)
     least, place = bits[0], np.uint64(0)

@@ -31,7 +31,7 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
             fit = candidate.fit(job.dataset)
         labels, fitted_rows = fit.labels, fit.fitted_rows
     assert labels is not None
-    carried = job.like and job.like.carried_to(labels)
+    carried = job.like.carried_to(labels) if job.like else None
     labels = renumbered(labels, carried)
     evaluation, description = job.scorer.score(
         job.clustering(name, params, labels),

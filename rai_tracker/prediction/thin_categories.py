@@ -55,5 +55,5 @@ def without_thin_categories(rule: Mixture, encoder: Encoder, rows: list[int]) ->
 
 def _triangular(factor: np.ndarray) -> np.ndarray:
     """The upper triangular factor of the same precision, which keeps no trace of the shear."""
-    upper = np.linalg.qr(factor[::-1].T, mode="r").T[::-1, ::-1]
+    upper = np.linalg.qr(factor[::-1].T).R.T[::-1, ::-1]
     return upper * np.sign(np.diag(upper))

@@ -7,7 +7,7 @@ import pytest
 from rai_tracker.evaluation.record import Finding, Interval
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
-from rai_tracker.reporting.terminal.results import sweep_lines
+from rai_tracker.reporting.terminal.sweep import sweep_lines
 from rai_tracker.reporting.verdict import blind_alternative_sentence, fair_alternative_sentence
 from rai_tracker.store.runs import Outcome
 from tests.reporting.sample_runs import evaluation, rejected, sweep

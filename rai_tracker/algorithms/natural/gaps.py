@@ -141,7 +141,7 @@ def set_apart(terrain: Terrain, codes: np.ndarray, tested: np.ndarray) -> list[b
     for one, other in zip(*np.triu_indices(len(tested), 1), strict=True):
         is_gap = islands[one] or islands[other] or terrain.border(members[one], members[other]).is_gap
         apart[one, other] = apart[other, one] = is_gap
-    return apart.all(axis=1).tolist()
+    return [bool(row.all()) for row in apart]
 
 
 def _evidence(more: float, fewer: float) -> float:
