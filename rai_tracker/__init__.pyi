@@ -19,7 +19,7 @@ from rai_tracker.comparison.gate import Verdict as Verdict
 
 __version__: str
 
-def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objective: str | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> DataFrame:
+def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objective: str | None = None, pick: str | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> DataFrame:
     """One row per run, each set against the first. Given one sweep: its trials within the limits, best first.
 
     Parameters
@@ -30,6 +30,8 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
         Hydra overrides, as KEY=VALUE.
     objective
         rai, min_aspect, weakest_weighted, pareto, or any score.
+    pick
+        natural (the default) keeps segments with gaps apart; score does not.
     store
         The local store.
     experiment
@@ -233,7 +235,7 @@ def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = 
 @overload
 def sweep(data: Any = None, *, multirun: Literal[True], **options: Any) -> list[Search]: ...  # type: ignore[overload-overlap]
 @overload
-def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, legacy_reading: bool | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, pick: str | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
     """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
 
     Parameters
@@ -294,6 +296,8 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
         Distinct parameter sets in all.
     time_limit
         Stop the trials then, and name a winner.
+    pick
+        natural (the default) keeps segments with gaps apart; score does not.
     finalists
         Top partitions to measure again.
     name
