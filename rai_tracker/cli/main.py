@@ -17,9 +17,9 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 @click.group(
-    commands=[import_module(f"rai_tracker.cli.{name}").command for name in EVERY],
+    commands=[import_module(f"rai_tracker.cli.{name}").command for name in (*EVERY, "demo")],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
-    epilog="To begin, run `rai-tracker sweep` for a demo, or `rai-tracker inspect FILE` on your own table.",
+    epilog="To begin, run `rai-tracker demo`, or `rai-tracker inspect FILE` on your own table.",
 )
 @click.version_option(package_name="rai-tracker", prog_name="rai-tracker")
 def cli() -> None:
