@@ -14,7 +14,7 @@ _BASKET = np.array([18, 120, 30])
 _ONLINE = np.array([35, 70, 15])
 _WOMEN = np.array([0.36, 0.66, 0.5])
 _LEAVING = np.array([0.06, 0.12, 0.34])
-_QUARTERS = {"customers.csv": (1, 1200, [0.45, 0.33, 0.22]), "next-quarter.csv": (2, 1000, [0.3, 0.45, 0.25])}
+_QUARTERS = {"customers.csv": (1, 1200, [0.45, 0.33, 0.22]), "next-quarter.csv": (2, 1500, [0.35, 0.4, 0.25])}
 
 
 def customers(seed: int, rows: int, shares: list[float]) -> pd.DataFrame:
