@@ -3,19 +3,15 @@
 `python -m benchmarks.against_release TABLE ...` runs only some of the tables.
 """
 
-import io
-import subprocess
 import sys
-import tarfile
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
-from benchmarks.measuring import Measured, bank_churners, measured, real_table, scratch, winner
+from benchmarks.measuring import bank_churners, real_table, scratch, winner
+from benchmarks.release import ROOT, swept, unpacked_release
 from rai_tracker.store.store import Store
 
-RELEASE = "0a3bc1e"
-ROOT = Path(__file__).resolve().parents[1]
 TARGETS = {"demo": 1, "BankChurners": 2, "adult": 2, "diabetic_data": 2}
 
 
@@ -23,12 +19,12 @@ def main(tables: Sequence[str] = tuple(TARGETS)) -> None:
     if unknown := [name for name in tables if name not in TARGETS]:
         sys.exit(f"There is no table {unknown[0]!r}. Choose from: {', '.join(TARGETS)}")
     with scratch():
-        trees = {"release": _unpacked_release(), "now": ROOT}
+        trees = {"release": unpacked_release(), "now": ROOT}
         for name, tree in trees.items():
-            _sweep(tree, f"{name}-compiling")
+            swept(tree, f"{name}-compiling")
         for table in tables:
             arguments = _arguments(table)
-            release, now = (_sweep(tree, f"{name}-{table}", *arguments) for name, tree in trees.items())
+            release, now = (swept(tree, f"{name}-{table}", *arguments) for name, tree in trees.items())
             print(
                 f"{table}: {release.seconds / now.seconds:.2f}x as fast (target {TARGETS[table]}x), "
                 f"in {now.peak_gb / release.peak_gb:.2f}x the memory (target 1x)"
@@ -45,15 +41,6 @@ def _by_algorithm(store: Store) -> dict[str, int]:
     return {algorithm: round(seconds) for algorithm, seconds in spent.most_common()}
 
 
-def _unpacked_release() -> Path:
-    archive = subprocess.run(["git", "-C", ROOT, "archive", RELEASE], capture_output=True, check=False)
-    if archive.returncode:
-        raise FileNotFoundError(f"this needs the commit {RELEASE} in the repository's history")
-    with tarfile.open(fileobj=io.BytesIO(archive.stdout)) as files:
-        files.extractall("release", filter="data")
-    return Path("release").resolve()
-
-
 def _arguments(table: str) -> list[object]:
     if table == "demo":
         return []
@@ -61,11 +48,6 @@ def _arguments(table: str) -> list[object]:
         bank_churners().to_csv("bank.csv", index=False)
         return ["bank.csv", "--sensitive", "Gender"]
     return [real_table(f"{table}.csv.gz"), "--sensitive", "sex,race" if table == "adult" else "gender,race"]
-
-
-def _sweep(tree: Path, store: str, *arguments: object) -> Measured:
-    command = [sys.executable, "-P", "-m", "rai_tracker", "sweep", *arguments, "--store", store, "--json"]
-    return measured(*command, variables={"PYTHONPATH": str(tree)})
 
 
 if __name__ == "__main__":

@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import runpy
 import subprocess
 import sys
 import tempfile
@@ -10,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -73,6 +75,13 @@ def real_table(name: str) -> Path:
     if not (DATA / name).is_file():
         raise FileNotFoundError(f"this needs {name} in ../shared/data")
     return DATA / name
+
+
+def shared_people() -> Any:
+    """The module that makes tables with known segments."""
+    if not (SHARED / "people.py").is_file():
+        raise FileNotFoundError("this needs ../shared/people.py")
+    return SimpleNamespace(**runpy.run_path(str(SHARED / "people.py")))
 
 
 def bank_churners() -> pd.DataFrame:

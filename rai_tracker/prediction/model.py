@@ -21,7 +21,8 @@ from rai_tracker.prediction.rules.network import Network
 from rai_tracker.prediction.rules.rule import Rule
 from rai_tracker.prediction.rules.tree import Tree
 
-FORMAT = 1
+FORMAT = 2
+"""2 may hold transforms, names and further kinds of rule, which a reader of 1 must refuse and not ignore."""
 DESCRIPTION, ARRAYS = FILE_NAMES = ("model.json", "arrays.npz")
 _WHOLE_RULER = "whole_ruler.json"
 """Not among `FILE_NAMES`, which are all that is published."""
