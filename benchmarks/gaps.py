@@ -16,7 +16,7 @@ from rai_tracker.data.settings import Roles
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.pipeline.natural import with_natural_segments
 
-SEEDS = range(101, 121)
+SEEDS = range(201, 221)
 Made = tuple[np.ndarray, np.ndarray]
 
 

@@ -29,13 +29,13 @@ def encoded_as(dataset: Dataset, features: tuple[Feature, ...]) -> Dataset:
     read = {*(feature.column for feature in features), *dataset.encoder.sensitive_columns}
     readings = {name: reading for name, reading in dataset.encoder.readings.items() if name in read}
     encoder = replace(dataset.encoder, encodings=features, readings=readings)
-    blocks = [
-        feature.coordinates(dataset.numbers(feature.column))
-        if feature.axes[0].kind in ("number", "date")
-        else dataset.points[:, [at for at, axis in enumerate(dataset.axes) if axis.column == feature.column]]
-        for feature in features
-    ]
-    points = np.ascontiguousarray(np.column_stack(blocks))
+    points, filled = np.empty((len(dataset), len(encoder.axes))), 0  # Filled in turn, so that it is held only once.
+    for feature in features:
+        if feature.axes[0].kind in ("number", "date"):
+            block = feature.coordinates(dataset.numbers(feature.column)).reshape(len(dataset), -1)
+        else:
+            block = dataset.points[:, [at for at, axis in enumerate(dataset.axes) if axis.column == feature.column]]
+        points[:, filled : (filled := filled + block.shape[1])] = block
     return replace(
         dataset, points=points, axes=encoder.axes, features=encoder.features, encoder=encoder, cache=DerivedCache()
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.natural.gaps import Border, Terrain
-from rai_tracker.algorithms.natural.pieces import TiedPieces, imitating
+from rai_tracker.algorithms.natural.pieces import FAITHFUL, TiedPieces, imitating, least_kept
 from rai_tracker.algorithms.variance import variance_shares
 
 _COUNTS = (*range(2, 10), 14, 20)
@@ -29,9 +29,12 @@ def finest_partition(points: np.ndarray, smallest: int, seed: int) -> tuple[Tied
         closer = Terrain(points[:, telling], seed)
         if (finer := _finest(closer, smallest, seed, codes.max() + 2)).max() > codes.max():
             terrain, codes = closer, finer
-    while True:  # What counts is where the pieces put the rows, so that must pass the test too.
+    while True:  # Pieces that put the rows elsewhere must pass the test too.
         pieces, segments = imitating(points, codes, seed)
         placed = segments[pieces.settled(points).place(points)]
+        # One stray row has links enough to hide an island, so a faithful copy is not tested again.
+        if least_kept(codes, placed) >= FAITHFUL:
+            return pieces, segments
         if (confirmed := _merged(terrain, placed, smallest)).max() == codes.max():
             return pieces, segments
         codes = confirmed

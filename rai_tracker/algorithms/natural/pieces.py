@@ -12,6 +12,7 @@ _MOST_TIED_AXES = 100
 _PIECES = (1, 2, 4, 8, 16)
 _ROWS_PER_PIECE = 15
 _GAIN = 0.02
+FAITHFUL = 1 - _GAIN
 _SETTLING_ROWS = 10_000
 _SETTLING_STEPS = 10
 _LEAST_VARIANCE = 1e-3
@@ -78,12 +79,16 @@ def imitating(points: np.ndarray, codes: np.ndarray, seed: int) -> tuple[TiedPie
             pieces[rows] = len(owners) + within
             owners += [code] * count
         model, segments = TiedPieces.of(points, pieces), np.array(owners)
-        is_right = segments[model.settled(points).place(points)] == codes
-        worst = float((np.bincount(codes, is_right) / np.bincount(codes)).min())
+        worst = least_kept(codes, segments[model.settled(points).place(points)])
         # More pieces must earn their place, or they would only copy the noise at a border.
         if best is None or worst > best[0] + _GAIN:
             best = worst, model, segments
-        if best[0] >= 1 - _GAIN:
+        if best[0] >= FAITHFUL:
             break
     assert best is not None
     return best[1:]
+
+
+def least_kept(codes: np.ndarray, placed: np.ndarray) -> float:
+    """The share of its rows that the worst segment gets back."""
+    return float((np.bincount(codes, placed == codes) / np.bincount(codes)).min())

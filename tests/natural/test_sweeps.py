@@ -1,0 +1,70 @@
+"""The winner of a whole sweep."""
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import adjusted_rand_score
+
+import rai_tracker
+from tests.natural.tables import planted, population
+from tests.running import logged_runs, mlflow_client, rai, without_ids
+
+QUICK = ["--sensitive", "sex", "--workers", 1, "--finalists", 1]
+
+
+def blemished(rows, seed):
+    """Four segments in two far pairs, which score best when each pair is merged, and a long tail."""
+    table, truth = planted(rows, seed)
+    far = 12 * (truth // 2) + np.random.default_rng(seed + 1).normal(size=(3, rows))
+    return table.assign(x0=np.exp(table.x0 / 2), y0=far[0], y1=far[1], y2=far[2]), truth
+
+
+def test_the_winner_keeps_the_segments_and_the_highest_score_is_named(project):
+    table, truth = blemished(600, 0)
+    table.to_csv("t.csv", index=False)
+    sweep = ["sweep", "t.csv", *QUICK, "--trials", 6, "--name", "s"]
+    text = rai(*sweep, "--save-labels", "labels.csv").out
+    found = rai(*sweep, "--json").json
+    best, top = found["best"], found["highest_score"]
+    assert adjusted_rand_score(truth, pd.read_csv("labels.csv").cluster) > 0.95
+    assert found["natural"]["clusters"] == len(best["segments"]) == 4
+    assert (top["status"], top["passed_over"], best["passed_over"]) == ("ok", "merges_segments", None)
+    assert f"scores {top['rai'] - best['rai']:.2f} more, but merges natural segments. It is s:top." in text
+    assert "4 natural segments" in text and all(segment["description"] in text for segment in best["segments"])
+    assert len(text.splitlines()) <= 20
+
+    new, new_truth = blemished(300, 5)
+    assert adjusted_rand_score(new_truth, rai_tracker.load("s").predict(new)) > 0.95
+    [logged] = logged_runs(mlflow_client(), "tags.`rai.role` LIKE '%top%'")
+    assert int(logged.data.tags["rai.trial"]) == top["number"]
+    for pick, first in (("natural", best), ("score", top)):
+        assert rai_tracker.compare("s", pick=pick).index[0] == f"s:{first['number']}"
+
+    by_score = rai("sweep", "t.csv", *QUICK, "--trials", 6, "--pick", "score", "--json").json
+    assert by_score["best"]["number"] == by_score["highest_score"]["number"]
+    assert by_score["best"]["scores"]["segments_kept"] < 0.5
+    assert {trial["passed_over"] for trial in by_score["trials"]} == {None}
+
+
+def test_a_count_that_must_merge_segments_still_has_a_winner_and_says_the_cost(project):
+    planted()[0].to_csv("t.csv", index=False)
+    text = rai("sweep", "t.csv", *QUICK, "--trials", 3, "--clusters", 2).out
+    assert "Winner: " in text and "The winner merges natural segments" in text and "keeps them, at RAI" in text
+
+
+def test_one_population_is_called_so_with_the_counts_to_choose_from(project):
+    table = population()
+    table.assign(cost=table.x0 + np.random.default_rng(1).normal(0, 3, len(table))).to_csv("t.csv", index=False)
+    sweep = ["sweep", "t.csv", *QUICK, "--trials", 4, "--outcome", "cost", "--name", "s"]
+    text, found = rai(*sweep).out, rai(*sweep, "--json").json
+    assert found["natural"]["clusters"] == 1 and "no_gaps" in {finding["code"] for finding in found["findings"]}
+    assert "No gap found" in text and "outcome explained" in text
+    assert list(found["best_by_clusters"]) == ["2", "3", "4", "5"]
+    assert all({"cluster_stability", "outcome_separation"} <= set(t["scores"]) for t in found["trials"])
+
+
+def test_a_sweep_that_continues_ends_as_the_unbroken_one(project):
+    blemished(300, 2)[0].to_csv("t.csv", index=False)
+    sweep = ["sweep", "t.csv", *QUICK, "--algorithm=natural,kmeans,gaussian_mixture", "--json"]
+    rai(*sweep, "--trials", 3, "--name", "broken")
+    continued = rai(*sweep, "--trials", 14, "--name", "broken").json
+    assert without_ids(continued) == without_ids(rai(*sweep, "--trials", 14, "--name", "whole").json)
