@@ -14,8 +14,8 @@ QUICK = ["--sensitive", "sex", "--workers", 1, "--finalists", 1]
 def blemished(rows, seed):
     """Four segments in two far pairs, which score best when each pair is merged, and a long tail."""
     table, truth = planted(rows, seed)
-    far = 12 * (truth // 2) + np.random.default_rng(seed + 1).normal(size=(3, rows))
-    return table.assign(x0=np.exp(table.x0 / 2), y0=far[0], y1=far[1], y2=far[2]), truth
+    far = 30 * (truth[:, None] // 2) + np.random.default_rng(seed + 1).normal(size=(rows, 12))
+    return table.assign(x0=np.exp(table.x0 / 2)).join(pd.DataFrame(far).add_prefix("y")), truth
 
 
 def test_the_winner_keeps_the_segments_and_the_highest_score_is_named(project):
