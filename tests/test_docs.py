@@ -3,13 +3,17 @@
 import os
 import re
 import shlex
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
+import pandas as pd
 import pytest
 
-from tests.running import free_port, rai, started
+from tests.reference import PAGES, current_text
+from tests.running import free_port, rai, refused, started
 
 ROOT = Path(__file__).resolve().parents[1]
 
@@ -20,36 +24,70 @@ def blocks(page, language):
 
 
 def follow(page):
-    """What the page's commands printed."""
-    printed = []
-    for language, code in blocks(page, "sh|python"):
+    """What each of the page's commands printed, by the command."""
+    printed = {}
+    for language, code in blocks(page, "sh|python|yaml"):
         if language == "python":
             exec(code, {})
-            continue
-        for _, *arguments in map(shlex.split, code.splitlines()):
-            if arguments == ["ui"]:
-                with started("ui", "--port", free_port()) as ui:
-                    printed.append(ui.stdout.readline())
-            else:
-                printed.append(rai(*arguments).out)
-    return "\n".join(printed)
+        elif language == "yaml":
+            Path(code.split()[1]).write_text(code)  # Its first line is a comment that names it.
+        else:
+            printed |= {line.removeprefix("rai-tracker "): output_of(line) for line in code.splitlines()}
+    return printed
+
+
+def output_of(line):
+    _, *arguments = shlex.split(line, comments=True)
+    if arguments == ["ui"]:
+        with started("ui", "--port", free_port()) as ui:
+            return ui.stdout.readline()
+    return rai(*arguments, status=int(line.endswith("# exits with 1"))).out
 
 
 def test_the_readme(project, capsys):
-    assert "Leaderboard: http://127.0.0.1" in follow("README.md")
+    assert "Leaderboard: http://127.0.0.1" in follow("README.md")["ui"]
     assert Path("clusters.csv").is_file() and "'fairness'" in capsys.readouterr().out
 
 
-def test_the_tutorial(project):
+def test_the_tutorial_and_the_case_that_the_readme_makes(project):
     printed = follow("docs/tutorial.md")
-    for promise in (
-        "features predict sex",
-        "k=3 (trial",
-        "Fair alternative",
-        "passes the gate",
-        "Changed: other rows",
+    [(_, shown)] = blocks("README.md", "text")
+    for claim in (
+        "3 natural segments",
+        "Skewed by sex",
+        "basket high",
+        "--transform basket=log",
+        "It uses no sensitive column to assign people",
     ):
-        assert promise in printed
+        assert claim in printed["demo"] and claim in " ".join(shown.split())
+    mended, spring, summer = (text for command, text in printed.items() if command.startswith("sweep"))
+    assert "long tail" not in mended and "Skewed by sex" in mended
+    assert "log(basket)" in printed["history"] and 'Level with "demo"' in printed["history"]
+    assert "merges natural segments" in spring and "It meets the policy" in spring
+    for name, words in {"Loyal": "years high", "Newcomers": "years low", "Seniors": "age high"}.items():
+        assert f"{name}: {words}" in summer
+
+    placed = pd.read_csv("placed.csv")
+    with closing(sqlite3.connect(":memory:")) as database:
+        pd.read_csv("next-quarter.csv").to_sql("customers", database)
+        assert pd.read_sql(Path("segments.sql").read_text(), database)["segment"].tolist() == placed["segment"].tolist()
+
+
+def test_the_demo_replaces_no_file_of_the_user(project):
+    Path("next-quarter.csv").write_text("mine")
+    assert "would replace your next-quarter.csv" in refused("demo")
+    assert Path("next-quarter.csv").read_text() == "mine" and not Path("customers.csv").exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_reference_is_that_of_the_declarations(page):
+    assert page.read_text(encoding="utf-8") == current_text(page), "Run `python -m tests.signatures`."
+
+
+@pytest.mark.parametrize(("group", "page"), [("metric", "metrics.md"), ("algorithm", "algorithms.md")])
+def test_every_metric_and_algorithm_is_described(group, page):
+    text = (ROOT / "docs" / page).read_text(encoding="utf-8")
+    assert [file.stem for file in ROOT.glob(f"conf/{group}/*.yaml") if f"`{file.stem}`" not in text] == []
 
 
 def test_the_python_page(project, capsys):

@@ -103,7 +103,8 @@ def merged_segments_sentence(sweep: Run) -> str | None:
     if outcome is None or best is None or (kept := best.scores.get(KEPT, 1)) >= least:
         return None
     keepers = [trial for trial in outcome.trials if trial.scores.get(KEPT, 0) >= least]
-    sentence = f"The winner merges natural segments: only {percent(kept)} of one is in clusters of its own."
+    part = f"only {percent(kept)} of one is in clusters of its own" if kept else "one has no cluster of its own"
+    sentence = f"The winner merges natural segments: {part}."
     if not keepers:
         return f"{sentence} No trial keeps them."
     keeper = max(keepers, key=lambda trial: (trial.status == "ok", not trial.uses_sensitive, trial.rai or 0))

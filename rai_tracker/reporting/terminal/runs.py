@@ -127,7 +127,7 @@ def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
         yield line
         if progress and progress.since:
             kept = progress.against and progress.against.kept_share
-            stayed = f" {percent(kept)} of rows stay." if kept else ""
+            stayed = f" {percent(kept).capitalize()} of rows stay." if kept else ""
             yield f"      Changed: {changes_text(progress)}. {progress_sentence(progress)}{stayed}"
         elif step.change is not None:
             yield f"      RAI {step.change:+.3f}"
