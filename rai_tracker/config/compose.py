@@ -17,6 +17,7 @@ from rai_tracker.config.folders import config_folders, options_of, yaml_files
 from rai_tracker.config.interpolation import literal, plain_values, resolved
 from rai_tracker.config.isolation import hydras_stored_configs, own_hydra
 from rai_tracker.config.layers import PRESET_GROUPS, Layer, Layers
+from rai_tracker.config.mandatory import check_given, pop_mandatory
 from rai_tracker.config.options import GROUPS, WITH_DEFAULTS
 from rai_tracker.config.overrides import Override, dotted_keys, merged, nested, overridden
 from rai_tracker.config.schema import Settings
@@ -39,7 +40,10 @@ def compose(
     flags = {key: plain_values(v) if OmegaConf.is_config(v) else literal(v) for key, v in (flags or {}).items()}
     asked, added, changes = _sorted_out([Override.of(line) for line in overrides], flags, files)
     layers += added
+    files.check_chosen()
     choices = [_pop_choices(layer) for layer in layers]
+    mandatory = [key for layer in layers if "format" not in layer for key in pop_mandatory(layer)]
+    check_given(mandatory, layers, changes, flags)
     config: dict[str, Any] = {}
     for option in WITH_DEFAULTS:
         default = list(option.default) if isinstance(option.default, tuple) else option.default
@@ -85,7 +89,9 @@ def _sorted_out(
     algorithms = {}
     for override in overrides:
         key = override.key
-        if override.removes or isinstance(override.value, dict):
+        if override.removes and key in files.chosen:
+            files.withdraw(key)
+        elif override.removes or isinstance(override.value, dict):
             changes.append(override)
         elif key in ("algorithm", "algorithms"):
             algorithms["algorithms"] = override.names
@@ -96,6 +102,8 @@ def _sorted_out(
                 )
             [choices[key]] = override.names
         elif files.has_group(key) or (override.adds and key in PRESET_GROUPS):
+            if not override.adds:
+                files.withdraw(key)
             added += [layer for name in override.names for layer in files.of_option(key, name)]
         else:
             changes.append(override)

@@ -3,7 +3,7 @@
 import copy
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from logging import getLogger
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ import yaml
 from hydra._internal.config_repository import ConfigRepository
 from hydra._internal.config_search_path_impl import ConfigSearchPathImpl
 from hydra.core.default_element import ConfigDefault, GroupDefault
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import MISSING, DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from rai_tracker.config.folders import PACKAGED_PRESETS, options_of, yaml_files
@@ -35,6 +35,8 @@ class Layers:
     folders: list[Path]
     within: tuple[Path, ...] = ()
     """The files whose defaults lists are being followed, the innermost last."""
+    chosen: dict[str, list[Layer]] = field(default_factory=dict)
+    """What each of the user's own groups has given so far. It is empty for `???`."""
 
     def of_folders(self) -> Iterator[Layer]:
         for folder in reversed(self.folders):
@@ -57,7 +59,9 @@ class Layers:
 
     def of_option(self, group: str, option: str, package: str | None = None) -> Iterator[Layer]:
         """A file of a group of the user's own, such as `limits/strict.yaml` or `experiment/quick.yaml`."""
-        options = self.options(group)
+        options, given = self.options(group), self.chosen.setdefault(group, [])
+        if option == MISSING:
+            return iter(())
         if option not in options:
             hint = suggestion(option, options) or f"It would be {group}/{option}.yaml in your --config-dir."
             if group == "experiment":
@@ -66,7 +70,21 @@ class Layers:
         header = _PACKAGE_HEADER.match(options[option].read_bytes())
         package = package or (header and header[1].decode()) or ("_global_" if group in PRESET_GROUPS else "_group_")
         key = package.replace("_group_", group.replace("/", ".")).removeprefix("_global_").lstrip(".")
-        return self._of_file(options[option], key)
+        layers = list(self._of_file(options[option], key))
+        given += layers
+        return iter(layers)
+
+    def withdraw(self, group: str) -> None:
+        """In Hydra a new choice takes the place of the old one, of which no key remains."""
+        for layer in self.chosen.pop(group, ()):
+            layer.clear()
+
+    def check_chosen(self) -> None:
+        for group, layers in self.chosen.items():
+            if not layers:
+                raise ConfigError(
+                    f"A defaults list has `{group}: ???`, so give {group}=NAME. {suggestion('', self.options(group))}"
+                )
 
     def has_group(self, name: str) -> bool:
         """Whether the user's folder has files to choose from under this name. A single setting is never a group."""
@@ -98,6 +116,8 @@ class Layers:
             if entry.is_self():
                 yield nested(package, content) if package else content
             elif isinstance(entry, GroupDefault):
+                if entry.override:
+                    self.withdraw(str(entry.group).lstrip("/"))
                 for option in entry.value if isinstance(entry.value, list) else filter(None, [entry.value]):
                     yield from self._of_entry(f"{entry.group}/{option}", entry, source, package)
             else:

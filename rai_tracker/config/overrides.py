@@ -176,6 +176,8 @@ def _changed(node: Any, parts: list[str], override: Override) -> Any:
                 "To lengthen a list, give all of it, as [a,b]."
             )
         node = list(node)
+    elif isinstance(node, str) and "${" in node:
+        raise ConfigError(without_secrets(f"{override.key} lies within {node}. Set the key that this refers to."))
     elif not isinstance(node, dict) or first not in node:
         if override.removes:
             raise ConfigError(f"There is no setting {override.key!r} to remove.")

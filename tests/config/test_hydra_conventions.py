@@ -80,6 +80,8 @@ def test_an_override_resolves_except_in_a_column_name():
         ("name: ${name}", "name is .*cannot be resolved"),
         ("tracking: {store: '${hydra:runtime.cwd}'}", "oc.env:PWD"),
         ("name: run-${oc.env:TEAM_TOKEN}", r"holds the secret \$TEAM_TOKEN"),
+        ("tracking:\n  experiment: ???", "Give tracking.experiment=VALUE"),
+        ("defaults:\n  - limits: ???", "give limits=NAME"),
         ("defaults: [quik]", "Did you mean 'quick'"),
         ("defaults: [mine]", "leads back to it"),
         ("defaults: quick", "must be a list"),
@@ -203,6 +205,39 @@ def test_experiments_and_other_groups_of_ones_own(written):
     settings = compose(["seed=6", "+experiment=quick", "limits=strict"], config_dir=folder)
     assert (settings.scoring.name, settings.search.trials) == ("thesis", 15)
     assert (settings.limits.max_clusters, settings.seed) == (3, 6)
+
+
+@pytest.mark.parametrize(
+    ("first", "overrides"),
+    [
+        ("strict", []),
+        ("strict", ["limits=loose"]),
+        ("strict", ["~limits"]),
+        ("strict", ["+experiment=wide"]),
+        ("strict", ["+experiment=wide", "limits=strict"]),
+        ("???", ["limits=loose"]),
+    ],
+)
+def test_a_choice_from_ones_own_group_replaces_the_earlier_one_as_in_hydra(written, first, overrides):
+    folder = written(f"defaults:\n  - limits: {first}", "conf/config.yaml").parent
+    written("max_clusters: 3", "conf/limits/strict.yaml")
+    written("min_clusters: 4", "conf/limits/loose.yaml")
+    written("# @package _global_\ndefaults: [{override /limits: loose}]", "conf/experiment/wide.yaml")
+    with hydra.initialize_config_dir(str(folder), version_base="1.3"):
+        theirs = OmegaConf.to_container(hydra.compose("config", overrides))
+    assert compose(overrides, config_dir=folder).limits == compose(preset=theirs).limits
+
+
+def test_a_mandatory_value_may_come_from_any_other_layer(written):
+    preset = written("name: ???\ndata:\n  sensitive: ???\nparams:\n  n_init: ???")
+    folder = written("name: earlier", "conf/config.yaml").parent
+    settings = compose(["params.n_init=2"], {"data.sensitive": ["???"]}, preset=preset, config_dir=folder)
+    assert (settings.name, settings.data.sensitive, settings.params) == ("earlier", ("???",), {"n_init": 2})
+
+
+def test_an_override_within_an_interpolation_does_not_drop_the_rest_of_it(written):
+    with pytest.raises(ConfigError, match="Set the key that this refers to"):
+        compose(["params.b.x=2"], preset=written("params: {a: {x: 1, y: 1}, b: '${params.a}'}"))
 
 
 def test_an_estimator_still_takes_a_text_with_commas():
