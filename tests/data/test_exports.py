@@ -11,6 +11,7 @@ from numpy.testing import assert_array_equal
 
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.files.sources import read_table
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.errors import ConfigError, DataError
@@ -284,6 +285,17 @@ def test_spss_and_stata_files_bring_their_labels_and_missing_codes(tmp_path, suf
     assert_array_equal(new_points(written(coded[ends]), encoder), prepare(twin).dataset.points[ends])
     with pytest.raises(DataError, match="cannot be read as"):
         prepare(saved(tmp_path, path.read_bytes()[:300], path.name))
+
+
+@pytest.mark.parametrize("encoding", ["latin-1", "cp1252", "iso8859_15"])
+def test_a_stata_file_takes_pythons_names_of_encodings(tmp_path, encoding):
+    pytest.importorskip("pyreadstat")
+    towns = LOANS.assign(town=np.resize(["Nîmes", "Köln"], len(LOANS)))
+    towns.to_stata(tmp_path / "loans.dta", write_index=False, version=114)
+    assert set(read_table(tmp_path / "loans.dta", ReadOptions(encoding=encoding)).columns["town"].texts.tolist()) == {
+        "Nîmes",
+        "Köln",
+    }
 
 
 def test_an_old_stata_file_is_read_or_names_the_extra(tmp_path, monkeypatch):

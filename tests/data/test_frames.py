@@ -2,6 +2,7 @@
 
 import io
 
+import duckdb
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -35,6 +36,9 @@ def parts(folder):
 
 FORMS = {
     "arrow": lambda _: pa.table(P),
+    "arrow_batch": lambda _: pa.record_batch(P),
+    "arrow_stream": lambda _: pa.table(P).to_reader(30),
+    "duckdb": lambda _: duckdb.from_arrow(pa.table(P)),
     "polars": lambda _: pl.from_pandas(P),
     "polars_categories": lambda _: pl.from_pandas(P).with_columns(
         pl.col("city").cast(pl.Categorical), pl.col("joined").dt.date()
@@ -60,6 +64,10 @@ def test_each_form_of_table_gives_what_pandas_gives(tmp_path_factory, form):
     assert [open_table(request).prepared.dataset.data_id for _ in range(2)] == [TWIN.data_id] * 2
     [chunk] = read_chunks(given(), ReadOptions(), TWIN.encoder)
     assert_array_equal(TWIN.encoder.encode(chunk.values).points, TWIN.points)
+
+
+def test_a_column_called_read_does_not_make_a_frame_a_file():
+    assert "read" in prepare(P.rename(columns={"share": "read"})).dataset.features
 
 
 def test_a_partitioned_folder_has_its_folders_as_a_column(tmp_path):

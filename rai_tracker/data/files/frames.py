@@ -46,13 +46,18 @@ def unequal_repeats(headings: list[str], column: Callable[[int], pa.Array]) -> l
     return [heading for heading, place in later if not same_cells(column(place), column(first[heading]))]
 
 
+def has_method(data: Any, name: str) -> bool:
+    """A frame offers its columns as attributes, and one may be called `read`."""
+    return callable(getattr(data, name, None))
+
+
 def as_frame(data: Any) -> pd.DataFrame:
     """Any library's frame, a dict of columns, a list of records or rows, or a matrix."""
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, Mapping):
         return _from_columns(data)
-    if hasattr(data, "toarray"):
+    if has_method(data, "toarray"):
         return _from_rows(data.toarray())
     if isinstance(data, np.ndarray | pd.Series):
         return _from_rows(data)

@@ -21,7 +21,7 @@ import pyarrow as pa
 from rai_tracker.data.files.body import data_rows
 from rai_tracker.data.files.cells import Cells, fold, same_cells, to_arrow
 from rai_tracker.data.files.delimited import delimited_batches
-from rai_tracker.data.files.frames import as_frame, frame_columns, numbered_repeats
+from rai_tracker.data.files.frames import as_frame, frame_columns, has_method, numbered_repeats
 from rai_tracker.data.files.layout import NO_PRECEDENT, Precedent
 from rai_tracker.data.files.statistical import is_statistical, statistical_batches
 from rai_tracker.data.files.structured import folder_batches, json_batches, parquet_batches
@@ -47,7 +47,7 @@ class FileContent:
 
 
 def rereadable(source: Source) -> Source:
-    if hasattr(source, "read"):
+    if has_method(source, "read"):
         name = getattr(source, "name", None)
         try:
             return FileContent(
@@ -59,7 +59,7 @@ def rereadable(source: Source) -> Source:
 
 
 def is_file(source: Source) -> bool:
-    return isinstance(source, str | os.PathLike | FileContent) or hasattr(source, "read")
+    return isinstance(source, str | os.PathLike | FileContent) or has_method(source, "read")
 
 
 def read_table(source: Source, options: ReadOptions, precedent: Precedent = NO_PRECEDENT) -> Table:
@@ -187,7 +187,7 @@ def _note_own_names(options: ReadOptions, notes: list[str]) -> None:
 
 
 def _checked_frame(data: Any, options: ReadOptions) -> pd.DataFrame:
-    if hasattr(data, "toarray"):  # A sparse matrix may be far too large to fill in.
+    if has_method(data, "toarray"):  # A sparse matrix may be far too large to fill in.
         check_size("The sparse matrix", options, unpacked=8 * math.prod(data.shape))
     return as_frame(data)
 

@@ -1,5 +1,6 @@
 """SPSS and Stata files, with their value labels. What they declare as missing is missing."""
 
+import codecs
 import re
 from collections.abc import Iterator
 from pathlib import Path
@@ -19,6 +20,15 @@ def is_statistical(start: bytes) -> bool:
     return start.startswith(_SPSS) or bool(_STATA.match(start))
 
 
+def _iconv_name(encoding: str) -> str:
+    """ReadStat knows neither `latin-1` nor `utf_8`."""
+    try:
+        name = codecs.lookup(encoding).name
+    except LookupError:
+        return encoding
+    return name.removesuffix("-sig").replace("iso8859", "iso-8859").replace("euc_", "euc-")
+
+
 def statistical_batches(
     path: Path, start: bytes, source: str, options: ReadOptions, notes: list[str]
 ) -> Iterator[Batch]:
@@ -30,11 +40,12 @@ def statistical_batches(
             f"{source} was saved by {program}. To read it: pip install 'rai-tracker[stats]'. Or export it as CSV."
         ) from None
     read = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    encoding = options.encoding and _iconv_name(options.encoding)
     try:
-        _, about = read(path, metadataonly=True, encoding=options.encoding)
+        _, about = read(path, metadataonly=True, encoding=encoding)
         rows, columns = about.number_rows or 0, about.number_columns or 0
         check_size(source, options, rows=rows, columns=columns, unpacked=8 * rows * columns)
-        frame, about = read(path, encoding=options.encoding, dates_as_pandas_datetime=True)
+        frame, about = read(path, encoding=encoding, dates_as_pandas_datetime=True)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
         raise DataError(
             f"{source} cannot be read as {program} data ({error}). Save it again, or state its --encoding."
