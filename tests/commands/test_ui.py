@@ -54,7 +54,8 @@ def check_leaderboard(page, link, sweep):
     return names
 
 
-def test_the_printed_links_answer_on_a_laptop(swept):
+def test_the_printed_links_answer_on_a_laptop(swept, monkeypatch):
+    monkeypatch.setenv("MLFLOW_WORKSPACE", "team-a")  # Left in the shell for the team's server.
     others = {name: small_sweep(name, "--objective", name) for name in ("min_aspect", "pareto", "disparate_impact")}
     small_sweep("hopeless", "limits.min_cluster_rows=79", "limits.max_cluster_share=0.3", status=1)
     client = mlflow_client()
