@@ -41,12 +41,13 @@ def is_healthy(port):
 
 
 @contextlib.contextmanager
-def mlflow_server(folder, port=None, *flags):
+def mlflow_server(folder, port=None, *flags, python=sys.executable):
     """With served artifacts, as a team runs it."""
     port = port or free_port()
-    command = [sys.executable, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
+    command = [python, "-m", "mlflow", "server", "--host", "127.0.0.1", "--port", port, "--workers", 1]
     command += ["--backend-store-uri", f"sqlite:///{folder}/mlflow.db", "--artifacts-destination", folder / "served"]
     environment = os.environ | {"MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false"}
+    environment["PATH"] = f"{Path(python).parent}{os.pathsep}{os.environ['PATH']}"  # MLflow 2 looks for gunicorn there.
     with process_group([*command, *flags], cwd=folder, env=environment) as server:
         until(lambda: is_healthy(port) or server.poll() is not None)
         assert server.poll() is None
