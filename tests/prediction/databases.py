@@ -22,7 +22,7 @@ def result(connection, frame, query, mark):
     cells = frame.astype(dict.fromkeys(frame.select_dtypes("datetime"), "str")).astype(object)
     cursor = connection.cursor()
     cursor.execute(f"CREATE TEMPORARY TABLE people ({columns})")
-    rows = cells.where(cells.notna(), None).to_numpy().tolist()
+    rows = cells.where(frame.notna(), None).to_numpy().tolist()
     cursor.executemany(f"INSERT INTO people VALUES ({', '.join([mark] * frame.shape[1])})", rows)
     cursor.execute(query)
     return pd.DataFrame(cursor.fetchall(), columns=[column[0] for column in cursor.description])

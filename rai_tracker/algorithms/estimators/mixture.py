@@ -71,10 +71,10 @@ class FastGaussianMixture(GaussianMixture):
         self.lower_bound_, self.lower_bounds_ = bounds[-1], bounds[1:]
         return True
 
-    def _estimate_log_prob(self, X: np.ndarray, xp: Any = None) -> np.ndarray:
+    def _estimate_log_prob(self, X: np.ndarray, **array_api: Any) -> np.ndarray:
         base, differing_axes = typical_row(X)
         if not self._takes_shortcuts(X) or differing_axes > _MOST_DIFFERING_AXES:
-            return super()._estimate_log_prob(X, xp=xp)
+            return super()._estimate_log_prob(X, **array_api)
         factors = self.precisions_cholesky_.reshape(-1, len(base), len(base))
         precisions = np.stack([factor @ factor.T for factor in factors])
         offsets = self.means_ - base
@@ -84,14 +84,14 @@ class FastGaussianMixture(GaussianMixture):
         log_determinants = np.log(factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
         return log_determinants - 0.5 * (len(base) * np.log(2 * np.pi) + squared)
 
-    def _initialize(self, X: np.ndarray, resp: np.ndarray | None, xp: Any = None) -> None:
+    def _initialize(self, X: np.ndarray, resp: np.ndarray | None, **array_api: Any) -> None:
         given = (self.weights_init, self.means_init, self.precisions_init)
         if resp is None or any(part is not None for part in given) or not self._update_full(X, resp):
-            super()._initialize(X, resp, xp=xp)
+            super()._initialize(X, resp, **array_api)
 
-    def _m_step(self, X: np.ndarray, log_resp: np.ndarray, xp: Any = None) -> None:
+    def _m_step(self, X: np.ndarray, log_resp: np.ndarray, **array_api: Any) -> None:
         if not self._update_full(X, np.exp(log_resp)):
-            super()._m_step(X, log_resp, xp=xp)
+            super()._m_step(X, log_resp, **array_api)
 
     def _update_full(self, points: np.ndarray, shares: np.ndarray) -> bool:
         """Sets the components from each row's share in them. False leaves that to scikit-learn."""
