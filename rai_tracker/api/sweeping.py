@@ -137,6 +137,7 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             coverage_every=search.coverage_every,
             pick=settings.pick,
             fair_impact=search.fair_impact,
+            fair_first=settings.pick.natural and "disparate_impact" in settings.limits.at_least,
         )
         proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
         is_done, rival = _is_done(sweep, plan), Rival()

@@ -61,6 +61,8 @@ def _differing(earlier: Run, run: Run) -> dict[str, list[Any]]:
     skipped = [*_NOT_BY_KEY, *(f"algorithm.{name}" for name in before["algorithm"].keys() ^ after["algorithm"].keys())]
     if "evaluation" in (earlier.kind, run.kind):
         skipped += ["search", "sampler", "objective"]
+    if any(config["evaluate"]["model"] is not None for config in (before, after)):
+        skipped += ["data.transform", "data.weight"]  # A frozen model brings its own.
     groups = {"scoring.name": ("scoring.", "metric."), "objective.name": ("objective.",)}
     implied = tuple(prefix for key, prefixes in groups.items() if key in found for prefix in prefixes)
     return {

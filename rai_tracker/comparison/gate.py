@@ -2,6 +2,8 @@
 
 from collections.abc import Callable, Mapping, Sequence
 
+from pydantic import field_serializer
+
 from rai_tracker.comparison.against import from_records
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import incomparability
@@ -37,6 +39,10 @@ class PolicedVerdict(Verdict):
     """Its checks end with those of the policy."""
 
     policy: Verdict
+
+    @field_serializer("policy")
+    def _as_elsewhere(self, policy: Verdict) -> dict[str, object]:
+        return policy.model_dump(include={"passed", "checks"})
 
 
 def gate(

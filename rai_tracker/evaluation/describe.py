@@ -71,8 +71,6 @@ def _profile(dataset: Dataset, column: str, clusters: Coded) -> Profile:
 
 def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     """Means, since a median or an extreme is one person's value."""
-    if dataset.derive(_is_swayed, column):
-        return Profile(column=column, statistic="mean", values=["hidden"] * (len(clusters.labels) + 1))
     numbers, codes, rows = dataset.numbers(column), clusters.codes, clusters.sizes
     if not (present := ~np.isnan(numbers)).all():
         numbers, codes = numbers[present], codes[present]
@@ -80,7 +78,12 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     sums = np.bincount(codes, weights=numbers, minlength=len(rows))
     hidden = np.append(hidden_in_list(rows), 0 < rows.sum() < SMALLEST_SHOWN)
     is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[column])
-    decimals = dataset.derive(_telling_decimals, column)
+    spread = dataset.derive(_spread, column)
+    if swayed := dataset.derive(_is_swayed, column):  # The mean of all, and of their clusters, would give those rows.
+        hidden |= [*(is_swayed(numbers[codes == code]) for code in range(len(rows))), True]
+        shown = numbers[~hidden[codes]]
+        spread = float(shown.std()) if len(shown) else 0.0
+    decimals = _telling_decimals(spread)
     values: list[float | str | None] = []
     for total, count, hide in zip([*sums, sums.sum()], [*rows, rows.sum()], hidden, strict=True):
         if hide or not count:
@@ -88,7 +91,7 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
         else:
             values.append(day_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0)
     separation = None
-    if rows.all() and 0 < (spread := dataset.derive(_spread, column)) < math.inf:
+    if rows.all() and not swayed and 0 < spread < math.inf:
         separation = round(float(np.average(((sums / rows - sums.sum() / rows.sum()) / spread) ** 2, weights=rows)), 2)
     return Profile(column=column, statistic="mean", values=values, separation=separation)
 
@@ -101,9 +104,8 @@ def _is_swayed(dataset: Dataset, column: str) -> bool:
     return is_swayed(dataset.numbers(column))
 
 
-def _telling_decimals(dataset: Dataset, column: str) -> int:
+def _telling_decimals(spread: float) -> int:
     """Enough to show a hundredth of the column's spread."""
-    spread = dataset.derive(_spread, column)
     return max(0, 2 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
 
 

@@ -23,7 +23,7 @@ class OutcomeSeparation(Metric):
 
     def measure(self, clustering: Clustering) -> Measurement:
         shares = {column: _explained(clustering, column) for column in clustering.dataset.outcomes}
-        mean = float(np.mean(list(shares.values())))
+        mean = sum(shares.values()) / len(shares)
         return replace(clipped(mean, mean), by_column={name: clipped(share, share) for name, share in shares.items()})
 
 

@@ -35,8 +35,12 @@ def unchanged_columns(dataset: Dataset, labels: np.ndarray, described: Descripti
     profiles = {(profile.column, profile.statistic): profile for profile in described.profiles}
     groups = {(table.column, *table.labels): table for table in described.groups}
     telling = [profile for profile in now.profiles if len({*profile.values}) > 1 or len({*profile.shares}) > 1]
-    pairs: list[tuple[Profile | CountTable, object]] = [
+    pairs: list[tuple[Profile | CountTable, Profile | CountTable | None]] = [
         *((profile, profiles.get((profile.column, profile.statistic))) for profile in telling),
         *((table, groups.get((table.column, *table.labels))) for table in now.groups),
     ]
-    return {ours.column: ours == theirs for ours, theirs in pairs if theirs is not None}
+    return {ours.column: _figures(ours) == _figures(theirs) for ours, theirs in pairs if theirs is not None}
+
+
+def _figures(table: Profile | CountTable) -> dict[str, object]:
+    return table.model_dump(exclude={"separation"})  # Records of release 1.0 lack it.

@@ -5,6 +5,7 @@ from functools import partial
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.findings.wording import listed, percent
+from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Segment
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import ABSENT, label, model_name, score
@@ -60,10 +61,10 @@ def segment_text(segment: Segment) -> str:
 
 
 def settings_sentence(outcome: Outcome) -> str:
-    if not outcome.importances:
+    # Worked out anew, since the shares in a record of release 1.0 are false.
+    if not (shares := importances(outcome.trials, outcome.objective_values)):
         return "No setting's effect could be told from chance in these trials."
-    shares = sorted(outcome.importances.items(), key=lambda pair: -pair[1])
-    named = listed([f"{name} ({percent(share)})" for name, share in shares], 5)
+    named = listed([f"{name} ({percent(share)})" for name, share in shares.items()], 5)
     return f"Settings that mattered, with their share of the {objective_label(outcome)}'s variance: {named}."
 
 

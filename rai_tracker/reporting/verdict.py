@@ -99,7 +99,7 @@ def merged_segments_sentence(sweep: Run) -> str | None:
     """What it cost that no model within the limits keeps the natural segments."""
     outcome, best, least = sweep.outcome, sweep.evaluation, LEAST_KEPT
     if sweep.setup is not None:
-        least = sweep.setup.config["search"].get("least_kept", least)
+        least = sweep.setup.config.get("search", {}).get("least_kept", least)
     if outcome is None or best is None or (kept := best.scores.get(KEPT, 1)) >= least:
         return None
     keepers = [trial for trial in outcome.trials if trial.scores.get(KEPT, 0) >= least]

@@ -45,6 +45,8 @@ class Strategy:
     coverage_every: int
     pick: Pick = field(default_factory=Pick)
     fair_impact: float = 0.8
+    fair_first: bool = False
+    """Under a fairness floor, which the plain algorithms seldom meet."""
 
     def constraints(self, trial: Evaluation) -> dict[str, float]:
         return {"limits": excess(trial), **self.pick.shortfalls(trial)}
@@ -138,7 +140,7 @@ class Proposer:
 
     def _first_trials(self) -> Iterator[Point]:
         openers = {name: s for name, s in self.space.spaces.items() if s.algorithm.first_trials is not None}
-        for name, space in sorted(openers.items(), key=lambda item: _opening_order(item[1].algorithm)):
+        for name, space in sorted(openers.items(), key=lambda item: self._opening_order(item[1].algorithm)):
             first = space.algorithm.first_trials or {}
             values = self._first_values(name)
             counts = [count for count in space.counts if count <= first.get("max_clusters", count)]
@@ -146,6 +148,9 @@ class Proposer:
                 yield Point(name, {str(space.algorithm.count): count, **values})
             if not space.counts:
                 yield Point(name, values)
+
+    def _opening_order(self, algorithm: Algorithm) -> tuple[bool, bool]:
+        return not algorithm.is_natural, (algorithm.groups != "none") != self._strategy.fair_first
 
     def _opening_trials(self) -> Iterator[Point]:
         opened = {point.algorithm for point in self._first_trials()}
@@ -201,10 +206,6 @@ class Proposer:
 
     def _seed(self, number: int, attempt: int) -> int:
         return int(np.random.SeedSequence([self._strategy.seed, number, attempt]).generate_state(1)[0])
-
-
-def _opening_order(algorithm: Algorithm) -> tuple[bool, bool]:
-    return not algorithm.is_natural, algorithm.groups != "none"
 
 
 def _identity(algorithm: str, params: dict[str, Any]) -> str:

@@ -26,7 +26,7 @@ from rai_tracker.prediction.model import FILE_NAMES, Model
 from rai_tracker.prediction.screening import screened_model
 
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow")
-LOADER = "prediction.serving"
+LOADER = "tracking.serving"
 # An import inside a function serves rai-tracker alone, as for SQL, so its module is left behind.
 _OWN_IMPORT = re.compile(r"^(from )rai_tracker\.([\w.]+)(?= import )", re.MULTILINE)
 

@@ -91,7 +91,7 @@ def test_an_ambiguous_name_lists_the_candidates(project):
 
 def test_differences_are_set_against_the_noise_of_the_metrics(swept):
     rai(*EVALUATE, "--clusters", 3, "--name", "again")
-    _, same, other = rai("compare", "base:1", "again", "base:fair", "--json").json["runs"]
+    _, same, other = rai("compare", "base:2", "again", "base:fair", "--json").json["runs"]
     assert (same["differences"]["rai"]["change"], same["differences"]["rai"]["exceeds_noise"]) == (0, False)
     assert same["movement"]["rows"] == np.diag(same["cluster_sizes"]).tolist()
     [_, other] = rai("compare", "base", "base:fair", "--json").json["runs"]
@@ -112,12 +112,16 @@ def test_one_sweep_is_ranked_again_without_its_data(swept):
     within = [trial for trial in swept["trials"] if trial["status"] == "ok"]
     plain = rai("compare", "base", "--json").json["runs"]
     assert (len(plain), plain[0]["number"]) == (len(within), swept["best"]["number"])
-    by_balance = rai("compare", "base", "--objective", "balance", "--json").json["runs"]
+    by_balance = rai("compare", "base", "--objective", "balance", "--pick", "score", "--json").json["runs"]
     assert [run["scores"]["balance"] for run in by_balance] == sorted(
         (t["scores"]["balance"] for t in within), reverse=True
     )
     [top, *_] = rai(
-        "compare", "base", "scoring.weights.rai={fairness:1,privacy:0,security:0,explainability:0}", "--json"
+        "compare",
+        "base",
+        "--pick=score",
+        "scoring.weights.rai={fairness:1,privacy:0,security:0,explainability:0}",
+        "--json",
     ).json["runs"]
     assert top["rai"] == max(trial["aspects"]["fairness"] for trial in within)
     assert top["scoring_id"] != swept["scoring_id"]
@@ -151,7 +155,10 @@ def test_compare_in_python(swept):
     frame = rai_tracker.compare("base", "base:fair")
     assert frame["rai"].tolist() == [swept["best"]["rai"], swept["fair_alternative"]["rai"]]
     assert frame["rai_change"].iloc[1] == pytest.approx(frame["rai"].diff().iloc[1])
-    assert rai_tracker.compare("base", objective="privacy")["objective"].is_monotonic_decreasing
+    assert rai_tracker.compare("base", objective="privacy", pick="score")["objective"].is_monotonic_decreasing
+    ranked = rai_tracker.compare("base", objective="privacy")
+    assert ranked["passed_over"].notna().is_monotonic_increasing
+    assert ranked.groupby(ranked["passed_over"].notna())["objective"].is_monotonic_decreasing.tolist() == [True, True]
 
 
 def test_gate_refuses_settings_that_it_would_not_apply(swept):

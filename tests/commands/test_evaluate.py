@@ -35,7 +35,8 @@ def test_a_model_and_its_saved_labels_score_alike_apart_from_refits(project):
     labels = rai(*EVALUATE, "--labels", "out.csv", "--json").json
     assert model["params"] == {"n_clusters": 3}
     assert "refit" in labels["not_applicable"]["sensitivity_analysis"]
-    assert labels["scores"] == {name: s for name, s in model["scores"].items() if name != "sensitivity_analysis"}
+    of_refits = {"sensitivity_analysis", "cluster_stability"}
+    assert labels["scores"] == {name: s for name, s in model["scores"].items() if name not in of_refits}
     assert labels["data_id"] == model["data_id"] and labels["scoring_id"] != model["scoring_id"]
     [_, other] = rai("compare", "previous", "latest", "--json").json["runs"]
     assert other["comparable"] and "sensitivity_analysis" in other["reason"]

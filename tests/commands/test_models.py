@@ -29,7 +29,7 @@ def test_gaps_are_counted_and_a_missing_column_leaves_no_output(swept):
     table.assign(age=table["age"].mask(table.index < 3), region=table["region"].mask(table.index < 2, "west")).to_csv(
         "new.csv", index=False
     )
-    _, summary = predicted("base", "new.csv")
+    _, summary = predicted("base:2", "new.csv")  # k-means, which reads the region too.
     assert (summary["rows"], summary["missing"], summary["unseen"]) == (240, {"age": 3}, {"region": 2})
     table.drop(columns="income").to_csv("new.csv", index=False)
     assert "'income'" in refused("predict", "base", "new.csv", "--output", "none.csv")
@@ -56,10 +56,12 @@ def test_an_exported_query_places_rows_as_predict_does(swept):
 
 
 def test_the_fair_model_needs_the_groups_and_shows_what_ignoring_them_costs(swept):
-    fair, blind = (predicted("base:fair", "people.csv", *flags)[1] for flags in ([], ["--ignore-groups"]))
+    run = next(f"base:{t['number']}" for t in swept["trials"] if t["uses_sensitive"] and len(t["cluster_sizes"]) == 3)
+    fair, blind = (predicted(run, "people.csv", *flags)[1] for flags in ([], ["--ignore-groups"]))
     assert blind["balance"]["sex"] < 0.8 <= fair["balance"]["sex"]
     people().drop(columns="sex").to_csv("blind.csv", index=False)
-    assert "--ignore-groups" in refused("predict", "base:fair", "blind.csv", "--output", "placed.csv")
+    assert "--ignore-groups" in refused("predict", run, "blind.csv", "--output", "placed.csv")
+    assert predicted("base:fair", "blind.csv")[1]["rows"] == 240
 
 
 def test_any_other_trial_is_refitted_and_checked(swept):

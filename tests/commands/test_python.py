@@ -80,7 +80,7 @@ def test_calls_leave_the_caller_as_they_were(project):
     assert rai("evaluate", "people.csv", "--preset", config, "--json").json["rai"] == result.rai
     assert search.best.min_aspect == search.to_frame()["min_aspect"].max()
     assert search.predict(frame).tolist() == search.predict("people.csv").tolist() == search.labels.tolist()
-    assert search.predict(frame, model="k=5").tolist() == search.best_by_clusters[5].labels.tolist()
+    assert search.predict(frame, model="k=4").tolist() == search.best_by_clusters[4].labels.tolist()
     frame.assign(income=frame.income.map("{:_}".format).str.replace("_", ".")).to_csv("de.csv", sep=";", index=False)
     assert search.predict("de.csv", decimal=",").tolist() == search.labels.tolist()
     with pytest.raises(rai_tracker.RaiTrackerError, match="ambiguous"):

@@ -46,7 +46,8 @@ def test_a_skewed_winner_comes_with_its_cause_and_a_fair_alternative(swept):
     fair = swept["fair_alternative"]
     assert swept["best"]["scores"]["disparate_impact"] < 0.8 <= fair["scores"]["disparate_impact"]
     eligible = [t for t in swept["trials"] if t["status"] == "ok" and t["scores"]["disparate_impact"] >= 0.8]
-    assert fair["rai"] == max(trial["rai"] for trial in eligible)
+    blind = [trial for trial in eligible if not trial["uses_sensitive"] and len(trial["cluster_sizes"]) == 3]
+    assert fair["rai"] == max(trial["rai"] for trial in blind) < max(trial["rai"] for trial in eligible)
     note = mlflow_client().get_run(swept["run_id"]).data.tags["mlflow.note.content"]
     assert "Winner" in note.splitlines()[0]
     assert "Fair alternative" in note
@@ -63,7 +64,9 @@ def test_mlflow_holds_every_trial_with_its_numbers_and_artifacts(swept, tmp_path
     client = mlflow_client()
     for trial in swept["trials"]:
         run = client.get_run(trial["run_id"])
-        assert run.info.run_name.endswith(f"{trial['algorithm']} k={len(trial['cluster_sizes'])} #{trial['number']}")
+        name, _, why = run.info.run_name.partition(" (")
+        assert name.endswith(f"{trial['algorithm']} k={len(trial['cluster_sizes'])} #{trial['number']}")
+        assert bool(why) == bool(trial["passed_over"])
         assert run.data.params == {"algorithm": trial["algorithm"], **{k: str(v) for k, v in trial["params"].items()}}
         for prefix, field in (("aspect", "aspects"), ("score", "scores"), ("value", "values")):
             assert {name: run.data.metrics[f"{prefix}/{name}"] for name in trial[field]} == trial[field]

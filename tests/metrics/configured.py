@@ -1,5 +1,6 @@
 """Metrics as conf/ describes them, and clusterings to try them on."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
 
@@ -52,7 +53,11 @@ def people(rows=150, seed=0):
 
 def dataset_of(frame, space=None, sensitive=None):
     sensitive = tuple(name for name in ("sex", "origin") if name in frame) if sensitive is None else sensitive
-    return prepare(frame, Roles(sensitive=sensitive), space or Space(min_group_rows=5)).dataset
+    # The outcome and the natural segments follow the first column, and are no feature, so that they move no number.
+    first = frame.iloc[:, 0]
+    roles = Roles(sensitive=sensitive, outcome=("outcome",))
+    dataset = prepare(frame.assign(outcome=first), roles, space or Space(min_group_rows=5)).dataset
+    return replace(dataset, natural=(first.rank() > (len(frame) + 1) / 2).to_numpy().astype(int))
 
 
 def thirds(dataset):

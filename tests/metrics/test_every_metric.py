@@ -15,6 +15,8 @@ from rai_tracker.metrics.contract import Need, Situation, Undefined
 from tests.metrics.configured import NAMES, clustering_of, dataset_of, metric, people, settings_of, thesis_metric
 
 RANDOM = {"differential_privacy_loss", "sensitivity_analysis", "tree_explainability"}
+DRAWN_ONCE = {"cluster_stability"}
+"""Random, but not measured again under fresh seeds."""
 NEED_TWO_CLUSTERS = {
     "silhouette", "natural_fairness", "davies_bouldin", "dunn", "inter_similarity", "inter_sensitive_similarity"
 }  # fmt: skip
@@ -57,7 +59,7 @@ def test_range_renamed_labels_and_row_order(build, kind):
         measured = build(name).measure(clustering)
         assert_in_range(measured)
         assert numbers(build(name).measure(renamed)) == pytest.approx(numbers(measured), abs=1e-10), name
-        if name not in RANDOM:
+        if name not in RANDOM | DRAWN_ONCE:
             assert numbers(build(name).measure(shuffled)) == pytest.approx(numbers(measured), abs=1e-10), name
 
 
@@ -92,7 +94,8 @@ def test_only_random_metrics_follow_the_seed_or_work_again(name):
     again = [metric(name).measure(clustering.reseeded(seed)).value for seed in (1, 2, 3)]
     assert (again != [first.value] * 3) == (name in RANDOM)
     assert len(clustering.cache._entries) - derived == (3 if name in RANDOM else 0)
-    assert metric(name).measure(replace(clustering, seed=2, cache=DerivedCache())).value == again[1]
+    afresh = metric(name).measure(replace(clustering, seed=2, cache=DerivedCache())).value
+    assert (afresh == again[1]) == (name not in DRAWN_ONCE)
 
 
 @every_metric
@@ -118,11 +121,11 @@ def left_out(build=metric, families=("partition",), can_refit=True, **data):
 def test_which_metrics_apply():
     of_means = {"inertia", "differential_privacy_loss"}
     of_groups = {name for name in NAMES if Need.GROUPS in metric(name).needs}
-    assert len(NAMES) == 22
+    assert len(NAMES) == 25
     assert len(of_groups) == 11
     assert left_out(families=["partition", "density"]) == left_out(thesis_metric) == set()
     assert left_out(thesis_metric, families=["partition", "density"]) == left_out(thesis_metric, []) == of_means
-    assert left_out(can_refit=False) == {"sensitivity_analysis"}
+    assert left_out(can_refit=False) == {"sensitivity_analysis", "cluster_stability"}
     assert left_out(space=Space(distance="gower", min_group_rows=5)) == of_means | {"davies_bouldin"}
     assert left_out(sensitive=()) == left_out(space=Space(min_group_rows=100)) == of_groups
     assert left_out(thesis_metric, sensitive=()) == of_groups - {"representation_disparity"}

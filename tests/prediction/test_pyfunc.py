@@ -73,10 +73,10 @@ def test_the_bundled_code_imports_only_what_the_requirements_name(trained, tmp_p
     save_pyfunc(trained("kmeans")[0].to_files(), tmp_path)
     (package,) = (tmp_path / "code").iterdir()
     texts = [line for path in package.rglob("*.py") for line in path.read_text("utf-8").splitlines()]
-    lines = [line.split() for line in texts if not line.startswith("        from rai_tracker.prediction.")]
+    lines = [line.split() for line in texts if not line.startswith("        from rai_tracker.")]
     imports = [words for words in lines if words[:1] == ["import"] or words[:3:2] == ["from", "import"]]
     imported = {words[1].partition(".")[0] for words in imports}
-    assert imported - sys.stdlib_module_names == {package.name, "numpy", "pandas", "pyarrow"}
+    assert imported - sys.stdlib_module_names == {package.name, "mlflow", "numpy", "pandas", "pyarrow"}
 
 
 def test_the_example_is_a_complete_row_of_nobody(trained, tmp_path):

@@ -38,17 +38,20 @@ def test_the_fair_alternative_comes_with_its_cost():
 
 
 @pytest.mark.parametrize(
-    ("objective", "winners_row", "alternatives_row"),
-    [("rai", "0.712 0.734 ±0.010", "0.723"), ("min_aspect", "0.500 0.734 ±0.010 0.71", "0.400 0.72")],
+    ("objective", "winners", "alternatives"),
+    [
+        ("rai", "RAI 0.71 ±0.01", "RAI score 0.72 (0.01 above the winner)"),
+        ("min_aspect", "0.50 ±0.01, RAI 0.71", "0.40 (0.10 below the winner)"),
+    ],
 )
-def test_the_table_shows_the_figures_that_the_cost_is_worked_out_from(objective, winners_row, alternatives_row):
+def test_the_output_shows_the_figures_that_the_cost_is_worked_out_from(objective, winners, alternatives):
     best = evaluation(0, rai=0.712, min_aspect=0.5, confirmed=Interval(mean=0.734, low=0.724, high=0.744))
     fair = evaluation(2, rai=0.723, min_aspect=0.4)
     outcome = outcome_of(best, fair, objective=objective, finalists=[best], fair_alternative=fair)
-    text = " ".join(" ".join(sweep_lines(sweep_with(outcome))).split())
-    assert f"1 0 kmeans k=3 {winners_row} " in text
-    assert f"fair 2 fair_kmeans k=3 {alternatives_row} " in text
-    assert "RAI score 0.72 (0.01 above the winner)" in text
+    lines = {line.partition(":")[0]: line for line in sweep_lines(sweep_with(outcome))}
+    assert "kmeans k=3 (trial 0)" in lines["Winner"] and winners in lines["Winner"]
+    assert "fair_kmeans k=3 (trial 2)" in lines["Fair alternative"] and alternatives in lines["Fair alternative"]
+    assert "RAI score 0.72 (0.01 above the winner)" in lines["Fair alternative"]
 
 
 def test_a_fair_winner_does_not_hide_the_disparity_that_it_corrects():

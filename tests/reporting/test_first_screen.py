@@ -37,7 +37,7 @@ def with_impact(run, impact):
 
 def test_a_winner_gets_an_answer_to_each_question_and_a_decision():
     run = examined()
-    run.evaluation.uses_sensitive = False
+    run.evaluation.uses_sensitive = run.evaluation.fitted_with_sensitive = False
     assert verdicts(run) == ["No", "No", "No, they are cuts", "Yes", "No policy was given"]
     screen = first_screen(run)
     for words in (
@@ -107,10 +107,11 @@ def test_a_model_that_stands_below_a_lower_score_says_why():
     run.outcome.best.partition_id, run.outcome.best.confirmed = "same", Interval(mean=0.9, low=0.8, high=1)
     twin, merger = sorted(rest, key=lambda trial: -trial.rai)[:2]
     twin.partition_id, merger.passed_over = "same", "merges_segments"
+    run.outcome.highest_score = merger
     text = text_of(report_html(run))
     assert "winner, finalist at 0.900 when measured again" in text
     assert f"(trial {twin.number}): the same clusters as trial {run.evaluation.number}" in text
-    assert f"(trial {merger.number}): passed over as it merges natural segments" in text
+    assert f"(trial {merger.number}): highest score, passed over as it merges natural segments" in text
 
 
 def test_the_range_of_a_hidden_count_holds_it():

@@ -61,12 +61,13 @@ def spelled(made):
 
 def test_a_default_sweep_opens_with_the_obvious_and_covers_every_count_and_algorithm():
     made = proposals(new_proposer(), 60)
-    assert [(p.point.algorithm, p.params) for p in made[:11]] == [
+    assert [(p.point.algorithm, p.params) for p in made[:12]] == [
+        ("natural", {}),
         *(("kmeans", {"n_clusters": k}) for k in range(2, 9)),
         *(("fair_kmeans", {"n_clusters": k, "balance": 0.9}) for k in range(2, 6)),
     ]
     assert {p.params.get("n_clusters", p.params.get("n_components")) for p in made} >= set(range(2, 21))
-    assert len({p.point.algorithm for p in made[:29]}) == 10
+    assert len({p.point.algorithm for p in made[:30]}) == 11
     assert len(set(spelled(made))) == 60
 
 
@@ -85,7 +86,7 @@ def test_a_replayed_sweep_goes_on_as_an_unbroken_one(choice):
 
 
 def test_another_seed_gives_another_sweep():
-    assert spelled(proposals(new_proposer("seed=1"), 15)) != spelled(proposals(new_proposer(), 15))
+    assert spelled(proposals(new_proposer("seed=1"), 25)) != spelled(proposals(new_proposer(), 25))
 
 
 @pytest.mark.parametrize("sampler", ["tpe", "grid"])

@@ -49,15 +49,13 @@ def test_kills_at_every_stage_end_in_the_unbroken_sweep(project, swept_project):
 
 
 def test_more_trials_extend_a_sweep_to_the_same_result(project, swept_project):
-    rai(*BASE[:-1], 1, "--name", "base")
+    first = rai(*BASE[:-1], 1, "--name", "base", "--json").json
     sweep = rai(*BASE, "--name", "base", "--json").json
     assert without_ids(sweep) == without_ids(swept_project[1])
     assert_stores_agree(sweep)
-    assert (
-        mlflow_client().get_run(sweep["run_id"]).data.metrics["rai"]
-        == sweep["best"]["rai"]
-        != sweep["trials"][0]["rai"]
-    )
+    logged = mlflow_client().get_run(sweep["run_id"]).data
+    assert logged.metrics["rai"] == sweep["best"]["rai"]
+    assert first["fair_alternative"] is None and "Fair alternative: " in logged.tags["mlflow.note.content"]
 
 
 def test_ctrl_c_prints_the_best_so_far_and_the_command_to_continue(project):

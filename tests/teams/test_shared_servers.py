@@ -105,7 +105,9 @@ def test_a_colleague_with_no_store_can_do_everything_from_the_server(swept, serv
     forms = ["previous", "best", runs[0]["run_id"][:8], "base:3", "base:k=4", "base:fair"]
     expected = [*[swept["best"]] * 3, swept["trials"][3], swept["best_by_clusters"]["4"], swept["fair_alternative"]]
     assert [run["rai"] for run in rai("compare", *forms, *remote).json["runs"]] == [t["rai"] for t in expected]
-    assert rai_tracker.compare("base", objective="privacy", tracking_uri=uri)["objective"].is_monotonic_decreasing
+    assert rai_tracker.compare("base", objective="privacy", pick="score", tracking_uri=uri)[
+        "objective"
+    ].is_monotonic_decreasing
     rai("gate", "latest", "--baseline", "previous", *remote, status=1)
     assert "Did you mean 'base'?" in refused("gate", "bass", *remote)
     rai("report", "base:fair", *remote)

@@ -106,6 +106,8 @@ def alternatives_table(subject: Subject, leaders: int = LEADERS) -> Table:
     trials, values = ranked(outcome), objective_values(outcome)
     shown = subject.run.evaluation if subject.run.kind == "trial" else None
     roles = {"winner": outcome.best, "fair alternative": outcome.fair_alternative, "this model": shown}
+    if (top := outcome.highest_score) is not None and top.passed_over:
+        roles["highest score"] = top
     first_of_algorithm = {trial.algorithm: trial.number for trial in reversed(trials)}
     wanted = {*first_of_algorithm.values(), *(model.number for model in roles.values() if model)}
     has_objective = outcome.objective not in ("rai", "pareto", "disparate_impact", *ASPECTS)

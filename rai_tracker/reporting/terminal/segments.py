@@ -51,7 +51,7 @@ def fairness_sentence(run: Run, evaluation: Evaluation) -> str | None:
     if run.setup is None or (impact := evaluation.scores.get("disparate_impact")) is None:
         return verdict.sensitive_use_sentence(evaluation)
     audited = listed(list(evaluation.by_column.get("disparate_impact", run.setup.sensitive)))
-    limit = run.setup.config["findings"]["rate_ratio"]
+    limit = run.setup.config.get("findings", {}).get("rate_ratio", verdict.FOUR_FIFTHS)
     reading = "never reads it"
     if evaluation.uses_sensitive:
         reading = "reads it to place people, which may be unlawful in some uses"

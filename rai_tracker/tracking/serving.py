@@ -6,8 +6,18 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from mlflow.exceptions import MlflowException
+from mlflow.protos.databricks_pb2 import BAD_REQUEST
 
+from rai_tracker.errors import DataError
 from rai_tracker.prediction.model import FILE_NAMES, Model
+
+
+class RowsRefused(MlflowException, DataError):
+    """MLflow's server gives its client the message of no other exception than its own."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, BAD_REQUEST)
 
 
 @dataclass(frozen=True)
@@ -16,7 +26,10 @@ class ServedModel:
 
     def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
         """The clusters; from a model with names, a frame of `cluster` and `segment`."""
-        labels = self.model.predict(rows, ignore_groups=(params or {}).get("ignore_groups", False))
+        try:
+            labels = self.model.predict(rows, ignore_groups=(params or {}).get("ignore_groups", False))
+        except DataError as error:
+            raise RowsRefused(str(error)) from None
         if not self.model.names:
             return labels
         # None, as JSON has a word for it.
