@@ -47,6 +47,8 @@ class Strategy:
     fair_impact: float = 0.8
     fair_first: bool = False
     """Under a fairness floor, which the plain algorithms seldom meet."""
+    gives_up: bool = False
+    """On an algorithm whose opening trials, and one more, could not win while another's could."""
 
     def constraints(self, trial: Evaluation) -> dict[str, float]:
         return {"limits": excess(trial), **self.pick.shortfalls(trial)}
@@ -82,6 +84,7 @@ class Proposer:
         self._told: list[Evaluation] = []
         self._taken: set[str] = set()
         self._counts_asked: dict[int, int] = {}
+        self._algorithms_asked: dict[int, str] = {}
         self._opening = [*self._first_trials(), *self._opening_trials()]
 
     @property
@@ -91,6 +94,7 @@ class Proposer:
     def claim(self, number: int, algorithm: str, params: dict[str, Any]) -> None:
         """Mark a parameter set as used."""
         self._taken.add(_identity(algorithm, params))
+        self._algorithms_asked[number] = algorithm
         if isinstance(count := params.get(self.space.spaces[algorithm].algorithm.count or ""), int):
             self._counts_asked[count] = min(number, self._counts_asked.get(count, number))
 
@@ -129,6 +133,11 @@ class Proposer:
             yield from self._covering(number)
         if strategy.pick.natural and past_opening >= 0 and past_opening % 3 == 1:
             yield from self._fairer(number)
+        hopeless = self._hopeless(number)
+        yield from (point for point in self._sampled(number) if point.algorithm not in hopeless)
+        yield from self.space.grid(None)
+
+    def _sampled(self, number: int) -> Iterator[Point]:
         for attempt in range(_SAMPLER_ATTEMPTS):
             self._study.sampler = self._sampler(number, attempt)
             trial = self._study.ask()
@@ -136,7 +145,18 @@ class Proposer:
             self._study.tell(trial, state=TrialState.FAIL)  # Samplers ignore it; `tell` brings the real result.
             yield point
         yield from self._random(number, None)
-        yield from self.space.grid(None)
+
+    def _hopeless(self, number: int) -> set[str]:
+        strategy = self._strategy
+        hopeful = {
+            trial.algorithm
+            for trial in self._told
+            if trial.status == "ok" and not strategy.pick.shortfalls(trial).get("uses_sensitive")
+        }
+        if not strategy.gives_up or not hopeful:
+            return set()
+        tried = Counter(name for earlier, name in self._algorithms_asked.items() if earlier < number)
+        return {name for name, count in tried.items() if count > strategy.opening_trials} - hopeful
 
     def _first_trials(self) -> Iterator[Point]:
         openers = {name: s for name, s in self.space.spaces.items() if s.algorithm.first_trials is not None}
