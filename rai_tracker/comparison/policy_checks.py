@@ -69,15 +69,15 @@ def _bounded(name: str, found: str, value: float, bound: float) -> Check:
 
 
 def _blind(evaluation: Evaluation, setup: Setup) -> Check:
-    if _is_bare_labels(evaluation) or not (setup.sensitive or evaluation.uses_sensitive):
-        return _unchecked("blind", _BARE_LABELS if _is_bare_labels(evaluation) else "no column is marked as sensitive")
+    if evaluation.is_bare_labels or not (setup.sensitive or evaluation.uses_sensitive):
+        return _unchecked("blind", _BARE_LABELS if evaluation.is_bare_labels else "no column is marked as sensitive")
     reads = "a sensitive column to place people, which the policy forbids" if evaluation.uses_sensitive else ""
     return _check("blind", not reads, f"it reads {reads or 'no sensitive column to place people'}")
 
 
 def _column(evaluation: Evaluation, setup: Setup, column: str) -> Check:
     name = f"forbidden_columns.{column}"
-    if _is_bare_labels(evaluation):
+    if evaluation.is_bare_labels:
         return _unchecked(name, _BARE_LABELS)
     if find_name(tidy(column), features_of(evaluation, setup)):
         return _check(name, False, f"it clusters on {column}, which the policy forbids")
@@ -107,20 +107,21 @@ def _not_looked_for(evaluation: Evaluation, origin: Run, code: str) -> str | Non
     if code not in origin.setup.finding_codes:
         return "the version that made this run did not look for it"
     untested = "this model was not tested for it"
+    # A trial can have a stability score without the examination that raises these findings.
+    is_fitted_and_examined = bool(evaluation.segments) and evaluation.drift is None and not evaluation.is_bare_labels
     needs = {
         "group_disparity": ("disparate_impact" in evaluation.scores, _NO_GROUPS),
         "proxy": ("disparate_impact" in evaluation.scores, _NO_GROUPS),
         "outcome_leak": (any(c.role == "outcome" for c in origin.setup.columns), "no column is named in --outcome"),
         "no_structure": (evaluation.structure is not None, untested),
-        "unstable_cluster": ("cluster_stability" in evaluation.scores, untested),
+        "unstable_cluster": (any(segment.stability is not None for segment in evaluation.segments), untested),
+        "skewed_column": (is_fitted_and_examined, untested),
+        "redundant_columns": (is_fitted_and_examined, untested),
+        "out_of_range": (False, "only `predict` looks for it"),
         "no_gaps": (origin.natural is not None, "this table was not tested for gaps"),
     }
     was_tested, reason = needs.get(code, (True, ""))
     return None if was_tested else reason
-
-
-def _is_bare_labels(evaluation: Evaluation) -> bool:
-    return evaluation.algorithm == "labels" and evaluation.drift is None
 
 
 def _unchecked(name: str, reason: str, bound: float | None = None) -> Check:

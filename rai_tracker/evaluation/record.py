@@ -155,6 +155,11 @@ class Evaluation(Record):
         """Each cluster's rows, by its number."""
         return {number: rows for number, rows in enumerate(self.cluster_sizes) if number not in self.unused_numbers}
 
+    @property
+    def is_bare_labels(self) -> bool:
+        """The clusters were made elsewhere, so nothing is known of what they read."""
+        return self.algorithm == "labels" and self.drift is None
+
     def name_segments(self, names: dict[int, str]) -> None:
         self.segment_names = names
         self.segments = [segment.model_copy(update={"name": names.get(segment.cluster)}) for segment in self.segments]

@@ -12,7 +12,7 @@ from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.tracking.version_tags import model_tags, policy_tags
 from tests.people import people
-from tests.reporting.sample_runs import evaluation, run_of, sweep
+from tests.reporting.sample_runs import evaluation, examined, run_of, sweep
 from tests.running import mlflow_client, rai, refused
 
 POLICY = """# Agreed in March.
@@ -154,6 +154,23 @@ def checks(lines, model):
 def test_a_finding_that_nothing_looked_for_is_not_taken_for_absent(code):
     [check] = checks({"forbidden_findings": [code]}, evaluation())
     assert not check.passed and "cannot be checked" in check.message
+
+
+@pytest.mark.parametrize("code", ["unstable_cluster", "skewed_column", "redundant_columns"])
+def test_a_finding_of_the_examination_is_absent_only_from_a_model_that_was_examined(code):
+    rules, run = Policy(name="p", text="", lines={"forbidden_findings": [code]}), examined()
+    run.setup.finding_codes = [code]
+    assert policy_verdict(rules, run)
+    run.evaluation.segments, run.evaluation.scores["cluster_stability"] = [], 0.3
+    [check] = policy_verdict(rules, run).checks
+    assert not check.passed and "was not tested for it" in check.message
+
+
+def test_a_finding_of_predict_cannot_be_checked():
+    run = examined()
+    run.setup.finding_codes = ["out_of_range"]
+    [check] = policy_verdict(Policy(name="p", text="", lines={"forbidden_findings": ["out_of_range"]}), run).checks
+    assert not check.passed and "only `predict`" in check.message
 
 
 def test_a_forbidden_finding_rejects_a_model():

@@ -91,7 +91,7 @@ def _reading(subject: Subject) -> Answer:
     if evaluation.uses_sensitive:
         detail = "It needs each person's group, which may be unlawful, as in lending, hiring or insurance."
         return Answer(question, "bad", "Yes", detail, f"Whether it is lawful, in your use, to place people by {named}.")
-    if evaluation.algorithm == "labels" and evaluation.drift is None:
+    if evaluation.is_bare_labels:
         return Answer(question, "caution", "Not known", "The segments were made elsewhere, and only scored here.")
     if not columns:
         return Answer(question, "caution", "Not known", "No column was marked as sensitive, so any may have been used.")

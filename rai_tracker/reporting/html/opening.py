@@ -141,7 +141,6 @@ def _reasons_to_refit(subject: Subject) -> Iterator[str]:
     evaluation, origin = subject.evaluation, subject.evaluation.origin
     if subject.findings("drift"):
         yield "The data has changed since it was fitted."
-    yield from (finding.message for finding in subject.findings("out_of_range"))
     if empty := [cluster_title(cluster) for cluster, rows in evaluation.sizes.items() if not rows]:
         yield f"Nobody is placed in {listed(empty, MOST_NAMED)}."
     if origin and subject.findings("group_disparity") and is_fair(before := origin.disparate_impact or 0):
