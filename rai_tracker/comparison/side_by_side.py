@@ -98,7 +98,7 @@ def _unshared_metrics(first: Run, second: Run) -> set[str] | None:
     ours, theirs = one.scoring["metrics"], other.scoring["metrics"]
     alike = (
         one.data_id == other.data_id
-        and one.scoring["space"] == other.scoring["space"]
+        and all(one.scoring.get(part) == other.scoring.get(part) for part in ("space", "columns"))
         and one.config["scoring"]["weights"] == other.config["scoring"]["weights"]
         and all(ours[name] == theirs[name] for name in ours.keys() & theirs.keys())
     )

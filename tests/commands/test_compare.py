@@ -182,3 +182,12 @@ def test_history_and_gate_in_python(swept):
     assert rai_tracker.gate("base", baseline="base:fair")
     verdict = rai_tracker.gate("base:fair", baseline="base", tolerance=0)
     assert not verdict and [check.passed for check in verdict.checks] == [True, False]
+
+
+@pytest.mark.parametrize("flag", [("--weight", "age=5"), ("--transform", "age=rank")])
+def test_scores_under_another_weight_or_transform_are_not_comparable(project, flag):
+    rai(*EVALUATE, "evaluate.repeats=0", "--name", "plain")
+    rai(*EVALUATE, "evaluate.repeats=0", "--name", "treated", *flag)
+    found = rai("compare", "plain", "treated", "--json").json
+    assert found["comparable"] is False and found["runs"][1]["differences"] == {}
+    assert found["runs"][1]["reason"].startswith("another scoring")
