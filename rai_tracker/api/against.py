@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rai_tracker.api.models import load_model
+from rai_tracker.api.models import load_earlier_model
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import OpenTable
 from rai_tracker.comparison.against import against, kept_share, same_ruler, was_repeated
@@ -125,8 +125,7 @@ def _named(request: Request, reference: str, experiment: str, own_key: str | Non
 def _placed(request: Request, holder: Run, table: OpenTable, may_refit: bool) -> np.ndarray:
     if not (files := request.catalog.model(holder)) and not may_refit:
         raise NoComparison("It has no stored model.")
-    # Without this run's table, which a refit would take for the earlier one's.
-    model = Model.from_files(files) if files else load_model(replace(request, data=None, added_columns={}), holder)
+    model = Model.from_files(files) if files else load_earlier_model(request, holder)
     present = [column.name for column in table.prepared.columns]
     if absent := [c for c in (*model.encoder.features, *model.needs_sensitive) if find_name(c, present) is None]:
         raise NoComparison(

@@ -14,7 +14,7 @@ from rai_tracker.algorithms.space import default_params
 from rai_tracker.api.against import Rival, find_rival
 from rai_tracker.api.job import make_job, make_setup
 from rai_tracker.api.like import earlier_segments
-from rai_tracker.api.models import load_model, trusted_config
+from rai_tracker.api.models import load_earlier_model, trusted_config
 from rai_tracker.api.observer import Observer
 from rai_tracker.api.origins import origin_of
 from rai_tracker.api.policies import policy_for, within_policy
@@ -199,7 +199,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     policy, floors = policy_for(request, origin), {}
     if request.settings.output.labels is not None:
         refuse_overwrite(request.settings.output.labels, request.inputs_of(origin))
-    model = load_model(request, origin)
+    model = load_earlier_model(request, origin)
     if request.preset is None:
         config = trusted_config(request, origin, _KEPT_FOR_NEW_DATA)
         request, floors = request.over(config), config["limits"]["at_least"]

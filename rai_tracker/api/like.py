@@ -1,8 +1,6 @@
 """`--like RUN`: placing this table's rows with the earlier model, before any other work."""
 
-from dataclasses import replace
-
-from rai_tracker.api.models import load_model
+from rai_tracker.api.models import load_earlier_model
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import open_table
 from rai_tracker.comparison.references import RELATIVE, model_run, scored
@@ -14,8 +12,7 @@ def earlier_segments(request: Request) -> EarlierSegments | None:
     if (reference := request.settings.like) is None:
         return None
     run = model_run(request.catalog, request.run(_as_first_resolved(request, reference)))
-    # Without this run's table, which a refit would take for the earlier one's.
-    model = load_model(replace(request, data=None), run)
+    model = load_earlier_model(request, run)
     try:
         placed = open_table(request, encoder=model.encoder)
     except DataError as error:

@@ -28,6 +28,16 @@ def load_model(request: Request, run: Run) -> Model:
     return model
 
 
+def load_earlier_model(request: Request, run: Run) -> Model:
+    """For a request with a table of its own, which a refit may use only where the run's cannot be found."""
+    try:
+        return load_model(replace(request, data=None, added_columns={}), run)
+    except RunError:
+        if request.settings.predict.training_file is not None or (request.data is None and not request.added_columns):
+            raise
+    return load_model(request, run)
+
+
 def trusted_config(request: Request, run: Run, sections: Iterable[str]) -> dict[str, Any]:
     assert run.setup is not None
     config = {key: run.setup.config[key] for key in sections}

@@ -126,3 +126,13 @@ def test_rows_given_as_a_parameter_are_used_but_not_logged(project):
     assert adjusted_rand_score(result.labels, KMeans(2, init=points[:2]).fit_predict(standard)) == 1
     stored = b"".join(file.read_bytes() for file in (project / "rai-runs").rglob("*") if file.is_file())
     assert f"{points[0, 0]:.12f}"[:-2].encode() not in stored
+
+
+def test_a_trial_without_a_stored_model_is_refitted_on_its_own_table_and_not_on_the_new_frame(project):
+    search = rai_tracker.sweep("people.csv", id="person", algorithms="kmeans", trials=4, finalists=0, workers=1)
+    first, second, third = (f"{search.name}:{t.number}" for t in search.trials if t.number != search.best.number)
+    new = people(seed=1).head(150)
+    assert len(rai_tracker.evaluate(new, run=first).labels) == 150
+    assert len(rai_tracker.evaluate(new, run=second, training_file="people.csv").labels) == 150
+    carried = rai_tracker.evaluate(new, "kmeans", id="person", sensitive=new.sex.rename("group"), like=third)
+    assert carried.like.run == third
