@@ -16,6 +16,7 @@ from rai_tracker.store.runs import Run
 
 def within_policy(request: Request) -> Request:
     """The request with the policy's lines among its limits."""
+    _check_findings(request.settings.limits.forbidden_findings)
     if request.settings.policy is None:
         return request
     policy = read_policy(request.settings.policy)
@@ -62,6 +63,15 @@ def policy_for(request: Request, run: Run) -> Policy | None:
 
 def _scores(settings: Settings) -> list[str]:
     return ["rai", "min_aspect", *settings.scoring.weights, *settings.metric]
+
+
+def _check_findings(codes: Collection[str]) -> None:
+    """A misspelt one would forbid nothing."""
+    for code in codes:
+        if code not in FINDING_TITLES:
+            raise ConfigError(
+                f"limits.forbidden_findings names {code!r}, which is no finding. {suggestion(code, FINDING_TITLES, 40)}"
+            )
 
 
 def _check_names(policy: Policy, scores: Collection[str]) -> None:

@@ -86,7 +86,7 @@ def _column(evaluation: Evaluation, setup: Setup, column: str) -> Check:
 
 def features_of(evaluation: Evaluation, setup: Setup) -> list[str]:
     """The columns that form the clusters. A sensitive column has a reason only if it is among them."""
-    frozen = {feature["column"] for feature in (evaluation.drift or {}).get("features", ())}
+    frozen = set(evaluation.frozen_features)
     return [
         c.name for c in setup.columns if c.role == "feature" or c.name in frozen or (c.role == "sensitive" and c.reason)
     ]

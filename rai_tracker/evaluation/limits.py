@@ -59,6 +59,7 @@ class Limits:
             *self._of_sizes(evaluation),
             *self._of_floors(evaluation),
             *self._of_findings(evaluation),
+            *self._of_columns(evaluation),
             *undefined,
         ]
         if self.blind and evaluation.uses_sensitive:
@@ -84,6 +85,15 @@ class Limits:
             if code in self.forbidden_findings:
                 message = f"it has the finding {code}, which limits.forbidden_findings rules out"
                 yield Violation(limit="limits.forbidden_findings", reason=code.replace("_", " "), message=message)
+
+    def _of_columns(self, evaluation: Evaluation) -> Iterator[Violation]:
+        """Only a frozen model can break this, as any other is fitted without them."""
+        for column in self.forbidden_columns:
+            from rai_tracker.data.files.cells import find_name, tidy  # It loads pandas, and `--help` does without.
+
+            if find_name(tidy(column), evaluation.frozen_features):
+                message = f"it clusters on {column}, which limits.forbidden_columns rules out"
+                yield Violation(limit="limits.forbidden_columns", reason="forbidden column", message=message)
 
 
 class SizeFigure(NamedTuple):

@@ -160,6 +160,11 @@ class Evaluation(Record):
         """The clusters were made elsewhere, so nothing is known of what they read."""
         return self.algorithm == "labels" and self.drift is None
 
+    @property
+    def frozen_features(self) -> list[str]:
+        """The columns that a frozen model reads. Any other model has none."""
+        return [feature["column"] for feature in (self.drift or {}).get("features", ())]
+
     def name_segments(self, names: dict[int, str]) -> None:
         self.segment_names = names
         self.segments = [segment.model_copy(update={"name": names.get(segment.cluster)}) for segment in self.segments]

@@ -94,6 +94,15 @@ def test_a_frozen_model_is_held_to_the_policy_of_its_run(searched):
     assert "No drift: this is the very table" in rai_tracker.report().read_text()
 
 
+def test_a_frozen_model_that_clusters_on_a_forbidden_column_is_rejected(searched):
+    result = rai_tracker.evaluate(table(), run="ruled", overrides="limits.forbidden_columns=[Age]")
+    assert result.status == "rejected" and [v.limit for v in result.violations] == ["limits.forbidden_columns"]
+
+
+def test_a_misspelt_forbidden_finding_is_refused_without_a_policy_too(searched):
+    assert "Did you mean 'proxy'?" in refused(*SEARCH, "limits.forbidden_findings=[proxi]")
+
+
 def test_a_python_result_holds_its_checks(searched):
     result = rai_tracker.evaluate(table(), "kmeans", sensitive="sex", policy="policy.yaml", params={"n_clusters": 5})
     assert result.status == "rejected" and not result.policy
