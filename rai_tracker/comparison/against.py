@@ -10,7 +10,7 @@ from rai_tracker.comparison.movement import movement
 from rai_tracker.comparison.noise import differences
 from rai_tracker.comparison.references import scored
 from rai_tracker.evaluation.aspects import aggregate
-from rai_tracker.evaluation.limits import UNDEFINED
+from rai_tracker.evaluation.limits import UNDEFINED, breaks
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.progress import Against, Figure, Progress
 from rai_tracker.store.runs import Run
@@ -118,7 +118,7 @@ def _traded_for(run: Run, theirs: Evaluation, own: Evaluation) -> list[str]:
     traded = [
         f"{key} of {floor:g} or more"
         for key, floor in limits["at_least"].items()
-        if (score := theirs.score_of(key)) is not None and score < floor
+        if (score := theirs.score_of(key)) is not None and breaks("at_least", score, floor)
     ]
     barred = {trial.passed_over for trial in run.outcome.trials} if run.outcome else set()
     if own.uses_sensitive and not scored(run).uses_sensitive and (limits.get("blind") or "uses_sensitive" in barred):

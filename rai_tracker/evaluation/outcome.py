@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rai_tracker.evaluation.aspects import Weights
+from rai_tracker.evaluation.limits import breaks
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.repeats import indistinguishable, interval, repeated_evaluations
@@ -48,7 +49,8 @@ def fair_alternative(
     """One that places people without their group if there is one, and then one with the winner's count."""
     if not has_disparity(winner):
         return None
-    fair = (t for t in ranked if t.number != winner.number and t.scores.get("disparate_impact", 0) >= least_impact)
+    others = (trial for trial in ranked if trial.number != winner.number)
+    fair = (t for t in others if not breaks("at_least", t.scores.get("disparate_impact", 0), least_impact))
     if by_score:
         return next(fair, None)
     return min(fair, key=lambda trial: (trial.uses_sensitive, len(trial.sizes) != len(winner.sizes)), default=None)

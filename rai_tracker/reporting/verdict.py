@@ -6,6 +6,7 @@ from typing import Any
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.findings.wording import listed, percent, rounded_down
+from rai_tracker.evaluation.limits import breaks
 from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
@@ -158,7 +159,7 @@ def unproven_disparity_sentence(run: Run) -> str | None:
     if evaluation is None or evaluation.status != "ok" or has_disparity(evaluation):
         return None
     limit = config.get("findings", {}).get("rate_ratio", FOUR_FIFTHS)
-    if (impact := evaluation.scores.get("disparate_impact", limit)) >= limit:
+    if not breaks("at_least", impact := evaluation.scores.get("disparate_impact", limit), limit):
         return None
     return (
         f"Disparate impact is {rounded_down(impact)}, under {limit:g}, but with groups of this size chance could "

@@ -4,13 +4,18 @@ from html import unescape
 
 import pytest
 
+from rai_tracker.evaluation.outcome import fair_alternative
 from rai_tracker.evaluation.record import Finding, Interval
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.terminal.sweep import sweep_lines
-from rai_tracker.reporting.verdict import blind_alternative_sentence, fair_alternative_sentence
+from rai_tracker.reporting.verdict import (
+    blind_alternative_sentence,
+    fair_alternative_sentence,
+    unproven_disparity_sentence,
+)
 from rai_tracker.store.runs import Outcome
-from tests.reporting.sample_runs import evaluation, rejected, sweep
+from tests.reporting.sample_runs import evaluation, rejected, run_of, sweep
 
 DISPARITY = Finding(code="group_disparity", message="Skewed.")
 
@@ -71,3 +76,10 @@ def test_a_model_without_a_sensitive_column_is_named_only_beside_a_winner_with_o
     assert "disparity" not in blind_alternative_sentence(outcome_of(fair, blind))
     assert blind_alternative_sentence(outcome_of(blind, fair, evaluation(1))) is None
     assert blind_alternative_sentence(outcome_of(fair, rejected(0))) is None
+
+
+def test_rates_of_8_and_10_in_a_hundred_meet_the_four_fifths_rule():
+    winner, fair = evaluation(0, findings=[DISPARITY]), evaluation(1, scores={"disparate_impact": 0.08 / 0.1})
+    assert fair.scores["disparate_impact"] < 0.8
+    assert fair_alternative(winner, [winner, fair], 0.8) is fair
+    assert unproven_disparity_sentence(run_of(evaluation=fair)) is None
