@@ -118,6 +118,10 @@ def _score(run: Run, evaluation: Evaluation, key: str) -> float | None:
 
 def _floor(name: str, value: float | None, bound: float, source: str) -> Check:
     passed = value is not None and value >= bound - _ROUNDING
-    found = "undefined" if value is None else f"{value:.3f}"
-    message = f"{found}, {'at or above' if passed else 'under'} {bound:.3f} ({source})"
+    found, decimals = "undefined", 3
+    if value is not None:
+        while not passed and decimals < 12 and round(value, decimals) == round(bound, decimals):
+            decimals += 1
+        found = f"{value:.{decimals}f}"
+    message = f"{found}, {'at or above' if passed else 'under'} {bound:.{decimals}f} ({source})"
     return Check(name=name, value=value, bound=bound, passed=passed, message=message)

@@ -122,6 +122,7 @@ def choice_html(sweep: Run) -> str:
 def _rows(outcome: Outcome, trials: list[Evaluation]) -> Iterator[tuple[str, list[tuple[str, str]]]]:
     """Each figure, with its difference from the winner's."""
     values = objective_values(outcome)
+    keys = {name: key for key, name in _BESIDE.items()}
     figures: dict[str, Callable[[Evaluation], float | None]] = {
         "Disparate impact": lambda trial: trial.scores.get("disparate_impact"),
         "RAI score": lambda trial: trial.rai,
@@ -134,7 +135,7 @@ def _rows(outcome: Outcome, trials: list[Evaluation]) -> Iterator[tuple[str, lis
         figures[name] = partial(_value, key=key)
     for name, figure in figures.items():
         found = list(map(figure, trials))
-        key = name.lower().replace(" ", "_")
+        key = keys.get(name) or name.lower().replace(" ", "_")
         texts = [ABSENT if value is None else figure_text(key, value) for value in found]
         if set(texts) != {ABSENT}:
             # Of the figures as they are printed, so that the reader's own sum agrees.

@@ -1,8 +1,8 @@
 """The sentences on how a run stands against the model before it."""
 
-from rai_tracker.evaluation.findings.wording import listed, percent, rounded_down
+from rai_tracker.evaluation.findings.wording import listed, percent
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import label
+from rai_tracker.reporting.figures import label, score_of
 from rai_tracker.store.progress import Against, Progress
 from rai_tracker.store.runs import Run
 
@@ -70,5 +70,5 @@ def ruler_free_sentence(against: Against, newer: Evaluation) -> str | None:
 
 
 def figure_text(key: str, value: float) -> str:
-    """Disparate impact never rounds up to four fifths."""
-    return rounded_down(value) if key == "disparate_impact" else f"{value:.2f}"
+    """For a figure that is held to no floor of its own."""
+    return score_of(key, value, {})

@@ -4,10 +4,13 @@ from html import unescape
 
 import pytest
 
+from rai_tracker.comparison.history import Step
 from rai_tracker.evaluation.outcome import fair_alternative
 from rai_tracker.evaluation.record import Finding, Interval
+from rai_tracker.reporting.choice import choice_html
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.terminal.runs import history_lines
 from rai_tracker.reporting.terminal.sweep import sweep_lines
 from rai_tracker.reporting.verdict import (
     blind_alternative_sentence,
@@ -83,3 +86,9 @@ def test_rates_of_8_and_10_in_a_hundred_meet_the_four_fifths_rule():
     assert fair.scores["disparate_impact"] < 0.8
     assert fair_alternative(winner, [winner, fair], 0.8) is fair
     assert unproven_disparity_sentence(run_of(evaluation=fair)) is None
+
+
+def test_a_stability_just_under_its_threshold_is_never_rounded_up_to_it():
+    run = sweep_with(outcome_of(evaluation(0, values={"cluster_stability": 0.597})))
+    for text in (choice_html(run), "\n".join(history_lines([Step(run=run)], 1))):
+        assert "0.59" in text and "0.60" not in text

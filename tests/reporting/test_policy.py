@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import rai_tracker
+from rai_tracker.comparison.gate import gate
 from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.policy import Policy
@@ -193,6 +194,8 @@ def test_a_figure_just_under_its_floor_is_not_rounded_up_to_it():
     model = evaluation(rai=0.699996)
     assert "rai is 0.699996, and" in checks({"at_least": {"rai": 0.7}}, model)[0].message
     assert "rai is 0.699996, under" in Limits(at_least={"rai": 0.7}).judged(model).violations[0].message
+    failing = gate(run_of(evaluation=model), {"rai": 0.7}, None, 0, ()).checks[-1]
+    assert failing.message == "0.699996, under 0.700000 (the floor)"
 
 
 def test_a_version_keeps_the_tags_of_earlier_ones_and_all_of_a_long_policy():

@@ -10,7 +10,7 @@ from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import score
-from rai_tracker.reporting.progress import against_sentence
+from rai_tracker.reporting.progress import against_sentence, figure_text
 from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
 from rai_tracker.store.runs import Run, Setup
@@ -82,7 +82,8 @@ def _metric_rows(evaluation: Evaluation, setup: Setup) -> list[list[str]]:
     rows = [["metric", "score", "value"]]
     for name, found in evaluation.scores.items():
         columns = evaluation.by_column.get(name, {})
-        each = ", ".join(f"{column} {part.score:.2f}" for column, part in columns.items()) if len(columns) > 1 else ""
+        parts = [f"{column} {figure_text(name, part.score)}" for column, part in columns.items()]
+        each = ", ".join(parts) if len(parts) > 1 else ""
         weighted = "" if name in setup.scoring["metrics"] else "unweighted"
         rows.append([name, f"{found:.3f}", f"{evaluation.values[name]:.4g}", weighted, each])
     return rows
