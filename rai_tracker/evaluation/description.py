@@ -71,6 +71,14 @@ class Description(Record):
     outcome_counts: list[CountTable] = []
     outcome_means: list[Profile] = []
 
+    @property
+    def main_rules(self) -> dict[int, LeafRule]:
+        """The rule of each cluster's biggest leaf."""
+        firsts: dict[int, LeafRule] = {}
+        for rule in self.rules:
+            firsts.setdefault(rule.cluster, rule)
+        return firsts
+
 
 def cluster_title(cluster: int | str) -> str:
     return {"-1": "Noise", NOISE_NAME: "Noise", POOLED_NAME: "Other clusters"}.get(str(cluster), f"Cluster {cluster}")

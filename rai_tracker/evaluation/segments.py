@@ -18,7 +18,7 @@ from rai_tracker.evaluation.tallies import MOST_CLUSTERS
 
 def segments(clustering: Clustering, description: Description, stability: Mapping[int, float]) -> list[Segment]:
     texts, apart, outcomes = sentences(clustering, description), _set_apart(clustering), _outcomes(description)
-    main_rules = {rule.cluster: rule for rule in reversed(description.rules)}
+    main_rules = description.main_rules
     found = []
     for place, cluster in enumerate(description.clusters):
         if not cluster.name.isdigit():

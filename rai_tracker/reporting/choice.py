@@ -13,6 +13,7 @@ from rai_tracker.reporting.markup import render
 from rai_tracker.reporting.progress import against_sentence, changes_text, figure_text, ruler_free_sentence, signed
 from rai_tracker.reporting.standings import Place, chosen, objective_label, objective_values, places, ranked
 from rai_tracker.reporting.terminal.table import sizes_cell
+from rai_tracker.reporting.verdict import PASSED_OVER
 from rai_tracker.store.runs import Outcome, Run
 
 CHOICE_PAGE = "choice.html"
@@ -23,7 +24,6 @@ _BESIDE = {
     "tree_explainability": "Rule accuracy",
 }
 _LEADERS = 10
-PASSED_OVER = {"merges_segments": "merges natural segments", "uses_sensitive": "reads a sensitive column"}
 
 
 def why_sentence(outcome: Outcome) -> str | None:

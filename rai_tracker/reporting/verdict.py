@@ -12,11 +12,12 @@ from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
-from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.store.runs import Outcome, Run, Setup
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
 FOUR_FIFTHS = 0.8
-_PASSED_OVER: dict[Any, str] = {"merges_segments": "merge segments", "uses_sensitive": "read the group"}
+PASSED_OVER = {"merges_segments": "merges natural segments", "uses_sensitive": "reads a sensitive column"}
+_MANY_PASSED_OVER: dict[Any, str] = {"merges_segments": "merge segments", "uses_sensitive": "read the group"}
 
 
 def headline(run: Run) -> str:
@@ -45,7 +46,7 @@ def trials_sentence(outcome: Outcome) -> str:
     reasons = Counter(trial.violations[0].reason for trial in outcome.trials if trial.violations)
     passed = Counter(trial.passed_over for trial in outcome.trials)
     parts = [f"{statuses['ok'] - passed.total() + passed[None]} could win"]
-    parts += [f"{passed[reason]} {what}" for reason, what in _PASSED_OVER.items() if passed[reason]]
+    parts += [f"{passed[reason]} {what}" for reason, what in _MANY_PASSED_OVER.items() if passed[reason]]
     if statuses["rejected"]:
         why = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
         parts.append(f"{statuses['rejected']} rejected" + f" ({why})" * bool(why))
@@ -90,17 +91,19 @@ def passed_over_sentence(sweep: Run) -> str | None:
     if outcome is None or not (best := outcome.best) or not (top := outcome.highest_score) or not top.passed_over:
         return None
     values = objective_values(outcome)
-    lead = (values[top.number] or 0) - (values[best.number] or 0)
-    why = "merges natural segments" if top.passed_over == "merges_segments" else "reads a sensitive column"
+    lead, why = _printed_gap(values[top.number] or 0, values[best.number] or 0), PASSED_OVER[top.passed_over]
     by = f"{lead:.2f}" if lead >= 0.005 else "under 0.01"
     return f"Passed over: {model_name(top)} scores {by} more, but {why}. It is {shlex.quote(f'{sweep.name}:top')}."
 
 
+def least_kept(setup: Setup | None) -> float:
+    """The `segments_kept` under which a model of this run merges natural segments."""
+    return float((setup.config.get("search", {}) if setup else {}).get("least_kept", LEAST_KEPT))
+
+
 def merged_segments_sentence(sweep: Run) -> str | None:
     """What it cost that no model within the limits keeps the natural segments."""
-    outcome, best, least = sweep.outcome, sweep.evaluation, LEAST_KEPT
-    if sweep.setup is not None:
-        least = sweep.setup.config.get("search", {}).get("least_kept", least)
+    outcome, best, least = sweep.outcome, sweep.evaluation, least_kept(sweep.setup)
     if outcome is None or best is None or (kept := best.scores.get(KEPT, 1)) >= least:
         return None
     keepers = [trial for trial in outcome.trials if trial.scores.get(KEPT, 0) >= least]
@@ -108,10 +111,15 @@ def merged_segments_sentence(sweep: Run) -> str | None:
     sentence = f"The winner merges natural segments: {part}."
     if not keepers:
         return f"{sentence} No trial keeps them."
-    keeper = max(keepers, key=lambda trial: (trial.status == "ok", not trial.uses_sensitive, trial.rai or 0))
+    keeper = max(keepers, key=lambda t: (t.status == "ok", not _is_degenerate(t), not t.uses_sensitive, t.rai or 0))
     why = f", but {keeper.violations[0].message}" if keeper.violations else ""
     why = why or ", but reads a sensitive column" * keeper.uses_sensitive
     return f"{sentence} {model_name(keeper)} keeps them, at RAI {score(keeper.rai)}{why}."
+
+
+def _is_degenerate(trial: Evaluation) -> bool:
+    """Splitting off a few rows scores high, so such a trial's score is no measure of what was given up."""
+    return any(v.limit.endswith(("_cluster_rows", "_cluster_share", "_noise_share")) for v in trial.violations)
 
 
 def blind_alternative_sentence(outcome: Outcome) -> str | None:
@@ -141,10 +149,14 @@ def _against_winner(other: Evaluation, best: Evaluation, outcome: Outcome) -> st
 def _cost(name: str, other: float | None, best: float | None) -> str:
     if other is None or best is None:
         return f"{name} {score(other)}"
-    # The difference of the figures as they are printed, so that the reader's own sum agrees.
-    loss = round(best, 2) - round(other, 2)
+    loss = _printed_gap(best, other)
     difference = f"{abs(loss):.2f} {'below' if loss > 0 else 'above'}" if loss else "level with"
     return f"{name} {other:.2f} ({difference} the winner)"
+
+
+def _printed_gap(first: float, second: float) -> float:
+    """The difference of the figures as they are printed, so that the reader's own sum agrees."""
+    return round(first, 2) - round(second, 2)
 
 
 def sensitive_use_sentence(evaluation: Evaluation) -> str | None:
@@ -185,8 +197,4 @@ def all_findings(run: Run) -> list[Finding]:
 
 
 def main_rules(run: Run) -> dict[int, str]:
-    """The rule of each cluster's biggest leaf."""
-    rules: dict[int, str] = {}
-    for rule in run.description.rules if run.description else []:
-        rules.setdefault(rule.cluster, rule.text)
-    return rules
+    return {cluster: rule.text for cluster, rule in run.description.main_rules.items()} if run.description else {}

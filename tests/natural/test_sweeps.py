@@ -28,7 +28,10 @@ def test_the_winner_keeps_the_segments_and_the_highest_score_is_named(project):
     assert adjusted_rand_score(truth, pd.read_csv("labels.csv").cluster) > 0.95
     assert found["natural"]["clusters"] == len(best["segments"]) == 4
     assert (top["status"], top["passed_over"], best["passed_over"]) == ("ok", "merges_segments", None)
-    assert f"scores {top['rai'] - best['rai']:.2f} more, but merges natural segments. It is s:top." in text
+    assert (
+        f"scores {round(top['rai'], 2) - round(best['rai'], 2):.2f} more, but merges natural segments. It is s:top."
+        in text
+    )
     assert "4 natural segments" in text and all(segment["description"] in text for segment in best["segments"])
     assert len(text.splitlines()) <= 20
 

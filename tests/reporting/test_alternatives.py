@@ -6,7 +6,7 @@ import pytest
 
 from rai_tracker.comparison.history import Step
 from rai_tracker.evaluation.outcome import fair_alternative
-from rai_tracker.evaluation.record import Finding, Interval
+from rai_tracker.evaluation.record import Finding, Interval, Violation
 from rai_tracker.reporting.choice import choice_html
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
@@ -15,6 +15,8 @@ from rai_tracker.reporting.terminal.sweep import sweep_lines
 from rai_tracker.reporting.verdict import (
     blind_alternative_sentence,
     fair_alternative_sentence,
+    merged_segments_sentence,
+    passed_over_sentence,
     unproven_disparity_sentence,
 )
 from rai_tracker.store.runs import Outcome
@@ -92,3 +94,18 @@ def test_a_stability_just_under_its_threshold_is_never_rounded_up_to_it():
     run = sweep_with(outcome_of(evaluation(0, values={"cluster_stability": 0.597})))
     for text in (choice_html(run), "\n".join(history_lines([Step(run=run)], 1))):
         assert "0.59" in text and "0.60" not in text
+
+
+def test_one_gap_in_score_is_given_as_one_figure():
+    best, top = evaluation(0, rai=0.734), evaluation(1, rai=0.736, passed_over="merges_segments")
+    outcome = outcome_of(best, top, highest_score=top, fair_alternative=top)
+    assert "scores 0.01 more" in passed_over_sentence(sweep_with(outcome))
+    assert "0.01 above the winner" in fair_alternative_sentence(outcome)
+
+
+def test_the_cost_of_merging_is_not_taken_from_a_trial_that_splits_off_a_row():
+    floor = Violation(limit="limits.at_least.disparate_impact", reason="low", message="it is unfair")
+    unfair = evaluation(1, rai=0.7, scores={"segments_kept": 1}, status="rejected", violations=[floor])
+    tiny = rejected(3).model_copy(update={"rai": 0.84, "scores": {"segments_kept": 1}})
+    run = sweep_with(outcome_of(evaluation(0, scores={"segments_kept": 0.2}), tiny, unfair))
+    assert merged_segments_sentence(run).endswith("(trial 1) keeps them, at RAI 0.70, but it is unfair.")

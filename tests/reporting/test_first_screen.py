@@ -73,6 +73,12 @@ def test_natural_segments_are_told_from_cuts(natural, apart, verdict):
     assert verdicts(run)[2] == verdict
 
 
+def test_a_winner_that_merges_segments_is_said_to_whatever_its_count():
+    run = examined(3)
+    run.natural, run.evaluation.scores["segments_kept"] = Natural(clusters=3, sizes=[]), 0.0
+    assert verdicts(run)[2] == "No, it merges some"
+
+
 def test_a_record_of_the_first_release_says_what_was_not_tested():
     assert verdicts(sweep())[2:4] == ["Not tested", "Not tested"]
     assert "Mainly: age <= 30" in text_of(report_html(sweep()))

@@ -130,7 +130,7 @@ def _gaps(subject: Subject) -> Answer:
         return Answer(question, "good", "Yes", "A gap in the data separates each one from the others.")
     if natural is not None and natural.clusters > 1:
         found = f"The data has {natural.clusters} natural segments, with gaps between them."
-        if evaluation.passed_over == "merges_segments" or count < natural.clusters:
+        if subject.merges_segments or count < natural.clusters:
             decision = "Whether to accept segments that merge people whom the data sets apart."
             return Answer(question, "caution", "No, it merges some", found, decision)
         if tested or count > natural.clusters:

@@ -41,7 +41,7 @@ class Panel(NamedTuple):
 
 def cards(evaluation: Evaluation, description: Description) -> Iterator[Card]:
     segments = {str(segment.cluster): segment for segment in evaluation.segments}
-    rules = {str(rule.cluster): rule.text for rule in reversed(description.rules)}
+    rules = {str(cluster): rule.text for cluster, rule in description.main_rules.items()}
     total = sum(cluster.rows for cluster in description.clusters)
     telling = [(table.column, *_telling_value(description, table)) for table in description.outcome_counts]
     for at, cluster in enumerate(description.clusters):

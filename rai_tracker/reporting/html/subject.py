@@ -5,6 +5,7 @@ from functools import cached_property
 
 from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.policy_checks import features_of, policy_verdict
+from rai_tracker.evaluation.pick import KEPT
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.reporting import verdict
@@ -59,6 +60,12 @@ class Subject:
     @property
     def is_fair_alternative(self) -> bool:
         return self.outcome is not None and self._is(self.outcome.fair_alternative)
+
+    @property
+    def merges_segments(self) -> bool:
+        """Also of a winner, which is not passed over where no trial keeps them."""
+        kept = self.evaluation.scores.get(KEPT, 1)
+        return self.evaluation.passed_over == "merges_segments" or kept < verdict.least_kept(self.setup)
 
     def findings(self, code: str) -> list[Finding]:
         return [finding for finding in verdict.all_findings(self.run) if finding.code == code]

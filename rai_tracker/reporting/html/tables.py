@@ -10,11 +10,11 @@ from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.figures import ABSENT, label, model_name, number, parameters, score
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
+from rai_tracker.reporting.verdict import PASSED_OVER
 
 COLUMNS_PER_TABLE = 6
 """More would not fit on paper, so a wide table continues in further ones."""
 LEADERS = 10
-PASSED_OVER = {"merges_segments": "merges natural segments", "uses_sensitive": "reads a sensitive column"}
 
 
 class Cell(NamedTuple):
