@@ -138,7 +138,7 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             pick=settings.pick,
             fair_impact=search.fair_impact,
             fair_first=settings.pick.natural and "disparate_impact" in settings.limits.at_least,
-            gives_up=settings.pick.natural and not plan.request.settings.algorithms,
+            rations=settings.pick.natural and not plan.request.settings.algorithms,
         )
         proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
         is_done, rival = _is_done(sweep, plan), Rival()

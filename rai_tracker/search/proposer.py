@@ -32,6 +32,8 @@ from rai_tracker.search.points import OptunaSpace, Point
 _SAMPLER_ATTEMPTS = 4
 _RANDOM_ATTEMPTS = 30
 _FAIR_ATTEMPTS = 4
+_TURN, _HOPELESS_TURN = 14, 50
+"""Past the opening, an algorithm gets one trial in so many; the second, if none of its trials was allowed."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,8 +49,8 @@ class Strategy:
     fair_impact: float = 0.8
     fair_first: bool = False
     """Under a fairness floor, which the plain algorithms seldom meet."""
-    gives_up: bool = False
-    """On an algorithm whose opening trials, and one more, could not win while another's could."""
+    rations: bool = False
+    """The trials of every algorithm but the leader's. A sampler knows no costs, and may dwell on a slow loser."""
 
     def constraints(self, trial: Evaluation) -> dict[str, float]:
         return {"limits": excess(trial), **self.pick.shortfalls(trial)}
@@ -133,8 +135,8 @@ class Proposer:
             yield from self._covering(number)
         if strategy.pick.natural and past_opening >= 0 and past_opening % 3 == 1:
             yield from self._fairer(number)
-        hopeless = self._hopeless(number)
-        yield from (point for point in self._sampled(number) if point.algorithm not in hopeless)
+        spent = self._spent(number)
+        yield from (point for point in self._sampled(number) if point.algorithm not in spent)
         yield from self.space.grid(None)
 
     def _sampled(self, number: int) -> Iterator[Point]:
@@ -146,17 +148,14 @@ class Proposer:
             yield point
         yield from self._random(number, None)
 
-    def _hopeless(self, number: int) -> set[str]:
-        strategy = self._strategy
-        hopeful = {
-            trial.algorithm
-            for trial in self._told
-            if trial.status == "ok" and not strategy.pick.shortfalls(trial).get("uses_sensitive")
-        }
-        if not strategy.gives_up or not hopeful:
+    def _spent(self, number: int) -> set[str]:
+        """The algorithms that have had their share of the trials before this one."""
+        if not self._strategy.rations or not (ranked := self._ranked()):
             return set()
-        tried = Counter(name for earlier, name in self._algorithms_asked.items() if earlier < number)
-        return {name for name, count in tried.items() if count > strategy.opening_trials} - hopeful
+        hopeful = {trial.algorithm for trial in ranked if trial.passed_over != "uses_sensitive"}
+        tried = Counter(name for at, name in self._algorithms_asked.items() if len(self._opening) <= at < number)
+        others = self.space.spaces.keys() - {ranked[0].algorithm}
+        return {name for name in others if tried[name] >= number // (_TURN if name in hopeful else _HOPELESS_TURN)}
 
     def _first_trials(self) -> Iterator[Point]:
         openers = {name: s for name, s in self.space.spaces.items() if s.algorithm.first_trials is not None}
@@ -185,7 +184,8 @@ class Proposer:
         natural = self._dataset.natural
         fewest = natural.max() + 1 if natural is not None and self._strategy.pick.natural else 0
         for count in sorted(count for count in untried if count >= fewest)[:1]:
-            name = next(name for name in (*ranked, *spaces) if count in spaces[name].counts)
+            takers = [name for name in (*ranked, *spaces) if count in spaces[name].counts]
+            name = min(takers, key=self._spent(number).__contains__)
             yield from self._random(number, Point(name, {str(spaces[name].algorithm.count): count}))
 
     def _fairer(self, number: int) -> Iterator[Point]:

@@ -71,3 +71,10 @@ def test_no_leaf_is_a_few_outliers():
 def test_running_out_of_splits_gives_fewer_clusters_and_a_warning():
     with pytest.warns(ConvergenceWarning, match="at 2 of the 3 clusters"):
         assert Rules(3).fit(np.repeat([[0.0], [1.0]], 20, axis=0)).n_clusters_ == 2
+
+
+def test_on_a_wide_table_principal_components_give_the_tree_of_all_axes(monkeypatch):
+    points = make_blobs(1500, 80, centers=5, cluster_std=4, random_state=0)[0]
+    narrowed = Rules(5).fit(points).labels_
+    monkeypatch.setattr("rai_tracker.algorithms.trees.cuts._MOST_ADDITIONS", np.inf)
+    assert adjusted_rand_score(narrowed, Rules(5).fit(points).labels_) > 0.99

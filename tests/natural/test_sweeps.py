@@ -71,3 +71,10 @@ def test_a_sweep_that_continues_ends_as_the_unbroken_one(project):
     rai(*sweep, "--trials", 3, "--name", "broken")
     continued = rai(*sweep, "--trials", 14, "--name", "broken").json
     assert without_ids(continued) == without_ids(rai(*sweep, "--trials", 14, "--name", "whole").json)
+
+
+def test_only_the_column_that_is_skewed_is_called_so(project):
+    table, truth = planted()
+    table.assign(origin=np.where(truth == 0, "a", "b")).to_csv("t.csv", index=False)
+    text = rai("evaluate", "t.csv", "--sensitive", "sex,origin", "--algorithm", "natural").out
+    assert "Skewed by origin (" in text

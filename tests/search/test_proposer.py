@@ -1,3 +1,5 @@
+from collections import Counter
+
 import pytest
 
 from rai_tracker.algorithms.space import search_space
@@ -18,7 +20,7 @@ def quiet():
         yield
 
 
-def new_proposer(*overrides):
+def new_proposer(*overrides, **choices):
     settings = compose(overrides)
     spaces = {
         name: search_space(build_algorithm(name, settings.algorithm[name]), {}, 2, settings.limits.max_clusters)
@@ -31,6 +33,7 @@ def new_proposer(*overrides):
         grid_points=3,
         opening_trials=2,
         coverage_every=settings.search.coverage_every,
+        **choices,
     )
     return Proposer(spaces, prepare(people(), Roles(sensitive=("sex",))).dataset, strategy)
 
@@ -95,3 +98,16 @@ def test_a_small_space_is_exhausted_without_a_repeat(sampler):
     proposer = new_proposer("algorithms=[kmeans,agglomerative]", "limits.max_clusters=6", choices, f"sampler={sampler}")
     made = spelled(proposals(proposer, 60))
     assert len(made) == len(set(made)) == 5 + 5 * 2
+
+
+def test_only_the_leader_gets_more_than_its_share_also_after_a_replay():
+    unbroken = proposals(new_proposer(rations=True), 60)
+    shares = Counter(proposal.point.algorithm for proposal in unbroken[30:])
+    assert shares.pop("dbscan") > 4 >= max(shares.values())
+    assert {p.params.get("n_clusters", p.params.get("n_components")) for p in unbroken} >= set(range(2, 21))
+    assert spelled(proposals(new_proposer(rations=True), 60, unbroken[:41])) == spelled(unbroken)
+
+
+def test_under_a_fairness_floor_the_fair_algorithms_open():
+    made = proposals(new_proposer(fair_first=True), 12)
+    assert [p.point.algorithm.startswith("fair") for p in made] == [False, *[True] * 10, False]

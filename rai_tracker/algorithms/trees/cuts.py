@@ -11,7 +11,7 @@ from rai_tracker.kernels.binned_sums import bin_rows, sum_up_to
 _MOST_BINS, _FEWEST_BINS, _BINS_IN_ALL = 96, 8, 16_384
 _SURVEYED_ROWS = 1000
 _OUTLYING_SHARE = 0.004
-_MOST_ADDITIONS = 10_000
+_MOST_ADDITIONS = 2_500
 """Per row. Past this, the cost is measured along principal components."""
 _COMPONENTS = 32
 

@@ -59,7 +59,8 @@ def fairness_sentence(run: Run, evaluation: Evaluation) -> str | None:
         reading = "places people without it, though it was fitted with it"
     figure = f"(disparate impact {rounded_down(impact)})"
     if has_disparity(evaluation):
-        return f"Skewed by {audited} {figure}; it {reading}."
+        skewed = [f.details.get("column", audited) for f in evaluation.findings if f.code == "group_disparity"]
+        return f"Skewed by {listed(skewed)} {figure}; it {reading}."
     if impact < limit:
         return f"Not shown to be fair by {audited} {figure}, though chance could explain that; it {reading}."
     return f"Fair by {audited} {figure}, and {reading}."
