@@ -112,3 +112,10 @@ def test_the_flags_that_a_finding_gives_mend_it(project, code, blemish):
 def test_a_treatment_that_cannot_apply_stops_a_sweep_before_any_trial(project, flag, cause):
     assert cause in refused("sweep", "people.csv", flag)
     assert not (project / "rai-runs/records.db").exists()
+
+
+def test_a_column_with_a_long_tail_and_extreme_values_is_advised_one_transform(project):
+    table = population().assign(spend=lambda table: np.random.default_rng(0).lognormal(size=len(table)))
+    table.assign(spend=table.spend.mask(table.index == 3, 1e9)).to_csv("t.csv", index=False)
+    flags = {f["code"]: f["details"].get("flags") for f in rai("inspect", "t.csv", "--json").json["findings"]}
+    assert flags["extreme_values"] == flags["skewed_column"] == ["--transform spend=rank"]

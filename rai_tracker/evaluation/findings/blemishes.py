@@ -22,6 +22,14 @@ _MOST_FLAGS = 4
 
 def extreme_findings(dataset: Dataset) -> list[Finding]:
     """These matter whatever the model, as the other rows' differences in that column are lost."""
+    if not (advice := dataset.derive(_drowned)):
+        return []
+    flags = [_transform_flag(name, kind) for name, kind in advice.items()]
+    return [_finding("extreme_values", f"A few extreme values drown out the rest of {_names(advice)}", advice, flags)]
+
+
+def _drowned(dataset: Dataset) -> dict[str, str]:
+    """The columns with extreme values, each with the transform that mends it."""
     advice = {}
     for ruled, mended in _features(dataset):
         if mended.transform and mended.transform.bounds and ruled.transform is None:
@@ -29,10 +37,11 @@ def extreme_findings(dataset: Dataset) -> list[Finding]:
             squares = np.square(numbers - ruled.fill)
             if squares[(numbers < low) | (numbers > high)].sum() > _DROWNING_SHARE * squares.sum():
                 advice[ruled.column] = "clip" if mended.transform.unit is None else "rank"
-    if not advice:
-        return []
-    flags = [f"--transform {shlex.quote(f'{name}={kind}')}" for name, kind in advice.items()]
-    return [_finding("extreme_values", f"A few extreme values drown out the rest of {_names(advice)}", advice, flags)]
+    return advice
+
+
+def _transform_flag(column: str, kind: str) -> str:
+    return f"--transform {shlex.quote(f'{column}={kind}')}"
 
 
 def shaping_findings(dataset: Dataset, clustering: Clustering | None = None) -> list[Finding]:
@@ -53,7 +62,8 @@ def shaping_findings(dataset: Dataset, clustering: Clustering | None = None) -> 
     ]
     if skewed:
         claim = f"{_names(skewed)} {'has a long tail' if len(skewed) == 1 else 'have long tails'}"
-        flags = [f"--transform {shlex.quote(f'{name}=log')}" for name in skewed]
+        # A column takes one transform, so both findings must advise the same.
+        flags = [_transform_flag(name, dataset.derive(_drowned).get(name, "log")) for name in skewed]
         findings.append(_finding("skewed_column", claim, skewed, flags))
     unweighted = {
         mended.column: mended.coordinates(dataset.sample.numbers(mended.column))
