@@ -75,6 +75,9 @@ def fair_alternative_sentence(outcome: Outcome) -> str | None:
         return None
     if fair is None:
         limit = disparity.details.get("limit", FOUR_FIFTHS) if disparity else FOUR_FIFTHS
+        others = (trial for trial in outcome.trials if trial.status == "ok" and trial.number != best.number)
+        if any(not breaks("at_least", trial.scores.get("disparate_impact", 0), limit) for trial in others):
+            return f"No fair alternative: a disparate impact of {limit:g} was reached, but not search.fair_impact."
         return (
             f"No fair alternative: no trial within the limits has a disparate impact of {limit:g} or more. "
             f"Search for one with limits.at_least.disparate_impact={limit:g}."

@@ -109,3 +109,8 @@ def test_the_cost_of_merging_is_not_taken_from_a_trial_that_splits_off_a_row():
     tiny = rejected(3).model_copy(update={"rai": 0.84, "scores": {"segments_kept": 1}})
     run = sweep_with(outcome_of(evaluation(0, scores={"segments_kept": 0.2}), tiny, unfair))
     assert merged_segments_sentence(run).endswith("(trial 1) keeps them, at RAI 0.70, but it is unfair.")
+
+
+def test_a_trial_that_misses_only_a_higher_fair_impact_is_not_denied():
+    best, other = (evaluation(n, scores={"disparate_impact": impact}) for n, impact in enumerate([0.3, 0.85]))
+    assert "0.8 was reached, but not" in fair_alternative_sentence(outcome_of(best, other, findings=[DISPARITY]))
