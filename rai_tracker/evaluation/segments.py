@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+from sklearn.metrics.cluster import contingency_matrix
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, TESTED_ROWS, Terrain, set_apart
@@ -63,9 +64,7 @@ def _set_apart(clustering: Clustering) -> dict[int, bool]:
 
 
 def _are_natural(labels: np.ndarray, natural: np.ndarray, least: float = 0.97) -> bool:
-    codes = np.unique(labels, return_inverse=True)[1]
-    shared = np.zeros((codes.max() + 1, natural.max() + 1))
-    np.add.at(shared, (codes, natural), 1)
+    shared = contingency_matrix(labels, natural)
     return all((shared.max(axis=axis) >= least * shared.sum(axis=axis)).all() for axis in (0, 1))
 
 
