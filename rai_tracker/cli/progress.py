@@ -16,6 +16,7 @@ from rai_tracker.store.runs import Setup
 
 logger = logging.getLogger(__name__)
 _LOG_SECONDS = 15
+_USUAL_NOTES = ("Read as UTF-8 text.", "Columns are separated by ','.")
 
 
 class TerminalObserver(Observer):
@@ -37,7 +38,8 @@ class TerminalObserver(Observer):
 
     def began(self, setup: Setup) -> None:
         for note in setup.notes:
-            logger.info("%s", note)
+            if note not in _USUAL_NOTES:
+                logger.info("%s", note)
 
     def progressed(self, stage: str, done: int = 0, total: int | None = None) -> None:
         if total is None:

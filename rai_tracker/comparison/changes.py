@@ -62,7 +62,10 @@ def _differing(earlier: Run, run: Run) -> dict[str, list[Any]]:
     if "evaluation" in (earlier.kind, run.kind):
         skipped += ["search", "sampler", "objective"]
     if any(config["evaluate"]["model"] is not None for config in (before, after)):
-        skipped += ["data.transform", "data.weight"]  # A frozen model brings its own.
+        skipped += ["data"]  # A frozen model reads and treats the columns in its own way.
+    features = {column.name for column in run.setup.columns if column.role == "feature"}
+    unused = [column.name for column in earlier.setup.columns if column.name not in features]
+    skipped += [f"data.{treatment}.{name}" for treatment in ("transform", "weight") for name in unused]
     groups = {"scoring.name": ("scoring.", "metric."), "objective.name": ("objective.",)}
     implied = tuple(prefix for key, prefixes in groups.items() if key in found for prefix in prefixes)
     return {
@@ -107,7 +110,7 @@ def _models(earlier: Run, run: Run) -> Iterator[str]:
         old, new = ((config["limits"]["min_clusters"], config["limits"]["max_clusters"]) for config in (before, after))
         if earlier.kind != "sweep":
             yield "a sweep"
-        elif set(before["algorithms"]) != set(after["algorithms"]):
+        elif set(before["algorithms"]) != set(after["algorithms"]) and not _follows_from_blind(before, after):
             yield f"searching {_names(after['algorithms'])}"
         if old != new:
             yield f"{' to '.join(map(str, dict.fromkeys(new)))} clusters"
@@ -125,6 +128,15 @@ def _models(earlier: Run, run: Run) -> Iterator[str]:
             yield "fitted again"
         elif not after["algorithms"] and theirs.partition_id != ours.partition_id:
             yield "other labels"
+
+
+def _follows_from_blind(before: dict[str, Any], after: dict[str, Any]) -> bool:
+    blind, seeing = sorted((before, after), key=lambda config: not config["limits"].get("blind"))
+    is_switched = blind["limits"].get("blind") and not seeing["limits"].get("blind")
+    left_out = set(seeing["algorithms"]) ^ set(blind["algorithms"])
+    return bool(is_switched) and all(
+        seeing["algorithm"].get(name, {}).get("groups", "none") != "none" for name in left_out
+    )
 
 
 def _names(names: list[str]) -> str:

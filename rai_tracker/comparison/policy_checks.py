@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from rai_tracker.comparison.gate import Check, Verdict
 from rai_tracker.data.files.cells import find_name, tidy
+from rai_tracker.evaluation.findings.untested import search_failed
 from rai_tracker.evaluation.findings.wording import beside
 from rai_tracker.evaluation.limits import breaks, closest, limited_score, size_figures, unmeasured_because
 from rai_tracker.evaluation.policy import Policy
@@ -106,6 +107,8 @@ def _not_looked_for(evaluation: Evaluation, origin: Run, code: str) -> str | Non
     assert origin.setup is not None
     if code not in origin.setup.finding_codes:
         return "the version that made this run did not look for it"
+    if search_failed(evaluation, code):
+        return "the search for it failed"
     untested = "this model was not tested for it"
     # A trial can have a stability score without the examination that raises these findings.
     is_fitted_and_examined = bool(evaluation.segments) and evaluation.drift is None and not evaluation.is_bare_labels

@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from rai_tracker.evaluation.description import Count, CountTable
+from rai_tracker.evaluation.description import Count, CountTable, Description
 from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN
 
@@ -49,3 +49,15 @@ def _parts(counts: Sequence[Count], whole: int) -> list[Range]:
             low, high = max(low, whole - (most - high)), whole - (least - low)
         ranges.append(Range(low, high, whole))
     return ranges
+
+
+def telling_value(description: Description, table: CountTable) -> tuple[int, Sequence[Range]]:
+    """The place of the rarer of two values, or else of the one whose share differs most; its shares, then overall."""
+    columns = list(zip(*count_ranges(table, [cluster.rows for cluster in description.clusters]), strict=True))
+
+    def interest(at: int) -> float:
+        shares = [share.least / share.of for share in columns[at]]
+        return -shares[-1] if len(columns) == 2 else max(shares) - min(shares)
+
+    at = max(range(len(columns)), key=interest)
+    return at, columns[at]

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
+from rai_tracker.metrics.contingency import jaccard_overlaps
 from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
 from rai_tracker.metrics.settings import CheckedMetric
 
@@ -44,11 +45,7 @@ def _overlaps(sample: Clustering, metric: ClusterStability) -> dict[int, float]:
             again = sample.refit_rows(drawn)[first]
         except ValueError as error:
             raise Undefined(f"the model cannot be refitted on resampled rows: {error}") from error
-        # Noise goes to a last row and column: it counts in the unions, and matches nothing.
-        shared = np.zeros((count + 1, again.max() + 2))
-        np.add.at(shared, (sample.labels[distinct], again), 1)
-        sizes = shared.sum(axis=1)
-        overlap = shared / np.maximum(sizes[:, None] + shared.sum(axis=0) - shared, 1)
-        totals += overlap[:NOISE, :NOISE].max(axis=1, initial=0)
-        times += sizes[:NOISE] > 0
+        own = sample.labels[distinct]
+        totals += jaccard_overlaps(own, again, count, again.max() + 1).max(axis=1, initial=0)
+        times += np.bincount(own[own != NOISE], minlength=count) > 0
     return {int(cluster): float(totals[cluster] / times[cluster]) for cluster in np.flatnonzero(times)}

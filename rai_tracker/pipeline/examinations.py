@@ -1,7 +1,7 @@
 """What is too costly to ask of every trial: once of the table, and once of each model that is chosen."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -55,8 +55,14 @@ def _blemishes(job: Job, clustering: Clustering, evaluation: Evaluation, _: Desc
     return {}, shaping_findings(job.dataset, clustering) if is_on_the_ruler else []
 
 
-OF_A_MODEL: dict[str, Callable[[Job, Clustering, Evaluation, Description], Examined]] = {
-    "The search for blemishes": _blemishes,
-    "Describing the segments": _segments,
-    "The test for structure": _structure,
+class Examination(NamedTuple):
+    examine: Callable[[Job, Clustering, Evaluation, Description], Examined]
+    codes: tuple[str, ...]
+    """Of the findings that it may raise."""
+
+
+OF_A_MODEL = {
+    "The search for blemishes": Examination(_blemishes, ("skewed_column", "redundant_columns")),
+    "Describing the segments": Examination(_segments, ("unstable_cluster",)),
+    "The test for structure": Examination(_structure, ("no_structure",)),
 }

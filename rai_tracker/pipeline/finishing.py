@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from rai_tracker.evaluation.description import Description
+from rai_tracker.evaluation.findings.untested import failed_search
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.segments import with_exact_rules
 from rai_tracker.pipeline.examinations import OF_A_MODEL, Examined
@@ -29,11 +30,12 @@ def finishing(
     """Starts every step, so that workers can share them, and gives the wait for the result."""
     subject = evaluation.algorithm, evaluation.params, labels
     building = start(f"Building the model of {evaluation.title}", _model, *subject) if build else lambda: None
-    examining = [start(what, _examined, what, evaluation, labels, description) for what in OF_A_MODEL]
+    examining = {what: start(what, _examined, what, evaluation, labels, description) for what in OF_A_MODEL}
 
     def finished() -> Finished:
         result, model = evaluation, building()
-        for fields, findings in filter(None, (wait() for wait in examining)):
+        for what, wait in examining.items():
+            fields, findings = wait() or ({}, [failed_search(what, *OF_A_MODEL[what].codes)])
             result = result.model_copy(update=fields | {"findings": [*findings, *result.findings]})
         result = result.model_copy(update={"agreement": model and model.agreement})
         result.segments = with_exact_rules(result.segments, model.leaf_rules() if model else {})
@@ -44,7 +46,7 @@ def finishing(
 
 
 def _examined(job: Job, what: str, evaluation: Evaluation, labels: np.ndarray, description: Description) -> Examined:
-    return OF_A_MODEL[what](
+    return OF_A_MODEL[what].examine(
         job, job.clustering(evaluation.algorithm, evaluation.params, labels), evaluation, description
     )
 

@@ -8,6 +8,7 @@ import numpy as np
 from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Carried, Evaluation, Finding
+from rai_tracker.metrics.contingency import jaccard_overlaps
 
 SAME_SEGMENT = 0.5
 """The Jaccard index from which two sets of people are one segment."""
@@ -27,11 +28,7 @@ class EarlierSegments:
         """For labels that are numbered by size."""
         from scipy.optimize import linear_sum_assignment  # Slow to import, and most runs do without.
 
-        # Noise goes to a last row and column: it counts in the unions, and is never matched.
-        shared = np.zeros((labels.max() + 2, self.first_free + 1))
-        np.add.at(shared, (labels, self.labels), 1)
-        union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-        overlap = (shared / np.maximum(union, 1))[:NOISE, :NOISE]
+        overlap = jaccard_overlaps(labels, self.labels, labels.max() + 1, self.first_free)
         overlap[overlap < SAME_SEGMENT] = 0
         numbers = np.full(len(overlap), NOISE)
         for cluster, segment in zip(*linear_sum_assignment(overlap, maximize=True), strict=True):

@@ -1,23 +1,21 @@
-"""Why a sweep's winner won, and what the other choices gain and cost: as sentences, and as one page."""
+"""One page on a sweep's winner, and on what the other choices gain and cost."""
 
 from collections.abc import Callable, Iterator
 from functools import partial
 
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.findings.wording import listed, percent
-from rai_tracker.evaluation.importances import importances
-from rai_tracker.evaluation.record import ASPECTS, Evaluation, Segment
+from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import ABSENT, label, model_name, score
 from rai_tracker.reporting.markup import render
 from rai_tracker.reporting.progress import against_sentence, changes_text, figure_text, ruler_free_sentence, signed
-from rai_tracker.reporting.standings import Place, chosen, objective_label, objective_values, places, ranked
+from rai_tracker.reporting.reasons import ROLES, natural_sentence, settings_sentence, top_sentence, why_sentence
+from rai_tracker.reporting.standings import chosen, objective_label, objective_values, places, ranked
 from rai_tracker.reporting.terminal.table import sizes_cell
 from rai_tracker.reporting.verdict import PASSED_OVER
 from rai_tracker.store.runs import Outcome, Run
 
 CHOICE_PAGE = "choice.html"
-_ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the highest score", "finalist": "a finalist"}
 _BESIDE = {
     "cluster_stability": "Weakest cluster's stability",
     "outcome_separation": "Outcome separation",
@@ -26,65 +24,12 @@ _BESIDE = {
 _LEADERS = 10
 
 
-def why_sentence(outcome: Outcome) -> str | None:
-    if outcome.best is None:
-        return None
-    rivals = sum(trial.status == "ok" and trial.passed_over is None for trial in outcome.trials)
-    if rivals == 1:
-        return "It is the only trial that could win."
-    if outcome.objective == "pareto":
-        among = f"on the Pareto front, which holds {len(outcome.pareto_front)} of the {rivals} trials that could win"
-    else:
-        among = f"of the {rivals} trials that could win" + ", as a mean over fresh seeds" * bool(outcome.best.confirmed)
-    return f"It has the highest {objective_label(outcome)} {among}."
-
-
-def top_sentence(outcome: Outcome) -> str | None:
-    if (top := outcome.highest_score) is None or top.passed_over is None:
-        return None
-    value = score(objective_values(outcome)[top.number])
-    return (
-        f"The highest, {value}, is that of {model_name(top)}, which {PASSED_OVER[top.passed_over]} and was passed over."
-    )
-
-
-def natural_sentence(run: Run) -> str | None:
-    if run.natural is None:
-        return None
-    if run.natural.clusters == 1:
-        return "No gap was found in the table, so these are cuts through one population."
-    return f"The table has {run.natural.clusters} natural segments."
-
-
-def segment_text(segment: Segment) -> str:
-    return f"{segment.cluster}{f' {segment.name}' if segment.name else ''}: {segment.description}"
-
-
-def settings_sentence(outcome: Outcome) -> str:
-    # Worked out anew, since the shares in a record of release 1.0 are false.
-    if not (shares := importances(outcome.trials, outcome.objective_values)):
-        return "No setting's effect could be told from chance in these trials."
-    named = listed([f"{name} ({percent(share)})" for name, share in shares.items()], 5)
-    return f"Settings that mattered, with their share of the {objective_label(outcome)}'s variance: {named}."
-
-
-def place_sentence(place: Place, trial: Evaluation) -> str:
-    barred = f"; passed over, as it {PASSED_OVER[trial.passed_over]}" if trial.passed_over else ""
-    roles = listed([_ROLES[role] for role in place.roles])
-    return f"Rank {place.rank} of {place.among}" + f": {roles}" * bool(roles) + f"{barred}."
-
-
-def is_tested(evaluation: Evaluation) -> bool:
-    """Costly tests run only on the models that a sweep names, so the others' lack of findings says little."""
-    return evaluation.agreement is not None or evaluation.structure is not None
-
-
 def choice_html(sweep: Run) -> str:
     outcome = sweep.outcome
     assert outcome is not None and outcome.best is not None
     columns: dict[int | None, tuple[str, Evaluation]] = {}
     for role, trial in chosen(outcome).items():
-        columns.setdefault(trial.number, (_ROLES[role].removeprefix("the ").capitalize(), trial))
+        columns.setdefault(trial.number, (ROLES[role].removeprefix("the ").capitalize(), trial))
     progress, standing, values = sweep.progress, places(sweep), objective_values(outcome)
     leaders = [trial for trial in ranked(outcome) if trial.status == "ok"][:_LEADERS]
     return render(

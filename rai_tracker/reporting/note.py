@@ -5,7 +5,9 @@ from collections.abc import Mapping
 
 from rai_tracker.evaluation.description import cluster_title
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.choice import (
+from rai_tracker.reporting.markup import one_line
+from rai_tracker.reporting.progress import against_sentence, changes_text, ruler_free_sentence
+from rai_tracker.reporting.reasons import (
     is_tested,
     natural_sentence,
     place_sentence,
@@ -14,8 +16,6 @@ from rai_tracker.reporting.choice import (
     top_sentence,
     why_sentence,
 )
-from rai_tracker.reporting.markup import one_line
-from rai_tracker.reporting.progress import against_sentence, changes_text, ruler_free_sentence
 from rai_tracker.reporting.standings import Place
 from rai_tracker.store.runs import Run
 

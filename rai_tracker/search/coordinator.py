@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
+from rai_tracker.evaluation.findings.untested import failed_search
 from rai_tracker.evaluation.pick import Pick
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.pipeline.examinations import examine_table
@@ -66,7 +67,12 @@ class Coordinator:
             return stop
         # Whichever trial a user picks must carry these, so they come before the first record.
         searching = self.pool.submit(examine_table)
-        proxies = cache(lambda: awaited(searching, "The search for proxies") or [])
+
+        @cache
+        def proxies() -> list[Finding]:
+            found = awaited(searching, what := "The search for proxies")
+            return [failed_search(what, "proxy")] if found is None else found
+
         while missing or self._running:
             remaining = None if deadline is None else deadline - time.monotonic()
             if remaining is not None and remaining <= 0:

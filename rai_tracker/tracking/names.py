@@ -7,10 +7,11 @@ from dataclasses import asdict
 from rai_tracker.comparison.leaderboard import objective_of
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.choice import PASSED_OVER, is_tested, segment_text
 from rai_tracker.reporting.figures import score
 from rai_tracker.reporting.progress import changes_text, figure_text, verdict_cell
+from rai_tracker.reporting.reasons import is_tested, segment_text
 from rai_tracker.reporting.standings import Place
+from rai_tracker.reporting.verdict import PASSED_OVER
 from rai_tracker.store.runs import Run, Setup
 
 KEY = "rai.key"

@@ -78,3 +78,19 @@ def test_only_the_column_that_is_skewed_is_called_so(project):
     table.assign(origin=np.where(truth == 0, "a", "b")).to_csv("t.csv", index=False)
     text = rai("evaluate", "t.csv", "--sensitive", "sex,origin", "--algorithm", "natural").out
     assert "Skewed by origin (" in text
+
+
+def test_labels_from_elsewhere_are_not_said_to_be_blind(project):
+    table, truth = planted()
+    table.assign(made=truth).to_csv("t.csv", index=False)
+    ran = rai("evaluate", "t.csv", "--sensitive", "sex", "--labels", "made")
+    assert "may have been made with it" in ran.out and "never reads" not in ran.out
+    assert "UTF-8" not in ran.err and "separated" not in ran.err
+
+
+def test_history_says_each_change_once(project):
+    planted()[0].to_csv("t.csv", index=False)
+    sweep = ["sweep", "t.csv", *QUICK, "--trials", 1, "--missing", "x2=99", "--transform", "x1=rank"]
+    rai(*sweep, "--transform", "x0=rank")
+    assert rai(*sweep, "--drop", "x0", "--blind", "--name", "b", "--json").json["changes"] == ["dropped x0", "blind"]
+    assert rai("evaluate", "t.csv", "--model", "b", "--blind", "--json").json["changes"] == ["a frozen model"]

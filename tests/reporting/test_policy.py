@@ -1,6 +1,7 @@
 """--policy, from the file to the registry."""
 
 import contextlib
+import math
 from pathlib import Path
 
 import pytest
@@ -203,3 +204,11 @@ def test_a_version_keeps_the_tags_of_earlier_ones_and_all_of_a_long_policy():
     long = Policy(name="p", text="# why\n" * 1000, lines={"min_clusters": 2})
     tags = policy_tags(long, policy_verdict(long, sweep()))
     assert tags["rai.policy"] + tags["rai.policy.2"] == long.text
+
+
+def test_a_search_for_proxies_that_failed_does_not_pass_for_none(project, monkeypatch):
+    monkeypatch.setattr("rai_tracker.search.coordinator.examine_table", math.sqrt)  # It fails in the worker.
+    Path("p.yaml").write_text("forbidden_findings: [proxy]")
+    flags = ["--sensitive", "sex", "--trials", 1, "--finalists", 0, "--workers", 1, "--policy", "p.yaml", "--json"]
+    [check] = rai("sweep", "people.csv", *flags, status=1).json["policy"]["checks"]
+    assert check["message"] == "proxy cannot be checked, as the search for it failed"

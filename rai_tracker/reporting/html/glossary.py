@@ -142,6 +142,7 @@ FINDING_TITLES = {
     "group_disparity": "Groups are placed unevenly",
     "proxy": "Other columns reveal a sensitive one",
     "no_structure": "The clusters may not be real",
+    "not_tested": "A test could not be made",
     "no_gaps": "No gap was found between segments",
     "unstable_cluster": "Some segments do not come back",
     "outcome_leak": "A column gives the outcome away",

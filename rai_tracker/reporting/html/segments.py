@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rai_tracker.evaluation.count_ranges import Range, count_ranges
+from rai_tracker.evaluation.count_ranges import Range, telling_value
 from rai_tracker.evaluation.description import CountTable, Description, Profile, cluster_title
 from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.record import Evaluation, Segment
@@ -89,15 +89,8 @@ def panels(description: Description) -> list[Panel]:
 
 
 def _telling_value(description: Description, table: CountTable) -> tuple[str, Sequence[Range]]:
-    """The rarer of two values, or else the one whose share differs most. Its share by cluster, then overall."""
-    columns = list(zip(*count_ranges(table, [cluster.rows for cluster in description.clusters]), strict=True))
-
-    def interest(at: int) -> float:
-        shares = [share.least / share.of for share in columns[at]]
-        return -shares[-1] if len(columns) == 2 else max(shares) - min(shares)
-
-    at = max(range(len(columns)), key=interest)
-    return (table.labels[at] if table.labels[at][:1].isalpha() else f"with the value {table.labels[at]}"), columns[at]
+    at, shares = telling_value(description, table)
+    return (table.labels[at] if table.labels[at][:1].isalpha() else f"with the value {table.labels[at]}"), shares
 
 
 def _of_means(profile: Profile, names: list[str]) -> Panel | None:

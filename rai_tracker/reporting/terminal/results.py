@@ -26,7 +26,7 @@ def evaluation_lines(run: Run) -> Iterator[str]:
     yield from opening_lines(run)
     rows = [["model", "RAI", *ASPECT_HEADINGS], [evaluation.title, score(evaluation.rai), *aspect_cells(evaluation)]]
     yield from ["", *aligned(rows), "", *aligned(_metric_rows(evaluation, run.setup)), ""]
-    yield from [*segment_lines(evaluation), ""]
+    yield from [*segment_lines(evaluation, run.description), ""]
     weighted = weighted_metrics(run.setup.config["scoring"]["weights"])
     lacking = {name: reason for name, reason in evaluation.not_applicable.items() if name in weighted}
     for reason in dict.fromkeys(lacking.values()):

@@ -1,8 +1,12 @@
 """A model's segments, and what there is to say of its fairness, as the terminal shows them."""
 
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
+from rai_tracker.evaluation.count_ranges import telling_value
+from rai_tracker.evaluation.description import Description
 from rai_tracker.evaluation.findings.wording import listed, percent, rounded_down, shortened
+from rai_tracker.evaluation.limits import breaks
 from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
 from rai_tracker.reporting import verdict
@@ -13,7 +17,7 @@ from rai_tracker.store.runs import Run
 _MOST_OUTCOMES = 3
 
 
-def segment_lines(evaluation: Evaluation) -> list[str]:
+def segment_lines(evaluation: Evaluation, description: Description | None) -> list[str]:
     """The last column is not cut, as it is the one to read."""
     if not (segments := evaluation.segments):
         return aligned([["", "rows"], *([cluster, f"{rows:,}"] for cluster, rows in evaluation.sizes.items())])
@@ -22,28 +26,21 @@ def segment_lines(evaluation: Evaluation) -> list[str]:
         columns["stability"] = [ABSENT if s.stability is None else rounded_down(s.stability) for s in segments]
     if len({segment.set_apart for segment in segments} - {None}) > 1:
         columns["gap"] = [{True: "yes", False: "no", None: ABSENT}[segment.set_apart] for segment in segments]
-    for outcome in list(segments[0].outcomes)[:_MOST_OUTCOMES]:
-        heading, cells = _outcome_column(outcome, segments)
-        columns[heading] = cells
+    columns |= islice(_outcome_columns(description, segments) if description else (), _MOST_OUTCOMES)
     heads = aligned([[*columns, "|"], *([*row, "|"] for row in zip(*columns.values(), strict=True))])
     who = ["who", *(" ".join(f"{f'{s.name}: ' if s.name else ''}{s.description}".split()) for s in segments)]
     lines = [head[:-1] + text for head, text in zip(heads, who, strict=True)]
     return lines + [f"  and {evaluation.noise_rows:,} rows of noise"] * bool(evaluation.noise_rows)
 
 
-def _outcome_column(outcome: str, segments: Sequence[Segment]) -> tuple[str, list[str]]:
-    """A category is shown by one value: the rarer of two, as that is the event, or else the one that varies most."""
-    found = [segment.outcomes[outcome] for segment in segments]
-    tables = [shares for shares in found if isinstance(shares, dict)]
-    if not tables:
-        return shortened(outcome, 20), [number(mean) for mean in found]
-    known = {label: [s if isinstance(s := t[label], float) else 0.0 for t in tables] for label in tables[0]}
-    if len(known) == 2:
-        label = min(known, key=lambda label: sum(s.rows * x for s, x in zip(segments, known[label], strict=True)))
-    else:
-        label = max(known, key=lambda label: max(known[label]) - min(known[label]))
-    cells = [share if isinstance(share := table[label], str) else percent(share) for table in tables]
-    return f"{shortened(outcome, 20)}={shortened(label, 20)}", cells
+def _outcome_columns(description: Description, segments: Sequence[Segment]) -> Iterator[tuple[str, list[str]]]:
+    for table in description.outcome_counts:
+        label = table.labels[telling_value(description, table)[0]]
+        shares = [found[label] for segment in segments if isinstance(found := segment.outcomes[table.column], dict)]
+        heading = f"{shortened(table.column, 20)}={shortened(label, 20)}"
+        yield heading, [share if isinstance(share, str) else percent(share) for share in shares]
+    for profile in description.outcome_means:
+        yield shortened(profile.column, 20), [number(segment.outcomes[profile.column]) for segment in segments]
 
 
 def fairness_sentence(run: Run, evaluation: Evaluation) -> str | None:
@@ -55,13 +52,15 @@ def fairness_sentence(run: Run, evaluation: Evaluation) -> str | None:
     reading = "never reads it"
     if evaluation.uses_sensitive:
         reading = "reads it to place people, which may be unlawful in some uses"
+    elif evaluation.is_bare_labels:
+        reading = "may have been made with it"
     elif evaluation.fitted_with_sensitive:
         reading = "places people without it, though it was fitted with it"
     figure = f"(disparate impact {rounded_down(impact)})"
     if has_disparity(evaluation):
         skewed = [f.details.get("column", audited) for f in evaluation.findings if f.code == "group_disparity"]
         return f"Skewed by {listed(skewed)} {figure}; it {reading}."
-    if impact < limit:
+    if breaks("at_least", impact, limit):
         return f"Not shown to be fair by {audited} {figure}, though chance could explain that; it {reading}."
     return f"Fair by {audited} {figure}, and {reading}."
 

@@ -33,7 +33,7 @@ def sweep_lines(sweep: Run) -> Iterator[str]:
                 against_sentence(sweep),
             ],
         )
-        yield from ["", *segment_lines(best), ""]
+        yield from ["", *segment_lines(best, sweep.description), ""]
         if outcome.pareto_front:
             yield from [*aligned(_front_rows(outcome)), ""]
         elif len(outcome.best_by_clusters) > 1 and (sweep.natural is None or sweep.natural.clusters == 1):
