@@ -86,7 +86,7 @@ def test_calls_leave_the_caller_as_they_were(project):
     with pytest.raises(rai_tracker.RaiTrackerError, match="ambiguous"):
         search.predict("de.csv")
     assert rai_tracker.compare(search, search.trials[0])["rai"].tolist() == [search.best.rai, search.trials[0].rai]
-    assert "Winner" in search._repr_html_() and "kmeans k=3" in search.best._repr_html_()
+    assert "Winner" in search._repr_html_() and "natural k=3" in search.best._repr_html_()
 
 
 def test_an_unguarded_script_can_sweep_and_telemetry_stays_off(project):

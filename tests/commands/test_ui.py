@@ -1,3 +1,4 @@
+import re
 import socket
 
 import psutil
@@ -21,7 +22,8 @@ def column(page, name):
     rows = cells.evaluate_all(
         "cells => cells.map(cell => [+cell.parentNode.getAttribute('row-index'), cell.innerText])"
     )
-    return [text.strip() for _, text in sorted(rows)]
+    # From MLflow 3.19, the text of a run's name begins with the code of its colour.
+    return [re.sub(r"^#\w{6}\n", "", text.strip()) for _, text in sorted(rows)]
 
 
 def in_sight(page, name):
