@@ -6,6 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from rai_tracker.evaluation.findings.wording import rounded_down
 from rai_tracker.reporting.figures import label, number, score
 
 # XML has no way to write most of these, and the direction overrides could reorder the figures beside a name.
@@ -49,7 +50,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
     finalize=_isolated,
 )
-_TEMPLATES.filters.update(label=label, name=_name, number=number, score=score)
+_TEMPLATES.filters.update(label=label, name=_name, number=number, score=score, rounded_down=rounded_down)
 
 
 def render(template: str, /, **values: Any) -> Markup:

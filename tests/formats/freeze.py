@@ -1,19 +1,20 @@
-"""Make the archive of a store in today's format: `python -m tests.formats.freeze`. Run it once for each format."""
+"""Archive a store and the names of this version: `python -m tests.formats.freeze`. Run it once for each release."""
 
 import contextlib
 import json
 import sqlite3
 import tarfile
 import tempfile
+import tomllib
 from pathlib import Path
 
-from rai_tracker.store.runs import FORMAT_VERSION
 from rai_tracker.tracking.database import relocate
 from tests.formats.names import current_names
 from tests.people import people
 from tests.running import rai, recorded_trials, started, until
 
 HERE = Path(__file__).resolve().parent
+RELEASE = int(tomllib.loads((HERE.parents[1] / "pyproject.toml").read_text())["project"]["version"].partition(".")[0])
 ROLES = ["people.csv", "--sensitive", "sex", "--id", "person"]
 SWEEP = ["sweep", *ROLES, "--workers", "1", "--finalists", "2", "--clusters", "2-4"]
 FINISHED = [*SWEEP, "--name", "finished", "--trials", "9", "--json"]
@@ -32,6 +33,7 @@ def main():
         sweep = rai(*FINISHED, "--save-labels", "labels.csv").json
         rai("register", "finished", "segments", "--alias", "champion")
         rai("evaluate", *ROLES, "--algorithm", "agglomerative", "--clusters", 3, "--name", "ward")
+        rai("name", "ward", 0, "young")
         with started(*UNFINISHED) as process:
             until(lambda: recorded_trials() >= 9 + 3)
             process.kill()
@@ -40,10 +42,10 @@ def main():
         for file in Path("rai-runs").glob("*.db"):
             with contextlib.closing(sqlite3.connect(file)) as database:
                 database.execute("VACUUM")
-        with tarfile.open(HERE / f"store-{FORMAT_VERSION}.tar.xz", "x:xz") as archive:
+        with tarfile.open(HERE / f"store-{RELEASE}.tar.xz", "x:xz") as archive:
             for path in sorted(Path().iterdir()):
                 archive.add(path, filter=anonymous)
-        (HERE / f"names-{FORMAT_VERSION}.json").write_text(json.dumps(current_names(FINISHED), indent=1) + "\n")
+        (HERE / f"names-{RELEASE}.json").write_text(json.dumps(current_names(FINISHED), indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -11,13 +11,12 @@ import mlflow.pyfunc
 import pandas as pd
 import pytest
 
-from rai_tracker.store.runs import FORMAT_VERSION
-from tests.formats.freeze import FINISHED, HERE, UNFINISHED
+from tests.formats.freeze import FINISHED, HERE, RELEASE, UNFINISHED
 from tests.formats.names import current_names
 from tests.running import assert_stores_agree, mlflow_client, rai, recorded_trials
 
 
-@pytest.fixture(params=range(1, FORMAT_VERSION + 1))
+@pytest.fixture(params=range(1, RELEASE + 1))
 def version(request, tmp_path):
     with tarfile.open(HERE / f"store-{request.param}.tar.xz") as archive:
         archive.extractall(tmp_path, filter="data")
@@ -41,8 +40,12 @@ def test_its_runs_open_compare_and_predict(version):
     for reference in ("finished", "ward"):
         rai("predict", reference, "people.csv", "--output", "placed.csv")
         assert pd.read_csv("placed.csv")["cluster"].tolist() == labels
+    assert ("segment" in pd.read_csv("placed.csv")) == (version > 1)
     refitted = rai("predict", "finished:0", "people.csv", "--output", "placed.csv", "--json").json
     assert refitted["cluster_sizes"] == stored["trials"][0]["cluster_sizes"]
+
+    assert rai("gate", "ward", "--baseline", "finished", "--json").json["passed"]
+    assert "3 segments of people.csv" in Path(rai("report", "finished", "--json").json["output"]).read_text("utf-8")
 
     rai("sync")
     client = mlflow_client()

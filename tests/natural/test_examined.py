@@ -119,3 +119,8 @@ def test_a_column_with_a_long_tail_and_extreme_values_is_advised_one_transform(p
     table.assign(spend=table.spend.mask(table.index == 3, 1e9)).to_csv("t.csv", index=False)
     flags = {f["code"]: f["details"].get("flags") for f in rai("inspect", "t.csv", "--json").json["findings"]}
     assert flags["extreme_values"] == flags["skewed_column"] == ["--transform spend=rank"]
+
+
+def test_a_small_count_is_not_said_to_have_a_long_tail():
+    table = population().assign(failures=np.random.default_rng(0).choice(4, 600, p=[0.8, 0.12, 0.05, 0.03]))
+    assert not found(rai_tracker.evaluate(table[["x0", "failures"]], "kmeans", clusters=2), "skewed_column")

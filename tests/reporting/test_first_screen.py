@@ -8,11 +8,12 @@ import pytest
 
 from rai_tracker.evaluation.count_ranges import count_ranges
 from rai_tracker.evaluation.description import CountTable
-from rai_tracker.evaluation.record import Finding, Interval, Natural
+from rai_tracker.evaluation.record import ColumnResult, Finding, Interval, Natural
 from rai_tracker.evaluation.tallies import tally
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.html.subject import Subject
+from rai_tracker.reporting.html.tables import by_column_tables
 from tests.reporting.sample_runs import examined, fair_alternative, frozen, sweep
 
 
@@ -43,7 +44,7 @@ def test_a_winner_gets_an_answer_to_each_question_and_a_decision():
     for words in (
         "The winner of a search: 2 segments",
         "Is it fair by sex? No It fails the four-fifths rule",
-        "or take the fair alternative",
+        "take the fair alternative, or send both back?",
     ):
         assert words in screen
     assert verdicts(with_impact(run, 0.8))[0] == "Yes"
@@ -137,3 +138,18 @@ def test_a_hidden_count_is_shown_as_its_range():
     text = text_of(report_html(run))
     assert "Cluster 0 under 3% (under 5) 98–100% (196 to 200)" in text
     assert "hidden" not in text
+
+
+def test_the_offer_of_a_fair_alternative_names_its_drawbacks():
+    run = examined()
+    fair = run.outcome.fair_alternative
+    fair.uses_sensitive, fair.fitted_with_sensitive, fair.passed_over = False, True, "merges_segments"
+    fair.findings = [Finding(code="unstable_cluster", message="")]
+    assert "But it was built with their group, merges natural segments and is unstable." in first_screen(run)
+
+
+def test_an_outcome_is_no_row_among_the_scores_of_sensitive_columns():
+    run = examined()
+    run.evaluation.by_column["outcome_separation"] = {"left": ColumnResult(value=0.2, score=0.2)}
+    [table] = by_column_tables(Subject(run), ["sex"])
+    assert "Disparate impact" in (names := [row[0].text for row in table.rows]) and "Outcome separation" not in names

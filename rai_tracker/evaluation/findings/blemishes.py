@@ -17,6 +17,8 @@ from rai_tracker.evaluation.record import Finding
 _SHAPING_SHARE = 0.2
 """Of a column's variance between the clusters, from which its blemish matters to them."""
 _DROWNING_SHARE = 0.5
+_FEWEST_TAIL_VALUES = 10
+"""A count from 0 to 3 may be lopsided, but has no tail for a log to shorten."""
 _MOST_FLAGS = 4
 
 
@@ -60,6 +62,7 @@ def shaping_findings(dataset: Dataset, clustering: Clustering | None = None) -> 
         for ruled, mended in features
         if ruled.column in matters and ruled.transform is None and mended.transform and mended.transform.unit
     ]
+    skewed = [name for name in skewed if dataset.sample.table[name].nunique() >= _FEWEST_TAIL_VALUES]
     if skewed:
         claim = f"{_names(skewed)} {'has a long tail' if len(skewed) == 1 else 'have long tails'}"
         # A column takes one transform, so both findings must advise the same.

@@ -46,7 +46,7 @@ def _fitted(subject: Subject, points: list[str]) -> Opening:
         role = f"It {verb} among the {counted(len(outcome.trials), 'model')} tried"
     decision = "Approve this model, or send it back?"
     if outcome and (fair := outcome.fair_alternative) and subject.is_winner:
-        decision = "Approve this model, or take the fair alternative?"
+        decision = "Approve this model, take the fair alternative, or send both back?"
         points = [*points, _offer(subject, fair)]
     elif outcome and subject.is_winner and subject.findings("group_disparity"):
         points = [*points, "The search found no fair alternative. You can ask for one that insists on the rule."]
@@ -60,11 +60,19 @@ def _fitted(subject: Subject, points: list[str]) -> Opening:
 
 
 def _offer(subject: Subject, fair: Evaluation) -> str:
-    reads = "but it reads people's group" if fair.uses_sensitive else "and it places people without their group"
+    codes = {finding.code for finding in fair.findings}
+    drawbacks = {
+        "reads people's group": fair.uses_sensitive,
+        "was built with their group": fair.fitted_with_sensitive and not fair.uses_sensitive,
+        "merges natural segments": fair.passed_over == "merges_segments",
+        "is unstable": "unstable_cluster" in codes,
+        "is no better than arbitrary": "no_structure" in codes,
+    }
+    but = f" But it {listed(found, 5)}." if (found := [text for text, holds in drawbacks.items() if holds]) else ""
     return (
         f"The fair alternative has {counted(len(fair.sizes), 'segment')}, a fairness ratio of "
         f"{subject.figure('disparate_impact', fair.scores.get('disparate_impact'))} and an overall score of "
-        f"{subject.figure('rai', fair.rai)} against {subject.figure('rai', subject.evaluation.rai)}, {reads}. "
+        f"{subject.figure('rai', fair.rai)} against {subject.figure('rai', subject.evaluation.rai)}.{but} "
         f"Its report is {(subject.sweep or subject.run).name}:fair."
     )
 
@@ -118,13 +126,17 @@ def _frozen(subject: Subject, points: list[str]) -> Opening:
     if origin is not None and origin.rai is not None:
         figures = f"{subject.figure('rai', evaluation.rai)} now and {subject.figure('rai', origin.rai)} at the fit"
         lead.append(("Score", f"Its overall score is {figures}, on the measures that both have."))
+    impact = evaluation.scores.get("disparate_impact")
+    if origin is not None and origin.disparate_impact is not None and impact is not None:
+        now, then = (subject.figure("disparate_impact", ratio) for ratio in (impact, origin.disparate_impact))
+        lead.append(("Fairness", f"Its ratio is {now} now and was {then} at the fit."))
     reasons = list(_reasons_to_refit(subject))
     steady = ["The data has not drifted, so a refit has nothing to mend.", *points]
     return Opening(
         f"An existing model checked on new data: {_segments(subject)}",
         f"{which} is applied here unchanged. {_sorting(subject)} Its method is {_method(evaluation)}.",
         lead,
-        "Keep or refit? " + ("Refit: build it again on the new data." if reasons else "It can be kept."),
+        "Keep or refit? " + ("Refit it, by building it again on the new data." if reasons else "It can be kept."),
         [*reasons, *points] if reasons else steady,
     )
 
@@ -134,7 +146,7 @@ def _drift(subject: Subject) -> str:
         return f"Yes, the data has drifted. {found[0].message}"
     if (origin := subject.evaluation.origin) and origin.data_id == subject.evaluation.data_id:
         return "No drift: this is the very table that it was fitted on."
-    return "No drift: neither the columns nor the segments' sizes have changed enough to matter, or to rule out chance."
+    return "No drift: neither the columns nor the segments' sizes have changed enough to matter, or beyond chance."
 
 
 def _reasons_to_refit(subject: Subject) -> Iterator[str]:

@@ -88,7 +88,7 @@ def by_column_tables(subject: Subject, sensitive: Sequence[str]) -> list[Table]:
             for c in columns
         ]
         for metric, results in by_column.items()
-        if results
+        if results.keys() & columns
     ]
     table = Table("Scores for each sensitive column alone", [Cell("Measure"), *map(Cell, columns)], rows)
     return list(_in_parts(table)) if columns else []
