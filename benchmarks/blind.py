@@ -9,7 +9,8 @@ import pandas as pd
 from sklearn.base import clone
 from threadpoolctl import threadpool_limits
 
-from benchmarks.measuring import bank_churners, real_table, seconds
+import rai_tracker
+from benchmarks.measuring import bank_churners, real_table, scratch, seconds
 from rai_tracker.algorithms import FairCentres, FairRules, Rules
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.data.prepare import prepare
@@ -96,6 +97,24 @@ def held_out(table: pd.DataFrame, sensitive: list[str]) -> pd.DataFrame:
     return results.groupby("model", sort=False).agg(["min", "mean", "max"])
 
 
+def swept(table: pd.DataFrame, sensitive: list[str]) -> str:
+    """As a user gets it: the winner of a blind sweep, applied to rows that lack the sensitive columns."""
+    old, new = halves(table, 101)
+    with scratch():
+        floor = ["limits.at_least.disparate_impact=0.85"]
+        search = rai_tracker.sweep(old, sensitive=sensitive, blind=True, clusters=CLUSTERS, overrides=floor)
+        if search.best is None:
+            return "no winner"
+        placed = search.predict(new.drop(columns=sensitive))
+    dataset = prepare(old, Roles(sensitive=tuple(sensitive))).dataset
+    points = dataset.encoder.transform(new).points
+    least = inertia(points, models(0)["k-means"].fit(dataset.points).predict(points))
+    return (
+        f"{search.best.algorithm} {search.best.params}, impact {impact(placed, new[sensitive]):.3f}, "
+        f"inertia {inertia(points, placed) / least:.3f}"
+    )
+
+
 def all_of_adult() -> None:
     adult = pd.read_csv(real_table("adult.csv.gz"))
     points = prepare(adult, Roles(sensitive=("sex",), drop=("fnlwgt", "income"))).dataset.points
@@ -110,3 +129,5 @@ def main() -> None:
             print(f"{title}, over {SPLITS} splits; inertia is over k-means'")
             print(held_out(table, sensitive).round(3).to_string(), flush=True)
         all_of_adult()
+    for title, table, sensitive in cases():
+        print(f"{title}, a blind sweep's winner: {swept(table, sensitive)}", flush=True)
