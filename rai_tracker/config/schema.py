@@ -77,7 +77,9 @@ class Search(Section):
             "natural (the default) keeps segments with gaps apart; score does not.", "--pick RULE", (*SWEEP, "compare")
         ),
     ] = None
-    least_kept: Annotated[Share, Setting("The segments_kept under which a trial is passed over.")] = LEAST_KEPT
+    least_kept: Annotated[Share, Setting("Under this segments_kept or segments_whole, a trial is passed over.")] = (
+        LEAST_KEPT
+    )
     may_read_groups: Annotated[
         Names | None, Setting("Algorithms that may win although they read the group; by default those asked for.")
     ] = None

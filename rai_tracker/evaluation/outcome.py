@@ -19,13 +19,13 @@ def distinct_partitions(ranked: Sequence[Evaluation], count: int) -> list[Evalua
 
 
 def confirmed(finalists: Sequence[Evaluation], objective: Objective, weights: Weights, seeds: int) -> list[Evaluation]:
-    """Finalists that were measured again, with their intervals, the winner first."""
+    """Finalists that were measured again, with their intervals: the winner first, and those passed over last."""
     measured = [
         (finalist, [objective.value(again) or 0.0 for again in repeated_evaluations(finalist, weights, seeds)])
         for finalist in finalists
     ]
     if objective.name != "pareto":  # There the front's highest rai wins.
-        measured.sort(key=lambda pair: -round(sum(pair[1]), 12))
+        measured.sort(key=lambda pair: (pair[0].passed_over is not None, -round(sum(pair[1]), 12)))
     return [
         finalist.model_copy(
             update={"confirmed": interval(values), "tied_with_best": indistinguishable(values, measured[0][1])}

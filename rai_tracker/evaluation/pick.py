@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import Evaluation
 
-KEPT = "segments_kept"
+KEPT, WHOLE = "segments_kept", "segments_whole"
 LEAST_KEPT = 0.95
+_LIFTED_LAST_FIRST = ("uses_sensitive", "merges_segments", "splits_segments")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -22,14 +23,15 @@ class Pick:
         if not self.natural:
             return {}
         reads = trial.uses_sensitive and trial.algorithm not in self.may_read_groups
-        merges = max(0.0, self.least_kept - trial.scores.get(KEPT, 1.0))
-        return {"uses_sensitive": float(reads), "merges_segments": merges}
+        merges, splits = (max(0.0, self.least_kept - trial.scores.get(key, 1.0)) for key in (KEPT, WHOLE))
+        return {"splits_segments": splits, "uses_sensitive": float(reads), "merges_segments": merges}
 
     def marked(self, trials: Sequence[Evaluation], *, lifting: bool = True) -> list[Evaluation]:
-        """The trials with `passed_over`. Where none could win, the rule on segments is lifted first."""
+        """The trials with `passed_over`. Where none could win, rules are lifted: on splits, merges, and the group."""
         broken = [[rule for rule, far in self.shortfalls(trial).items() if far] for trial in trials]
-        within = [rules for rules, trial in zip(broken, trials, strict=True) if trial.status == "ok"]
-        lifted = min(within, key=lambda rules: ("uses_sensitive" in rules, len(rules))) if lifting and within else []
+        within = [rules for rules, trial in zip(broken, trials, strict=True) if lifting and trial.status == "ok"]
+        least = min(within, key=lambda rules: [rule in rules for rule in _LIFTED_LAST_FIRST], default=[])
+        lifted = [*least, "splits_segments"] if least else []
         reasons = [next((rule for rule in reversed(rules) if rule not in lifted), None) for rules in broken]
         return [
             trial.model_copy(update={"passed_over": reason if trial.status == "ok" else None})

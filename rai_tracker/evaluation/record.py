@@ -130,7 +130,7 @@ class Evaluation(Record):
     uses_sensitive: bool = False
     """Whether a sensitive column decides where people are placed."""
     fitted_with_sensitive: bool = False
-    passed_over: Literal["merges_segments", "uses_sensitive"] | None = None
+    passed_over: Literal["merges_segments", "splits_segments", "uses_sensitive"] | None = None
     """Why a trial within the limits could not win."""
     segments: list[Segment] = []
     """Only of a model that was examined: a winner, a fair alternative or an evaluation."""

@@ -7,9 +7,9 @@ import numpy as np
 from sklearn.metrics.cluster import contingency_matrix
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
-from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, TESTED_ROWS, Terrain, set_apart
-from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.own_columns import measured_columns, seen_as
+from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, set_apart
+from rai_tracker.algorithms.natural.survey import terrain_of, tested
+from rai_tracker.data.own_columns import measured_columns
 from rai_tracker.evaluation.count_ranges import count_ranges
 from rai_tracker.evaluation.description import Description
 from rai_tracker.evaluation.record import Segment
@@ -54,23 +54,17 @@ def _set_apart(clustering: Clustering) -> dict[int, bool]:
     # Where the clusters are the natural segments, the search has shown this already, and more keenly.
     if dataset.natural is not None and _are_natural(labels, dataset.natural):
         return dict.fromkeys(np.unique(labels[labels != NOISE]).tolist(), True)
-    rows = dataset.drawn_rows(TESTED_ROWS)
-    numbers, codes, sizes = np.unique(labels if rows is None else labels[rows], return_inverse=True, return_counts=True)
+    numbers, codes, sizes = np.unique(tested(dataset, labels), return_inverse=True, return_counts=True)
     is_tested = (numbers != NOISE) & (sizes >= FEWEST_ROWS)
     if is_tested.sum() < 2:
         return {}
-    apart = set_apart(dataset.derive(_terrain, clustering.seed), codes, np.flatnonzero(is_tested))
+    apart = set_apart(dataset.derive(terrain_of), codes, np.flatnonzero(is_tested))
     return dict(zip(numbers[is_tested].tolist(), apart, strict=True))
 
 
 def _are_natural(labels: np.ndarray, natural: np.ndarray, least: float = 0.97) -> bool:
     shared = contingency_matrix(labels, natural)
     return all((shared.max(axis=axis) >= least * shared.sum(axis=axis)).all() for axis in (0, 1))
-
-
-def _terrain(dataset: Dataset, seed: int) -> Terrain:
-    points, rows = seen_as(dataset, "numbers").points, dataset.drawn_rows(TESTED_ROWS)
-    return Terrain(points if rows is None else points[rows], seed)
 
 
 def _outcomes(description: Description) -> list[dict[str, Any]]:

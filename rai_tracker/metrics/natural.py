@@ -1,25 +1,30 @@
-"""Whether a clustering keeps the natural segments apart."""
+"""Whether a clustering keeps the natural segments apart, and whole."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
+from rai_tracker.algorithms.natural.gaps import largest_uncut
+from rai_tracker.algorithms.natural.survey import terrain_of, tested
+from rai_tracker.data.own_columns import measured_columns
 from rai_tracker.metrics.contingency import contingency
-from rai_tracker.metrics.contract import Measurement, Metric, Situation, clipped
+from rai_tracker.metrics.contract import Measurement, Metric, Situation, Undefined, clipped
 
 
-@dataclass(frozen=True, kw_only=True)
-class SegmentsKept(Metric):
-    """For the worst natural segment, the share of its rows in clusters where it is the majority.
-
-    Noise is no cluster. Splitting a segment costs nothing, so many small clusters score well.
-    """
-
+class _OfNaturalSegments(Metric):
     def obstacle(self, situation: Situation) -> str | None:
         if (natural := situation.dataset.natural) is None:
             return "the table could not be tested for gaps"
         return None if natural.any() else "no gap was found"
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentsKept(_OfNaturalSegments):
+    """For the worst natural segment, the share of its rows in clusters where it is the majority.
+
+    Noise is no cluster. Splitting a segment costs nothing, so many small clusters score well.
+    """
 
     def measure(self, clustering: Clustering) -> Measurement:
         natural, placed = clustering.dataset.natural, clustering.labels != NOISE
@@ -30,4 +35,21 @@ class SegmentsKept(Metric):
         table = contingency(np.unique(clustering.labels[placed], return_inverse=True)[1], natural[placed])
         kept = np.bincount(table.group, weights=table.count * (table.shares > 0.5), minlength=len(sizes))
         worst = float((kept / sizes)[sizes > 0].min())
+        return clipped(worst, worst)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SegmentsWhole(_OfNaturalSegments):
+    """For the worst natural segment, the share of its rows that no border through a crowd cuts off from the rest.
+
+    A split where the rows thin out costs nothing, and nor does merging. It sees only number columns.
+    """
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        dataset = clustering.dataset
+        if dataset.natural is None or not dataset.derive(measured_columns):
+            raise Undefined("there is no number column to look for crowds in")
+        terrain, natural = dataset.derive(terrain_of), tested(dataset, dataset.natural)
+        codes = tested(dataset, clustering.labels) - NOISE
+        worst = min(largest_uncut(terrain, codes * (natural == segment)) for segment in np.unique(natural))
         return clipped(worst, worst)

@@ -16,8 +16,16 @@ from rai_tracker.store.runs import Outcome, Run, Setup
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
 FOUR_FIFTHS = 0.8
-PASSED_OVER = {"merges_segments": "merges natural segments", "uses_sensitive": "reads a sensitive column"}
-_MANY_PASSED_OVER: dict[Any, str] = {"merges_segments": "merge segments", "uses_sensitive": "read the group"}
+PASSED_OVER = {
+    "merges_segments": "merges natural segments",
+    "splits_segments": "cuts through a natural segment",
+    "uses_sensitive": "reads a sensitive column",
+}
+_MANY_PASSED_OVER: dict[Any, str] = {
+    "merges_segments": "merge segments",
+    "splits_segments": "split segments",
+    "uses_sensitive": "read the group",
+}
 
 
 def headline(run: Run) -> str:

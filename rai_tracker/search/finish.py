@@ -49,7 +49,7 @@ class Finish:
         job, store, pick = self.coordinator.job, self.coordinator.store, self.coordinator.pick
         trials = self._trials()
         ranked = self._ranked(trials)
-        contenders = distinct_partitions([trial for trial in ranked if trial.passed_over is None], self.finalists)
+        contenders = distinct_partitions(ranked, self.finalists)
         again = [self._measuring_again(trial, self.seeds) for trial in contenders]
         counts = [self._measuring_stability(trial) for trial in self._counts_to_choose_from(ranked)]
         influence = importances(trials, [self.objective.value(trial) for trial in trials])

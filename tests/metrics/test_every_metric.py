@@ -17,6 +17,7 @@ from tests.metrics.configured import NAMES, clustering_of, dataset_of, metric, p
 RANDOM = {"differential_privacy_loss", "sensitivity_analysis", "tree_explainability"}
 DRAWN_ONCE = {"cluster_stability"}
 """Random, but not measured again under fresh seeds."""
+BY_HALVES_OF_THE_ROWS = {"segments_whole"}
 NEED_TWO_CLUSTERS = {
     "silhouette", "natural_fairness", "davies_bouldin", "dunn", "inter_similarity", "inter_sensitive_similarity"
 }  # fmt: skip
@@ -59,7 +60,7 @@ def test_range_renamed_labels_and_row_order(build, kind):
         measured = build(name).measure(clustering)
         assert_in_range(measured)
         assert numbers(build(name).measure(renamed)) == pytest.approx(numbers(measured), abs=1e-10), name
-        if name not in RANDOM | DRAWN_ONCE:
+        if name not in RANDOM | DRAWN_ONCE | BY_HALVES_OF_THE_ROWS:
             assert numbers(build(name).measure(shuffled)) == pytest.approx(numbers(measured), abs=1e-10), name
 
 
@@ -121,7 +122,7 @@ def left_out(build=metric, families=("partition",), can_refit=True, **data):
 def test_which_metrics_apply():
     of_means = {"inertia", "differential_privacy_loss"}
     of_groups = {name for name in NAMES if Need.GROUPS in metric(name).needs}
-    assert len(NAMES) == 25
+    assert len(NAMES) == 26
     assert len(of_groups) == 11
     assert left_out(families=["partition", "density"]) == left_out(thesis_metric) == set()
     assert left_out(thesis_metric, families=["partition", "density"]) == left_out(thesis_metric, []) == of_means

@@ -1,12 +1,17 @@
 """What is said of a model's segments and of its table's columns."""
 
 import shlex
+from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn.cluster import KMeans
 
 import rai_tracker
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.prepare import prepare
+from rai_tracker.metrics.natural import SegmentsWhole
 from tests.natural.tables import planted, population
 from tests.running import rai, refused
 from tests.shared_data import SHARED_DATA, needs_shared
@@ -124,3 +129,18 @@ def test_a_column_with_a_long_tail_and_extreme_values_is_advised_one_transform(p
 def test_a_small_count_is_not_said_to_have_a_long_tail():
     table = population().assign(failures=np.random.default_rng(0).choice(4, 600, p=[0.8, 0.12, 0.05, 0.03]))
     assert not found(rai_tracker.evaluate(table[["x0", "failures"]], "kmeans", clusters=2), "skewed_column")
+
+
+def test_segments_whole_forgives_a_split_where_the_rows_thin_out_and_no_other():
+    rng = np.random.default_rng(4)
+    truth = rng.integers(3, size=600)
+    table = pd.DataFrame(np.array([[0, 0], [3.4, 0], [0, 12]])[truth] + rng.normal(size=(600, 2))).add_prefix("x")
+    natural = (truth == 2).astype(int)
+
+    def whole(labels):
+        dataset = replace(prepare(table).dataset, natural=natural)
+        return SegmentsWhole().measure(Clustering(dataset=dataset, labels=np.asarray(labels))).score
+
+    assert whole(natural) == whole(np.zeros(600, int)) == whole(np.where(natural, 2, table.x0 > 1.7)) == 1
+    assert whole(natural * (1 + (table.x0 > 0))) == pytest.approx(0.5, abs=0.06)
+    assert whole(2 * natural + np.arange(600) % 2) == pytest.approx(0.5, abs=0.06)

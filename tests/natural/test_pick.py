@@ -10,6 +10,7 @@ KINDS = {
     "merges": {"rai": 0.9, "scores": {"segments_kept": 0.5}},
     "reads": {"rai": 0.8, "uses_sensitive": True},
     "both": {"rai": 0.95, "uses_sensitive": True, "scores": {"segments_kept": 0.0}},
+    "splits": {"rai": 0.7, "scores": {"segments_whole": 0.6}},
     "keeps": {"rai": 0.6, "scores": {"segments_kept": 0.95}},
     "rejected": {"rai": 0.99, "status": "rejected"},
 }
@@ -29,12 +30,18 @@ def test_a_lower_score_wins_over_merging_and_reading():
         ("both", "merges_segments"),
         ("merges", "merges_segments"),
         ("reads", "uses_sensitive"),
+        ("splits", "splits_segments"),
     ]
 
 
 @pytest.mark.parametrize(
     ("names", "winner"),
-    [(["both", "reads", "merges", "rejected"], "merges"), (["both", "reads"], "reads"), (["both"], "both")],
+    [
+        (["merges", "reads", "splits"], "splits"),
+        (["both", "reads", "merges", "rejected"], "merges"),
+        (["both", "reads"], "reads"),
+        (["both"], "both"),
+    ],
 )
 def test_where_none_is_left_the_rule_on_segments_is_lifted_first(names, winner):
     assert ranked(names, natural=True)[0] == (winner, None)
@@ -45,4 +52,4 @@ def test_an_algorithm_that_was_asked_for_may_read_the_group():
 
 
 def test_by_score_none_is_passed_over():
-    assert ranked(KINDS, natural=False) == [(name, None) for name in ("both", "merges", "reads", "keeps")]
+    assert ranked(KINDS, natural=False) == [(name, None) for name in ("both", "merges", "reads", "splits", "keeps")]

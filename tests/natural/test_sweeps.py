@@ -94,3 +94,15 @@ def test_history_says_each_change_once(project):
     rai(*sweep, "--transform", "x0=rank")
     assert rai(*sweep, "--drop", "x0", "--blind", "--name", "b", "--json").json["changes"] == ["dropped x0", "blind"]
     assert rai("evaluate", "t.csv", "--model", "b", "--blind", "--json").json["changes"] == ["a frozen model"]
+
+
+def test_long_segments_stay_whole_unless_more_clusters_are_asked_for(project):
+    rng = np.random.default_rng(0)
+    truth = rng.integers(2, size=600)
+    table = pd.DataFrame({"x": 8 * truth + rng.normal(size=600), "sex": rng.choice(["f", "m"], 600)})
+    along = rng.random((600, 1)) + 0.03 * rng.normal(size=(600, 3))
+    table.join(pd.DataFrame(along).add_prefix("y")).to_csv("t.csv", index=False)
+    found = rai("sweep", "t.csv", *QUICK, "--trials", 6, "--json").json
+    assert len(found["best"]["cluster_sizes"]) == 2 and found["highest_score"]["passed_over"] == "splits_segments"
+    finer = rai("sweep", "t.csv", *QUICK, "--trials", 3, "--clusters", 4, "--json").json["best"]
+    assert (len(finer["cluster_sizes"]), finer["passed_over"]) == (4, None)

@@ -1,9 +1,11 @@
 """The gap test: two clusters are apart if their border is thinner than their middles."""
 
 import math
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.decomposition import PCA
@@ -18,6 +20,7 @@ _SHRINKAGE = 0.05
 _LEAST_EVIDENCE = 3.0
 """Standard errors by which the valley must lie under the peak."""
 _HIGHEST_VALLEY = 0.7
+_HIGHEST_DIP = 0.75
 _MOST_LINKS = 0.6
 _THIN_BORDERS = ((_MOST_LINKS, 5.0), (0.35, 4.0))
 """A share of links, with the standard errors that it needs: more than the valley's, as one row makes several links."""
@@ -142,6 +145,26 @@ def set_apart(terrain: Terrain, codes: np.ndarray, tested: np.ndarray) -> list[b
         is_gap = islands[one] or islands[other] or terrain.border(members[one], members[other]).is_gap
         apart[one, other] = apart[other, one] = is_gap
     return [bool(row.all()) for row in apart]
+
+
+def largest_uncut(terrain: Terrain, codes: np.ndarray) -> float:
+    """The share of one segment's rows that is left when the smaller side of each cut through a crowd is taken away.
+
+    `codes` gives its rows' clusters from 1 up, and 0 to all other rows. A border that is thinner than the middles,
+    though too thick for a gap, is no such cut: overlapping classes meet in one.
+    """
+    sizes = np.bincount(codes)
+    if len(parts := [code for code in range(1, len(sizes)) if sizes[code] >= FEWEST_ROWS]) < 2:
+        return 1.0
+    links = terrain.links(np.where(np.isin(codes, parts), codes, 0))
+    members = {code: np.flatnonzero(codes == code) for code in parts}
+    crowds = DisjointSet(parts)
+    for one, other in sorted(combinations(parts, 2), key=lambda pair: -links[pair]):
+        is_open = links[one, other] and not crowds.connected(one, other)
+        if is_open and terrain.border(members[one], members[other]).level > _HIGHEST_DIP:
+            crowds.merge(one, other)
+    cut_off = sum(sizes[[*crowd]].sum() - sizes[[*crowd]].max() for crowd in crowds.subsets())
+    return 1 - float(cut_off / sizes[1:].sum())
 
 
 def _evidence(more: float, fewer: float) -> float:

@@ -114,6 +114,10 @@ METRIC_ENTRIES = {
         "How much of the worst-kept natural segment lies in clusters of its own.",
         "That the clusters are the natural segments: they may split them.",
     ),
+    "segments_whole": Entry(
+        "How much of the worst-cut natural segment is not split where its rows lie thick.",
+        "That natural segments are kept apart, or that a split is of no use.",
+    ),
     "cluster_stability": Entry(
         "How well the weakest cluster comes back when the model is fitted to resampled rows.",
         "That a gap sets it apart: a cut through one population can fall in the same place every time.",

@@ -1,0 +1,2 @@
+segments_whole:
+  _target_: rai_tracker.metrics.natural.SegmentsWhole

@@ -1,0 +1,18 @@
+"""A dataset's rows as the gap test sees them."""
+
+import numpy as np
+
+from rai_tracker.algorithms.natural.gaps import TESTED_ROWS, Terrain
+from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.own_columns import seen_as
+
+
+def terrain_of(dataset: Dataset) -> Terrain:
+    """For `Dataset.derive`. Every clustering is tested on the same one, whatever its seed."""
+    return Terrain(tested(dataset, seen_as(dataset, "numbers").points), seed=0)
+
+
+def tested(dataset: Dataset, by_row: np.ndarray) -> np.ndarray:
+    """The entries of the terrain's rows."""
+    rows = dataset.drawn_rows(TESTED_ROWS)
+    return by_row if rows is None else by_row[rows]
