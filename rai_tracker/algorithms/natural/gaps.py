@@ -20,7 +20,7 @@ _SHRINKAGE = 0.05
 _LEAST_EVIDENCE = 3.0
 """Standard errors by which the valley must lie under the peak."""
 _HIGHEST_VALLEY = 0.7
-_HIGHEST_DIP = 0.75
+_HIGHEST_DIP, _LEAST_DIP_EVIDENCE = 0.75, 2.0
 _MOST_LINKS = 0.6
 _THIN_BORDERS = ((_MOST_LINKS, 5.0), (0.35, 4.0))
 """A share of links, with the standard errors that it needs: more than the valley's, as one row makes several links."""
@@ -34,6 +34,13 @@ class Border(NamedTuple):
     is_gap: bool
     level: float
     """The border's density over that of the thinner middle: near 1 for a cut through one population."""
+    evidence: float = 0.0
+    """The standard errors by which its valley lies under that middle."""
+
+    @property
+    def is_dip(self) -> bool:
+        """Small clusters settle between chance clumps, so a thin border alone shows little."""
+        return self.level <= _HIGHEST_DIP and self.evidence >= _LEAST_DIP_EVIDENCE
 
 
 class Terrain:
@@ -78,10 +85,11 @@ class Terrain:
         both = np.concatenate(along)
         counts = (np.abs(both[:, None] - [0, 1 / 3, 1 / 2, 2 / 3, 1]) <= 1 / 6).sum(axis=0)
         peak, valley = int(min(counts[0], counts[-1])), int(counts[1:-1].min())
-        is_valley = _evidence(peak, valley) >= _LEAST_EVIDENCE and valley <= _HIGHEST_VALLEY * peak
+        evidence = _evidence(peak, valley)
+        is_valley = evidence >= _LEAST_EVIDENCE and valley <= _HIGHEST_VALLEY * peak
         level = valley / max(peak, 1)
         if self._is_line:
-            return Border(is_valley, level)
+            return Border(is_valley, level, evidence)
         # A bent or thin population has a valley along any straight line, but as many links there as anywhere.
         across = self._links_between(one, other)
         through: float = min(
@@ -94,7 +102,7 @@ class Terrain:
         is_thin = not across or any(
             share <= most and _evidence(through, across) >= least for most, least in _THIN_BORDERS
         )
-        return Border(is_valley and is_thin, (level + share) / 2)
+        return Border(is_valley and is_thin, (level + share) / 2, evidence)
 
     def _fewest_links_within(self, rows: np.ndarray, other: np.ndarray) -> float:
         """Across cuts that follow the border, at even depths into the cluster. A straight one may run along a bend."""
@@ -161,7 +169,7 @@ def largest_uncut(terrain: Terrain, codes: np.ndarray) -> float:
     crowds = DisjointSet(parts)
     for one, other in sorted(combinations(parts, 2), key=lambda pair: -links[pair]):
         is_open = links[one, other] and not crowds.connected(one, other)
-        if is_open and terrain.border(members[one], members[other]).level > _HIGHEST_DIP:
+        if is_open and not terrain.border(members[one], members[other]).is_dip:
             crowds.merge(one, other)
     cut_off = sum(sizes[[*crowd]].sum() - sizes[[*crowd]].max() for crowd in crowds.subsets())
     return 1 - float(cut_off / sizes[1:].sum())
