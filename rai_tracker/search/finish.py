@@ -49,7 +49,10 @@ class Finish:
         job, store, pick = self.coordinator.job, self.coordinator.store, self.coordinator.pick
         trials = self._trials()
         ranked = self._ranked(trials)
-        contenders = distinct_partitions(ranked, self.finalists)
+        # Those passed over fill any free places, except the fair ones, which are slow to refit.
+        contenders = distinct_partitions(
+            [t for t in ranked if not (t.passed_over and t.fitted_with_sensitive)], self.finalists
+        )
         again = [self._measuring_again(trial, self.seeds) for trial in contenders]
         counts = [self._measuring_stability(trial) for trial in self._counts_to_choose_from(ranked)]
         influence = importances(trials, [self.objective.value(trial) for trial in trials])

@@ -135,8 +135,14 @@ class Proposer:
             yield from self._covering(number)
         if strategy.pick.natural and past_opening >= 0 and past_opening % 3 == 1:
             yield from self._fairer(number)
-        spent = self._spent(number)
-        yield from (point for point in self._sampled(number) if point.algorithm not in spent)
+        spent, set_aside = self._spent(number), []
+        for point in self._sampled(number):
+            if point.algorithm in spent:
+                set_aside.append(point)
+            else:
+                yield point
+        hopeful = self._hopeful()
+        yield from sorted((p for p in set_aside if p.algorithm in hopeful), key=lambda p: self._rows(p.algorithm))
         yield from self.space.grid(None)
 
     def _sampled(self, number: int) -> Iterator[Point]:
@@ -152,10 +158,24 @@ class Proposer:
         """The algorithms that have had their share of the trials before this one."""
         if not self._strategy.rations or not (ranked := self._ranked()):
             return set()
-        hopeful = {trial.algorithm for trial in ranked if trial.passed_over != "uses_sensitive"}
+        hopeful = self._hopeful()
         tried = Counter(name for at, name in self._algorithms_asked.items() if len(self._opening) <= at < number)
         others = self.space.spaces.keys() - {ranked[0].algorithm}
         return {name for name in others if tried[name] >= number // (_TURN if name in hopeful else _HOPELESS_TURN)}
+
+    def _hopeful(self) -> set[str]:
+        """Algorithms with a trial within the limits. The slow fair ones count only under a floor: see `_fairer`."""
+        allowed = {trial.algorithm for trial in self._told if trial.status == "ok"}
+        return {n for n in allowed if self._strategy.fair_first or self.space.spaces[n].algorithm.groups == "none"}
+
+    def _rows(self, name: str) -> int:
+        """Those that it is fitted on. Trials that are left over go to the algorithms with the fewest."""
+        return min(len(self._dataset), self.space.spaces[name].algorithm.max_rows or len(self._dataset))
+
+    @property
+    def _natural_count(self) -> int:
+        natural = self._dataset.natural
+        return int(natural.max()) + 1 if natural is not None and self._strategy.pick.natural else 1
 
     def _first_trials(self) -> Iterator[Point]:
         openers = {name: s for name, s in self.space.spaces.items() if s.algorithm.first_trials is not None}
@@ -163,6 +183,10 @@ class Proposer:
             first = space.algorithm.first_trials or {}
             values = self._first_values(name)
             counts = [count for count in space.counts if count <= first.get("max_clusters", count)]
+            # A fair alternative has the winner's count, which natural segments tell beforehand.
+            is_sparing = self._strategy.rations and not self._strategy.fair_first and self._natural_count > 1
+            if is_sparing and space.algorithm.groups != "none" and self._natural_count in space.counts:
+                counts = [self._natural_count]
             for count in counts[: first.get("most")]:
                 yield Point(name, {str(space.algorithm.count): count, **values})
             if not space.counts:
@@ -181,11 +205,10 @@ class Proposer:
         spaces = self.space.spaces
         ranked = [trial.algorithm for trial in self._ranked()]
         untried = {c for s in spaces.values() for c in s.counts if self._counts_asked.get(c, number) >= number}
-        natural = self._dataset.natural
-        fewest = natural.max() + 1 if natural is not None and self._strategy.pick.natural else 0
-        for count in sorted(count for count in untried if count >= fewest)[:1]:
+        for count in sorted(count for count in untried if count >= self._natural_count)[:1]:
             takers = [name for name in (*ranked, *spaces) if count in spaces[name].counts]
-            name = min(takers, key=self._spent(number).__contains__)
+            spent, hopeful = self._spent(number), self._hopeful()
+            name = min(takers, key=lambda name: (name in spent - hopeful, (name in spent) * self._rows(name)))
             yield from self._random(number, Point(name, {str(spaces[name].algorithm.count): count}))
 
     def _fairer(self, number: int) -> Iterator[Point]:

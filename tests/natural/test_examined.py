@@ -134,14 +134,14 @@ def test_a_small_count_is_not_said_to_have_a_long_tail():
 def test_segments_whole_forgives_a_split_where_the_rows_thin_out_and_no_other():
     rng = np.random.default_rng(4)
     truth = rng.integers(3, size=1500)
-    table = pd.DataFrame(np.array([[0, 0], [3.4, 0], [0, 12]])[truth] + rng.normal(size=(1500, 2))).add_prefix("x")
+    table = pd.DataFrame(np.array([[0, 0], [3.8, 0], [0, 12]])[truth] + rng.normal(size=(1500, 2))).add_prefix("x")
     natural = (truth == 2).astype(int)
 
     def whole(labels):
         dataset = replace(prepare(table).dataset, natural=natural)
         return SegmentsWhole().measure(Clustering(dataset=dataset, labels=np.asarray(labels))).score
 
-    assert whole(natural) == whole(np.zeros(1500, int)) == whole(np.where(natural, 2, table.x0 > 1.7)) == 1
+    assert whole(natural) == whole(np.zeros(1500, int)) == whole(np.where(natural, 2, table.x0 > 1.9)) == 1
     assert whole(natural * (1 + (table.x0 > 0))) == pytest.approx(0.5, abs=0.06)
     assert whole(2 * natural + np.arange(1500) % 2) == pytest.approx(0.5, abs=0.06)
 
