@@ -42,6 +42,11 @@ def encoded_as(dataset: Dataset, features: tuple[Feature, ...]) -> Dataset:
 
 
 def _prepared(dataset: Dataset, columns: Columns) -> Dataset:
+    return encoded_as(dataset, dataset.derive(prepared_features, columns))
+
+
+def prepared_features(dataset: Dataset, columns: Columns) -> tuple[Feature, ...]:
+    """For `Dataset.derive`. With `encoded_as`, it gives `seen_as` without keeping a copy of a large table."""
     encoder, names = dataset.encoder, dataset.derive(measured_columns)
     if columns == "numbers" and not names:
         raise ValueError("no feature is a number with three or more values")
@@ -49,7 +54,7 @@ def _prepared(dataset: Dataset, columns: Columns) -> Dataset:
     space = replace(dataset.space, encoding="robust")
     mended = {f.column: f for f in fit_features(values, space, encoder.transforms, encoder.weights)}
     kept = [feature for feature in encoder.encodings if columns == "prepared" or feature.column in mended]
-    return encoded_as(dataset, tuple(mended.get(feature.column, feature) for feature in kept))
+    return tuple(mended.get(feature.column, feature) for feature in kept)
 
 
 def _has_three_values(numbers: np.ndarray) -> bool:

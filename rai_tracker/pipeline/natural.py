@@ -10,7 +10,7 @@ from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.natural.estimator import NaturalSegments
 from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.own_columns import measured_columns, seen_as
+from rai_tracker.data.own_columns import encoded_as, measured_columns, prepared_features
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.record import Natural
 from rai_tracker.kernels.threads import serial_libraries
@@ -24,7 +24,7 @@ def with_natural_segments(
     if len(dataset) < 2 * FEWEST_ROWS or not dataset.derive(measured_columns):
         return dataset, list(algorithms)
     search = NaturalSegments(min_share=limits.min_cluster_share, min_rows=limits.min_cluster_rows, random_state=seed)
-    labels = search.fit_predict(seen_as(dataset, "numbers").points)
+    labels = search.fit_predict(encoded_as(dataset, dataset.derive(prepared_features, "numbers")).points)
     started = [replace(a, estimator=search.restarted()) if a.is_natural else a for a in algorithms]
     return replace(dataset, natural=numbered_by_size(labels)), started
 

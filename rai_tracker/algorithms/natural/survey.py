@@ -4,12 +4,13 @@ import numpy as np
 
 from rai_tracker.algorithms.natural.gaps import TESTED_ROWS, Terrain
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.own_columns import seen_as
+from rai_tracker.data.own_columns import encoded_as, prepared_features
 
 
 def terrain_of(dataset: Dataset) -> Terrain:
     """For `Dataset.derive`. Every clustering is tested on the same one, whatever its seed."""
-    return Terrain(tested(dataset, seen_as(dataset, "numbers").points), seed=0)
+    rows = dataset.take(tested(dataset, np.arange(len(dataset))))
+    return Terrain(encoded_as(rows, dataset.derive(prepared_features, "numbers")).points, seed=0)
 
 
 def tested(dataset: Dataset, by_row: np.ndarray) -> np.ndarray:

@@ -10,7 +10,7 @@ from rai_tracker.algorithms.variance import variance_shares
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.preparation import repeated_quantities
-from rai_tracker.data.own_columns import measured_columns, seen_as
+from rai_tracker.data.own_columns import measured_columns, prepared_features
 from rai_tracker.evaluation.findings.wording import listed, shortened
 from rai_tracker.evaluation.record import Finding
 
@@ -85,7 +85,7 @@ def _features(dataset: Dataset) -> list[tuple[Feature, Feature]]:
     if dataset.space.encoding != "standard" or not dataset.derive(measured_columns):
         return []
     ruled = {feature.column: feature for feature in dataset.encoder.encodings}
-    return [(ruled[mended.column], mended) for mended in seen_as(dataset, "numbers").encoder.encodings]
+    return [(ruled[mended.column], mended) for mended in dataset.derive(prepared_features, "numbers")]
 
 
 def _names(columns: Collection[str]) -> str:
