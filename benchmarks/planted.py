@@ -11,7 +11,7 @@ from benchmarks.measuring import scratch, shared_people
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 
-SEED = 301
+SEED = 101
 COUNTS = range(2, 10)
 
 

@@ -65,7 +65,7 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             env=environment | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
-            process_group=0,  # Ctrl-C is for the coordinator to handle.
+            start_new_session=True,  # Ctrl-C is for the coordinator to handle.
         )
         try:
             self._exchange(tuple(self._packed_job), None, abandoned)

@@ -13,14 +13,10 @@ from typing import Any
 from rai_tracker.errors import cause_of
 
 _PR_SET_PDEATHSIG = 1
-_BELOW_THE_COORDINATOR = 5
-"""Or publishing falls behind, and catches up at the end while the other cores idle."""
 
 
 def serve(parent: int) -> None:
     _end_with(parent)
-    if hasattr(os, "nice"):
-        os.nice(_BELOW_THE_COORDINATOR)
     requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
     # An estimator that prints, or asks for input, must not touch the channel.
     os.dup2(2, 1)
