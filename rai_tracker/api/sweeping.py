@@ -138,7 +138,8 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
             pick=settings.pick,
             fair_impact=search.fair_impact,
             fair_first=settings.pick.natural and "disparate_impact" in settings.limits.at_least,
-            rations=settings.pick.natural and not plan.request.settings.algorithms,
+            # Only these tell whether algorithms were named, as a logged config names them all.
+            rations=settings.pick.natural and not settings.pick.may_read_groups,
         )
         proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
         is_done, rival = _is_done(sweep, plan), Rival()

@@ -74,7 +74,7 @@ def test_every_run_form(swept):
     [
         ("bass", "Did you mean 'base'?"),
         ("base:99", "0 to 25"),
-        ("base:k=19", "It has k=2, k=3"),
+        ("base:k=25", "It has k=2, k=3"),
         ("previous", "no scored run before"),
         ("abcdef", "The most recent are"),
     ],
