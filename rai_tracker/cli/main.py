@@ -75,6 +75,8 @@ def run() -> NoReturn:
         signal.signal(stop, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):
         stream.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    # MLflow logs a database's error, with its traceback, before it raises it to us.
+    logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
     gc.set_threshold(100_000)  # By default, imports and thousands of records spend much of their time being scanned.
     status = main(sys.argv[1:])
     gc.freeze()  # Nor is there any point in a last scan at exit.
