@@ -97,11 +97,15 @@ def prepare(
     # The cells' text can outweigh the points, so it goes before they come.
     del table, conventions, columns
     pa.default_memory_pool().release_unused()
+    frame = pd.DataFrame({name: to_pandas(column) for name, column in values.items()})
+    # So do the numbers, of which the frame has made a copy.
+    values |= {name: frame[name].to_numpy() for name in values if isinstance(values[name], np.ndarray)}
+    pa.default_memory_pool().release_unused()
     points = fitted.encode(values).points
     dataset = Dataset(
         points=points,
         axes=fitted.axes,
-        table=pd.DataFrame({name: to_pandas(column) for name, column in values.items()}),
+        table=frame,
         features=fitted.features,
         outcomes=tuple(column.name for column in reports if column.role == "outcome"),
         groupings=tuple(_grouping(rule, codes, space) for rule, codes in assigned),

@@ -13,6 +13,7 @@ from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing,
 from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Space
+from rai_tracker.data.threads import in_threads
 from rai_tracker.errors import DataError
 
 Role = Literal["feature", "sensitive", "id", "outcome", "dropped"]
@@ -61,7 +62,10 @@ def choose_columns(
     def read(name: str) -> Column:
         return guessed_column(table.columns[name], named, conventions, literal, name in table.indexes)
 
-    chosen = {name: read(name) for name in named.features}
+    def scanned(name: str) -> Cells:
+        return table.columns[name] if name in named.ids else table.columns[name].scanned()
+
+    chosen = {cells.name: read(cells.name) for cells in in_threads(scanned, named.features)}
     # Naming only what would be left out adds to the usual features; naming any ordinary column selects.
     selects = any(
         name not in named.sensitive and not _unfit(column, literal, legacy) for name, column in chosen.items()
@@ -70,7 +74,7 @@ def choose_columns(
         extent = "only the columns named in --feature" if selects else "the usual columns and those named in --feature"
         conventions.notes.append(f"Clustering on {extent}.")
     columns = []
-    for name, cells in table.columns.items():
+    for name, cells in zip(table.columns, in_threads(scanned, table.columns), strict=True):
         if name in named.ids:
             column = id_column(cells)
         elif name in named.sensitive:

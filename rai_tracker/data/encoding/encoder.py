@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Mapping
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any
@@ -22,10 +21,10 @@ from rai_tracker.data.encoding.transforms import Transform
 from rai_tracker.data.files.cells import Cells, find_name, fold, to_arrow
 from rai_tracker.data.files.frames import frame_columns, numbered_repeats, unequal_repeats
 from rai_tracker.data.files.layout import Layout, Precedent
+from rai_tracker.data.threads import THREADS, in_threads
 from rai_tracker.errors import DataError, suggestion
 
 FORMAT = 1
-_THREADS = 2  # Few, as a server may encode many requests at once.
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,8 +84,13 @@ class Encoder:
         """`transform` for columns that are already read."""
         columns = self.slotted(values)
         points = np.empty((columns.rows, len(self.axes)))
-        with ThreadPoolExecutor(_THREADS) as threads:
-            list(threads.map(lambda span: columns.fill(points[span], span), columns.spans))
+
+        def fill(spans: np.ndarray) -> None:
+            for span in spans:
+                columns.fill(points[span], span)
+
+        # Threads that took turns would both clear the pages that their blocks share.
+        list(in_threads(fill, np.array_split(np.array(columns.spans), THREADS)))
         return Encoded(points, columns.adjustments)
 
     def slotted(self, values: Mapping[str, Values]) -> Slotted:

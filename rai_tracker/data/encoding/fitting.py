@@ -49,7 +49,7 @@ def _number(column: str, values: np.ndarray, space: Space, kind: str) -> Feature
     transform = fit_transform("clip" if is_date and kind == "mend" else kind, present)
     fill, offset, scale = -1.0, 0.0, 1.0
     if space.encoding != "thesis":
-        fill = float(np.median(present)) if len(present) else 0.0
+        fill = _median(present) if len(present) else 0.0
         filled = np.where(gaps, fill, numbers) if gaps.any() else numbers
         filled = filled if transform is None else transform.apply(filled)
         offset, scale = (
@@ -58,6 +58,11 @@ def _number(column: str, values: np.ndarray, space: Space, kind: str) -> Feature
     whole = bool((present == np.rint(present)).all())
     axis = Axis(column=column, kind="date" if is_date else "number", offset=offset, scale=scale, whole=whole)
     return Feature(column=column, axes=(axis,), fill=fill, slots={}, transform=transform)
+
+
+def _median(numbers: np.ndarray) -> float:
+    """NumPy's own selects without vector instructions, which takes longer than its sort."""
+    return float(np.sort(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1].mean())
 
 
 def _indicators(column: str, levels: Levels, most: int) -> Feature:

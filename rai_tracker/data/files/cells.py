@@ -5,17 +5,18 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+T = TypeVar("T")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
-_WORTH_PACKING = 5_000
-_FIRST_BYTES = np.array([256**count - 1 for count in range(9)], np.uint64)
+_FEW = 8
 
 
 def tidy(text: str) -> str:
@@ -107,7 +108,8 @@ def trimmed(texts: pa.Array) -> pa.Array:
 def holds_character(texts: pa.Array, characters: str) -> bool:
     """A quick look at the raw bytes for any of these. For a slice, it covers the whole array."""
     content = bytes(texts.buffers()[2] or b"")
-    return any(character.encode() in content for character in characters)
+    # A search for one byte is many times as fast as one for several.
+    return any(sign[0] in content and sign in content for sign in map(str.encode, characters))
 
 
 def holds_digit(texts: pa.Array) -> bool:
@@ -117,20 +119,6 @@ def holds_digit(texts: pa.Array) -> bool:
 
 def distinct_cells(array: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The distinct cells in order of appearance, and each row's among them."""
-    if array.type != pa.string() or array.null_count or len(array) < _WORTH_PACKING:
-        return _dictionary(array)
-    offsets = np.frombuffer(array.buffers()[1], np.int32, len(array) + 1, 4 * array.offset)
-    lengths = np.diff(offsets)
-    content = bytes(memoryview(array.buffers()[2] or b"")[offsets[0] : offsets[-1]])
-    if lengths.max() > 8 or b"\0" in content:
-        return _dictionary(array)
-    # A short text fits in an integer, which is hashed several times as fast.
-    windows = np.ndarray(len(content) + 1, "<u8", content + bytes(8), strides=(1,))
-    words, codes = _dictionary(pa.array(windows[offsets[:-1] - offsets[0]] & _FIRST_BYTES.take(lengths)))
-    return pa.array(words.to_numpy().astype("<u8").view("S8").tolist(), pa.binary()).view(pa.string()), codes
-
-
-def _dictionary(array: pa.Array) -> tuple[pa.Array, np.ndarray]:
     encoded = pc.dictionary_encode(array, null_encoding="encode")
     return encoded.dictionary, encoded.indices.to_numpy()
 
@@ -155,6 +143,13 @@ def plain_numbers(texts: pa.Array) -> np.ndarray | None:
     return values.to_numpy(zero_copy_only=False)
 
 
+class _Kept(cached_property[T]):
+    """Without the lock of Python 3.11, which all instances share, so that columns would wait for each other."""
+
+    def __get__(self, instance: Any, owner: Any = None) -> Any:
+        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
+
+
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Most work is done once per distinct cell: `texts[codes]` is the column."""
@@ -175,14 +170,14 @@ class Cells:
     def holds_dates(self) -> bool:
         return pa.types.is_timestamp(self.array.type)
 
-    @cached_property
+    @_Kept
     def numbers(self) -> np.ndarray | None:
         """The column as float64, if it is typed so or written plainly. Such columns need no distinct cells."""
         if self.holds_numbers:
             return self.array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         return None if self.holds_dates else plain_numbers(self.array)
 
-    @cached_property
+    @_Kept
     def _distinct(self) -> tuple[pa.Array, np.ndarray]:
         return distinct_cells(self.array)
 
@@ -190,13 +185,22 @@ class Cells:
     def codes(self) -> np.ndarray:
         return self._distinct[1]
 
-    @cached_property
+    @_Kept
     def texts(self) -> pa.Array:
         return trimmed(as_text(self._distinct[0]))
 
-    @cached_property
+    @_Kept
     def counts(self) -> np.ndarray:
-        return np.bincount(self.codes, minlength=len(self._distinct[0]))
+        if (size := len(self._distinct[0])) > _FEW:
+            return np.bincount(self.codes, minlength=size)
+        # A comparison takes a tenth of the time of bincount.
+        return np.array([np.count_nonzero(self.codes == code) for code in range(size)], np.intp)
+
+    def scanned(self) -> "Cells":
+        """With its longest pass made. That is one call into Arrow, so a thread that makes it seldom needs the GIL."""
+        if self.numbers is None and not self.holds_dates:
+            _ = self.codes
+        return self
 
     @property
     def is_labelled(self) -> bool:

@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -20,9 +21,11 @@ from rai_tracker.data.files.layout import Layout, Precedent
 from rai_tracker.data.files.separators import find_separator, is_aligned, single_spaced
 from rai_tracker.data.files.table import Batch, check_size
 from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.threads import ahead
 from rai_tracker.errors import DataError, counted
 
 _HEAD_CHARACTERS = 2**21
+_AHEAD_BYTES = 2**24
 
 
 def delimited_batches(
@@ -110,14 +113,16 @@ def _body(
                 ),
                 arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
             ) as reader,
+            closing(ahead(filter(len, reader), max(1, _AHEAD_BYTES // block))) as parts,
         ):
-            for part in filter(len, reader):
-                rows = np.arange(last + 1, last + 1 + len(part) + len(odd))
-                rows = rows[~np.isin(rows, list(odd))][: len(part)]
+            for part in parts:
+                aside = odd.copy()  # The parser goes on adding later rows.
+                rows = np.arange(last + 1, last + 1 + len(part) + len(aside))
+                rows = rows[~np.isin(rows, list(aside))][: len(part)]
                 last, final_cell = int(rows[-1]), part.columns[-1][-1].as_py()
                 filled = (at for at in reversed(range(len(part))) if any(cells[at].as_py() for cells in part.columns))
                 last_filled = next((int(rows[at]) for at in filled), last_filled)
-                _refuse_ragged({row: cells for row, cells in odd.items() if row < last_filled}, source, len(names))
+                _refuse_ragged({row: cells for row, cells in aside.items() if row < last_filled}, source, len(names))
                 _refuse_swallowed_rows(part.columns, rows, separator, source)
                 yield Batch(names=names, arrays=part.columns, rows=rows)
     except pa.ArrowInvalid:

@@ -18,6 +18,7 @@ _REWRITES = (
     (r"^\((\d.*)\)$", r"-\1"),  # Accountants' negatives.
     (r"^(\d.*)-$", r"-\1"),
 )
+_MAY_BE_REWRITTEN = r"[^ -~]|['=($%]|[A-Z]{3}|kr|-$"  # Each rewrite needs one of these, and is slow to compile.
 
 
 def _grammar(mark: str) -> str:
@@ -38,7 +39,7 @@ def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     if mark == "." and (values := plain_numbers(texts)) is not None:
         return values
     values = np.where(flags(pc.match_substring_regex(texts, _INFINITE)), np.inf, np.nan)
-    if pc.match_substring_regex(texts, r"[^\d.,-]|-$").true_count:
+    if pc.match_substring_regex(texts, _MAY_BE_REWRITTEN).true_count:
         for pattern, replacement in _REWRITES:
             texts = pc.replace_substring_regex(texts, pattern, replacement)
     valid = pc.match_substring_regex(texts, _grammar(mark))

@@ -15,7 +15,7 @@ from rai_tracker.errors import DataError
 
 _USUAL = "\t;|,"
 _NAMED = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "pipe": "|", "space": " "}
-_QUOTED = re.compile(r'(?<![^,;\t|\n])"(?:[^"]|"")*"')
+_QUOTED = re.compile(r'"(?<![^,;\t|\n]")(?:[^"]|"")*"')  # The quote comes first, as that is searched for quickly.
 _WORD = re.compile(r'"(?:[^"]|"")*"(?!\S)|\S+')
 _DATE = re.compile(
     r"\d[-/.]\d+[-/.]\d+ \d+:|\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\b.*\d\d|^\d+ \d\d? \d+$", re.I

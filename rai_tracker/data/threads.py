@@ -1,0 +1,46 @@
+"""A second core for work in Arrow, NumPy and hashlib, which release the GIL. Results and errors keep their order."""
+
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import TypeVar
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+THREADS = 2  # Few, as a server may encode many requests at once.
+
+
+def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
+    """`map`, whose first results can be used while the others are worked out."""
+    with ThreadPoolExecutor(THREADS) as pool:
+        yield from pool.map(work, tasks)
+
+
+def ahead(items: Iterator[Result], count: int) -> Generator[Result, None, None]:
+    """The items, of which another thread fetches up to `count` before they are asked for. None may be None."""
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, items, None) for _ in range(count))
+        while (item := coming.popleft().result()) is not None:
+            coming.append(pool.submit(next, items, None))
+            yield item
+
+
+@contextmanager
+def behind(work: Callable[[Task], None]) -> Iterator[Callable[[Task], None]]:
+    """`work`, done by another thread while the caller prepares the next task."""
+    started: list[Future[None]] = []
+
+    def finish() -> None:
+        while started:
+            started.pop().result()
+
+    def start(task: Task) -> None:
+        finish()
+        started.append(pool.submit(work, task))
+
+    with ThreadPoolExecutor(1) as pool:
+        try:
+            yield start
+        finally:
+            finish()
