@@ -2,8 +2,8 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from collections.abc import Collection
+from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,18 +12,19 @@ import pyarrow as pa
 from threadpoolctl import threadpool_limits
 
 from rai_tracker.algorithms.clustering import NOISE
-from rai_tracker.data.chunks import Chunk, read_chunks
+from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.columns.values import Values, is_missing
-from rai_tracker.data.encoding.blocks import Slotted
 from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.sources import Source, source_name
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.threads import ahead, behind
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.prediction.explaining import explanations
 from rai_tracker.prediction.model import Model, group_indicators
 from rai_tracker.prediction.output import table_writer
+from rai_tracker.prediction.placing import placed
 from rai_tracker.prediction.ranges import RangeCheck
 
 CLUSTER = "cluster"
@@ -68,14 +69,15 @@ def predict_file(
         1000, min(100_000, CHUNK_CELLS // (len(model.encoder.axes) if explain else len(model.encoder.readings)))
     )
     with (
-        table_writer(Path(output), parsed=parsed) as write,
-        ThreadPoolExecutor(1) as reader,
+        table_writer(Path(output), parsed=parsed) as writer,
+        behind(writer) as write,
+        closing(ahead(read_chunks(source, options, model.encoder, chunk_rows), 1)) as chunks,
         threadpool_limits(1, "blas"),  # Between these small products, its threads would spin on the reader's core.
     ):
-        for chunk in _one_ahead(read_chunks(source, options, model.encoder, chunk_rows), reader):
+        for chunk in chunks:
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
             slotted, codes = model.encoder.slotted(chunk.values), model.group_codes(chunk.values)
-            labels = _placed(model, slotted, None if ignore_groups else codes)
+            labels = placed(model, slotted, None if ignore_groups else codes)
             tally.add(chunk.values, labels, codes, slotted.adjustments)
             notes += [note for note in chunk.notes if note not in notes]
             added = {CLUSTER: labels, **model.segment_column(labels)}
@@ -86,24 +88,6 @@ def predict_file(
             write(pa.table([*chunk.original.columns, *map(pa.array, added.values())], names=[*kept_names, *added]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
-
-
-def _placed(model: Model, slotted: Slotted, codes: dict[str, np.ndarray] | None) -> np.ndarray:
-    """A block at a time, so that the points never leave the cache."""
-    return np.concatenate(
-        [
-            model.place(points, codes and {name: column[span] for name, column in codes.items()})
-            for span, points in slotted.blocks()
-        ]
-    )
-
-
-def _one_ahead(chunks: Iterator[Chunk], reader: Executor) -> Iterator[Chunk]:
-    """Reading a chunk takes about as long as placing and writing the one before."""
-    coming = reader.submit(next, chunks, None)
-    while (chunk := coming.result()) is not None:
-        coming = reader.submit(next, chunks, None)
-        yield chunk
 
 
 def _clear_of(added: Collection[str], names: list[str]) -> list[str]:

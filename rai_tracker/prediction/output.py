@@ -5,6 +5,7 @@ import csv
 import gzip
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -16,9 +17,11 @@ import pyarrow.parquet as pq
 from rai_tracker.data.files.cells import as_text, distinct_cells, holds_character, simplified
 from rai_tracker.data.files.frames import numbered_repeats
 from rai_tracker.data.files.writing import FORMULA_SIGNS, atomic_output, spreadsheet_safe
+from rai_tracker.data.threads import in_threads
 from rai_tracker.errors import ConfigError
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_PART_ROWS = 4096
 Write = Callable[[pa.Table], None]
 
 
@@ -74,10 +77,19 @@ def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separa
     """Arrow's writer is ten times as fast as Python's, but quotes every text or none, so it gets the plain rows."""
     quoted = [column for column in columns if holds_character(column, f'"\r\n{separator}')]
     if not quoted:
-        plain = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none", batch_size=4096)
-        return arrow_csv.write_csv(pa.table(columns, names=[""] * len(columns)), sink, plain)
+        parts = pa.table(columns, names=[""] * len(columns)).to_batches(_PART_ROWS)
+        return sink.writelines(in_threads(partial(_plain_lines, separator=separator), parts))
     quoting: Any = (
         csv.QUOTE_ALL if any(holds_character(column, "\r") for column in quoted) else csv.QUOTE_MINIMAL
     )  # Python 3.11 leaves a lone \r unquoted.
     writer = csv.writer(codecs.getwriter("utf-8")(sink), delimiter=separator, lineterminator="\n", quoting=quoting)
     writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
+
+
+def _plain_lines(rows: pa.RecordBatch, separator: str) -> pa.Buffer:
+    lines = pa.BufferOutputStream()
+    plain = arrow_csv.WriteOptions(
+        include_header=False, delimiter=separator, quoting_style="none", batch_size=_PART_ROWS
+    )
+    arrow_csv.write_csv(rows, lines, plain)
+    return lines.getvalue()

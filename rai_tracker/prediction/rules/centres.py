@@ -34,7 +34,10 @@ class Centres(Rule):
         return self.centres
 
     def affinities(self, points: np.ndarray, groups: np.ndarray) -> np.ndarray:
-        return 2 * (points @ self.centres.T) - np.square(self.centres).sum(axis=1) - groups @ self.offsets
+        return self.from_products(points @ self.centres.T, groups)
+
+    def from_products(self, products: np.ndarray, groups: np.ndarray) -> np.ndarray:
+        return 2 * products - np.square(self.centres).sum(axis=1) - groups @ self.offsets
 
     def terms(self, points: np.ndarray, groups: np.ndarray, component: int) -> np.ndarray:
         centre = self.centres[component]
