@@ -34,6 +34,10 @@ class Unreachable(TrackingError):
     """MLflow does not answer."""
 
 
+class ExperimentDeleted(TrackingError):
+    """MLflow keeps its name reserved."""
+
+
 class RunError(RaiTrackerError):
     """A RUN reference is unknown or ambiguous, or the run cannot do what was asked."""
 
@@ -42,6 +46,10 @@ def keep_secret(variable: str) -> None:
     """From now on, this environment variable's value is starred out as well."""
     if variable not in _SECRET_VARIABLES:
         _SECRET_VARIABLES.append(variable)
+
+
+def secret_variables() -> list[str]:
+    return list(_SECRET_VARIABLES)
 
 
 def secret_variable_in(text: str) -> str | None:

@@ -11,6 +11,7 @@ from sklearn.neighbors import NearestNeighbors
 from rai_tracker.algorithms.algorithm import Dimension
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.errors import ConfigError
+from rai_tracker.kernels.threads import serial_libraries
 
 _PROBES = 1_000
 _MOST_ROWS = 50_000
@@ -57,6 +58,7 @@ def _neighbour_distances(dataset: Dataset, rows: int, rank: int, metric: str, qu
     return np.where(column > 0, distances[np.arange(len(column)), column], 1.5 * quantile * distances[:, min(1, last)])
 
 
+@serial_libraries()  # The workers have the other cores.
 def _nearest_distinct_rows(dataset: Dataset, rows: int, count: int, metric: str) -> tuple[np.ndarray, np.ndarray]:
     """For some probe rows: the distances to the nearest distinct rows, and how many rows lie within each."""
     distinct, copies = np.unique(_drawn_points(dataset, rows), axis=0, return_counts=True)

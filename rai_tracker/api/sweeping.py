@@ -29,6 +29,7 @@ from rai_tracker.store.locks import coordinating
 from rai_tracker.store.provenance import git_state, stamp
 from rai_tracker.store.runs import Run, Setup
 from rai_tracker.store.store import Store
+from rai_tracker.tracking.publisher import Publisher
 
 
 class SweepInterrupted(KeyboardInterrupt):
@@ -119,7 +120,6 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
         from rai_tracker.search.finish import Finish
         from rai_tracker.search.proposer import Proposer, Strategy, quiet_optuna
         from rai_tracker.search.study import StudyMirror, check_study_name, open_storage
-        from rai_tracker.tracking.publisher import Publisher
 
         cleanup.enter_context(quiet_optuna())
         storage = open_storage(store.root, settings.execution.storage)

@@ -5,7 +5,7 @@ import logging
 import signal
 import sys
 from importlib import import_module
-from typing import NoReturn
+from typing import NamedTuple, NoReturn
 
 import click
 
@@ -41,13 +41,20 @@ class _Notes(logging.Handler):
         print(f"{prefix}: {printable(without_secrets(record.getMessage()))}", file=sys.stderr, flush=True)
 
 
-def main(arguments: list[str]) -> int:
+class _Call(NamedTuple):
+    arguments: list[str]
+    owns_process: bool
+    """No other program's code has run in it."""
+
+
+def main(arguments: list[str], *, owns_process: bool = False) -> int:
     """Run a command and give its exit status."""
     logger, notes = logging.getLogger("rai_tracker"), _Notes()
     logger.addHandler(notes)
     logger.setLevel(logging.INFO)
     try:
-        return int(cli.main(arguments, prog_name="rai-tracker", standalone_mode=False, obj=arguments) or 0)
+        call = _Call(arguments, owns_process)
+        return int(cli.main(arguments, prog_name="rai-tracker", standalone_mode=False, obj=call) or 0)
     except click.exceptions.NoArgsIsHelpError as error:
         error.show()
         return BAD_INPUT
@@ -78,6 +85,6 @@ def run() -> NoReturn:
     # MLflow logs a database's error, with its traceback, before it raises it to us.
     logging.getLogger("mlflow.store.db.utils").addFilter(lambda record: not record.exc_info)
     gc.set_threshold(100_000)  # By default, imports and thousands of records spend much of their time being scanned.
-    status = main(sys.argv[1:])
+    status = main(sys.argv[1:], owns_process=True)
     gc.freeze()  # Nor is there any point in a last scan at exit.
     sys.exit(status)

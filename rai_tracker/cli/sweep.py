@@ -2,6 +2,8 @@ from __future__ import annotations
 
 import shlex
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
 from typing import TYPE_CHECKING
 
 import click
@@ -10,6 +12,7 @@ from rai_tracker.api.request import Request
 from rai_tracker.cli import options
 from rai_tracker.cli.output import next_command, printable, show
 from rai_tracker.errors import without_secrets
+from rai_tracker.forks import can_fork
 
 if TYPE_CHECKING:
     from rai_tracker.store.runs import Run
@@ -21,7 +24,26 @@ def command(request: Request) -> int:
 
     Without a FILE: scikit-learn's diabetes table, auditing sex. Exits with 1 if no trial meets the limits.
     """
-    from rai_tracker.api.multirun import is_multirun
+    with _forks() if click.get_current_context().obj.owns_process and can_fork() else nullcontext():
+        from rai_tracker.api.multirun import is_multirun
+
+        return _multirun(request) if is_multirun(request) else _single(request)
+
+
+@contextmanager
+def _forks() -> Iterator[None]:
+    """Each is made once the imports that it shares are done."""
+    from rai_tracker.tracking.courier import courier
+
+    with courier():
+        import rai_tracker.api.sweeping  # noqa: F401
+        from rai_tracker.search.spares import spare_workers
+
+        with spare_workers():
+            yield
+
+
+def _single(request: Request) -> int:
     from rai_tracker.api.sweeping import SweepInterrupted, run_sweep
     from rai_tracker.cli.progress import watching
     from rai_tracker.comparison.policy_checks import own_verdict
@@ -29,8 +51,6 @@ def command(request: Request) -> int:
     from rai_tracker.reporting.terminal.policy import policy_lines
     from rai_tracker.reporting.terminal.sweep import sweep_lines
 
-    if is_multirun(request):
-        return _multirun(request)
     try:
         with watching() as observer:
             sweep = run_sweep(request, observer)
@@ -89,6 +109,6 @@ def _status(sweep: Run) -> int:
 
 
 def _interrupted(naming: list[str]) -> int:
-    again = shlex.join(["rai-tracker", *map(without_secrets, click.get_current_context().obj), *naming])
+    again = shlex.join(["rai-tracker", *map(without_secrets, click.get_current_context().obj.arguments), *naming])
     print(printable(f"Interrupted. Every finished trial is kept. To continue:\n  {again}"), file=sys.stderr)
     return 130

@@ -1,8 +1,14 @@
-"""Word of when Numba compiles, which happens once after installing and is no trial's own time."""
+"""Numba's own work, which is no trial's: loading, and compiling once after installing."""
 
 from collections.abc import Callable
 
 from numba.core import event
+from numba.core.registry import cpu_target
+
+
+def load_compiler() -> None:
+    """What the first call of any kernel would load."""
+    cpu_target.target_context.refresh()
 
 
 def on_compiling(tell: Callable[[bool], None]) -> None:

@@ -27,6 +27,12 @@ def _controller(_imported_modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
+def limit_threads(threads: int) -> None:
+    """For good, in the libraries that are loaded. Later ones read the environment."""
+    _controller(len(sys.modules)).limit(limits=threads)
+    numba.config.reload_config()
+
+
 @contextmanager
 def serial_libraries() -> Iterator[None]:
     """BLAS and OpenMP on one thread, since their rounding depends on the thread count."""

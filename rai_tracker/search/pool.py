@@ -16,6 +16,7 @@ import cloudpickle
 
 from rai_tracker.errors import ConfigError, cause_of
 from rai_tracker.search.process import Allowance, PackedJob, TaskFailed, WorkerProcess
+from rai_tracker.search.spares import SPARES
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -68,6 +69,7 @@ class LocalPool:
 
     def __init__(self, packed_job: PackedJob, workers: int, allowance: Allowance) -> None:
         self.workers = workers
+        SPARES.keep(workers)
         self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._abandoned = threading.Event()
         self._closed = threading.Event()

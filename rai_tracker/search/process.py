@@ -18,13 +18,11 @@ from typing import Any, NamedTuple
 
 import psutil
 
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "RAYON_NUM_THREADS",
-)
+from rai_tracker.forks import Fork
+from rai_tracker.search.spares import SPARES
+from rai_tracker.search.worker import Surroundings
+
+Process = subprocess.Popen[bytes] | Fork
 _WATCH_SECONDS = 0.1
 
 
@@ -51,7 +49,7 @@ class WorkerProcess:
     def __init__(self, packed_job: PackedJob, allowance: Allowance) -> None:
         self._packed_job = packed_job
         self._allowance = allowance
-        self._process: subprocess.Popen[bytes] | None = None
+        self._process: Process | None = None
         self._compiling = 0
         self._verdict: str | None = None
 
@@ -59,16 +57,16 @@ class WorkerProcess:
         if self._process is not None and self._process.poll() is None:
             return
         self.stop()
-        environment = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(self._allowance.threads))
-        self._process = subprocess.Popen(
+        surroundings = Surroundings.present(self._allowance.threads)
+        self._process = SPARES.take() or subprocess.Popen(
             [sys.executable, "-P", "-m", "rai_tracker.search.worker", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=environment | {"PYTHONPATH": os.pathsep.join(map(str, sys.path))},
+            env=surroundings.variables,
             start_new_session=True,  # Ctrl-C is for the coordinator to handle.
         )
         try:
-            self._exchange(tuple(self._packed_job), None, abandoned)
+            self._exchange((tuple(surroundings), *self._packed_job), None, abandoned)
         except TaskFailed:
             self.stop()
             raise
@@ -112,7 +110,7 @@ class WorkerProcess:
 
     def _watch(
         self,
-        process: subprocess.Popen[bytes],
+        process: Process,
         done: threading.Event,
         timeout: float | None,
         abandoned: Callable[[], bool],
@@ -131,14 +129,14 @@ class WorkerProcess:
             _kill(process)
 
 
-def _resident_bytes(process: subprocess.Popen[bytes]) -> int:
+def _resident_bytes(process: Process) -> int:
     try:
         return int(psutil.Process(process.pid).memory_info().rss)
     except psutil.Error:
         return 0
 
 
-def _kill(process: subprocess.Popen[bytes]) -> None:
+def _kill(process: Process) -> None:
     """With whatever the estimator started."""
     if process.returncode is None and hasattr(os, "killpg"):
         with contextlib.suppress(ProcessLookupError, PermissionError):
@@ -146,7 +144,7 @@ def _kill(process: subprocess.Popen[bytes]) -> None:
     process.kill()
 
 
-def _death(process: subprocess.Popen[bytes]) -> str:
+def _death(process: Process) -> str:
     status = process.wait()
     if status >= 0:
         return f"the worker crashed with exit status {status}"

@@ -1,23 +1,40 @@
 """A worker process: it receives the job once, then runs one task after another. It touches no store."""
 
-import ctypes
 import gc
 import os
 import pickle
-import signal
 import sys
 import threading
 import time
-from typing import Any
+from typing import Any, BinaryIO, NamedTuple, Self
 
 from rai_tracker.errors import cause_of
+from rai_tracker.forks import die_with_parent
 
-_PR_SET_PDEATHSIG = 1
+_THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "NUMBA_NUM_THREADS",
+    "RAYON_NUM_THREADS",
+)
 
 
-def serve(parent: int) -> None:
-    _end_with(parent)
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+class Surroundings(NamedTuple):
+    """The coordinator's, when it takes a worker on. A spare was forked before they were set."""
+
+    variables: dict[str, str]
+    path: list[str]
+    threads: int
+
+    @classmethod
+    def present(cls, threads: int) -> Self:
+        path = list(map(str, sys.path))
+        variables = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)) | {"PYTHONPATH": os.pathsep.join(path)}
+        return cls(variables, path, threads)
+
+
+def serve(requests: BinaryIO, replies: BinaryIO) -> None:
     # An estimator that prints, or asks for input, must not touch the channel.
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -28,10 +45,14 @@ def serve(parent: int) -> None:
 
     gc.disable()  # Importing makes many objects and little garbage.
     from rai_tracker.kernels.compiling import on_compiling
+    from rai_tracker.kernels.threads import limit_threads
 
     on_compiling(lambda started: reply("compiling", started))
     try:
-        pickled, arrays = pickle.load(requests)
+        (variables, sys.path[:], threads), pickled, arrays = pickle.load(requests)
+        os.environ.clear()
+        os.environ.update(variables)
+        limit_threads(threads)
         job = pickle.loads(pickled, buffers=arrays)
     except Exception as error:
         reply("error", f"the worker could not load the job: {cause_of(error)}")
@@ -50,8 +71,7 @@ def serve(parent: int) -> None:
 
 
 def _end_with(parent: int) -> None:
-    if sys.platform == "linux":  # Works even while compiled code holds the interpreter's lock.
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
+    die_with_parent()
 
     def watch() -> None:
         import psutil
@@ -64,4 +84,5 @@ def _end_with(parent: int) -> None:
 
 
 if __name__ == "__main__":
-    serve(int(sys.argv[1]))
+    _end_with(int(sys.argv[1]))
+    serve(os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb"))

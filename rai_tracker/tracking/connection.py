@@ -73,6 +73,12 @@ class Connection:
         address, workspace = Destination.parse(destination)
         return cls(root, sqlite_url(root / "mlflow.db") if address == OWN else address).in_workspace(workspace)
 
+    def unopened(self) -> Self:
+        """Without its client, so that another process can take it."""
+        other = copy.copy(self)
+        vars(other).pop("client", None)
+        return other
+
     def in_workspace(self, workspace: str | None) -> Self:
         other = copy.copy(self)
         other.workspace = workspace

@@ -1,10 +1,16 @@
 """Opening an MLflow database: our own is created, upgraded and mended after a move; a shared one is left alone."""
 
+import os
 import shlex
+import shutil
 import sqlite3
-from contextlib import closing
+import uuid
+from contextlib import closing, suppress
+from functools import cache
+from importlib.util import cache_from_source
 from pathlib import Path
 
+import mlflow
 import sqlalchemy
 from alembic.script import ScriptDirectory
 from mlflow import MlflowClient
@@ -42,11 +48,39 @@ def open_client(uri: str, own_root: Path | None, tracking_uri: str) -> MlflowCli
         return MlflowClient(tracking_uri, uri)
 
 
+@cache
 def _revisions() -> list[str]:
     return [script.revision for script in ScriptDirectory.from_config(schema._get_alembic_config("")).walk_revisions()]
 
 
 def _migrate(url: str) -> None:
+    """MLflow builds a new database by every migration in turn. So the first is kept, where our compiled code is."""
+    draft = Path(str(sqlalchemy.make_url(url).database))
+    blank = Path(cache_from_source(__file__)).with_name(f"mlflow-{mlflow.__version__}.blank")
+    is_new = not draft.exists()
+    if is_new and os.access(blank, os.R_OK):
+        shutil.copyfile(blank, draft)
+        return
+    _run_migrations(url)
+    if is_new:
+        with suppress(OSError):  # The installation may be read-only.
+            blank.parent.mkdir(parents=True, exist_ok=True)
+            _copy_whole(draft, blank)
+
+
+def _copy_whole(source: Path, target: Path) -> None:
+    part = target.with_name(f"{target.name}.{uuid.uuid4().hex}")
+    try:
+        with part.open("wb") as copy:
+            copy.write(source.read_bytes())
+            copy.flush()
+            os.fsync(copy.fileno())
+        part.replace(target)
+    finally:
+        part.unlink(missing_ok=True)
+
+
+def _run_migrations(url: str) -> None:
     engine = sqlalchemy.create_engine(url, poolclass=sqlalchemy.StaticPool)
     with engine.connect() as connection:
         # A draft need not survive a crash, and waiting for the disk is much of the time that this takes.

@@ -6,13 +6,9 @@ from typing import Any
 
 from mlflow.exceptions import MlflowException
 
-from rai_tracker.errors import TrackingError
+from rai_tracker.errors import ExperimentDeleted, TrackingError
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.database import artifact_root
-
-
-class ExperimentDeleted(TrackingError):
-    pass
 
 
 def find_experiment(connection: Connection, name: str) -> Any:

@@ -4,12 +4,10 @@ import logging
 import shlex
 import threading
 
-from rai_tracker.errors import RaiTrackerError, TrackingError, cause_of
+from rai_tracker.errors import ExperimentDeleted, RaiTrackerError, TrackingError, cause_of
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
-from rai_tracker.tracking.experiments import ExperimentDeleted, find_experiment
-from rai_tracker.tracking.workspaces import check_home
-from rai_tracker.tracking.writer import FamilyWriter
+from rai_tracker.tracking.courier import Courier, Errands
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
@@ -18,6 +16,7 @@ _RETRY_SECONDS = 5
 class Publisher:
     def __init__(self, store: Store, connection: Connection) -> None:
         self._store, self._connection = store, connection
+        self._courier = Courier(Errands(store, connection))
         self._wake, self._closing = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
         self._trouble: str | None = None
@@ -27,10 +26,7 @@ class Publisher:
         if not self._connection.may_hold_runs:
             return
         try:
-            if family is not None:
-                check_home(self._store, self._connection, family)
-            with self._connection.calling():
-                find_experiment(self._connection, experiment)
+            self._courier.run("check", experiment, family)
         except ExperimentDeleted:
             raise
         except TrackingError as error:
@@ -41,8 +37,7 @@ class Publisher:
         return self._trouble is None
 
     def start(self, family: str) -> None:
-        writer = FamilyWriter(self._store, self._connection, family)
-        self._thread = threading.Thread(target=self._keep_publishing, args=(writer,), daemon=True)
+        self._thread = threading.Thread(target=self._keep_publishing, args=(family,), daemon=True)
         self._thread.start()
 
     def poke(self) -> None:
@@ -63,13 +58,13 @@ class Publisher:
                 " (no login is stored, so repeat your --tracking-uri)" * self._connection.has_login,
             )
 
-    def _keep_publishing(self, writer: FamilyWriter) -> None:
+    def _keep_publishing(self, family: str) -> None:
         last = False
         while not last:
             self._wake.clear()
             last = self._closing.is_set()
             try:
-                writer.publish()
+                self._courier.run("publish", family)
             except Exception as error:
                 self._report(error)
                 self._closing.wait(_RETRY_SECONDS)
