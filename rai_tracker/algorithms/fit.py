@@ -10,6 +10,7 @@ from sklearn.base import clone
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
+from rai_tracker.algorithms.estimators.hdbscan import hdbscan_labels
 from rai_tracker.algorithms.nearest import nearest_drawn
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.data.dataset import Dataset
@@ -98,9 +99,10 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, position
     if algorithm.groups != "none":
         groups["sensitive_features"] = _taken(sensitive_features(algorithm, dataset), positions)
     if _takes_rows(estimator, algorithm, "fit_rows"):
-        if (sampled := dataset.sample_rows) is not None and np.isin(positions, sampled).all():
-            dataset, positions = dataset.sample, sampled.searchsorted(positions)  # Where refits will be.
-        return estimator.fit_rows(Rows.of(dataset).take(positions), **groups).astype(np.int64)
+        return estimator.fit_rows(_shared_rows(dataset, positions), **groups).astype(np.int64)
+    is_plain = algorithm.input == "points" and not groups
+    if is_plain and (found := hdbscan_labels(estimator, _shared_rows(dataset, positions))) is not None:
+        return found.astype(np.int64)
     if algorithm.pair_bytes:
         Rows.of(dataset.sample).table.forget_pairs()  # Room for the estimator's own.
     # Always a copy, as an estimator that scaled its input in place would move the ruler for every later trial.
@@ -114,6 +116,14 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, position
     if labels.shape != (len(positions),):
         raise ValueError(f"{algorithm.name} gave labels of shape {labels.shape} for {len(positions)} rows")
     return labels.astype(np.int64)
+
+
+def _shared_rows(dataset: Dataset, positions: np.ndarray) -> Rows:
+    if (sampled := dataset.sample_rows) is not None and len(positions) <= len(sampled):
+        places = np.minimum(sampled.searchsorted(positions), len(sampled) - 1)
+        if np.array_equal(sampled[places], positions):
+            return Rows.of(dataset.sample).take(places)  # Where refits will be.
+    return Rows.of(dataset).take(positions)
 
 
 def _taken(rows: np.ndarray | pd.DataFrame, positions: np.ndarray) -> np.ndarray | pd.DataFrame:

@@ -27,7 +27,7 @@ def merges(distances: np.ndarray, members: np.ndarray, linkage: str) -> tuple[np
 
 
 @njit(cache=True)
-def _least(distances: np.ndarray) -> np.int64:
+def first_least(distances: np.ndarray) -> np.int64:
     """The first place of the least. Distances order as their bits do, and a search among integers vectorises."""
     bits = distances.view(np.int64)
     least, place = bits[0], np.uint64(0)
@@ -47,7 +47,7 @@ def _span(
         gone[x] = np.inf
         for i in range(len(near)):
             near[i] = min(near[i], distances[x, i]) + gone[i]
-        y = _least(near)
+        y = first_least(near)
         pairs[merge, 0], pairs[merge, 1], heights[merge], x = x, y, near[y], y
 
 
@@ -76,7 +76,7 @@ def _chain(
         while True:
             x = chain[length - 1]
             _distances_from(x, distances, gone, lines, line_of, owners[:used], near)
-            nearest = _least(near)
+            nearest = first_least(near)
             if length > 1 and near[chain[length - 2]] == near[nearest]:
                 break
             chain[length] = nearest

@@ -5,7 +5,6 @@ Numba's cache does not notice a change here: touch the kernels that use these st
 
 from collections.abc import Callable
 from functools import partial, reduce
-from itertools import chain
 from typing import Any
 
 from llvmlite import ir
@@ -18,6 +17,8 @@ LANES = 4
 WIDE = 32
 MOST_COLUMNS = 20
 """Of a table that `multiply` takes in one pass over the entries."""
+_MOST_LANES = 8
+"""A processor with narrower registers uses several, and gets the same sums."""
 _SUMS_IN_FLIGHT = 16
 _INDEX = ir.IntType(64)
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -40,16 +41,17 @@ def _step(generate: Callable[..., Any], result: Any = types.void) -> Any:
     return intrinsic(lambda _, *arguments: (result(types.StarArgTuple.from_types(arguments)), unpacked))
 
 
-def _lanes_at(builder: Any, array: Any, offset: Any, skipped: int = 0) -> Any:
-    return builder.bitcast(builder.gep(array.data, [builder.add(offset, _INDEX(skipped))]), _VECTOR.as_pointer())
+def _lanes_at(builder: Any, array: Any, offset: Any, skipped: int = 0, lanes: int = LANES) -> Any:
+    address = builder.gep(array.data, [builder.add(offset, _INDEX(skipped))])
+    return builder.bitcast(address, ir.VectorType(ir.DoubleType(), lanes).as_pointer())
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), LANES), order))
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
 
 
-def _spread(builder: Any, value: Any) -> Any:
-    return _shuffled(builder, builder.insert_element(_ZEROS, value, _INDEX(0)), [0] * LANES)
+def _spread(builder: Any, value: Any, lanes: int) -> Any:
+    return _shuffled(builder, builder.insert_element(_ZEROS, value, _INDEX(0)), [0] * lanes)
 
 
 def _lower(builder: Any, first: Any, second: Any) -> Any:
@@ -58,29 +60,35 @@ def _lower(builder: Any, first: Any, second: Any) -> Any:
 
 def _sums_of_products(builder: Any, columns: int, column: Any, squared: bool, *arguments: Any) -> list[Any]:
     axes, values, start, stop, table = arguments
-    width, vectors, fused = builder.extract_value(table.shape, 1), range(0, columns, LANES), ("contract",)
+    width, fused = builder.extract_value(table.shape, 1), ("contract",)
+    vectors = [(skipped, min(_MOST_LANES, columns - skipped)) for skipped in range(0, columns, _MOST_LANES)]
     # One short sum would wait for each of its own additions.
     copies = -(-_SUMS_IN_FLIGHT // columns)
-    totals = [[cgutils.alloca_once(builder, _VECTOR) for _ in range(copies)] for _ in vectors]
-    for total in chain(*totals):
-        builder.store(_ZEROS, total)
+    kinds = [ir.VectorType(ir.DoubleType(), lanes) for _, lanes in vectors]
+    totals = [[cgutils.alloca_once(builder, kind) for _ in range(copies)] for kind in kinds]
+    for kind, parts in zip(kinds, totals, strict=True):
+        for total in parts:
+            builder.store(ir.Constant(kind, None), total)
     with cgutils.for_range_slice(builder, start, stop, _INDEX(LANES)) as (first, _):
         for step in range(LANES):
             entry = builder.add(first, _INDEX(step))
             axis = builder.zext(builder.load(builder.gep(axes.data, [entry])), _INDEX)
             value = builder.load(builder.gep(values.data, [entry]))
-            spread = _spread(builder, builder.fmul(value, value) if squared else value)
+            value = builder.fmul(value, value) if squared else value
             line = builder.add(builder.mul(axis, width), column)
-            for skipped, parts in zip(vectors, totals, strict=True):
-                weights, total = builder.load(_lanes_at(builder, table, line, skipped), align=8), parts[step % copies]
-                product = builder.fmul(spread, weights, flags=fused)
+            for (skipped, lanes), parts in zip(vectors, totals, strict=True):
+                weights = builder.load(_lanes_at(builder, table, line, skipped, lanes), align=8)
+                product, total = (
+                    builder.fmul(_spread(builder, value, lanes), weights, flags=fused),
+                    parts[step % copies],
+                )
                 builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
     return [reduce(builder.fadd, map(builder.load, parts)) for parts in totals]
 
 
 def _store(builder: Any, vectors: list[Any], out: Any, offset: Any) -> None:
     for index, vector in enumerate(vectors):
-        builder.store(vector, _lanes_at(builder, out, offset, index * LANES), align=8)
+        builder.store(vector, _lanes_at(builder, out, offset, index * _MOST_LANES, vector.type.count), align=8)
 
 
 def _multiply(builder: Any, squared: bool, *arguments: Any) -> None:
@@ -106,11 +114,13 @@ def _multiply_wide(builder: Any, *arguments: Any) -> None:
 
 def _wide_roots(builder: Any, *arguments: Any) -> Any:
     *factors, norms, row, out, offset = arguments
-    norm = _spread(builder, builder.load(builder.gep(norms.data, [row])))
+    norm = _spread(builder, builder.load(builder.gep(norms.data, [row])), _MOST_LANES)
     squares = [builder.fadd(sums, norm) for sums in _sums_of_products(builder, WIDE, _INDEX(0), False, *factors)]
-    root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(_VECTOR, [_VECTOR]), f"llvm.sqrt.v{LANES}f64")
+    kind = norm.type
+    root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), f"llvm.sqrt.v{kind.count}f64")
     _store(builder, [builder.call(root, [square]) for square in squares], out, offset)
     least = reduce(partial(_lower, builder), squares)
+    least = _lower(builder, *(_shuffled(builder, least, list(range(half, half + LANES))) for half in (0, LANES)))
     for order in _HALVINGS:
         least = _lower(builder, least, _shuffled(builder, least, order))
     return builder.extract_element(least, _INDEX(0))
