@@ -13,6 +13,7 @@ import numpy as np
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.sparse import (
+    Rough,
     SparseRows,
     fill_products,
     padded,
@@ -41,6 +42,11 @@ class SharedTable:
     def sparse(self) -> SparseRows | None:
         origin, differing_axes = self.typical
         return sparse_rows(self.points, origin) if differing_axes <= _MOST_DIFFERING_AXES else None
+
+    @cached_property
+    def rough(self) -> Rough:
+        assert self.sparse is not None
+        return Rough.of(self.sparse)
 
     @cached_property
     def extent(self) -> float:

@@ -1,9 +1,9 @@
 """Distances between rows, one cache-sized tile at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Self
 
 import numpy as np
@@ -35,10 +35,14 @@ class Ruler(ABC):
 
     def tiles(self, rows: range, stop: int) -> Iterator[tuple[int, np.ndarray]]:
         """The first column and the distances of each tile from the diagonal to `stop`. Tiles share one buffer."""
-        buffer = np.empty(len(rows) * TILE_COLUMNS)
+        return self._tiles(self.fill, rows, stop)
+
+    @staticmethod
+    def _tiles(fill: Callable[..., None], rows: range, stop: int) -> Iterator[tuple[int, np.ndarray]]:
+        buffer = aligned_zeros(len(rows), TILE_COLUMNS).ravel()
         for first in range(rows.start, stop, TILE_COLUMNS):
             tile = buffer[: len(rows) * min(TILE_COLUMNS, stop - first)].reshape(len(rows), -1)
-            self.fill(tile, rows.start, first)
+            fill(tile, rows.start, first)
             yield first, tile
 
     @abstractmethod
@@ -74,10 +78,19 @@ class SparseRuler(Ruler):
     def _sparse(self) -> SparseRows:
         return sparse_rows(self.points, np.zeros(self.points.shape[1]))
 
+    def tiles(self, rows: range, stop: int) -> Iterator[tuple[int, np.ndarray]]:
+        return self._tiles(partial(self._fill, self._scratch()), rows, stop)
+
     def fill(self, tile: np.ndarray, row: int, column: int) -> None:
-        assert tile.flags.c_contiguous
+        self._fill(self._scratch(), tile, row, column)
+
+    def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
         table = aligned_zeros(self.points.shape[1] + 2, WIDE)
-        _sparse_distances(tile, self.points, self._sparse, row, column, table[:-1], table[-1])
+        return table[:-1], table[-1]
+
+    def _fill(self, scratch: tuple[np.ndarray, np.ndarray], tile: np.ndarray, row: int, column: int) -> None:
+        assert tile.flags.c_contiguous
+        _sparse_distances(tile, self.points, self._sparse, row, column, *scratch)
 
 
 @dataclass(frozen=True, eq=False)

@@ -27,6 +27,20 @@ class SparseRows(NamedTuple):
         return self._replace(starts=self.starts[rows], stops=self.stops[rows], norms=self.norms[rows])
 
 
+class Rough(NamedTuple):
+    """A table's sparse values in single precision, and what bounds the error of a product with them."""
+
+    values: np.ndarray
+    longest: float
+    most_entries: int
+
+    @classmethod
+    def of(cls, rows: SparseRows) -> Self:
+        with np.errstate(over="ignore"):
+            values = rows.values[: rows.stops[-1]].astype(np.float32)
+        return cls(values, float(np.sqrt(rows.norms.max())), int((rows.stops - rows.starts).max()))
+
+
 def typical_row(points: np.ndarray) -> tuple[np.ndarray, float]:
     """The medians of some rows, and the mean number of axes on which those rows differ from them."""
     probes = points[:: 1 + len(points) // _PROBES]
@@ -34,8 +48,8 @@ def typical_row(points: np.ndarray) -> tuple[np.ndarray, float]:
     return medians.copy(), np.count_nonzero(probes != medians) / len(probes)
 
 
-def padded(count: int) -> int:
-    return -(-count // LANES) * LANES
+def padded(count: int, lanes: int = LANES) -> int:
+    return -(-count // lanes) * lanes
 
 
 def sparse_rows(points: np.ndarray, origin: np.ndarray) -> SparseRows:
@@ -43,12 +57,15 @@ def sparse_rows(points: np.ndarray, origin: np.ndarray) -> SparseRows:
     rows, room = len(points), len(points) * padded(len(origin) + 1)
     edges, axes = np.zeros(rows + 1, np.uint64), np.empty(room, np.uint16 if len(origin) < 2**16 else np.uint32)
     packed = SparseRows(edges[:-1], edges[1:], axes, np.empty(room), np.empty(rows))
-    _pack(points, origin, packed)
+    # The processor mispredicts where a row ends, which costs more than a few further zeros.
+    probed = np.count_nonzero(points[:: 1 + rows // _PROBES] != origin, axis=1) + 1
+    usual = padded(int(np.quantile(probed, 0.9))) if rows else 0
+    _pack(points, origin, usual if usual <= padded(int(np.median(probed))) + LANES else 0, packed)
     return packed
 
 
 @njit(cache=True)
-def _pack(points: np.ndarray, origin: np.ndarray, rows: SparseRows) -> None:
+def _pack(points: np.ndarray, origin: np.ndarray, shortest: int, rows: SparseRows) -> None:
     _, stops, axes, values, norms = rows
     end = np.uint64(0)
     for row in range(len(points)):
@@ -60,16 +77,16 @@ def _pack(points: np.ndarray, origin: np.ndarray, rows: SparseRows) -> None:
         norm = 0.0
         for entry in range(start, end):
             norm += values[entry] * values[entry]
-        for spare in range(LANES - np.int64(end) % LANES):
+        for spare in range(max(LANES - np.int64(end) % LANES, shortest - np.int64(end - start))):
             axes[end], values[end] = len(origin), spare == 0
             end += np.uint64(1)
         stops[row], norms[row] = end, norm
 
 
-def aligned_zeros(rows: int, columns: int) -> np.ndarray:
+def aligned_zeros(rows: int, columns: int, kind: type = np.float64) -> np.ndarray:
     """Starts on a cache line, as a vector that straddles two takes twice as long to load."""
-    room = np.zeros(rows * columns + 8)
-    return room[-room.ctypes.data % 64 // 8 :][: rows * columns].reshape(rows, columns)
+    room: np.ndarray = np.zeros(rows * columns + 16, kind)
+    return room[-room.ctypes.data % 64 // room.itemsize :][: rows * columns].reshape(rows, columns)
 
 
 def table_of(weights: np.ndarray, constants: np.ndarray | float) -> np.ndarray:

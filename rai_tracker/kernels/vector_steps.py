@@ -5,6 +5,7 @@ Numba's cache does not notice a change here: touch the kernels that use these st
 
 from collections.abc import Callable
 from functools import partial, reduce
+from itertools import chain
 from typing import Any
 
 from llvmlite import ir
@@ -14,16 +15,13 @@ from numba.extending import intrinsic
 
 LANES = 4
 """Tables are padded to a multiple of this many columns, and rows to a multiple of this many entries."""
+ROUGH_LANES = 8
+"""The same for the columns of a table in single precision."""
 WIDE = 32
 MOST_COLUMNS = 20
 """Of a table that `multiply` takes in one pass over the entries."""
-_MOST_LANES = 8
-"""A processor with narrower registers uses several, and gets the same sums."""
-_SUMS_IN_FLIGHT = 16
+_VECTORS_IN_FLIGHT = 4
 _INDEX = ir.IntType(64)
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
-_ZEROS = ir.Constant(_VECTOR, None)
-_HALVINGS = ([2, 3, 0, 1], [1, 0, 3, 2])
 
 
 def _step(generate: Callable[..., Any], result: Any = types.void) -> Any:
@@ -41,17 +39,36 @@ def _step(generate: Callable[..., Any], result: Any = types.void) -> Any:
     return intrinsic(lambda _, *arguments: (result(types.StarArgTuple.from_types(arguments)), unpacked))
 
 
-def _lanes_at(builder: Any, array: Any, offset: Any, skipped: int = 0, lanes: int = LANES) -> Any:
+def _element(array: Any) -> Any:
+    return array.data.type.pointee
+
+
+def _least_lanes(array: Any) -> int:
+    return ROUGH_LANES if _element(array) == ir.FloatType() else LANES
+
+
+def _lanes_at(builder: Any, array: Any, offset: Any, skipped: int, lanes: int) -> Any:
     address = builder.gep(array.data, [builder.add(offset, _INDEX(skipped))])
-    return builder.bitcast(address, ir.VectorType(ir.DoubleType(), lanes).as_pointer())
+    return builder.bitcast(address, ir.VectorType(_element(array), lanes).as_pointer())
+
+
+def _load(builder: Any, array: Any, offset: Any, skipped: int, lanes: int) -> Any:
+    return builder.load(_lanes_at(builder, array, offset, skipped, lanes), align=4)
 
 
 def _shuffled(builder: Any, vector: Any, order: list[int]) -> Any:
     return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(order)), order))
 
 
+def _halves(builder: Any, vector: Any) -> list[Any]:
+    half = vector.type.count // 2
+    return [_shuffled(builder, vector, list(range(first, first + half))) for first in (0, half)]
+
+
 def _spread(builder: Any, value: Any, lanes: int) -> Any:
-    return _shuffled(builder, builder.insert_element(_ZEROS, value, _INDEX(0)), [0] * lanes)
+    return _shuffled(
+        builder, builder.insert_element(ir.Constant(ir.VectorType(value.type, 1), None), value, _INDEX(0)), [0] * lanes
+    )
 
 
 def _lower(builder: Any, first: Any, second: Any) -> Any:
@@ -60,42 +77,38 @@ def _lower(builder: Any, first: Any, second: Any) -> Any:
 
 def _sums_of_products(builder: Any, columns: int, column: Any, squared: bool, *arguments: Any) -> list[Any]:
     axes, values, start, stop, table = arguments
-    width, fused = builder.extract_value(table.shape, 1), ("contract",)
-    vectors = [(skipped, min(_MOST_LANES, columns - skipped)) for skipped in range(0, columns, _MOST_LANES)]
+    width, fused, least = builder.extract_value(table.shape, 1), ("contract",), _least_lanes(table)
+    lanes = least if columns % (2 * least) else 2 * least  # Or they would straddle cache lines.
+    vectors, kind = range(0, columns, lanes), ir.VectorType(_element(table), lanes)
     # One short sum would wait for each of its own additions.
-    copies = -(-_SUMS_IN_FLIGHT // columns)
-    kinds = [ir.VectorType(ir.DoubleType(), lanes) for _, lanes in vectors]
-    totals = [[cgutils.alloca_once(builder, kind) for _ in range(copies)] for kind in kinds]
-    for kind, parts in zip(kinds, totals, strict=True):
-        for total in parts:
-            builder.store(ir.Constant(kind, None), total)
+    copies = -(-_VECTORS_IN_FLIGHT * least // columns)
+    totals = [[cgutils.alloca_once(builder, kind) for _ in range(copies)] for _ in vectors]
+    for total in chain(*totals):
+        builder.store(ir.Constant(kind, None), total)
     with cgutils.for_range_slice(builder, start, stop, _INDEX(LANES)) as (first, _):
         for step in range(LANES):
             entry = builder.add(first, _INDEX(step))
             axis = builder.zext(builder.load(builder.gep(axes.data, [entry])), _INDEX)
             value = builder.load(builder.gep(values.data, [entry]))
-            value = builder.fmul(value, value) if squared else value
+            spread = _spread(builder, builder.fmul(value, value) if squared else value, lanes)
             line = builder.add(builder.mul(axis, width), column)
-            for (skipped, lanes), parts in zip(vectors, totals, strict=True):
-                weights = builder.load(_lanes_at(builder, table, line, skipped, lanes), align=8)
-                product, total = (
-                    builder.fmul(_spread(builder, value, lanes), weights, flags=fused),
-                    parts[step % copies],
-                )
+            for skipped, parts in zip(vectors, totals, strict=True):
+                weights, total = _load(builder, table, line, skipped, lanes), parts[step % copies]
+                product = builder.fmul(spread, weights, flags=fused)
                 builder.store(builder.fadd(builder.load(total), product, flags=fused), total)
     return [reduce(builder.fadd, map(builder.load, parts)) for parts in totals]
 
 
 def _store(builder: Any, vectors: list[Any], out: Any, offset: Any) -> None:
     for index, vector in enumerate(vectors):
-        builder.store(vector, _lanes_at(builder, out, offset, index * _MOST_LANES, vector.type.count), align=8)
+        builder.store(vector, _lanes_at(builder, out, offset, index * vector.type.count, vector.type.count), align=4)
 
 
 def _multiply(builder: Any, squared: bool, *arguments: Any) -> None:
     *factors, out, offset = arguments
-    width = builder.extract_value(factors[-1].shape, 1)
-    with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(MOST_COLUMNS)) as (column, _):
-        counts = range(LANES, MOST_COLUMNS + 1, LANES)
+    width, least = builder.extract_value(factors[-1].shape, 1), _least_lanes(factors[-1])
+    counts = range(least, MOST_COLUMNS // LANES * least + 1, least)
+    with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(counts[-1])) as (column, _):
         blocks, done = [builder.append_basic_block() for _ in counts], builder.append_basic_block()
         switch = builder.switch(builder.sub(width, column), blocks[-1])
         for columns, block in zip(counts, blocks, strict=True):
@@ -114,15 +127,14 @@ def _multiply_wide(builder: Any, *arguments: Any) -> None:
 
 def _wide_roots(builder: Any, *arguments: Any) -> Any:
     *factors, norms, row, out, offset = arguments
-    norm = _spread(builder, builder.load(builder.gep(norms.data, [row])), _MOST_LANES)
+    norm = _spread(builder, builder.load(builder.gep(norms.data, [row])), 2 * LANES)
     squares = [builder.fadd(sums, norm) for sums in _sums_of_products(builder, WIDE, _INDEX(0), False, *factors)]
     kind = norm.type
     root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), f"llvm.sqrt.v{kind.count}f64")
     _store(builder, [builder.call(root, [square]) for square in squares], out, offset)
     least = reduce(partial(_lower, builder), squares)
-    least = _lower(builder, *(_shuffled(builder, least, list(range(half, half + LANES))) for half in (0, LANES)))
-    for order in _HALVINGS:
-        least = _lower(builder, least, _shuffled(builder, least, order))
+    while least.type.count > 1:
+        least = _lower(builder, *_halves(builder, least))
     return builder.extract_element(least, _INDEX(0))
 
 
@@ -133,21 +145,37 @@ def _fetch(builder: Any, array: Any, offset: Any) -> None:
     builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *to_read_as_data])
 
 
-def _two_least(builder: Any, values: Any, offset: Any, count: Any) -> Any:
+def _two_least(builder: Any, values: Any, offset: Any, count: Any, marked: Any = None) -> Any:
     def ordered(first: Any, second: Any) -> tuple[Any, Any]:
         return _lower(builder, first, second), builder.select(builder.fcmp_ordered(">", first, second), first, second)
 
-    far = ir.Constant(_VECTOR, [float("inf")] * LANES)
+    lanes = _least_lanes(values)
+    far = ir.Constant(ir.VectorType(_element(values), lanes), [float("inf")] * lanes)
     lows, highs = (cgutils.alloca_once_value(builder, far) for _ in range(2))
-    with cgutils.for_range_slice(builder, offset, builder.add(offset, count), _INDEX(LANES)) as (at, _):
-        low, high = ordered(builder.load(lows), builder.load(_lanes_at(builder, values, at), align=8))
+    with cgutils.for_range_slice(builder, _INDEX(0), count, _INDEX(lanes)) as (at, _):
+        found = _load(builder, values, builder.add(offset, at), 0, lanes)
+        low, high = ordered(builder.load(lows), marked(found, at) if marked else found)
         builder.store(low, lows)
-        builder.store(ordered(builder.load(highs), high)[0], highs)
+        builder.store(_lower(builder, builder.load(highs), high), highs)
     least, second = builder.load(lows), builder.load(highs)
-    for order in _HALVINGS:
-        least, loser = ordered(least, _shuffled(builder, least, order))
-        second = ordered(ordered(second, _shuffled(builder, second, order))[0], loser)[0]
-    return cgutils.pack_array(builder, [builder.extract_element(lanes, _INDEX(0)) for lanes in (least, second)])
+    while least.type.count > 1:
+        least, loser = ordered(*_halves(builder, least))
+        second = _lower(builder, _lower(builder, *_halves(builder, second)), loser)
+    return cgutils.pack_array(builder, [builder.extract_element(one, _INDEX(0)) for one in (least, second)])
+
+
+def _two_least_marked(builder: Any, values: Any, offset: Any, count: Any, mask: Any) -> Any:
+    bits = ir.VectorType(cgutils.int32_t, ROUGH_LANES)
+
+    def spread(number: Any) -> Any:
+        return _spread(builder, builder.trunc(number, cgutils.int32_t), ROUGH_LANES)
+
+    def marked(found: Any, at: Any) -> Any:
+        places = builder.add(spread(at), ir.Constant(bits, list(range(ROUGH_LANES))))
+        cleared = builder.and_(builder.bitcast(found, bits), spread(builder.not_(mask)))
+        return builder.bitcast(builder.or_(cleared, places), found.type)
+
+    return _two_least(builder, values, offset, count, marked)
 
 
 multiply = _step(lambda builder, *arguments: _multiply(builder, False, *arguments))
@@ -161,3 +189,5 @@ fetch = _step(_fetch)
 """(array, offset): starts loading what will soon be read. The offset may lie past the end."""
 two_least = _step(_two_least, types.UniTuple(types.float64, 2))
 """(values, offset, count): the two least of `values.flat[offset : offset + count]`."""
+two_least_marked = _step(_two_least_marked, types.UniTuple(types.float32, 2))
+"""With a `mask` last, for single precision: those lowest bits of each value are replaced by its place."""

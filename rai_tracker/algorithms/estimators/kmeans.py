@@ -40,7 +40,7 @@ class BoundedKMeans(KMeans):
         state = generator.get_state()
         try:
             runs = 1 if self.n_init == "auto" else self.n_init
-            best = Steps(rows, rows.origin, rows.sparse).best_run(
+            best = Steps(rows, rows.origin, rows.sparse, rows.table.rough).best_run(
                 self.n_clusters, runs, self.max_iter, self.tol, generator
             )
         except LeftToScikitLearn:

@@ -7,7 +7,8 @@ from sklearn.cluster import KMeans
 
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels import lloyd
-from rai_tracker.kernels.sparse import SparseRows, padded, table_of
+from rai_tracker.kernels.sparse import Rough, SparseRows, aligned_zeros, padded, table_of
+from rai_tracker.kernels.vector_steps import ROUGH_LANES
 
 _RUNS_SEEDED_TOGETHER = 3
 _ROUNDING = 1e-13
@@ -31,8 +32,8 @@ class LeftToScikitLearn(Exception):
 class Steps:
     """Those of one fit. `sparse` holds the rows, measured from `origin`."""
 
-    def __init__(self, rows: Rows, origin: np.ndarray, sparse: SparseRows) -> None:
-        self.rows, self.origin, self.sparse = rows, origin, sparse
+    def __init__(self, rows: Rows, origin: np.ndarray, sparse: SparseRows, rough: Rough) -> None:
+        self.rows, self.origin, self.sparse, self._rough = rows, origin, sparse, rough
         self.tie = _ROUNDING * self.sparse.norms.max()
         if not 0 < self.tie < _LARGEST_TIE:
             raise LeftToScikitLearn
@@ -84,12 +85,15 @@ class Steps:
         # Every row starts outside the clusters, and in doubt.
         labels, sums = np.full(rows, count, dtype=np.uint32), np.zeros((count, len(self._packed_table(table))))
         expiry, travel = np.zeros(rows), np.zeros(count + 1)
-        scratch = np.empty(rows, dtype=np.uint32), np.empty(table.shape[1])
+        scratch = np.empty(rows, dtype=np.uint32)
+
+        rough_table = aligned_zeros(sums.shape[1], padded(count, ROUGH_LANES), np.float32)
+        rough_table[-1] = lloyd.ROUGH_FAR
 
         def relabel() -> int:
-            moves = lloyd.relabel(
-                self.sparse, self._packed_table(table), labels, sums, expiry, travel, *scratch, self.tie
-            )
+            packed, (values, longest, entries) = self._packed_table(table), self._rough
+            rough = values, rough_table, lloyd.roughen(packed, count, longest, entries, rough_table)
+            moves = lloyd.relabel(self.sparse, packed, *rough, labels, sums, expiry, travel, scratch, self.tie)
             if moves < 0:
                 raise LeftToScikitLearn
             return moves

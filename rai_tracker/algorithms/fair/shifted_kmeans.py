@@ -37,7 +37,8 @@ class _ShiftedSteps(Steps):
             raise LeftToScikitLearn
         origin = packed.origin[: self._width] + packed.origin[self._width :] @ self._shifts
         moved = shifted - origin
-        super().__init__(Rows.of(shifted), origin, packed.sparse._replace(norms=np.einsum("ij,ij->i", moved, moved)))
+        sparse = packed.sparse._replace(norms=np.einsum("ij,ij->i", moved, moved))
+        super().__init__(Rows.of(shifted), origin, sparse, packed.table.rough)
 
     def _packed_table(self, table: np.ndarray) -> np.ndarray:
         return np.vstack([table[:-1], self._shifts @ table[:-1], table[-1:]])
