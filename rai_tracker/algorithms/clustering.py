@@ -20,7 +20,15 @@ NOISE = -1
 
 def numbered_by_size(labels: np.ndarray) -> np.ndarray:
     """Integer labels renamed to 0, 1, ... by falling size, ties going to the earlier row. Negative ones are noise."""
-    names, first_rows, inverse, sizes = np.unique(labels, return_index=True, return_inverse=True, return_counts=True)
+    if len(labels) and labels.dtype.kind == "i" and -1 <= labels.min() <= labels.max() < len(labels):  # Needs no sort.
+        inverse = labels.astype(np.intp) + 1
+        sizes = np.bincount(inverse)
+        names, first_rows = np.arange(len(sizes)) - 1, np.full(len(sizes), len(labels))
+        np.minimum.at(first_rows, inverse, np.arange(len(labels)))
+    else:
+        names, first_rows, inverse, sizes = np.unique(
+            labels, return_index=True, return_inverse=True, return_counts=True
+        )
     order = np.lexsort((first_rows, -sizes, names < 0))
     numbers = np.empty(len(names), dtype=np.int32)
     numbers[order] = np.arange(len(names))

@@ -140,7 +140,8 @@ def _hydra_composed(choices: tuple[tuple[str, str], ...], folders: tuple[Path, .
         with own_hydra():
             ConfigStore.instance().repo = stored
             ConfigStore.instance().store(name="rai_tracker", node=primary)
-            with hydra.initialize(version_base="1.3"):
+            # `hydra.initialize` would look for its caller in every loaded module.
+            with hydra.initialize_config_module("hydra.conf", version_base="1.3"):
                 return OmegaConf.to_container(hydra.compose("rai_tracker"))
     except (HydraException, OmegaConfBaseException, yaml.YAMLError, ValueError) as error:
         raise ConfigError(f"The config in {folders[0]} cannot be composed: {cause_of(error)}") from None

@@ -3,6 +3,10 @@
 import numpy as np
 from numba import njit
 
+from rai_tracker.kernels.vector_steps import LINE_LANES, add_line, fetch
+
+_ROWS_AHEAD = 4
+
 
 @njit(cache=True, nogil=True)
 def bin_rows(points: np.ndarray, lows: np.ndarray, steps: np.ndarray, bins: np.ndarray, occupied: np.ndarray) -> None:
@@ -16,35 +20,47 @@ def bin_rows(points: np.ndarray, lows: np.ndarray, steps: np.ndarray, bins: np.n
 
 
 @njit(cache=True, nogil=True)
+def list_unusual(
+    bins: np.ndarray, slots: np.ndarray, usual_bins: np.ndarray, ends: np.ndarray, listed: np.ndarray
+) -> None:
+    """Lists each row's `slots[axis, bin]` where that is not the axis's usual bin. `ends[0]` stays 0."""
+    end = np.uint64(0)
+    for row in range(len(bins)):
+        for axis in range(bins.shape[1]):
+            listed[end] = slots[axis, bins[row, axis]]  # Written either way, as a branch could not be predicted.
+            end += np.uint64(bins[row, axis] != usual_bins[axis])
+        ends[row + 1] = end
+
+
+@njit(cache=True, nogil=True)
 def sum_up_to(
     rows: np.ndarray,
-    bins: np.ndarray,
-    slots: np.ndarray,
-    usual_bins: np.ndarray,
+    ends: np.ndarray,
+    listed: np.ndarray,
+    usual_slots: np.ndarray,
+    last_slots: np.ndarray,
     values: np.ndarray,
     sums: np.ndarray,
-    total: np.ndarray,
 ) -> None:
-    """Fills the zeroed `sums[slots[axis, bin]]` with the sum of `values` over the `rows` in that bin or a lower one.
+    """Fills each slot of the zeroed `sums` with the sum of `values` over the `rows` in that bin or a lower one.
 
-    Each axis's usual bin is found by subtraction from `total`, so the zeros of encoded categories cost nothing.
+    The last line takes the total. Each axis's usual bin is found by subtraction from it, so the zeros of encoded
+    categories cost nothing.
     """
-    width = values.shape[1]
-    for row in rows:
-        for column in range(width):
-            total[column] += values[row, column]
-        for axis in range(bins.shape[1]):
-            if bins[row, axis] != usual_bins[axis]:
-                slot = slots[axis, bins[row, axis]]
-                for column in range(width):
-                    sums[slot, column] += values[row, column]
-    first = 0
-    for axis in range(bins.shape[1]):
-        usual, last = slots[axis, usual_bins[axis]], slots[axis, -1]
+    total, width = len(sums) - 1, values.shape[1]
+    for at, row in enumerate(rows):
+        soon = rows[min(at + _ROWS_AHEAD, len(rows) - 1)]
+        for column in range(0, width, LINE_LANES):
+            fetch(values, soon * width + column)
+        add_line(sums, total, values, row)
+        for entry in range(ends[row], ends[row + 1]):
+            add_line(sums, listed[entry], values, row)
+    first, rest = 0, np.empty((1, width))
+    for axis, last in enumerate(last_slots):
         for slot in range(first + 1, last + 1):
-            for column in range(width):
-                sums[slot, column] += sums[slot - 1, column]
-        for slot in range(usual, last + 1):
-            for column in range(width):
-                sums[slot, column] += total[column] - sums[last, column]
+            add_line(sums, slot, sums, slot - 1)
+        for column in range(width):
+            rest[0, column] = sums[total, column] - sums[last, column]
+        for slot in range(usual_slots[axis], last + 1):
+            add_line(sums, slot, rest, 0)
         first = last + 1

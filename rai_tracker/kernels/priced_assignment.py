@@ -7,6 +7,7 @@ from numba import njit
 
 NEGLIGIBLE = 20.0
 """A cluster this many temperatures dearer than a row's best would get 2e-9 of the row."""
+_BATCH_ROWS = 256
 
 
 @njit(cache=True)
@@ -17,23 +18,40 @@ def soft_assign(
 
     Returns the sum of the soft minima, and its gradient by the offsets: the rows per cell and cluster.
     """
-    k = costs.shape[1]
+    k = np.uint64(costs.shape[1])
     counts = np.zeros(offsets.shape)
     total, sharpness = 0.0, 1 / temperature
-    for row in range(len(costs)):
-        cell, best, weight = cells[row], np.inf, 0.0
-        for j in range(k):
-            best = min(best, costs[row, j] + offsets[cell, j])
-        for j in range(k):
-            gap = (costs[row, j] + offsets[cell, j] - best) * sharpness
-            share = 0.0 if gap > NEGLIGIBLE else 1.0 if gap == 0 else np.exp(-gap)
-            shares[row, j] = share
-            weight += share
-        total += best if weight == 1 else best - temperature * np.log(weight)
-        scale = 1 / weight
-        for j in range(k):
-            shares[row, j] *= scale
-            counts[cell, j] += shares[row, j]
+    # Few shares need an exponential, and few rows a logarithm. Listing those spares a branch that cannot be predicted.
+    flat, minima, weights = shares.reshape(-1), np.empty(_BATCH_ROWS), np.empty(_BATCH_ROWS)
+    listed = np.empty(_BATCH_ROWS * costs.shape[1] + 1, np.uint64)
+    for first in range(0, len(costs), _BATCH_ROWS):
+        top, size, found = np.uint64(first), np.uint64(min(_BATCH_ROWS, len(costs) - first)), np.uint64(0)
+        for at in range(size):
+            row, cell, best = top + at, np.uint64(cells[top + at]), np.inf
+            for j in range(k):
+                best = min(best, costs[row, j] + offsets[cell, j])
+            minima[at] = best
+            for j in range(k):
+                gap = (costs[row, j] + offsets[cell, j] - best) * sharpness
+                is_soft = (gap != 0) & (not gap > NEGLIGIBLE)
+                shares[row, j], listed[found] = gap if is_soft else np.float64(gap == 0), row * k + j
+                found += np.uint64(is_soft)
+        for place in listed[:found]:
+            flat[place] = np.exp(-flat[place])
+        found = np.uint64(0)
+        for at in range(size):
+            row, cell, weight = top + at, np.uint64(cells[top + at]), 0.0
+            for j in range(k):
+                weight += shares[row, j]
+            scale, weights[at], listed[found] = 1 / weight, weight, at
+            found += np.uint64(weight != 1)
+            for j in range(k):
+                shares[row, j] *= scale
+                counts[cell, j] += shares[row, j]
+        for place in listed[:found]:
+            minima[place] -= temperature * np.log(weights[place])
+        for at in range(size):
+            total += minima[at]
     return total, counts
 
 

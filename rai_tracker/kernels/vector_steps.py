@@ -17,6 +17,7 @@ LANES = 4
 """Tables are padded to a multiple of this many columns, and rows to a multiple of this many entries."""
 ROUGH_LANES = 8
 """The same for the columns of a table in single precision."""
+LINE_LANES = 8
 WIDE = 32
 MOST_COLUMNS = 20
 """Of a table that `multiply` takes in one pass over the entries."""
@@ -178,6 +179,17 @@ def _two_least_marked(builder: Any, values: Any, offset: Any, count: Any, mask: 
     return _two_least(builder, values, offset, count, marked)
 
 
+def _add_line(builder: Any, target: Any, target_row: Any, source: Any, source_row: Any) -> None:
+    width = builder.extract_value(target.shape, 1)
+    there, here = builder.mul(target_row, width), builder.mul(source_row, width)
+    with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(LINE_LANES)) as (at, _):
+        parts = (
+            _load(builder, *part, 0, LINE_LANES)
+            for part in ((target, builder.add(there, at)), (source, builder.add(here, at)))
+        )
+        _store(builder, [builder.fadd(*parts)], target, builder.add(there, at))
+
+
 multiply = _step(lambda builder, *arguments: _multiply(builder, False, *arguments))
 """(axes, values, start, stop, table, out, offset): `values @ table[axes]` of those entries, to `out.flat[offset:]`."""
 multiply_squares = _step(lambda builder, *arguments: _multiply(builder, True, *arguments))
@@ -191,3 +203,5 @@ two_least = _step(_two_least, types.UniTuple(types.float64, 2))
 """(values, offset, count): the two least of `values.flat[offset : offset + count]`."""
 two_least_marked = _step(_two_least_marked, types.UniTuple(types.float32, 2))
 """With a `mask` last, for single precision: those lowest bits of each value are replaced by its place."""
+add_line = _step(_add_line)
+"""(target, row, source, row): adds a row of one table to a row of another. Both are padded to `LINE_LANES`."""

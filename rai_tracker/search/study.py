@@ -1,5 +1,6 @@
 """The sweep's Optuna study: a copy of the records, for Optuna's own analysis tools and dashboard."""
 
+import json
 import logging
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -22,6 +23,12 @@ logger = logging.getLogger(__name__)
 _SCHEMA_LOCK = 0x524149
 
 
+class _Storage(RDBStorage):
+    def _set_trial_attr_without_commit(self, session: Any, model_cls: Any, trial_id: int, key: str, value: Any) -> None:
+        """A mirror only adds whole trials. Optuna would look the trial up for each of their attributes."""
+        session.add(model_cls(trial_id=trial_id, key=key, value_json=json.dumps(value)))
+
+
 def open_storage(root: Path, url: str | None) -> RDBStorage:
     """The store's own database, kept up to date, or a shared one, which is never upgraded."""
     own = root / "optuna.db"
@@ -41,7 +48,7 @@ def open_storage(root: Path, url: str | None) -> RDBStorage:
             if engine.name == "postgresql":  # Two sweeps may find the database empty at once.
                 connection.execute(sqlalchemy.select(sqlalchemy.func.pg_advisory_lock(_SCHEMA_LOCK)))
             _refuse_other_schema(connection, revisions, without_secrets(url))
-            return RDBStorage(url, engine_kwargs={**arguments, "pool_pre_ping": True})
+            return _Storage(url, engine_kwargs={**arguments, "pool_pre_ping": True})
     except ImportError as error:
         raise StoreError(
             f"--storage needs a database driver ({error}). For PostgreSQL, run in the project's folder: "
