@@ -49,6 +49,7 @@ class Candidate:
 
     def fit(self, dataset: Dataset, positions: np.ndarray | None = None) -> Fit:
         """With `positions`, the fit to `dataset.take(positions)`, which shares its work with others to the dataset."""
+        Rows.of(dataset.sample).table.turn_to(self.algorithm.name)
         dataset = seen_as(dataset, self.algorithm.columns)
         estimator, cap = self.estimator(), self.algorithm.max_rows
         rows = np.arange(len(dataset)) if positions is None else positions
@@ -103,8 +104,6 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, position
     is_plain = algorithm.input == "points" and not groups
     if is_plain and (found := hdbscan_labels(estimator, _shared_rows(dataset, positions))) is not None:
         return found.astype(np.int64)
-    if algorithm.pair_bytes:
-        Rows.of(dataset.sample).table.forget_pairs()  # Room for the estimator's own.
     # Always a copy, as an estimator that scaled its input in place would move the ruler for every later trial.
     rows = _taken(dataset.table[list(dataset.features)] if algorithm.input == "table" else dataset.points, positions)
     if hasattr(estimator, "fit_predict"):

@@ -11,6 +11,7 @@ from functools import cached_property
 
 import numpy as np
 
+from rai_tracker.data.cache import release_freed
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.sparse import (
     Rough,
@@ -25,6 +26,7 @@ from rai_tracker.kernels.transposing import transposed
 
 _MOST_DIFFERING_AXES = 100
 """Past this, a matrix product is as fast."""
+_LARGE_MATRIX_ROWS = 2000
 _SPARE_SHARE = 0.02
 """A refit goes without a few of the drawn rows, and the next ones take their places."""
 
@@ -33,6 +35,7 @@ class SharedTable:
     def __init__(self, points: np.ndarray, draw_order: np.ndarray | None = None) -> None:
         self.points, self._draw_order = points, draw_order
         self._pairs: tuple[Hashable, np.ndarray, np.ndarray] | None = None
+        self._algorithm: str | None = None
 
     @cached_property
     def typical(self) -> tuple[np.ndarray, float]:
@@ -62,11 +65,19 @@ class SharedTable:
             if self._draw_order is not None:
                 drawn = np.argsort(self._draw_order, kind="stable")[: int(len(positions) * (1 + _SPARE_SHARE))]
                 wanted = np.sort(drawn) if np.isin(wanted, drawn).all() else wanted
+            if len(wanted) >= _LARGE_MATRIX_ROWS:
+                release_freed()
             self._pairs = key, wanted, compute(self.points[wanted], *arguments)
         matrix, members = self._pairs[2], self._pairs[1].searchsorted(positions)
         if (np.diff(members) > 0).all():
             return matrix, members
         return matrix[np.ix_(members, members)], np.arange(len(members))
+
+    def turn_to(self, algorithm: str) -> None:
+        """Another algorithm's matrix is seldom of use, and would add to the peak of memory."""
+        if algorithm != self._algorithm:
+            self._algorithm = algorithm
+            self.forget_pairs()
 
     def forget_pairs(self) -> None:
         self._pairs = None

@@ -16,6 +16,7 @@ import cloudpickle
 
 from rai_tracker.errors import ConfigError, cause_of
 from rai_tracker.search.process import Allowance, PackedJob, TaskFailed, WorkerProcess
+from rai_tracker.search.shared_arrays import shared
 from rai_tracker.search.spares import SPARES
 
 logger = logging.getLogger(__name__)
@@ -70,6 +71,9 @@ class LocalPool:
     def __init__(self, packed_job: PackedJob, workers: int, allowance: Allowance) -> None:
         self.workers = workers
         SPARES.keep(workers)
+        self._cleanup = contextlib.ExitStack()
+        if workers > 1:
+            packed_job = packed_job._replace(arrays=self._cleanup.enter_context(shared(packed_job.arrays)))
         self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._abandoned = threading.Event()
         self._closed = threading.Event()
@@ -96,6 +100,7 @@ class LocalPool:
             self._tasks.put(None)
         for thread in self._threads:
             thread.join()
+        self._cleanup.close()
 
     def _tend(self, worker: WorkerProcess) -> None:
         with contextlib.suppress(Exception):  # Start early. If that fails, each task will say why.

@@ -19,6 +19,7 @@ from typing import Any, NamedTuple
 import psutil
 
 from rai_tracker.forks import Fork
+from rai_tracker.search.shared_arrays import Arrays
 from rai_tracker.search.spares import SPARES
 from rai_tracker.search.worker import Surroundings
 
@@ -40,7 +41,7 @@ class PackedJob(NamedTuple):
     """A pickled job whose large arrays are not copied into the pickle."""
 
     pickled: bytes
-    arrays: list[pickle.PickleBuffer]
+    arrays: Arrays
 
 
 class WorkerProcess:

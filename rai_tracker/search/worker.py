@@ -10,6 +10,7 @@ from typing import Any, BinaryIO, NamedTuple, Self
 
 from rai_tracker.errors import cause_of
 from rai_tracker.forks import die_with_parent
+from rai_tracker.search.shared_arrays import SharedArrays
 
 _THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
@@ -53,7 +54,7 @@ def serve(requests: BinaryIO, replies: BinaryIO) -> None:
         os.environ.clear()
         os.environ.update(variables)
         limit_threads(threads)
-        job = pickle.loads(pickled, buffers=arrays)
+        job = pickle.loads(pickled, buffers=arrays.opened() if isinstance(arrays, SharedArrays) else arrays)
     except Exception as error:
         reply("error", f"the worker could not load the job: {cause_of(error)}")
         return
