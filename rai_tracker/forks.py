@@ -12,9 +12,10 @@ import signal
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from io import BufferedReader
 from typing import BinaryIO, NoReturn, Self
 
-Serve = Callable[[BinaryIO, BinaryIO], None]
+Serve = Callable[[BufferedReader, BinaryIO], None]
 """Reads requests from the first stream, and writes replies to the second."""
 _PR_SET_PDEATHSIG = 1
 

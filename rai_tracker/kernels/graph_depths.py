@@ -28,7 +28,7 @@ def _search(
     for source in sources:
         for edge in range(starts[source], starts[source + 1]):
             depths[ends[edge]] = min(depths[ends[edge]], lengths[edge])
-    waiting = [(depths[node], node) for node in range(len(depths)) if 0 < depths[node] < np.inf]
+    waiting = [(depths[node], np.int64(node)) for node in range(len(depths)) if 0 < depths[node] < np.inf]
     heapq.heapify(waiting)
     while waiting and count:
         depth, node = heapq.heappop(waiting)

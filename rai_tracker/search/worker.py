@@ -6,6 +6,7 @@ import pickle
 import sys
 import threading
 import time
+from io import BufferedReader
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from rai_tracker.errors import cause_of
@@ -35,7 +36,7 @@ class Surroundings(NamedTuple):
         return cls(variables, path, threads)
 
 
-def serve(requests: BinaryIO, replies: BinaryIO) -> None:
+def serve(requests: BufferedReader, replies: BinaryIO) -> None:
     # An estimator that prints, or asks for input, must not touch the channel.
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)

@@ -8,6 +8,7 @@ import pickle
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
+from io import BufferedReader
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -74,11 +75,11 @@ def courier() -> AbstractContextManager[None]:
     return _COURIERS.filled(1)
 
 
-def _serve(requests: BinaryIO, replies: BinaryIO) -> None:
+def _serve(requests: BufferedReader, replies: BinaryIO) -> None:
     with suppress(Exception), Connection(Path.cwd(), None).environment():  # An errand would say what is wrong.
         for module in _NEEDED:
             import_module(module)
-    while requests.peek(1):  # type: ignore[attr-defined]
+    while requests.peek(1):
         briefing, errand, arguments = pickle.load(requests)
         if briefing is not None:
             errands, variables, secrets = briefing

@@ -96,3 +96,14 @@ def test_an_estimator_cannot_move_the_points_and_gets_the_seed():
         fit = Candidate(Algorithm(name="own", estimator=pipeline, max_rows=max_rows), {}, seed=7).fit(dataset)
         assert fit.estimator[-1].random_state == 7
     assert_array_equal(dataset.points, before)
+
+
+@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("scale", [1, 1_000], ids=["counted", "sorted"])
+def test_clusters_are_numbered_by_size_and_then_by_first_row(seed, scale):
+    labels = np.random.default_rng(seed).integers(-(seed % 2), 9, size=10 + seed) * scale
+    named = labels.tolist()
+    order = sorted(
+        {label for label in named if label >= 0}, key=lambda label: (-named.count(label), named.index(label))
+    )
+    assert numbered_by_size(labels).tolist() == [order.index(label) if label >= 0 else -1 for label in named]

@@ -66,3 +66,17 @@ def test_unusual_fits_equal_scikit_learns(params, convert, weighted):
         kind(3, random_state=0, **params).fit(points, sample_weight=weights) for kind in (BoundedKMeans, KMeans)
     )
     assert_array_equal(ours.labels_, reference.labels_)
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_leads_too_small_for_single_precision_fall_as_in_scikit_learn(seed, monkeypatch):
+    rng = np.random.default_rng(seed)
+    points = rng.normal(size=(600, 3))
+    points[:, 0] += rng.choice([0, 3_000], size=600)  # Squared distances of 1e7, and leads of about 1.
+    points *= [1, 1e-25, 1e20][seed % 3]  # Whose squares single precision cannot hold.
+    params = {"n_clusters": 4 + seed, "n_init": 1, "random_state": seed, "tol": 0}
+    reference = KMeans(**params).fit(points)
+    monkeypatch.delattr(KMeans, "fit")
+    ours = BoundedKMeans(**params).fit(points)
+    assert_array_equal(ours.labels_, reference.labels_)
+    assert ours.n_iter_ == reference.n_iter_

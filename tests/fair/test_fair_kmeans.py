@@ -32,9 +32,10 @@ def skewed(seed, rows, group_counts):
     return points, groups.astype(float)
 
 
-def test_soft_assignment_is_a_softmin():
+@pytest.mark.parametrize("rows", [50, 256, 700])
+def test_soft_assignment_is_a_softmin(rows):
     rng = np.random.default_rng(0)
-    costs, cells, offsets = rng.random((50, 4)), rng.integers(3, size=50), rng.random((3, 4))
+    costs, cells, offsets = rng.random((rows, 4)), rng.integers(3, size=rows), rng.random((3, 4))
     shares, logits = np.empty_like(costs), -(costs + offsets[cells]) / 0.02
     total, counts = soft_assign(costs, cells, offsets, 0.02, shares)
     assert total == pytest.approx(-0.02 * logsumexp(logits, axis=1).sum())

@@ -33,7 +33,7 @@ def test_kills_at_every_stage_end_in_the_unbroken_sweep(project, swept_project):
     moments = [
         lambda: Path("rai-runs/records.db").exists(),
         lambda: Path("rai-runs/optuna.draft").exists() or Path("rai-runs/optuna.db").exists(),
-        lambda: Path("rai-runs/mlflow.draft").exists(),
+        lambda: Path("rai-runs/mlflow.draft").exists() or Path("rai-runs/mlflow.db").exists(),
         lambda: recorded_trials() >= 12 and any(Path("rai-runs").glob("artifacts/*/*")),
         lambda: recorded_trials() == 26,
     ]

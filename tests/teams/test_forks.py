@@ -1,0 +1,88 @@
+"""The command forks its workers and its publisher. A call from Python does without, and is the reference."""
+
+import pickle
+import sqlite3
+import sys
+from contextlib import closing
+
+import numpy as np
+import optuna
+import psutil
+import pytest
+
+from rai_tracker.search.shared_arrays import SharedArrays, shared
+from rai_tracker.search.study import open_storage
+from rai_tracker.store.databases import sqlite_url
+from rai_tracker.tracking import database
+from rai_tracker.tracking.connection import Connection
+from tests.running import assert_stores_agree, finished, rai, recorded_trials, started, until, without_ids
+
+linux_only = pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks and shares memory")
+SWEEP = ["sweep", "people.csv", "--sensitive", "sex", "--id", "person", "--trials", 12, "--finalists", 2, "--json"]
+
+
+def has_open(process, name):
+    return any(file.path.endswith(name) for file in process.open_files())
+
+
+@linux_only
+def test_forked_workers_give_the_result_of_fresh_ones(project):
+    with started(*SWEEP, "--workers", 2, "--store", "forked") as process:
+        until(lambda: recorded_trials("forked"))
+        command = psutil.Process(process.pid)
+        assert [child.cmdline() for child in command.children()].count(command.cmdline()) >= 2
+        forked = finished(process).json
+    assert without_ids(forked) == without_ids(rai(*SWEEP, "--workers", 2).json)
+    assert_stores_agree(forked, "forked")
+
+
+@linux_only
+def test_the_command_publishes_by_itself_if_its_courier_dies(project):
+    with started(*SWEEP, "--workers", 1) as process:
+        until(lambda: recorded_trials() > 2)
+        command = psutil.Process(process.pid)
+        [courier] = until(lambda: [child for child in command.children() if has_open(child, "mlflow.db")])
+        assert not has_open(command, "mlflow.db")
+        courier.kill()
+        assert_stores_agree(finished(process).json)
+
+
+@linux_only
+def test_shared_arrays_equal_copies_and_a_write_stays_with_its_worker():
+    arrays = [np.arange(7, dtype=np.int8), np.empty(0), np.asfortranarray(np.random.default_rng(0).normal(size=(9, 3)))]
+    buffers = []
+    pickled = pickle.dumps(arrays, 5, buffer_callback=buffers.append)
+    with shared(buffers) as held:
+        assert isinstance(held, SharedArrays)
+        one, other = (pickle.loads(pickled, buffers=held.opened()) for _ in range(2))
+    one[2][:] = 0
+    for array, seen in zip(arrays, other, strict=True):
+        np.testing.assert_array_equal(seen, array, strict=True)
+
+
+def test_a_copy_of_the_blank_mlflow_database_equals_a_migrated_one(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "pycache_prefix", str(tmp_path / "compiled"))
+    database._migrate(sqlite_url(tmp_path / "migrated.db"))
+    monkeypatch.delattr(database, "_run_migrations")
+    database._migrate(sqlite_url(tmp_path / "copied.db"))
+    with (
+        closing(sqlite3.connect(tmp_path / "migrated.db")) as one,
+        closing(sqlite3.connect(tmp_path / "copied.db")) as other,
+    ):
+        assert list(one.iterdump()) == list(other.iterdump())
+        assert other.execute("SELECT count(*) FROM runs").fetchone() == (0,)
+
+
+def test_a_mirrored_trial_reads_back_as_optuna_would_store_it(tmp_path):
+    attributes = {"user_attrs": {"text": "é'", "nested": {"a": [1, None]}}, "system_attrs": {"constraints": [0.5]}}
+    stored = []
+    for storage in (open_storage(tmp_path, None), optuna.storages.RDBStorage(sqlite_url(tmp_path / "plain.db"))):
+        study = optuna.create_study(storage=storage)
+        study.add_trial(optuna.trial.create_trial(value=0.5, **attributes))
+        stored.append({name: getattr(study.trials[0], name) for name in attributes})
+    assert stored == [attributes, attributes]
+
+
+def test_half_a_draft_is_not_taken_for_a_database(tmp_path, empty_mlflow_db):
+    (tmp_path / "mlflow.draft").write_bytes(empty_mlflow_db.read_bytes()[:5_000])
+    assert [found.name for found in Connection(tmp_path, None).client.search_experiments()] == ["Default"]
