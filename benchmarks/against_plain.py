@@ -3,6 +3,7 @@
 import sys
 from collections import Counter
 from pathlib import Path
+from statistics import mean
 
 from benchmarks.measuring import RAI, SHARED, bank_churners, measured, scratch
 from rai_tracker.store.store import Store
@@ -21,19 +22,26 @@ SWEEP = [
 ]
 
 
+def sweep_seconds(store: str, finalists: int = 0) -> float:
+    return measured(*RAI, *SWEEP, "--finalists", finalists, "--store", store, one_core=True).seconds
+
+
 def main() -> None:
     with scratch():
         bank_churners().to_csv("bank.csv", index=False)
+        # A machine's speed drifts, and the script averages over minutes of it. So sweeps run on both sides of it.
+        runs = [sweep_seconds(store) for store in "01"]
         plain = measured(
             sys.executable, SHARED / "plain_sweep.py", "bank.csv", "Gender", "plain", *range(2, 21), one_core=True
         )
+        runs += [sweep_seconds(store) for store in "23"]
         fits = plain.json["fits"]
         print(f"Plain script: {plain.seconds:.0f} s; CPU seconds by part: {plain.json}")
-        for finalists in (5, 0):
-            ours = measured(*RAI, *SWEEP, "--finalists", finalists, "--store", finalists, one_core=True)
+        print(f"Sweeps without finalists: {', '.join(f'{seconds:.1f} s' for seconds in runs)}")
+        for finalists, seconds in ((0, mean(runs)), (5, sweep_seconds("finalists", 5))):
             print(
-                f"sweep with {finalists} finalists: {ours.seconds:.1f} s, {plain.seconds / ours.seconds:.1f}x as fast "
-                f"(target {3 if finalists else 8}x), {ours.seconds / fits:.2f}x the script's fits (target 1.5x)"
+                f"sweep with {finalists} finalists: {seconds:.1f} s, {plain.seconds / seconds:.1f}x as fast "
+                f"(target {3 if finalists else 8}x), {seconds / fits:.2f}x the script's fits (target 1.5x)"
             )
         parts: Counter[str] = Counter()
         store = Store(Path("0"))
