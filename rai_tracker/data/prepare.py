@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,7 @@ from rai_tracker.data.files.sources import Source, read_table
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.remarks import column_remarks, id_remarks
 from rai_tracker.data.settings import ReadOptions, Roles, Space
+from rai_tracker.data.threads import meanwhile
 from rai_tracker.errors import DataError, counted
 
 MIN_ROWS = 10
@@ -80,7 +82,10 @@ def prepare(
     trained_names = {column.cells.name: column.name for column in columns}
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, values, space, encoder)]
     rules = tuple(rule for rule, _ in assigned)
-    fitted = encoder or _fit_encoder(columns, values, rules, named, space, table)
+    uses = {column.name: f"{column.role} {column.clustered}" for column in columns}
+    with meanwhile(partial(data_id, values, uses, rules)) as identity:
+        fitted = encoder or _fit_encoder(columns, values, rules, named, space, table)
+        reports = tuple(column.report() for column in columns)
     if (megabytes := len(table) * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
         raise DataError(
             f"Encoded as {len(fitted.axes):,} numbers a row, {table.source} needs {megabytes:,.0f} MB. "
@@ -90,10 +95,8 @@ def prepare(
         {column.name: as_text(column.cells.array).to_pandas() for column in columns if column.role == "id"},
         index=pd.RangeIndex(len(table)),
     )
-    reports = tuple(column.report() for column in columns)
     given_labels = None if labels is None else read_labels(labels, table, options)
     notes = (*table.notes, *conventions.notes, *column_remarks(columns, fitted), *id_remarks(ids))
-    identity = data_id(values, {column.name: f"{column.role} {column.clustered}" for column in columns}, rules)
     # The cells' text can outweigh the points, so it goes before they come.
     del table, conventions, columns
     pa.default_memory_pool().release_unused()
@@ -111,7 +114,7 @@ def prepare(
         groupings=tuple(_grouping(rule, codes, space) for rule, codes in assigned),
         encoder=fitted,
         space=space,
-        data_id=identity,
+        data_id=identity.result(),
         draw_order=np.random.default_rng(seed).permutation(len(points)),
     )
     return Prepared(

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from itertools import islice
 from typing import TypeVar
 
 Task = TypeVar("Task")
@@ -11,10 +12,26 @@ Result = TypeVar("Result")
 THREADS = 2  # Few, as a server may encode many requests at once.
 
 
-def in_threads(work: Callable[[Task], Result], tasks: Iterable[Task]) -> Iterator[Result]:
-    """`map`, whose first results can be used while the others are worked out."""
-    with ThreadPoolExecutor(THREADS) as pool:
-        yield from pool.map(work, tasks)
+def in_threads(
+    work: Callable[[Task], Result], tasks: Iterable[Task], *, most_ahead: int | None = None
+) -> Generator[Result, None, None]:
+    """`map`, whose first results can be used while up to `most_ahead` others are worked out."""
+    pool = ThreadPoolExecutor(THREADS)
+    try:
+        started = (pool.submit(work, task) for task in tasks)
+        coming = deque(islice(started, most_ahead))
+        while coming:
+            coming.extend(islice(started, 1))
+            yield coming.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def meanwhile(work: Callable[[], Result]) -> Iterator[Future[Result]]:
+    """`work`, done by another thread by the end of the block."""
+    with ThreadPoolExecutor(1) as pool:
+        yield pool.submit(work)
 
 
 def ahead(items: Iterator[Result], count: int) -> Generator[Result, None, None]:

@@ -28,7 +28,7 @@ from rai_tracker.prediction.placing import placed
 from rai_tracker.prediction.ranges import RangeCheck
 
 CLUSTER = "cluster"
-CHUNK_CELLS = 2_500_000
+CHUNK_CELLS = 5_000_000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -66,7 +66,7 @@ def predict_file(
         *(column for column, reading in model.encoder.readings.items() if reading.holds_no_words),
     }
     chunk_rows = max(
-        1000, min(100_000, CHUNK_CELLS // (len(model.encoder.axes) if explain else len(model.encoder.readings)))
+        1000, min(2**17, CHUNK_CELLS // (len(model.encoder.axes) if explain else len(model.encoder.readings)))
     )
     with (
         table_writer(Path(output), parsed=parsed) as writer,

@@ -22,10 +22,11 @@ def _clearly_nearest(rule: Centres, slotted: Slotted, groups: np.ndarray) -> np.
     labels = np.empty(slotted.rows, np.int32)
     rounding = 8 * (rule.centres.shape[1] + groups.shape[1] + 8) * np.finfo(float).eps
     constants = np.square(rule.centres).sum() + np.abs(rule.offsets).sum()
+    tie = rule.tie
     for span, products, size in slotted.products(rule.centres.T):
         affinities = rule.from_products(products, groups[span])
         best = affinities.argmax(axis=1, keepdims=True)
-        near = np.take_along_axis(affinities, best, axis=1) - rule.tie - rounding * (2 * size + constants)
+        near = np.take_along_axis(affinities, best, axis=1) - tie - rounding * (2 * size + constants)
         if np.count_nonzero(affinities < near) != affinities.size - len(best):
             return None
         labels[span] = rule.clusters[best[:, 0]]

@@ -18,6 +18,7 @@ from rai_tracker.errors import DataError
 
 Kind = Literal["number", "category", "date", "text", "id"]
 _FEW_VALUES = 10
+_MANY_KEYS = 100
 _CODE = r"^[A-Za-z]{1,3}[-.]?\d[\w.]*$"
 
 
@@ -62,10 +63,12 @@ def _is_id(name: str, numbers: np.ndarray) -> bool:
     if not names_a_key(name) and not names_a_serial(name):
         # Without a telling name, only a row counter: incomes are all distinct too.
         return len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200) and bool((np.diff(numbers) == 1).all())
+    if names_a_key(name) and len(np.unique(numbers[:1000])) > _MANY_KEYS:  # Spares sorting them all.
+        return True
     distinct = len(np.unique(numbers))
     if distinct < _FEW_VALUES:
         return False
-    return distinct > min(100, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)
+    return distinct > min(_MANY_KEYS, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)
 
 
 def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> Guess:
@@ -79,7 +82,7 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
         if (wrong := present & np.isnat(parse_dates(cells.texts, order))).any():
             raise _stray_error(cells, wrong, f"date in the order {order or 'dmy'} (see --date-order)")
         return Guess("date", Reading(kind="date", date_order=order))
-    if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(100, rows / 2):
+    if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(_MANY_KEYS, rows / 2):
         return Guess("id", category)
     _refuse_stray_words(cells, conventions, present, stray)
     two_marks = stray.sum() < distinct and not pc.match_substring_regex(texts, r"^-?\d+([.,]\d+)?$").false_count

@@ -72,6 +72,7 @@ _SCALES = sorted(
     key=len,
 )
 _FOLDED = [frozenset(map(fold, scale)) for scale in _SCALES]
+_ANY_STEP = frozenset[str]().union(*_FOLDED)
 
 
 def known_scale(keys: Iterable[str]) -> tuple[str, ...] | None:
@@ -79,6 +80,6 @@ def known_scale(keys: Iterable[str]) -> tuple[str, ...] | None:
     words = set(keys).difference(map(fold, NON_ANSWERS), ("n/a", "na"))
     return (
         next((scale for scale, steps in zip(_SCALES, _FOLDED, strict=True) if words <= steps), None)
-        if len(words) > 2
+        if len(words) > 2 and words <= _ANY_STEP
         else None
     )

@@ -6,8 +6,9 @@ from itertools import pairwise
 import numpy as np
 
 from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.threads import THREADS, in_threads
 
-_BLOCK_BYTES = 2**21
+_BLOCK_BYTES = 2**22
 _TABLE_BYTES = 2**16
 
 
@@ -60,13 +61,18 @@ class Slotted:
         offsets = self._offsets.copy()
         offsets[self._places] = 0
         tables, constant, largest = self._tables(vectors), offsets @ vectors, np.abs(vectors).max(axis=1)
-        for span in _spans(self.rows, len(self._places) + 2 * vectors.shape[1]):
+
+        def multiplied(span: slice) -> tuple[slice, np.ndarray, float]:
             numbers = self._scaled(span)
             products = numbers.T @ vectors[self._places] - constant
             for table, rows in tables:
                 products += table.take(rows[span], axis=0)
             size = (1 + np.abs(offsets)) @ largest + np.abs(numbers).max(axis=1) @ largest[self._places]
-            yield span, products, float(size)
+            return span, products, float(size)
+
+        # A block's products are added to again and again, so they are kept to a small part of the cache.
+        spans = _spans(self.rows, 2 * (len(self._places) + 2 * vectors.shape[1]))
+        return in_threads(multiplied, spans, most_ahead=THREADS)
 
     def _tables(self, vectors: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Tables of terms, with each row's line. Columns with few values share one that has all their combinations."""

@@ -39,7 +39,7 @@ class Feature:
         if None in slots:  # Codes such as 276 among V57 turn into 276.0 when a batch holds numbers only.
             by_number = {_as_number(key): slot for key, slot in self.slots.items()}
             by_number.pop(None, None)
-            slots = [self.slots.get(key, by_number.get(_as_number(key))) for key in levels.keys]
+            slots = [self.slots[key] if key in self.slots else by_number.get(_as_number(key)) for key in levels.keys]
         unseen = [code for code, slot in enumerate(slots) if slot is None]
         lookup = [self.pool if slot is None else slot for slot in slots] + [self.slots.get("", self.pool)]
         as_fitted = lookup[:-1] == list(range(len(slots))) and levels.sizes.sum() == len(levels.codes)

@@ -48,8 +48,7 @@ def data_rows(
 def _filled_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Iterator[Batch]:
     empty = 0
     for batch in batches:
-        # One look at the first column clears nearly every batch.
-        if _rows_among(batch, [["", "-", name] for name in batch.names[:1]]).any():
+        if _may_hold_other_rows(batch):
             _refuse_repeated_header(batch, source)
             blank = _rows_among(batch, [["", "-"] if len(batch.names) > 1 else [""]] * len(batch.names))
             empty += int(blank.sum())
@@ -57,6 +56,14 @@ def _filled_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Ite
         yield batch
     if empty:
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
+
+
+def _may_hold_other_rows(batch: Batch) -> bool:
+    """One look at the first column clears nearly every batch, and is quickest where that holds bare ids."""
+    for array, name in zip(batch.arrays[:1], batch.names, strict=False):
+        if pa.types.is_string(array.type) and pc.ascii_is_alnum(array).true_count == len(array):
+            return pc.equal(array, name).true_count > 0
+    return bool(_rows_among(batch, [["", "-", name] for name in batch.names[:1]]).any())
 
 
 def _refuse_repeated_header(batch: Batch, source: str) -> None:

@@ -1,5 +1,6 @@
 """One column as the user supplied it, and the rules for comparing spellings."""
 
+import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,7 +17,9 @@ T = TypeVar("T")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
+_MAY_BE_PLAIN = re.compile(r"[-+.\d]|nan|inf|$", re.IGNORECASE)
 _FEW = 8
+_MANY_CELLS = 10_000
 
 
 def tidy(text: str) -> str:
@@ -119,13 +122,32 @@ def holds_digit(texts: pa.Array) -> bool:
 
 def distinct_cells(array: pa.Array) -> tuple[pa.Array, np.ndarray]:
     """The distinct cells in order of appearance, and each row's among them."""
-    encoded = pc.dictionary_encode(array, null_encoding="encode")
-    return encoded.dictionary, encoded.indices.to_numpy()
+    if not _is_mostly_its_first(array):
+        encoded = pc.dictionary_encode(array, null_encoding="encode")
+        return encoded.dictionary, encoded.indices.to_numpy()
+    # Texts are compared sooner than hashed.
+    others = pc.indices_nonzero(pc.not_equal(array, array[0]))
+    encoded = pc.dictionary_encode(array.take(others))
+    codes = np.zeros(len(array), np.min_scalar_type(-len(encoded.dictionary) - 1))
+    codes[others.to_numpy()] = encoded.indices.to_numpy() + 1
+    return pa.concat_arrays([array[:1], encoded.dictionary]), codes
+
+
+def _is_mostly_its_first(array: pa.Array) -> bool:
+    if len(array) < _MANY_CELLS or array.type != pa.string() or array.null_count:
+        return False
+    texts = array[:40].to_pylist()
+    return texts.count(texts[0]) >= 30
 
 
 def recoded(lookup: Sequence[int], codes: np.ndarray) -> np.ndarray:
     """`lookup[codes]`, in the narrowest type with room for -1 and for a count of the values."""
-    return np.array(lookup, np.min_scalar_type(-max(lookup, default=0) - 3)).take(codes, mode="wrap")
+    table = np.array(lookup, np.min_scalar_type(-max(lookup, default=0) - 3))
+    if len(codes) < _MANY_CELLS or len(table) > 127 or table.itemsize > 1:
+        return table.take(codes, mode="wrap")
+    # Bytes are translated in half the time of `take`, which first widens every code.
+    by_byte = table.take(np.arange(256).astype(np.int8), mode="wrap")
+    return np.frombuffer(bytearray(codes.astype(np.int8, copy=False).data).translate(by_byte.data), np.int8)
 
 
 def flags(array: pa.Array) -> np.ndarray:
@@ -134,6 +156,8 @@ def flags(array: pa.Array) -> np.ndarray:
 
 def plain_numbers(texts: pa.Array) -> np.ndarray | None:
     """The fast path: None unless every cell is blank or a number as programs write them."""
+    if len(texts) and not _MAY_BE_PLAIN.match(texts[0].as_py() or ""):
+        return None
     try:
         for part in (texts[:20], texts):  # A cast that fails is slow, so a few cells go first.
             gaps = pc.min(pc.binary_length(part)).as_py() == 0
@@ -194,10 +218,11 @@ class Cells:
         if (size := len(self._distinct[0])) > _FEW:
             return np.bincount(self.codes, minlength=size)
         # A comparison takes a tenth of the time of bincount.
-        return np.array([np.count_nonzero(self.codes == code) for code in range(size)], np.intp)
+        codes = self.codes.astype(np.int8, copy=False)
+        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.intp)
 
     def scanned(self) -> "Cells":
-        """With its longest pass made. That is one call into Arrow, so a thread that makes it seldom needs the GIL."""
+        """With its longest pass made. That is a few calls into Arrow, so its thread seldom needs the GIL."""
         if self.numbers is None and not self.holds_dates:
             _ = self.codes
         return self

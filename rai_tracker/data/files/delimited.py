@@ -12,20 +12,18 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
-from pyarrow import csv as arrow_csv
 
 from rai_tracker.data.files.cells import holds_character
 from rai_tracker.data.files.footers import is_cut_short, is_footnote
 from rai_tracker.data.files.headers import HEAD_ROWS, find_header
 from rai_tracker.data.files.layout import Layout, Precedent
+from rai_tracker.data.files.parsing import Parser
 from rai_tracker.data.files.separators import find_separator, is_aligned, single_spaced
 from rai_tracker.data.files.table import Batch, check_size
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.data.threads import ahead
 from rai_tracker.errors import DataError, counted
 
 _HEAD_CHARACTERS = 2**21
-_AHEAD_BYTES = 2**24
 
 
 def delimited_batches(
@@ -65,7 +63,7 @@ def delimited_batches(
     if any(names[width:]) or any(any(row[len(names) :]) for row in body):
         width = len(names)
     names = (names + [""] * width)[:width]
-    block = max(2**20, 64 * max(map(len, lines)))
+    block = max(2**21, 64 * max(map(len, lines)))
     layout = Layout(header_rows=header.rows, separator=separator)
     for batch in _body(path, source, names, separator, header.end, [0, *ends][header.end], block, options, notes):
         yield replace(batch, layout=layout)
@@ -91,40 +89,26 @@ def _body(
     options: ReadOptions,
     notes: list[str],
 ) -> Iterator[Batch]:
-    keys = [str(place) for place in range(len(names))]
     odd: dict[int, list[str]] = {}
 
-    def set_aside(row: arrow_csv.InvalidRow) -> str:
-        odd[row.number - skip + above] = next(csv.reader([row.text[:50_000]], delimiter=separator), [])
-        return "skip" if len(odd) < 10_000 else "error"
+    def set_aside(row: int, text: str) -> bool:
+        odd[above + row] = next(csv.reader([text[:50_000]], delimiter=separator), [])
+        return len(odd) < 10_000
 
     last, last_filled, final_cell = above, above, ""
+    parser = Parser(separator=separator, width=len(names), block=block)
     try:
-        with (
-            pa.OSFile(str(path)) as file,
-            arrow_csv.open_csv(
-                file,
-                arrow_csv.ReadOptions(column_names=keys, skip_rows=skip, block_size=block, use_threads=False),
-                arrow_csv.ParseOptions(
-                    delimiter=separator,
-                    newlines_in_values=True,
-                    ignore_empty_lines=False,
-                    invalid_row_handler=set_aside,
-                ),
-                arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False),
-            ) as reader,
-            closing(ahead(filter(len, reader), max(1, _AHEAD_BYTES // block))) as parts,
-        ):
+        with closing(parser.batches(path, skip, set_aside)) as parts:
             for part in parts:
-                aside = odd.copy()  # The parser goes on adding later rows.
+                arrays, aside = part.columns, odd.copy()  # The parser goes on adding later rows.
                 rows = np.arange(last + 1, last + 1 + len(part) + len(aside))
                 rows = rows[~np.isin(rows, list(aside))][: len(part)]
-                last, final_cell = int(rows[-1]), part.columns[-1][-1].as_py()
-                filled = (at for at in reversed(range(len(part))) if any(cells[at].as_py() for cells in part.columns))
+                last, final_cell = int(rows[-1]), arrays[-1][-1].as_py()
+                filled = (at for at in reversed(range(len(part))) if any(cells[at].as_py() for cells in arrays))
                 last_filled = next((int(rows[at]) for at in filled), last_filled)
                 _refuse_ragged({row: cells for row, cells in aside.items() if row < last_filled}, source, len(names))
-                _refuse_swallowed_rows(part.columns, rows, separator, source)
-                yield Batch(names=names, arrays=part.columns, rows=rows)
+                _refuse_swallowed_rows(arrays, rows, separator, source)
+                yield Batch(names=names, arrays=arrays, rows=rows)
     except pa.ArrowInvalid:
         _refuse_ragged(odd, source, len(names))
         raise _open_quote(source, last + 1) from None
