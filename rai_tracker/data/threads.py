@@ -34,13 +34,18 @@ def meanwhile(work: Callable[[], Result]) -> Iterator[Future[Result]]:
         yield pool.submit(work)
 
 
-def ahead(items: Iterator[Result], count: int) -> Generator[Result, None, None]:
+@contextmanager
+def ahead(items: Iterator[Result], count: int) -> Iterator[Iterator[Result]]:
     """The items, of which another thread fetches up to `count` before they are asked for. None may be None."""
-    with ThreadPoolExecutor(1) as pool:
-        coming = deque(pool.submit(next, items, None) for _ in range(count))
+
+    def fetched() -> Iterator[Result]:
         while (item := coming.popleft().result()) is not None:
             coming.append(pool.submit(next, items, None))
             yield item
+
+    with ThreadPoolExecutor(1) as pool:
+        coming = deque(pool.submit(next, items, None) for _ in range(count))
+        yield fetched()
 
 
 @contextmanager

@@ -3,7 +3,6 @@
 import os
 from collections import Counter
 from collections.abc import Collection
-from contextlib import closing
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -71,14 +70,13 @@ def predict_file(
     with (
         table_writer(Path(output), parsed=parsed) as writer,
         behind(writer) as write,
-        closing(ahead(read_chunks(source, options, model.encoder, chunk_rows), 1)) as chunks,
+        ahead(read_chunks(source, options, model.encoder, chunk_rows), 1) as chunks,
         threadpool_limits(1, "blas"),  # Between these small products, its threads would spin on the reader's core.
     ):
         for chunk in chunks:
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
             slotted, codes = model.encoder.slotted(chunk.values), model.group_codes(chunk.values)
             labels = placed(model, slotted, None if ignore_groups else codes)
-            tally.add(chunk.values, labels, codes, slotted.adjustments)
             notes += [note for note in chunk.notes if note not in notes]
             added = {CLUSTER: labels, **model.segment_column(labels)}
             if explain:
@@ -86,6 +84,7 @@ def predict_file(
             names = chunk.original.column_names
             kept_names = _clear_of(added, names)
             write(pa.table([*chunk.original.columns, *map(pa.array, added.values())], names=[*kept_names, *added]))
+            tally.add(chunk.values, labels, codes, slotted.adjustments)
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
 

@@ -1,8 +1,8 @@
 """Writes placed rows a part at a time, in the format that the file's name asks for."""
 
-import codecs
 import csv
 import gzip
+import io
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
@@ -21,7 +21,7 @@ from rai_tracker.data.threads import in_threads
 from rai_tracker.errors import ConfigError
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_PART_ROWS = 4096
+_PART_ROWS, _PARTS_AHEAD = 4096, 4
 Write = Callable[[pa.Table], None]
 
 
@@ -39,12 +39,15 @@ def table_writer(output: Path, *, parsed: Collection[str]) -> Iterator[Write]:
         file = opened.enter_context(path.open("wb"))
         sink = opened.enter_context(gzip.GzipFile("", "wb", 3, file, mtime=0)) if name.endswith(".gz") else file
 
+        def cells(named: tuple[str, pa.ChunkedArray]) -> pa.Array:
+            heading, column = named
+            texts = as_text(simplified(column)).cast(pa.string())
+            return texts if heading in parsed else _safe(texts)
+
         def write(table: pa.Table) -> None:
             if not sink.tell():
                 _write_rows(sink, [_safe(pa.array([heading])) for heading in table.column_names], separator)
-            texts = [as_text(simplified(column)).cast(pa.string()) for column in table.columns]
-            cells = [t if heading in parsed else _safe(t) for heading, t in zip(table.column_names, texts, strict=True)]
-            _write_rows(sink, cells, separator)
+            _write_rows(sink, list(in_threads(cells, zip(table.column_names, table.columns, strict=True))), separator)
 
         yield write
 
@@ -74,16 +77,21 @@ def _safe(texts: pa.Array) -> pa.Array:
 
 
 def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separator: str) -> None:
+    parts = pa.table(columns, names=[""] * len(columns)).to_batches(_PART_ROWS)
+    sink.writelines(in_threads(partial(_lines, separator=separator), parts, most_ahead=_PARTS_AHEAD))
+
+
+def _lines(rows: pa.RecordBatch, separator: str) -> pa.Buffer | bytes:
     """Arrow's writer is ten times as fast as Python's, but quotes every text or none, so it gets the plain rows."""
-    quoted = [column for column in columns if holds_character(column, f'"\r\n{separator}')]
-    if not quoted:
-        parts = pa.table(columns, names=[""] * len(columns)).to_batches(_PART_ROWS)
-        return sink.writelines(in_threads(partial(_plain_lines, separator=separator), parts))
-    quoting: Any = (
-        csv.QUOTE_ALL if any(holds_character(column, "\r") for column in quoted) else csv.QUOTE_MINIMAL
-    )  # Python 3.11 leaves a lone \r unquoted.
-    writer = csv.writer(codecs.getwriter("utf-8")(sink), delimiter=separator, lineterminator="\n", quoting=quoting)
-    writer.writerows(zip(*(column.to_pylist() for column in columns), strict=True))
+    try:
+        return _plain_lines(rows, separator)
+    except pa.ArrowInvalid:
+        columns = [column.to_pylist() for column in rows.columns]
+    # Python 3.11 leaves a lone \r unquoted.
+    quoting: Any = csv.QUOTE_ALL if any("\r" in "".join(cells) for cells in columns) else csv.QUOTE_MINIMAL
+    text = io.StringIO()
+    csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting).writerows(zip(*columns, strict=True))
+    return text.getvalue().encode()
 
 
 def _plain_lines(rows: pa.RecordBatch, separator: str) -> pa.Buffer:

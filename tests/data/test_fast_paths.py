@@ -153,15 +153,16 @@ def test_the_first_fault_is_named_though_the_parser_is_further(tmp_path):
 
 def test_results_and_errors_come_in_their_order():
     texts = ["1", "2", "x", "y"]
-    for results in (in_threads(int, texts), ahead(map(int, texts), 3)):
-        assert [next(results), next(results)] == [1, 2]
-        with pytest.raises(ValueError, match="'x'"):
-            next(results)
+    with ahead(map(int, texts), 3) as fetched:
+        for results in (in_threads(int, texts), fetched):
+            assert [next(results), next(results)] == [1, 2]
+            with pytest.raises(ValueError, match="'x'"):
+                next(results)
 
 
 def test_no_more_is_fetched_than_was_allowed():
     numbers = iter(range(10))
-    with closing(ahead(numbers, 2)) as fetched:
+    with ahead(numbers, 2) as fetched:
         assert next(fetched) == 0
     assert next(numbers) == 3
 

@@ -97,6 +97,15 @@ def test_cells_come_back_as_written_and_never_as_formulas(tmp_path_factory, rows
     assert list(read) == [[spreadsheet_safe(cell) for cell in row] for row in rows]
 
 
+@pytest.mark.parametrize("cell", ["a,b", '5" tall', "a\nb", "a\rb"])
+def test_a_cell_that_needs_quotes_gets_them_among_many_plain_rows(tmp_path, cell):
+    rows = [[str(row), cell if row == 5_000 else "plain"] for row in range(30_000)]
+    with table_writer(tmp_path / "out.csv", parsed=()) as write:
+        write(pa.table(list(zip(*rows, strict=True)), names=["id", "note"]))
+    text = (tmp_path / "out.csv").read_bytes().decode()
+    assert list(csv.reader(io.StringIO(text, newline=""))) == [["id", "note"], *rows]
+
+
 @pytest.mark.parametrize(
     ("spoil", "message"),
     [

@@ -69,7 +69,7 @@ class Parser:
             file.seek(start)
             with (
                 arrow_csv.open_csv(file, *options) as reader,
-                closing(ahead(filter(len, reader), self._blocks_ahead)) as batches,
+                ahead(filter(len, reader), self._blocks_ahead) as batches,
             ):
                 yield from batches
 
