@@ -1,4 +1,4 @@
-"""`python -m benchmarks` runs them all, which takes about two hours; `python -m benchmarks NAME ...` runs some."""
+"""`python -m benchmarks` runs them all, which takes about three hours; `python -m benchmarks NAME ...` runs some."""
 
 import sys
 from importlib import import_module

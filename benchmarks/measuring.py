@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import resource
 import runpy
 import subprocess
 import sys
@@ -54,6 +55,13 @@ def measured(*command: object, one_core: bool = False, variables: dict[str, str]
         if status:
             raise subprocess.SubprocessError(f"{command} ended with {status}: {err.read()[-2000:]}")
         return Measured(seconds, peak / 1e9, out.read())
+
+
+def own_peak_mb() -> float:
+    """Linux's own count, as getrusage would report the parent's peak if that is higher."""
+    if sys.platform != "linux":
+        return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
+    return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
 def seconds(work: Callable[[], object]) -> tuple[float, float]:

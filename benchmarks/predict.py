@@ -1,8 +1,6 @@
 """Stored models: speed on a million rows, fairness on new rows, and the agreement and cost of learned rules."""
 
 import multiprocessing
-import resource
-import sys
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
@@ -15,7 +13,7 @@ import pyarrow as pa
 import pyarrow.csv
 from sklearn.metrics import adjusted_rand_score
 
-from benchmarks.measuring import DATA, seconds
+from benchmarks.measuring import DATA, own_peak_mb, seconds
 from rai_tracker.algorithms.fit import Candidate, Fit
 from rai_tracker.algorithms.space import default_params
 from rai_tracker.config.build import build_algorithm
@@ -100,8 +98,7 @@ def timed_predict(files: dict[str, bytes], source: Path) -> tuple[float, float, 
     output = source.with_name("placed.csv")
     output.unlink(missing_ok=True)
     times = seconds(lambda: predict_file(Model.from_files(files), source, output, ReadOptions()))
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
-    return *times, peak
+    return *times, own_peak_mb()
 
 
 def speed() -> None:

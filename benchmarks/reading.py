@@ -19,11 +19,11 @@ from rai_tracker.data.settings import ReadOptions
 from rai_tracker.prediction.assign import predict_file
 
 DIABETES = DATA / "diabetic_data.csv.gz"
-# Linux's own count, as getrusage would report the parent's peak if that is higher.
 PEAK = """import sys
+from benchmarks.measuring import own_peak_mb
 from rai_tracker.data.prepare import prepare
 prepare(sys.argv[1])
-print(open("/proc/self/status").read().split("VmHWM:")[1].split()[0])"""
+print(own_peak_mb())"""
 
 
 def compare(title: str, ours: Callable[[], object], plain: Callable[[], object], repeats: int) -> None:
@@ -62,9 +62,8 @@ def million_rows(path: Path) -> None:
             encoder.encode(chunk.values)
 
     compare("1,000,000 x 20 new numbers in chunks", in_chunks, lambda: pd.read_csv(path), 3)
-    if sys.platform == "linux":
-        kilobytes = int(subprocess.check_output([sys.executable, "-c", PEAK, str(path)]))
-        print(f"prepare on 1,000,000 x 20: the process peaks at {kilobytes * 1024 / 1e6:,.0f} MB", flush=True)
+    megabytes = float(subprocess.check_output([sys.executable, "-c", PEAK, str(path)], cwd=Path(__file__).parents[1]))
+    print(f"prepare on 1,000,000 x 20: the process peaks at {megabytes:,.0f} MB", flush=True)
 
 
 def main() -> None:

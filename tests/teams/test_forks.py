@@ -2,6 +2,7 @@
 
 import pickle
 import sqlite3
+import subprocess
 import sys
 from contextlib import closing
 
@@ -45,6 +46,29 @@ def test_the_command_publishes_by_itself_if_its_courier_dies(project):
         assert not has_open(command, "mlflow.db")
         courier.kill()
         assert_stores_agree(finished(process).json)
+
+
+LATE_SECRET = """
+import os, pathlib
+from rai_tracker.errors import TrackingError, keep_secret
+from rai_tracker.store.store import Store
+from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.courier import Courier, Errands, courier
+
+with courier():
+    os.environ["ACME"] = "k-81Xq"
+    keep_secret("ACME")
+    try:
+        Courier(Errands(Store(pathlib.Path.cwd()), Connection(pathlib.Path.cwd(), None))).run("k-81Xq")
+    except TrackingError as error:
+        print(error)
+"""
+
+
+@linux_only
+def test_the_courier_stars_out_a_secret_that_was_named_after_the_fork(tmp_path):
+    printed = subprocess.check_output([sys.executable, "-c", LATE_SECRET], cwd=tmp_path, text=True)
+    assert printed.strip().endswith("has no attribute '***'")
 
 
 @linux_only
