@@ -14,6 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
+from rai_tracker.data.columns.values import Reading, count_missing, is_missing
 from rai_tracker.data.encoding import fitting
 from rai_tracker.data.files import body, numerals, separators
 from rai_tracker.data.files import cells as cells_module
@@ -108,6 +109,30 @@ def test_only_the_lines_from_the_first_quote_on_wait_for_each_other(tmp_path, mo
         assert len(rows) == 1000 + bool(ending)
     assert len(starts) == 1
     assert 3800 < starts[0] < 4000
+
+
+@pytest.mark.parametrize(
+    ("numbers", "kind"),
+    [
+        ([0, 1] * 1500, "category"),
+        ([0, 1] * 1500 + [2], "number"),
+        ([None] * 2000 + [0, 1] * 10, "category"),
+        (list(range(3000)), "id"),
+        ([*range(3000), 7], "number"),
+        (list(range(-1, 3000)), "number"),
+        ([row + 0.5 for row in range(3000)], "number"),
+    ],
+)
+def test_a_columns_kind_rests_on_all_of_its_rows(numbers, kind):
+    frame = pd.DataFrame({"amount": numbers, "other": np.arange(len(numbers)) % 7})
+    assert prepare(frame).columns[0].kind == kind
+
+
+@given(cells=st.lists(st.sampled_from(["", "?", " ", "1", "1.0", "2"]), min_size=1))
+def test_missing_values_are_counted_as_row_by_row(cells):
+    for reading in (Reading(kind="number"), Reading(kind="category"), Reading(kind="category", numeric=True)):
+        values = reading.read(Cells("answer", pa.array(cells)))
+        assert count_missing(values) == is_missing(values).sum() == sum(not cell[:1].isdigit() for cell in cells)
 
 
 @given(numbers=st.lists(st.floats(-1e150, 1e150) | st.sampled_from([0.0, -0.0, 1.0]), min_size=1))

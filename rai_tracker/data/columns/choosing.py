@@ -9,7 +9,7 @@ from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.kinds import Guess, Kind, guess_column
 from rai_tracker.data.columns.personal import personal_details
 from rai_tracker.data.columns.roles import NamedColumns
-from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing, without_codes
+from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing, without_codes
 from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Space
@@ -43,7 +43,7 @@ class Column:
 
     def report(self) -> ColumnReport:
         if self.values is not None:
-            missing = np.count_nonzero(is_missing(self.values))
+            missing = count_missing(self.values)
         elif self.cells.holds_dates:
             missing = self.cells.array.null_count
         elif self.cells.numbers is not None:
@@ -159,12 +159,12 @@ def _unfit(column: Column, literal: bool, legacy: bool) -> str | None:
         return "it looks like an id" if column.kind == "id" else "it looks like free text"
     if literal:
         return None
-    gaps = is_missing(values)
-    if gaps.all():
+    if (missing := count_missing(values)) == len(column.cells.array):
         return _EMPTY
     if isinstance(values, Levels):
-        constant = len(values.keys) + gaps.any() == 1
+        constant = len(values.keys) + bool(missing) == 1
     else:
+        gaps = np.isnan(values)
         constant = ((values == values[gaps.argmin()]) | gaps).all()
     if constant:
         return "it is constant"

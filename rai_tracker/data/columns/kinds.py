@@ -19,6 +19,7 @@ from rai_tracker.errors import DataError
 Kind = Literal["number", "category", "date", "text", "id"]
 _FEW_VALUES = 10
 _MANY_KEYS = 100
+_HEAD = 1000  # So many rows settle most questions, which spares a pass over all.
 _CODE = r"^[A-Za-z]{1,3}[-.]?\d[\w.]*$"
 
 
@@ -51,19 +52,31 @@ def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categ
     numbers = number.read(cells)
     if literal or banded:
         return Guess("number", number)
-    numbers = numbers[~np.isnan(numbers)]  # type: ignore[index, arg-type]
-    if not len(numbers) or ((numbers == numbers.min()) | (numbers == numbers.max())).all():
+    numbers = _present(np.asarray(numbers))
+    if _has_two_values_at_most(numbers[:_HEAD]) and _has_two_values_at_most(numbers):
         return Guess("category", coded)
     return Guess("id" if _is_id(cells.name, numbers) else "number", number)
 
 
+def _present(numbers: np.ndarray) -> np.ndarray:
+    gaps = np.isnan(numbers)
+    return numbers[~gaps] if gaps.any() else numbers
+
+
+def _has_two_values_at_most(numbers: np.ndarray) -> bool:
+    return not len(numbers) or bool(((numbers == numbers.min()) | (numbers == numbers.max())).all())
+
+
 def _is_id(name: str, numbers: np.ndarray) -> bool:
+    is_named = names_a_key(name) or names_a_serial(name)
+    # Without a telling name, only a row counter: incomes are all distinct too.
+    if not is_named and not all((np.diff(part) == 1).all() for part in (numbers[:_HEAD], numbers)):
+        return False
     if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
         return False
-    if not names_a_key(name) and not names_a_serial(name):
-        # Without a telling name, only a row counter: incomes are all distinct too.
-        return len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200) and bool((np.diff(numbers) == 1).all())
-    if names_a_key(name) and len(np.unique(numbers[:1000])) > _MANY_KEYS:  # Spares sorting them all.
+    if not is_named:
+        return len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200)
+    if names_a_key(name) and len(np.unique(numbers[:_HEAD])) > _MANY_KEYS:
         return True
     distinct = len(np.unique(numbers))
     if distinct < _FEW_VALUES:
@@ -91,11 +104,13 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
             f"{cells.locate(stray[cells.codes])}: its numbers carry a unit, or mix decimal marks. Keep only the "
             "numbers, check --decimal, or name the column in --categorical or --drop."
         )
+    if distinct < _FEW_VALUES:
+        return Guess("category", category)
     words = np.average(pc.count_substring(texts, " ").to_numpy() + 1, weights=cells.counts[present])
-    if distinct >= _FEW_VALUES and words < 1.5 and distinct >= 0.9 * rows:
+    if words < 1.5 and distinct >= 0.9 * rows:
         return Guess("id", category)
     unique_share = (cells.counts[present] == 1).sum() / rows
-    if distinct >= _FEW_VALUES and words >= 1.5 and unique_share > (0.2 if words >= 4 else 0.5):
+    if words >= 1.5 and unique_share > (0.2 if words >= 4 else 0.5):
         return Guess("text", category)
     return Guess("category", category)
 
@@ -116,13 +131,14 @@ def _mostly_dates(texts: pa.Array, counts: np.ndarray) -> bool:
 
 def _refuse_stray_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> None:
     """Read as categories, a column of measurements with one `unknown` would silently lose its order."""
-    numbers = int((present & ~stray).sum())
+    if (numbers := int((present & ~stray).sum())) < 2:
+        return
     share = cells.counts[stray].sum() / cells.counts[present].sum()
     words = cells.texts.filter(pa.array(stray))
     if numbers > _FEW_VALUES:
         measured = share < 0.5 or numbers > 4 * len(words)
     else:  # A short scale may well end in `5+`.
-        measured = numbers > 1 and share <= 0.1 and not flags(pc.match_substring_regex(words, r"\d")).all()
+        measured = share <= 0.1 and not flags(pc.match_substring_regex(words, r"\d")).all()
     if not measured:
         return
     if not flags(pc.match_substring_regex(words, _CODE)).all():

@@ -51,6 +51,12 @@ def is_missing(values: Values) -> np.ndarray:
     return values.codes < 0 if isinstance(values, Levels) else np.isnan(values)
 
 
+def count_missing(values: Values) -> int:
+    if isinstance(values, Levels):
+        return len(values.codes) - int(values.sizes.sum())
+    return int(np.count_nonzero(np.isnan(values)))
+
+
 @dataclass(frozen=True, kw_only=True)
 class Reading:
     kind: Literal["number", "category", "date"]

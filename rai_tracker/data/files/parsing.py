@@ -53,10 +53,9 @@ class Parser:
             lines = file.read(end + 1 - start)
         if b'"' in lines:
             return None
-        # In quarters, which the processor's cache holds.
-        options = self._options(1 if start else skip, self.block // 4, newlines_in_values=False)
+        options = self._options(1 if start else skip, len(lines) + 1, newlines_in_values=False, quote_char=False)
         try:
-            return end, arrow_csv.read_csv(pa.py_buffer(lines), *options).combine_chunks()
+            return end, arrow_csv.read_csv(pa.py_buffer(lines), *options)
         except pa.ArrowInvalid:
             return None
 
