@@ -29,6 +29,7 @@ def sweep_seconds(store: str, finalists: int = 0) -> float:
 def main() -> None:
     with scratch():
         bank_churners().to_csv("bank.csv", index=False)
+        sweep_seconds("compiling")
         # A machine's speed drifts, and the script averages over minutes of it. So sweeps run on both sides of it.
         runs = [sweep_seconds(store) for store in "01"]
         plain = measured(

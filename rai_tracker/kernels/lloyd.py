@@ -98,10 +98,10 @@ def relabel(
     count, width, slack, mask = len(sums), rough_table.shape[1], error + tie, 1
     while mask < width - 1:
         mask += mask + 1
-    doubts = moves = 0
+    is_due, has_moved = np.empty(len(labels), np.bool_), np.empty(_BATCH_ROWS, np.bool_)
     for row in range(len(labels)):
-        doubtful[np.uint64(doubts)] = row
-        doubts += expiry[row] <= travel[labels[row]]
+        is_due[row] = expiry[row] <= travel[labels[row]]
+    doubts, moves = _places(is_due, doubtful), 0
     # Short loops without a branch let the processor work on several rows at once.
     products, exact = np.empty(_BATCH_ROWS * width, np.float32), np.empty(table.shape[1])
     found, leads = np.empty((2, _BATCH_ROWS), np.float32), np.empty((2, _BATCH_ROWS))
@@ -121,7 +121,6 @@ def relabel(
         for at in range(size):
             own, next_best = found[0, at] + leads[1, at] + slack, found[1, at] + leads[1, at] - slack
             leads[0, at] = np.sqrt(max(0.0, next_best)) - np.sqrt(own)
-        moving = 0
         for at in range(size):
             row, lead, nearest = doubtful[top + at], leads[0, at], marks[0, at] & np.uint32(mask)
             if not lead > 0:
@@ -130,8 +129,8 @@ def relabel(
                 if second - least <= tie:
                     return -1
                 lead, nearest = 0.0, np.uint32(exact.argmin())
-            marks[0, at], movers[np.uint64(moving)], expiry[row] = nearest, at, travel[nearest] + lead
-            moving += nearest != labels[row]
+            marks[0, at], has_moved[at], expiry[row] = nearest, nearest != labels[row], travel[nearest] + lead
+        moving = _places(has_moved[:size], movers)
         for mover in range(moving):
             row, new = doubtful[top + movers[mover]], marks[0, movers[mover]]
             old, labels[row] = labels[row], new
@@ -141,6 +140,19 @@ def relabel(
                 sums[old, axes[entry]] -= values[entry]
         moves += moving
     return moves
+
+
+@njit(cache=True, inline="always")
+def _places(flags: np.ndarray, places: np.ndarray) -> int:
+    """Writes where the flags are set, and counts them.
+
+    A loop of its own, as some processors hold back every load until the place of the last store is known.
+    """
+    count = 0
+    for at in range(len(flags)):
+        places[np.uint64(count)] = at
+        count += flags[at]
+    return count
 
 
 @njit(cache=True)
