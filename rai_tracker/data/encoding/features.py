@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rai_tracker.data.columns.values import Levels
+from rai_tracker.data.columns.values import Levels, count_missing
 from rai_tracker.data.encoding.axis import Axis
 from rai_tracker.data.encoding.transforms import Transform
 from rai_tracker.data.files.cells import recoded
@@ -42,7 +42,7 @@ class Feature:
             slots = [self.slots[key] if key in self.slots else by_number.get(_as_number(key)) for key in levels.keys]
         unseen = [code for code, slot in enumerate(slots) if slot is None]
         lookup = [self.pool if slot is None else slot for slot in slots] + [self.slots.get("", self.pool)]
-        as_fitted = lookup[:-1] == list(range(len(slots))) and levels.sizes.sum() == len(levels.codes)
+        as_fitted = lookup[:-1] == list(range(len(slots))) and not count_missing(levels)
         return levels.codes if as_fitted else recoded(lookup, levels.codes), int(levels.sizes[unseen].sum())
 
 

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers
-from rai_tracker.data.columns.values import Levels, Values
+from rai_tracker.data.columns.values import Levels, Values, count_missing
 from rai_tracker.data.encoding.axis import MISSING, Axis
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.preparation import fit_transform, repeated_quantities
@@ -67,7 +67,7 @@ def _median(numbers: np.ndarray) -> float:
 
 def _indicators(column: str, levels: Levels, most: int) -> Feature:
     keys, labels = (*levels.keys, ""), (*levels.labels, MISSING)
-    counts = np.append(levels.sizes, len(levels.codes) - levels.sizes.sum())
+    counts = np.append(levels.sizes, count_missing(levels))
     present = np.flatnonzero(counts)
     members = [[code] for code in present]
     if pooled := len(present) > most:
