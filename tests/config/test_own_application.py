@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 from sklearn.cluster import KMeans
+from tests.test_docs import blocks
 
 import rai_tracker
 from tests.running import logged_runs, mlflow_client
-from tests.test_docs import blocks
 
 WATCHED = """
 import logging, os, random, runpy, warnings

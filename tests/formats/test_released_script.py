@@ -9,7 +9,7 @@ from tests.formats import released_script
 from tests.formats.freeze import HERE
 
 NEED_A_SERVER = ("ui ", "sweep --scheduler")
-"""tests/commands/test_ui.py and tests/teams/test_workers.py use these."""
+"""tests/end_to_end/commands/test_ui.py and tests/end_to_end/teams/test_workers.py use these."""
 
 
 def flattened(figures):

@@ -15,7 +15,7 @@ from rai_tracker.evaluation.findings.disparity import chance_of_so_few
 from rai_tracker.evaluation.findings.proxy import proxy_findings
 from rai_tracker.evaluation.findings.structure import separation, shuffled_copy, structure, structure_findings
 from rai_tracker.evaluation.findings.table import table_findings
-from tests.findings.partitions import dataset_of, from_counts, k_means, labelled
+from tests.evaluation.findings.partitions import dataset_of, from_counts, k_means, labelled
 from tests.shared_data import SHARED_DATA, needs_shared
 
 

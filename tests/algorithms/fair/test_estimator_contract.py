@@ -20,7 +20,7 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 from rai_tracker.errors import ConfigError, DataError
 
-CONF = Path(__file__).parents[2] / "conf" / "algorithm"
+CONF = Path(__file__).parents[3] / "conf" / "algorithm"
 pytestmark = pytest.mark.filterwarnings("ignore:balance=.*rounding", "ignore:No allowed split")
 
 

@@ -15,7 +15,7 @@ import pytest
 from tests.reference import PAGES, current_text
 from tests.running import free_port, rai, refused, started
 
-ROOT = Path(__file__).resolve().parents[1]
+ROOT = Path(__file__).resolve().parents[2]
 
 
 def blocks(page, language):

@@ -5,7 +5,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 import rai_tracker
-from tests.natural.tables import planted, population
+from tests.algorithms.natural.tables import planted, population
 from tests.running import logged_runs, mlflow_client, rai, without_ids
 
 QUICK = ["--sensitive", "sex", "--workers", 1, "--finalists", 1]

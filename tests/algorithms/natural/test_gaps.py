@@ -15,7 +15,7 @@ from rai_tracker.data.settings import Roles
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.kernels.graph_depths import least_depths
 from rai_tracker.pipeline.natural import with_natural_segments
-from tests.natural.tables import planted, population
+from tests.algorithms.natural.tables import planted, population
 
 NOISE = np.random.default_rng(5).normal(size=(600, 6))
 BLEMISHES = {

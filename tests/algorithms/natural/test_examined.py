@@ -12,7 +12,7 @@ import rai_tracker
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.prepare import prepare
 from rai_tracker.metrics.natural import SegmentsWhole
-from tests.natural.tables import planted, population
+from tests.algorithms.natural.tables import planted, population
 from tests.running import rai, refused
 from tests.shared_data import SHARED_DATA, needs_shared
 

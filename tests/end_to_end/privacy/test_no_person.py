@@ -11,8 +11,8 @@ import pytest
 import rai_tracker
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.prediction.model import FILE_NAMES
+from tests.end_to_end.privacy.markers import FEATURES, ROLES, held_by_mlflow, leaks, planted
 from tests.prediction.people import dataset_of, fitted
-from tests.privacy.markers import FEATURES, ROLES, held_by_mlflow, leaks, planted
 from tests.running import mlflow_client, rai
 
 HERE = Path(__file__).parent
