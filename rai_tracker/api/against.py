@@ -14,12 +14,12 @@ from rai_tracker.comparison.references import model_run, resolve, scored
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.files.cells import find_name
 from rai_tracker.errors import DataError, RaiTrackerError, RunError, cause_of
-from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.pipeline.earlier import measure_earlier, unchanged_columns
 from rai_tracker.pipeline.finishing import Start
 from rai_tracker.prediction.model import Model
 from rai_tracker.store.progress import Against, Progress
 from rai_tracker.store.runs import Run
+from rai_tracker.wording import listed
 
 NONE = "none"
 _SEEDS = 5

@@ -26,10 +26,10 @@ from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.writing import refuse_overwrite
+from rai_tracker.description.segments import with_exact_rules
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Origin
-from rai_tracker.evaluation.segments import with_exact_rules
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.finishing import finishing, in_this_process
 from rai_tracker.pipeline.job import Job

@@ -12,11 +12,11 @@ from rai_tracker.config.logged import masked
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.columns.choosing import ColumnReport
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.description.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.findings.table import table_findings
 from rai_tracker.evaluation.plan import plan
 from rai_tracker.evaluation.scorer import Scorer
-from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.natural import with_natural_segments

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rai_tracker.comparison.configs import config_differences
-from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.store.runs import Run, Setup
+from rai_tracker.wording import listed
 
 _MOST_NAMES = 4
 # Said in other words here, or no cause of another result.

@@ -8,10 +8,10 @@ from rai_tracker.comparison.against import from_records
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError, suggestion
-from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
+from rai_tracker.wording import listed
 
 _ROUNDING = 1e-12
 

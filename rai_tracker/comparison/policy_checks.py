@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from rai_tracker.comparison.gate import Check, Verdict
 from rai_tracker.data.files.cells import find_name, tidy
 from rai_tracker.evaluation.findings.untested import search_failed
-from rai_tracker.evaluation.findings.wording import beside
 from rai_tracker.evaluation.limits import breaks, closest, limited_score, size_figures, unmeasured_because
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Run, Setup
+from rai_tracker.wording import beside
 
 _BARE_LABELS = "the labels were made elsewhere"
 _NO_GROUPS = "no sensitive column was audited"

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.findings.wording import beside
 from rai_tracker.evaluation.record import Evaluation, Finding, Violation
 from rai_tracker.setting import FITTING, Names, Setting
+from rai_tracker.wording import beside
 
 UNDEFINED = "undefined"
 _ROUNDING = 1e-9

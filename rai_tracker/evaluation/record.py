@@ -5,6 +5,8 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from rai_tracker.description.records import Segment
+
 ASPECTS = ("fairness", "privacy", "security", "explainability")
 
 
@@ -51,25 +53,6 @@ class Natural(Record):
     sizes: list[int]
     columns: list[str] = []
     """Those that were tested."""
-
-
-class Segment(Record):
-    cluster: int
-    name: str | None = None
-    description: str
-    rows: int
-    stability: float | None = None
-    """Its mean overlap with its best match in refits of resampled rows. None where nothing can be refitted."""
-    set_apart: bool | None = None
-    """Whether there is a gap between it and every other cluster. None where that cannot be tested."""
-    rule: str | None = None
-    rule_is_exact: bool = False
-    rule_covers: float | None = None
-    """For a rule that only imitates the model: the share of the members that meet it."""
-    rule_is_right: float | None = None
-    """And the share of those who meet it that are members."""
-    outcomes: dict[str, float | str | dict[str, float | str] | None] = {}
-    """A number's mean, or each value's share. A share that would give a small count away is a range, as text."""
 
 
 class Origin(Record):

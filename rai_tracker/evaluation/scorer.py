@@ -10,14 +10,14 @@ from typing import Any
 import numpy as np
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
+from rai_tracker.description.describe import describe
+from rai_tracker.description.rarity import without_rare_values
+from rai_tracker.description.records import Description
 from rai_tracker.evaluation.aspects import aggregate
-from rai_tracker.evaluation.describe import describe
-from rai_tracker.evaluation.description import Description
 from rai_tracker.evaluation.findings.clusters import cluster_findings
 from rai_tracker.evaluation.findings.settings import FindingSettings
 from rai_tracker.evaluation.limits import UNDEFINED, Limits
 from rai_tracker.evaluation.plan import Plan
-from rai_tracker.evaluation.rarity import without_rare_values
 from rai_tracker.evaluation.record import ColumnResult, Evaluation, Finding, Violation
 from rai_tracker.metrics.contract import Measurement, Need, Undefined
 

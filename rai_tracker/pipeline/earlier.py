@@ -6,8 +6,8 @@ import numpy as np
 
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.evaluation.describe import describe
-from rai_tracker.evaluation.description import CountTable, Description, Profile
+from rai_tracker.description.describe import describe
+from rai_tracker.description.records import CountTable, Description, Profile
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.repeats import fresh_seeds
 from rai_tracker.metrics.contract import Need

@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.evaluation.description import Description
+from rai_tracker.description.records import Description
+from rai_tracker.description.segments import segments
 from rai_tracker.evaluation.findings.blemishes import shaping_findings
 from rai_tracker.evaluation.findings.proxy import proxy_findings
 from rai_tracker.evaluation.findings.stability import stability_findings
 from rai_tracker.evaluation.findings.structure import structure, structure_findings
 from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import Evaluation, Finding
-from rai_tracker.evaluation.segments import segments
 from rai_tracker.metrics.contract import Need
 from rai_tracker.metrics.stability import ClusterStability
 from rai_tracker.pipeline.job import Job

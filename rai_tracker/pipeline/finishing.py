@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from rai_tracker.evaluation.description import Description
+from rai_tracker.description.records import Description
+from rai_tracker.description.segments import with_exact_rules
 from rai_tracker.evaluation.findings.untested import failed_search
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.evaluation.segments import with_exact_rules
 from rai_tracker.pipeline.examinations import OF_A_MODEL, Examined
 from rai_tracker.pipeline.job import Job
 from rai_tracker.prediction.build import build_model

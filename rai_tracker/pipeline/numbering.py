@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from rai_tracker.algorithms.clustering import NOISE
-from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Carried, Evaluation, Finding
 from rai_tracker.metrics.contingency import jaccard_overlaps
+from rai_tracker.wording import listed
 
 SAME_SEGMENT = 0.5
 """The Jaccard index from which two sets of people are one segment."""

@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from rai_tracker.description.rarity import RAISED, without_rare_values
+from rai_tracker.description.records import Description
 from rai_tracker.errors import without_secrets
-from rai_tracker.evaluation.description import Description
-from rai_tracker.evaluation.rarity import RAISED, without_rare_values
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.evaluation.repeats import fresh_seeds
 from rai_tracker.evaluation.scorer import Stopwatch

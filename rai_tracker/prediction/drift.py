@@ -8,10 +8,10 @@ from scipy.stats import chi2_contingency
 
 from rai_tracker.data.columns.values import Levels
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.prediction.baseline import FEWEST_ROWS, counts_now
 from rai_tracker.prediction.model import Model
+from rai_tracker.wording import percent
 
 FALSE_ALARMS = 0.01
 """The chance, shared among all the tests, that unchanged data raises a finding."""

@@ -3,7 +3,7 @@
 from rai_tracker.data.encoding.axis import MISSING
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Feature
-from rai_tracker.evaluation.tree_words import Range
+from rai_tracker.description.tree_words import Range
 from rai_tracker.prediction.conditions import Among, Between, leaf_conditions
 from rai_tracker.prediction.rules.tree import Tree
 

@@ -13,9 +13,9 @@ from rai_tracker.data.encoding.axis import MISSING
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.groups import GroupRule
-from rai_tracker.evaluation.rarity import RARE_VALUE, is_swayed, rare_group
-from rai_tracker.evaluation.tallies import OTHER_VALUES
-from rai_tracker.evaluation.tree_words import shortest_between
+from rai_tracker.description.rarity import RARE_VALUE, is_swayed, rare_group
+from rai_tracker.description.tallies import OTHER_VALUES
+from rai_tracker.description.tree_words import shortest_between
 from rai_tracker.prediction.baseline import BINS, FEWEST_ROWS
 from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.rules.mixture import Mixture

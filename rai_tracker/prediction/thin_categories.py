@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rai_tracker.data.encoding.encoder import Encoder
-from rai_tracker.evaluation.rarity import RARE_VALUE
+from rai_tracker.description.rarity import RARE_VALUE
 from rai_tracker.prediction.baseline import FEWEST_ROWS
 from rai_tracker.prediction.rules.mixture import Mixture
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.encoder import Encoder
-from rai_tracker.evaluation.tree_words import shortest_between
+from rai_tracker.description.tree_words import shortest_between
 from rai_tracker.prediction.baseline import FEWEST_ROWS
 from rai_tracker.prediction.rules.tree import Tree
 

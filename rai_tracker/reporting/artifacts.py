@@ -1,6 +1,6 @@
 """The files that are logged with a run."""
 
-from rai_tracker.evaluation.description import Description, cluster_title
+from rai_tracker.description.records import Description, cluster_title
 from rai_tracker.reporting import sheets
 from rai_tracker.reporting.charts.clusters import accuracy_sentence, sizes_svg, tree_svg
 from rai_tracker.reporting.charts.sweep import sweep_charts

@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
-from rai_tracker.evaluation.findings.wording import beside, rounded_down
 from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.wording import beside, rounded_down
 
 ABSENT = "–"
 _ROUNDED_DOWN = ("disparate_impact", "cluster_stability")

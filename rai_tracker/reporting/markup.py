@@ -6,8 +6,8 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from rai_tracker.evaluation.findings.wording import rounded_down
 from rai_tracker.reporting.figures import label, number, score
+from rai_tracker.wording import rounded_down
 
 # XML has no way to write most of these, and the direction overrides could reorder the figures beside a name.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")

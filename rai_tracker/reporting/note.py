@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-from rai_tracker.evaluation.description import cluster_title
+from rai_tracker.description.records import cluster_title
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.markup import one_line
 from rai_tracker.reporting.progress import against_sentence, changes_text, ruler_free_sentence

@@ -1,10 +1,10 @@
 """The sentences on how a run stands against the model before it."""
 
-from rai_tracker.evaluation.findings.wording import listed, percent
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import label, score_of
 from rai_tracker.store.progress import Against, Progress
 from rai_tracker.store.runs import Run
+from rai_tracker.wording import listed, percent
 
 _FIGURES = {"cluster_stability": "stability"}
 _VERDICTS = {"same": "within noise", "unsure": "noise unknown", "rejected": "does not count"}

@@ -1,12 +1,12 @@
 """Why a sweep's winner won, and where each other trial stands, as sentences."""
 
-from rai_tracker.evaluation.findings.wording import listed, percent
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import Place, objective_label, objective_values
 from rai_tracker.reporting.verdict import PASSED_OVER
 from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.wording import listed, percent
 
 ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the highest score", "finalist": "a finalist"}
 

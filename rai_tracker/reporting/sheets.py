@@ -6,8 +6,8 @@ from collections.abc import Iterable, Sequence
 from itertools import zip_longest
 
 from rai_tracker.data.files.writing import spreadsheet_safe
-from rai_tracker.evaluation.count_ranges import count_ranges
-from rai_tracker.evaluation.description import CountTable, Description, Profile
+from rai_tracker.description.records import CountTable, Description, Profile
+from rai_tracker.description.small_cells import count_ranges
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.frames import column_order, trial_row
 from rai_tracker.reporting.markup import writable

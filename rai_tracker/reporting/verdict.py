@@ -5,7 +5,6 @@ from collections import Counter
 from typing import Any
 
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.findings.wording import listed, percent, rounded_down
 from rai_tracker.evaluation.limits import breaks
 from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
@@ -13,6 +12,7 @@ from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Outcome, Run, Setup
+from rai_tracker.wording import listed, percent, rounded_down
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
 FOUR_FIFTHS = 0.8

@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from rai_tracker.evaluation.description import Count, Description
+from rai_tracker.description.records import Count, Description
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Record
 from rai_tracker.store.progress import Progress

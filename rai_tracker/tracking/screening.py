@@ -6,9 +6,9 @@ from typing import Any
 
 from pydantic_core import to_json
 
-from rai_tracker.evaluation.description import Description
+from rai_tracker.description.rarity import RAISED, rare_group
+from rai_tracker.description.records import Description
 from rai_tracker.evaluation.limits import UNDEFINED
-from rai_tracker.evaluation.rarity import RAISED, rare_group
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.store.runs import Run
 

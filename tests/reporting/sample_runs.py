@@ -9,8 +9,8 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
+from rai_tracker.description.describe import describe
 from rai_tracker.evaluation.aspects import aggregate
-from rai_tracker.evaluation.describe import describe
 from rai_tracker.evaluation.findings.clusters import cluster_findings
 from rai_tracker.evaluation.findings.table import table_findings
 from rai_tracker.evaluation.record import Evaluation, Interval, Natural, Origin, Segment, Violation

@@ -1,6 +1,6 @@
 import pytest
 
-from rai_tracker.evaluation.description import Description, Node
+from rai_tracker.description.records import Description, Node
 from rai_tracker.reporting.charts.clusters import tree_svg
 from rai_tracker.reporting.html.report import report_html
 from tests.browser import fresh_page

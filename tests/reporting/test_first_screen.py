@@ -6,10 +6,10 @@ from html import unescape
 import numpy as np
 import pytest
 
-from rai_tracker.evaluation.count_ranges import count_ranges
-from rai_tracker.evaluation.description import CountTable
+from rai_tracker.description.records import CountTable
+from rai_tracker.description.small_cells import count_ranges
+from rai_tracker.description.tallies import tally
 from rai_tracker.evaluation.record import ColumnResult, Finding, Interval, Natural
-from rai_tracker.evaluation.tallies import tally
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.html.subject import Subject

@@ -11,8 +11,8 @@ from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.preparation import repeated_quantities
 from rai_tracker.data.own_columns import measured_columns, prepared_features
-from rai_tracker.evaluation.findings.wording import listed, shortened
 from rai_tracker.evaluation.record import Finding
+from rai_tracker.wording import listed, shortened
 
 _SHAPING_SHARE = 0.2
 """Of a column's variance between the clusters, from which its blemish matters to them."""

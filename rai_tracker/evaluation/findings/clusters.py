@@ -1,11 +1,11 @@
 """Findings about one partition. They are cheap, so every trial gets them."""
 
 from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.description.tallies import column_values, cross_counts, shown_clusters
 from rai_tracker.evaluation.findings.disparity import disparity_findings
 from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.findings.wording import listed, percent
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.evaluation.tallies import column_values, cross_counts, shown_clusters
+from rai_tracker.wording import listed, percent
 
 
 def cluster_findings(clustering: Clustering, settings: FindingSettings = DEFAULTS) -> list[Finding]:

@@ -6,9 +6,9 @@ import numpy as np
 
 from rai_tracker.data.columns.values import words_flag
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.evaluation.findings.wording import listed
+from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN
+from rai_tracker.wording import listed
 
 _HIGH = re.compile(r"9+[6-9]|88+|77+|[89]")
 _LOW = re.compile(r"-([1-9]|9+[6-9]|88+|77+|66+)")

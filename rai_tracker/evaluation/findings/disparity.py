@@ -4,12 +4,12 @@ import numpy as np
 from scipy.special import betaln
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.evaluation.description import POOLED_NAME, cluster_title
+from rai_tracker.description.records import POOLED_NAME, cluster_title
+from rai_tracker.description.small_cells import SMALLEST_SHOWN
+from rai_tracker.description.tallies import Coded, Tally, all_groups, cross_counts, group_tallies, shown_clusters
 from rai_tracker.evaluation.findings.settings import FindingSettings
-from rai_tracker.evaluation.findings.wording import percent, rounded_down
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN
-from rai_tracker.evaluation.tallies import Coded, Tally, all_groups, cross_counts, group_tallies, shown_clusters
+from rai_tracker.wording import percent, rounded_down
 
 MOST_REFERENCE_GROUPS = 10
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.findings.wording import listed, shortened
 from rai_tracker.evaluation.record import Finding
+from rai_tracker.wording import listed, shortened
 
 _MOST_ROWS = 10_000
 _FEWEST_ROWS = 10

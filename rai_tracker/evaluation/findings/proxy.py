@@ -10,8 +10,8 @@ from sklearn.model_selection import StratifiedKFold
 
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.findings.wording import listed, rounded_down
 from rai_tracker.evaluation.record import Finding
+from rai_tracker.wording import listed, rounded_down
 
 MOST_GROUPS = 8
 MOST_AXES = 100

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.findings.wording import listed, rounded_down
 from rai_tracker.evaluation.record import Finding
+from rai_tracker.wording import listed, rounded_down
 
 
 def stability_findings(overlaps: Mapping[int, float], settings: FindingSettings = DEFAULTS) -> list[Finding]:

@@ -11,9 +11,9 @@ from rai_tracker.algorithms.clustering import Clustering, scored_codes
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.findings.wording import rounded_down
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.kernels.cluster_means import cluster_means
+from rai_tracker.wording import rounded_down
 
 
 def structure(clustering: Clustering, settings: FindingSettings = DEFAULTS) -> float | None:

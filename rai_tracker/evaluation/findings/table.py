@@ -6,15 +6,15 @@ import numpy as np
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.own_columns import measured_columns
+from rai_tracker.description.small_cells import is_small
+from rai_tracker.description.tallies import all_groups
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.findings.blemishes import extreme_findings
 from rai_tracker.evaluation.findings.codes import coded_missing
 from rai_tracker.evaluation.findings.leaks import leak_findings
 from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.evaluation.small_cells import is_small
-from rai_tracker.evaluation.tallies import all_groups
+from rai_tracker.wording import listed
 
 
 def table_findings(

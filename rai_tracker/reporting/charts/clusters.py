@@ -2,12 +2,12 @@
 
 from markupsafe import Markup
 
+from rai_tracker.description.records import Description, Node, cluster_title
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.description import Description, Node, cluster_title
-from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.reporting.charts.canvas import MARGIN, MUTED, PALE, WIDTH, Canvas, cluster_colour
 from rai_tracker.reporting.charts.plots import Bar, draw_bars
 from rai_tracker.reporting.charts.text_layout import text_width, wrapped
+from rai_tracker.wording import percent
 
 INDENT, WIDEST_INDENTS, ANSWER_WIDTH, LINE = 44, 480, 30, 16
 

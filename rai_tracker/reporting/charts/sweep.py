@@ -6,7 +6,6 @@ from itertools import accumulate
 from markupsafe import Markup
 
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
@@ -31,6 +30,7 @@ from rai_tracker.reporting.figures import label, model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.reporting.verdict import FOUR_FIFTHS
 from rai_tracker.store.runs import Outcome
+from rai_tracker.wording import percent
 
 MOST_BARS = 30
 

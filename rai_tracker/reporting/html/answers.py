@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
+from rai_tracker.description.records import cluster_title
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.description import cluster_title
-from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.limits import breaks, limited_score
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.verdict import FOUR_FIFTHS
+from rai_tracker.wording import listed
 
 UNSTABLE, STABLE = 0.6, 0.75
 """Hennig's bounds on a cluster's stability."""

@@ -1,6 +1,6 @@
 """How a result draws itself in a notebook."""
 
-from rai_tracker.evaluation.description import cluster_title
+from rai_tracker.description.records import cluster_title
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import parameters
 from rai_tracker.reporting.html.glossary import FINDING_TITLES

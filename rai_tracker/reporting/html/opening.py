@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rai_tracker.description.records import cluster_title
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.description import cluster_title
-from rai_tracker.evaluation.findings.wording import listed, percent
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import model_name
 from rai_tracker.reporting.html.answers import MOST_NAMED, Answer, impacts, is_fair
 from rai_tracker.reporting.html.subject import Subject
+from rai_tracker.wording import listed, percent
 
 
 class Opening(NamedTuple):

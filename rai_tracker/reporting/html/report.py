@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from graphlib import TopologicalSorter
 from typing import NamedTuple
 
-from rai_tracker.evaluation.description import Description, cluster_title
-from rai_tracker.evaluation.findings.wording import percent
+from rai_tracker.description.records import Description, cluster_title
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
@@ -18,6 +17,7 @@ from rai_tracker.reporting.html.opening import opening
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.markup import render
 from rai_tracker.store.runs import Run
+from rai_tracker.wording import percent
 
 
 class ScoreLine(NamedTuple):

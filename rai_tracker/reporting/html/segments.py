@@ -3,12 +3,12 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from rai_tracker.evaluation.count_ranges import Range, telling_value
-from rai_tracker.evaluation.description import CountTable, Description, Profile, cluster_title
-from rai_tracker.evaluation.findings.wording import percent
+from rai_tracker.description.records import CountTable, Description, Profile, cluster_title
+from rai_tracker.description.small_cells import Range, telling_value
 from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.reporting.charts.plots import Scale
 from rai_tracker.reporting.html.tables import typical
+from rai_tracker.wording import percent
 
 MOST_PANELS = 6
 

@@ -3,14 +3,14 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from rai_tracker.evaluation.count_ranges import Range, count_ranges
-from rai_tracker.evaluation.description import CountTable, Description, Profile, cluster_title
-from rai_tracker.evaluation.findings.wording import beside, percent
+from rai_tracker.description.records import CountTable, Description, Profile, cluster_title
+from rai_tracker.description.small_cells import Range, count_ranges
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.figures import ABSENT, label, model_name, number, parameters, score
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.reporting.verdict import PASSED_OVER
+from rai_tracker.wording import beside, percent
 
 COLUMNS_PER_TABLE = 6
 """More would not fit on paper, so a wide table continues in further ones."""

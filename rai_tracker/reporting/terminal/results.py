@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.aspects import weighted_metrics
-from rai_tracker.evaluation.findings.wording import listed
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import score
@@ -14,6 +13,7 @@ from rai_tracker.reporting.progress import against_sentence, figure_text
 from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
 from rai_tracker.store.runs import Run, Setup
+from rai_tracker.wording import listed
 
 if TYPE_CHECKING:
     from rai_tracker.prediction.assign import PredictionSummary

@@ -11,7 +11,6 @@ from rai_tracker.comparison.noise import Difference
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.reporting.progress import (
     changes_text,
     figure_text,
@@ -21,6 +20,7 @@ from rai_tracker.reporting.progress import (
 )
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, sizes_cell
 from rai_tracker.store.runs import Run
+from rai_tracker.wording import percent
 
 _MOST_CLUSTERS = 21
 _MOST_KEYS = 25

@@ -3,9 +3,8 @@
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
-from rai_tracker.evaluation.count_ranges import telling_value
-from rai_tracker.evaluation.description import Description
-from rai_tracker.evaluation.findings.wording import listed, percent, rounded_down, shortened
+from rai_tracker.description.records import Description
+from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.limits import breaks
 from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
@@ -13,6 +12,7 @@ from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import ABSENT, number
 from rai_tracker.reporting.terminal.table import aligned
 from rai_tracker.store.runs import Run
+from rai_tracker.wording import listed, percent, rounded_down, shortened
 
 _MOST_OUTCOMES = 3
 

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 
-from rai_tracker.evaluation.findings.wording import percent
 from rai_tracker.evaluation.outcome import COUNTS_SHOWN
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting import verdict
@@ -12,6 +11,7 @@ from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
 from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.wording import percent
 
 _MOST_FRONT = 10
 _FAITHFUL = 0.95

@@ -5,8 +5,8 @@ import psutil
 
 from rai_tracker.api.publishing import ui_links
 from rai_tracker.api.request import Request
-from rai_tracker.evaluation.findings.wording import rounded_down
 from rai_tracker.reporting.progress import signed
+from rai_tracker.wording import rounded_down
 from tests.browser import fresh_page
 from tests.running import finished, free_port, mlflow_client, rai, refused, started, until
 from tests.servers import is_gone

@@ -8,10 +8,10 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.evaluation.description import ClusterSize, Description, Profile
-from rai_tracker.evaluation.rarity import is_swayed
-from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, published
-from rai_tracker.evaluation.tallies import (
+from rai_tracker.description.rarity import is_swayed
+from rai_tracker.description.records import ClusterSize, Description, Profile
+from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, published
+from rai_tracker.description.tallies import (
     OTHER_VALUES,
     Coded,
     column_values,
@@ -20,7 +20,7 @@ from rai_tracker.evaluation.tallies import (
     shown_clusters,
     tally,
 )
-from rai_tracker.evaluation.tree_words import tree_in_words
+from rai_tracker.description.tree_words import tree_in_words
 from rai_tracker.metrics.contract import Tree
 
 MOST_PROFILES = 200

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 from scipy.linalg import null_space
 
-from rai_tracker.evaluation.describe import describe
-from rai_tracker.evaluation.small_cells import hidden_in_list, is_small
-from rai_tracker.evaluation.tallies import tally
+from rai_tracker.description.describe import describe
+from rai_tracker.description.small_cells import hidden_in_list, is_small
+from rai_tracker.description.tallies import tally
 from tests.evaluation.findings.partitions import from_counts, labelled
 
 

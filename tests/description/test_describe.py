@@ -6,8 +6,8 @@ import pytest
 from sklearn.tree import DecisionTreeClassifier
 
 from rai_tracker.data.settings import Space
-from rai_tracker.evaluation.describe import describe
-from rai_tracker.evaluation.tree_words import shortest_between
+from rai_tracker.description.describe import describe
+from rai_tracker.description.tree_words import shortest_between
 from rai_tracker.metrics.contract import Tree
 from tests.evaluation.findings.partitions import labelled
 

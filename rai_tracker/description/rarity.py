@@ -8,7 +8,7 @@ import pandas as pd
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.files.cells import fold
-from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, is_small
+from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small
 
 RARE_VALUE = "(rare value)"
 SWAYING_SHARE = 0.99

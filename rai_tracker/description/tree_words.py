@@ -9,9 +9,9 @@ from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.axis import MISSING, Axis
 from rai_tracker.data.files.cells import cell_text
-from rai_tracker.evaluation.description import LeafRule, Node
-from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN, hidden_in_list, published
-from rai_tracker.evaluation.tallies import Coded, column_values
+from rai_tracker.description.records import LeafRule, Node
+from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, published
+from rai_tracker.description.tallies import Coded, column_values
 from rai_tracker.metrics.contract import Tree
 
 MOST_NAMED_VALUES = 30

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from rai_tracker.evaluation.record import Record
+from pydantic import BaseModel
 
 Count = int | Literal["<5", "hidden"]
 """`hidden` is a larger count from which a small one could be worked out."""
@@ -11,13 +11,13 @@ NOISE_NAME = "noise"
 POOLED_NAME = "others"
 
 
-class ClusterSize(Record):
+class ClusterSize(BaseModel):
     name: str
     """The cluster's number, `noise`, or `others` for the smallest of very many."""
     rows: int
 
 
-class Node(Record):
+class Node(BaseModel):
     """A question with the positions of its two answers, or a leaf."""
 
     question: str | None = None
@@ -28,7 +28,7 @@ class Node(Record):
     """A leaf's training rows. Questions have no count, so there is no parent to subtract from."""
 
 
-class LeafRule(Record):
+class LeafRule(BaseModel):
     cluster: int
     text: str
     rows: Count | None = None
@@ -38,7 +38,7 @@ class LeafRule(Record):
     """The share of those who meet it that are members."""
 
 
-class Profile(Record):
+class Profile(BaseModel):
     """One column's typical value: an entry for each of the description's clusters, then one for all rows."""
 
     column: str
@@ -50,7 +50,7 @@ class Profile(Record):
     """The share of a number's variance that lies between the clusters."""
 
 
-class CountTable(Record):
+class CountTable(BaseModel):
     """Rows by cluster and by the values of one column."""
 
     column: str
@@ -59,7 +59,7 @@ class CountTable(Record):
     totals: list[Count]
 
 
-class Description(Record):
+class Description(BaseModel):
     clusters: list[ClusterSize] = []
     tree: list[Node] = []
     """The root comes first."""
@@ -78,6 +78,25 @@ class Description(Record):
         for rule in self.rules:
             firsts.setdefault(rule.cluster, rule)
         return firsts
+
+
+class Segment(BaseModel):
+    cluster: int
+    name: str | None = None
+    description: str
+    rows: int
+    stability: float | None = None
+    """Its mean overlap with its best match in refits of resampled rows. None where nothing can be refitted."""
+    set_apart: bool | None = None
+    """Whether there is a gap between it and every other cluster. None where that cannot be tested."""
+    rule: str | None = None
+    rule_is_exact: bool = False
+    rule_covers: float | None = None
+    """For a rule that only imitates the model: the share of the members that meet it."""
+    rule_is_right: float | None = None
+    """And the share of those who meet it that are members."""
+    outcomes: dict[str, float | str | dict[str, float | str] | None] = {}
+    """A number's mean, or each value's share. A share that would give a small count away is a range, as text."""
 
 
 def cluster_title(cluster: int | str) -> str:

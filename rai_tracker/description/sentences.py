@@ -9,10 +9,10 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.axis import MISSING
-from rai_tracker.evaluation.description import Description, Profile
-from rai_tracker.evaluation.findings.wording import percent, shortened
-from rai_tracker.evaluation.small_cells import SMALLEST_SHOWN
-from rai_tracker.evaluation.tallies import OTHER_VALUES, Coded, column_values, cross_counts, shown_clusters, tally
+from rai_tracker.description.records import Description, Profile
+from rai_tracker.description.small_cells import SMALLEST_SHOWN
+from rai_tracker.description.tallies import OTHER_VALUES, Coded, column_values, cross_counts, shown_clusters, tally
+from rai_tracker.wording import percent, shortened
 
 _MOST_TRAITS = 3
 _LEAST_EFFECT = 0.25

@@ -10,11 +10,10 @@ from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, set_apart
 from rai_tracker.algorithms.natural.survey import terrain_of, tested
 from rai_tracker.data.own_columns import measured_columns
-from rai_tracker.evaluation.count_ranges import count_ranges
-from rai_tracker.evaluation.description import Description
-from rai_tracker.evaluation.record import Segment
-from rai_tracker.evaluation.sentences import sentences
-from rai_tracker.evaluation.tallies import MOST_CLUSTERS
+from rai_tracker.description.records import Description, Segment
+from rai_tracker.description.sentences import sentences
+from rai_tracker.description.small_cells import count_ranges
+from rai_tracker.description.tallies import MOST_CLUSTERS
 
 
 def segments(clustering: Clustering, description: Description, stability: Mapping[int, float]) -> list[Segment]:
