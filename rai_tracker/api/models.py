@@ -50,10 +50,9 @@ def as_it_ran(request: Request, run: Run, sections: Iterable[str]) -> Request:
     """A request for the run's own table, with these sections of its config."""
     config = trusted_config(request, run, sections)
     file = _training_file(request, run)
-    flags = {"data.file": file and str(file), "data.legacy_reading": config["data"].get("legacy_reading", True)}
     return Request(
         preset=config,
-        flags=flags,
+        flags={"data.file": file and str(file)},
         config_dir=request.config_dir,
         data=request.data,
         added_columns=request.added_columns,

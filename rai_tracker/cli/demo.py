@@ -16,7 +16,7 @@ _FLAGS = ("--sensitive", "sex", "--outcome", "left", "--name", "demo")
 @click.pass_context
 def command(context: click.Context, more: tuple[str, ...]) -> Any:
     """Write two tables of made-up shop customers here, customers.csv and next-quarter.csv, and sweep the first."""
-    from rai_tracker.data.files.customers import write_customers
+    from rai_tracker.data.files.demo import write_customers
 
     first, later = write_customers()
     arguments = [first, *_FLAGS]

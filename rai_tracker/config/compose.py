@@ -154,6 +154,8 @@ def _with_logged(config: dict[str, Any], logged: dict[str, Any], asked: Mapping[
     skipped = {"format", *asked, *(["metric"] if "scoring" in asked else [])}
     layer = {key: value for key, value in logged.items() if key not in skipped}
     layer |= {key: literal(layer[key]) for key in ("data", "evaluate") if key in layer}  # Columns and paths.
+    if isinstance(layer.get("data"), dict):
+        layer["data"].pop("legacy_reading", None)  # Release 2 logged it.
     if isinstance(layer.get("search"), dict):
         layer["search"] = {"pick": "score"} | layer["search"]  # The only rule of the release that did not log it.
     whole = {key: layer.pop(key) for key in (*GROUPS, "params") if key in layer}

@@ -2,19 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 
 import pyarrow as pa
 
 from rai_tracker.data.columns.conventions import Conventions, is_settled
 from rai_tracker.data.columns.values import Reading, Values
 from rai_tracker.data.encoding.encoder import Encoder, require_column
-from rai_tracker.data.files.cells import Cells, find_name
+from rai_tracker.data.files.cells import find_name
 from rai_tracker.data.files.frames import unequal_repeats
 from rai_tracker.data.files.sources import Source, as_table, read_batches, rereadable, source_name
-from rai_tracker.data.files.table import Batch, Table, joined
+from rai_tracker.data.files.table import Batch, joined
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.data.threads import in_threads
 from rai_tracker.errors import DataError
 
 _ABOUT_ROWS = ("Skipped", "The header spans", "There is no header")
@@ -36,7 +34,7 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
     name, done = source_name(source), 0
     settled: dict[str, Reading] = {}
     remarks: list[str] = []
-    for batch in _rebatched(read_batches(source, options, remarks, encoder.precedent), rows):
+    for batch in _rebatched(read_batches(source, options, remarks, encoder.hints), rows):
         table = as_table(batch, name, [])
         encoder.check_repeats(unequal_repeats(batch.names, batch.arrays.__getitem__), name)
         conventions = Conventions(table, options)
@@ -44,7 +42,8 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
         wanted = [
             column for column in encoder.readings if find_name(column, table.columns) or column in encoder.features
         ]
-        for column, cells in zip(wanted, in_threads(partial(_scanned, table), wanted), strict=True):
+        for column in wanted:
+            cells = table.columns[require_column(column, list(table.columns), name)]
             reading = settled.get(column) or conventions.adapt(encoder.readings[column], cells)
             if column not in settled and is_settled(reading, cells):
                 settled[column] = reading
@@ -54,10 +53,6 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
         yield Chunk(pa.table(batch.arrays, names=batch.names), values, conventions.notes + skipped)
     if not done:
         raise DataError(f"There are no rows in {name}. Export the table again.")
-
-
-def _scanned(table: Table, column: str) -> Cells:
-    return table.columns[require_column(column, list(table.columns), table.source)].scanned()
 
 
 def _rebatched(batches: Iterator[Batch], size: int) -> Iterator[Batch]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -23,12 +22,10 @@ from rai_tracker.data.encoding.groups import GroupRule, fit_cut
 from rai_tracker.data.encoding.identity import data_id
 from rai_tracker.data.encoding.treatment import check_treatment
 from rai_tracker.data.files.cells import as_text
-from rai_tracker.data.files.layout import NO_PRECEDENT
 from rai_tracker.data.files.sources import Source, read_table
-from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.table import NO_HINTS, Table
 from rai_tracker.data.remarks import column_remarks, id_remarks
 from rai_tracker.data.settings import ReadOptions, Roles, Space
-from rai_tracker.data.threads import meanwhile
 from rai_tracker.errors import DataError, counted
 
 MIN_ROWS = 10
@@ -59,9 +56,7 @@ def prepare(
     added_columns: Mapping[str, pa.Array] | None = None,
 ) -> Prepared:
     """Read and encode a table. A given `encoder` is applied as it is; `roles` can then only add audits."""
-    table = with_columns(
-        read_table(source, options, encoder.precedent if encoder else NO_PRECEDENT), added_columns or {}
-    )
+    table = with_columns(read_table(source, options, encoder.hints if encoder else NO_HINTS), added_columns or {})
     if len(table) < MIN_ROWS:
         raise DataError(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
@@ -83,9 +78,9 @@ def prepare(
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, values, space, encoder)]
     rules = tuple(rule for rule, _ in assigned)
     uses = {column.name: f"{column.role} {column.clustered}" for column in columns}
-    with meanwhile(partial(data_id, values, uses, rules)) as identity:
-        fitted = encoder or _fit_encoder(columns, values, rules, named, space, table)
-        reports = tuple(column.report() for column in columns)
+    identity = data_id(values, uses, rules)
+    fitted = encoder or _fit_encoder(columns, values, rules, named, space, table)
+    reports = tuple(column.report() for column in columns)
     if (megabytes := len(table) * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
         raise DataError(
             f"Encoded as {len(fitted.axes):,} numbers a row, {table.source} needs {megabytes:,.0f} MB. "
@@ -114,7 +109,7 @@ def prepare(
         groupings=tuple(_grouping(rule, codes, space) for rule, codes in assigned),
         encoder=fitted,
         space=space,
-        data_id=identity.result(),
+        data_id=identity,
         draw_order=np.random.default_rng(seed).permutation(len(points)),
     )
     return Prepared(

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
+from rai_tracker.errors import DataError
 from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs, split_pair
 
 EVERY_COLUMN = "*"
@@ -84,9 +85,6 @@ class ReadOptions:
             parse=lambda _, texts: _scales(texts),
         ),
     ] = field(default_factory=dict)
-    legacy_reading: Annotated[
-        bool, Setting("Read headers, footers and names as 1.0 did, to continue its sweep.", "--legacy-reading", TABLE)
-    ] = False
     max_rows: PositiveInt = 20_000_000
     max_columns: PositiveInt = 10_000
     max_unpacked_mb: PositiveInt = 4_000
@@ -94,6 +92,15 @@ class ReadOptions:
     def __post_init__(self) -> None:
         object.__setattr__(self, "missing", _words_by_column(self.missing))
         object.__setattr__(self, "ordered", _scales(self.ordered))
+
+    def check_size(self, source: str, *, rows: int = 0, columns: int = 0, unpacked: int = 0) -> None:
+        for size, limit, unit, key in (
+            (rows, self.max_rows, "rows", "max_rows"),
+            (columns, self.max_columns, "columns", "max_columns"),
+            (unpacked / 1e6, self.max_unpacked_mb, "MB when unpacked", "max_unpacked_mb"),
+        ):
+            if size > limit:
+                raise DataError(f"{source} has more than {limit:,} {unit}. Use a part of it, or raise data.{key}.")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import pyarrow as pa
-from threadpoolctl import threadpool_limits
 
 from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.data.chunks import read_chunks
@@ -17,7 +16,6 @@ from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.sources import Source, source_name
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.data.threads import ahead, behind
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.prediction.explaining import explanations
@@ -67,13 +65,8 @@ def predict_file(
     chunk_rows = max(
         1000, min(2**17, CHUNK_CELLS // (len(model.encoder.axes) if explain else len(model.encoder.readings)))
     )
-    with (
-        table_writer(Path(output), parsed=parsed) as writer,
-        behind(writer) as write,
-        ahead(read_chunks(source, options, model.encoder, chunk_rows), 1) as chunks,
-        threadpool_limits(1, "blas"),  # Between these small products, its threads would spin on the reader's core.
-    ):
-        for chunk in chunks:
+    with table_writer(Path(output), parsed=parsed) as write:
+        for chunk in read_chunks(source, options, model.encoder, chunk_rows):
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
             slotted, codes = model.encoder.slotted(chunk.values), model.group_codes(chunk.values)
             labels = placed(model, slotted, None if ignore_groups else codes)

@@ -5,7 +5,6 @@ import gzip
 import io
 from collections.abc import Callable, Collection, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from pathlib import Path
 from typing import IO, Any
 
@@ -17,11 +16,10 @@ import pyarrow.parquet as pq
 from rai_tracker.data.files.cells import as_text, distinct_cells, holds_character, simplified
 from rai_tracker.data.files.frames import numbered_repeats
 from rai_tracker.data.files.writing import FORMULA_SIGNS, atomic_output, spreadsheet_safe
-from rai_tracker.data.threads import in_threads
 from rai_tracker.errors import ConfigError
 
 SEPARATORS = {".csv": ",", ".tsv": "\t"}
-_PART_ROWS, _PARTS_AHEAD = 4096, 4
+_PART_ROWS = 4096
 Write = Callable[[pa.Table], None]
 
 
@@ -39,15 +37,14 @@ def table_writer(output: Path, *, parsed: Collection[str]) -> Iterator[Write]:
         file = opened.enter_context(path.open("wb"))
         sink = opened.enter_context(gzip.GzipFile("", "wb", 3, file, mtime=0)) if name.endswith(".gz") else file
 
-        def cells(named: tuple[str, pa.ChunkedArray]) -> pa.Array:
-            heading, column = named
+        def cells(heading: str, column: pa.ChunkedArray) -> pa.Array:
             texts = as_text(simplified(column)).cast(pa.string())
             return texts if heading in parsed else _safe(texts)
 
         def write(table: pa.Table) -> None:
             if not sink.tell():
                 _write_rows(sink, [_safe(pa.array([heading])) for heading in table.column_names], separator)
-            _write_rows(sink, list(in_threads(cells, zip(table.column_names, table.columns, strict=True))), separator)
+            _write_rows(sink, list(map(cells, table.column_names, table.columns)), separator)
 
         yield write
 
@@ -78,7 +75,7 @@ def _safe(texts: pa.Array) -> pa.Array:
 
 def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separator: str) -> None:
     parts = pa.table(columns, names=[""] * len(columns)).to_batches(_PART_ROWS)
-    sink.writelines(in_threads(partial(_lines, separator=separator), parts, most_ahead=_PARTS_AHEAD))
+    sink.writelines(_lines(part, separator) for part in parts)
 
 
 def _lines(rows: pa.RecordBatch, separator: str) -> pa.Buffer | bytes:

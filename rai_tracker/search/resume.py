@@ -20,14 +20,12 @@ def check_same_sweep(stored: Run, setup: Setup, experiment: str | None) -> None:
     before = stored.setup
     assert before is not None
     differences = config_differences([before.config, setup.config])
-    changes, advice = [], ""
+    changes = []
     if before.data_id != setup.data_id:
         given = {
             key: pair for key, pair in differences.items() if pair[0] is not None or pair[1] not in (None, False, {})
         }
         roles = [_change(key, *pair) for key, pair in given.items() if key.startswith("data.")]
-        if before.config["data"].get("legacy_reading", True) and not setup.config["data"]["legacy_reading"]:
-            advice = " If the file is the same, --legacy-reading reads it as that sweep did."
         changes.append(f"the data ({'; '.join(roles) or f'other values in {setup.source}'})")
     changes += [_change(key, *pair) for key, pair in differences.items() if _matters(key, before.config, setup.config)]
     if not changes and before.scoring_id != setup.scoring_id:
@@ -38,7 +36,7 @@ def check_same_sweep(stored: Run, setup: Setup, experiment: str | None) -> None:
         more = f"; and {len(changes) - _SHOWN} more" if len(changes) > _SHOWN else ""
         raise ConfigError(
             f"The sweep {stored.name!r} cannot be continued, because this changed: "
-            f"{'; '.join(changes[:_SHOWN])}{more}. Undo that, or start a new sweep under another --name.{advice}"
+            f"{'; '.join(changes[:_SHOWN])}{more}. Undo that, or start a new sweep under another --name."
         )
 
 

@@ -136,7 +136,7 @@ def test_a_header_in_doubt_names_its_flag(tmp_path, form, flag):
 
 def test_a_model_that_took_the_lower_row_for_the_header_still_finds_its_columns(tmp_path):
     path = saved(tmp_path, EXPORTS["surveymonkey"][0])
-    earlier = prepare(path, options=ReadOptions(legacy_reading=True)).dataset
+    earlier = prepare(pd.read_csv(path, skiprows=1).iloc[:, 1:]).dataset
     assert earlier.features == ("food", "books", "Response")
     assert_array_equal(new_points(path, earlier.encoder), earlier.points)
 
@@ -329,7 +329,6 @@ def test_personal_details_are_left_out_with_a_note(heading, cells):
     assert any(note.startswith(f"Left out {heading!r}: it looks like") for note in read.notes)
     for other in (
         {"roles": Roles(features=(heading,))},
-        {"options": ReadOptions(legacy_reading=True)},
         {"space": Space(encoding="thesis")},
     ):
         assert prepare(frame, **other).dataset.features == tuple(frame)

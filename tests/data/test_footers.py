@@ -74,8 +74,3 @@ def test_a_category_of_the_model_is_a_person_even_where_the_sums_agree(tmp_path)
 def test_a_row_cut_short_is_refused_rather_than_skipped(tmp_path):
     with pytest.raises(DataError, match="row 43 has 2 cells"):
         prepare(saved(tmp_path, f"{CSV}\nVery good,4\n"))
-
-
-def test_the_legacy_reading_skips_what_looks_like_a_total(tmp_path):
-    read = prepare(saved(tmp_path, f"{CSV}{PEOPLE[0]}\n"), options=ReadOptions(legacy_reading=True))
-    assert read.dataset.data_id == prepare(RATED).dataset.data_id

@@ -13,11 +13,11 @@ from tests.running import rai
 def test_a_sweeps_reading_holds_for_predict_the_logged_model_and_continuing(project):
     rng = np.random.default_rng(0)
     age, size = rng.integers(18, 80, 90), rng.choice(["low", "mid", "high"], 90)
-    frame = pd.DataFrame({"age": np.where(age % 9, age, 999), "size": size, "surname": np.resize([*"abcdef"], 90)})
+    frame = pd.DataFrame({"age": np.where(age % 9, age, 999), "size": size})
     frame.to_csv("survey.csv", index=False)
     sweep = ["sweep", "survey.csv", "--name", "s", "--missing", "999", "--ordered", "*=low,mid,high", "--clusters", 3]
     sweep += ["--algorithm", "kmeans", "--trials", 1, "--finalists", 0, "--workers", 1]
-    rai(*sweep, "--legacy-reading", "--save-labels", "labels.csv")
+    rai(*sweep, "--save-labels", "labels.csv")
     labels = list(pd.read_csv("labels.csv").cluster)
 
     rai("predict", "s", "survey.csv", "--output", "placed.csv")
@@ -29,4 +29,4 @@ def test_a_sweeps_reading_holds_for_predict_the_logged_model_and_continuing(proj
     assert list(logged.predict(frame)) == labels
     assert len(logged.predict(logged.input_example)) == 1
 
-    assert "--legacy-reading reads it as that sweep did" in rai(*sweep, status=2).err
+    rai(*sweep, "--trials", 2)

@@ -13,7 +13,6 @@ from rai_tracker.data.columns.values import Levels, Reading, Values, count_missi
 from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Space
-from rai_tracker.data.threads import in_threads
 from rai_tracker.errors import DataError
 
 Role = Literal["feature", "sensitive", "id", "outcome", "dropped"]
@@ -56,25 +55,20 @@ class Column:
 def choose_columns(
     table: Table, named: NamedColumns, space: Space, conventions: Conventions, labels: str | None
 ) -> list[Column]:
-    literal, legacy = space.encoding == "thesis", conventions.options.legacy_reading
+    literal = space.encoding == "thesis"
     audits = literal or space.cluster_on_sensitive
 
     def read(name: str) -> Column:
         return guessed_column(table.columns[name], named, conventions, literal, name in table.indexes)
 
-    def scanned(name: str) -> Cells:
-        return table.columns[name] if name in named.ids else table.columns[name].scanned()
-
-    chosen = {cells.name: read(cells.name) for cells in in_threads(scanned, named.features)}
+    chosen = {name: read(name) for name in named.features}
     # Naming only what would be left out adds to the usual features; naming any ordinary column selects.
-    selects = any(
-        name not in named.sensitive and not _unfit(column, literal, legacy) for name, column in chosen.items()
-    )
+    selects = any(name not in named.sensitive and not _unfit(column, literal) for name, column in chosen.items())
     if chosen:
         extent = "only the columns named in --feature" if selects else "the usual columns and those named in --feature"
         conventions.notes.append(f"Clustering on {extent}.")
     columns = []
-    for name, cells in zip(table.columns, in_threads(scanned, table.columns), strict=True):
+    for name, cells in table.columns.items():
         if name in named.ids:
             column = id_column(cells)
         elif name in named.sensitive:
@@ -93,7 +87,7 @@ def choose_columns(
             column = unused_column(
                 cells, conventions, "named in --drop" if name in named.drop else "not named in --feature"
             )
-        elif reason := _unfit(column := read(name), literal, legacy):
+        elif reason := _unfit(column := read(name), literal):
             column = replace(column, reason=reason)
             way_back = "" if reason == _EMPTY else " --feature brings it back."
             conventions.notes.append(f"Left out {name!r}: {reason}.{way_back}")
@@ -152,7 +146,7 @@ def _answered(cells: Cells, missing: tuple[str, ...]) -> Cells:
     return cells.worded() if cells.is_labelled else cells
 
 
-def _unfit(column: Column, literal: bool, legacy: bool) -> str | None:
+def _unfit(column: Column, literal: bool) -> str | None:
     """Why the column is no feature unless the user insists."""
     values = column.values
     if values is None:
@@ -168,5 +162,5 @@ def _unfit(column: Column, literal: bool, legacy: bool) -> str | None:
         constant = ((values == values[gaps.argmin()]) | gaps).all()
     if constant:
         return "it is constant"
-    details = None if legacy else personal_details(column.cells, values)
+    details = personal_details(column.cells, values)
     return details and f"it looks like {details}"

@@ -6,7 +6,6 @@ from itertools import pairwise
 import numpy as np
 
 from rai_tracker.data.encoding.features import Feature
-from rai_tracker.data.threads import THREADS, in_threads
 
 _BLOCK_BYTES = 2**22
 _TABLE_BYTES = 2**16
@@ -72,7 +71,7 @@ class Slotted:
 
         # A block's products are added to again and again, so they are kept to a small part of the cache.
         spans = _spans(self.rows, 2 * (len(self._places) + 2 * vectors.shape[1]))
-        return in_threads(multiplied, spans, most_ahead=THREADS)
+        return map(multiplied, spans)
 
     def _tables(self, vectors: np.ndarray) -> list[tuple[np.ndarray, np.ndarray]]:
         """Tables of terms, with each row's line. Columns with few values share one that has all their combinations."""

@@ -20,8 +20,7 @@ from rai_tracker.data.encoding.groups import Cut, GroupRule
 from rai_tracker.data.encoding.transforms import Transform
 from rai_tracker.data.files.cells import Cells, find_name, fold, to_arrow
 from rai_tracker.data.files.frames import frame_columns, numbered_repeats, unequal_repeats
-from rai_tracker.data.files.layout import Layout, Precedent
-from rai_tracker.data.threads import THREADS, in_threads
+from rai_tracker.data.files.table import Layout, ReadHints
 from rai_tracker.errors import DataError, suggestion
 
 FORMAT = 1
@@ -64,12 +63,12 @@ class Encoder:
         return tuple(dict.fromkeys(column for rule in self.rules for column in rule.columns))
 
     @property
-    def precedent(self) -> Precedent:
+    def hints(self) -> ReadHints:
         words = [key for feature in self.encodings for key in feature.slots]
         words += [word for reading in self.readings.values() for word in (*reading.order, *reading.missing)]
         words += [part for rule in self.rules for key in rule.keys for part in key]
         columns = frozenset(map(fold, (*self.readings, *self.ids, *self.outcomes)))
-        return Precedent(layout=self.layout, columns=columns, answers=frozenset(map(fold, words)) - {""})
+        return ReadHints(layout=self.layout, columns=columns, answers=frozenset(map(fold, words)) - {""})
 
     def check_repeats(self, repeated: Iterable[str], source: str) -> None:
         """Of two unequal columns under one heading, the model knows which to read only if its own table had both."""
@@ -84,13 +83,8 @@ class Encoder:
         """`transform` for columns that are already read."""
         columns = self.slotted(values)
         points = np.empty((columns.rows, len(self.axes)))
-
-        def fill(spans: np.ndarray) -> None:
-            for span in spans:
-                columns.fill(points[span], span)
-
-        # Threads that took turns would both clear the pages that their blocks share.
-        list(in_threads(fill, np.array_split(np.array(columns.spans), THREADS)))
+        for span in columns.spans:
+            columns.fill(points[span], span)
         return Encoded(points, columns.adjustments)
 
     def slotted(self, values: Mapping[str, Values]) -> Slotted:

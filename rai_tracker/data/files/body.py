@@ -8,17 +8,14 @@ import pyarrow.compute as pc
 
 from rai_tracker.data.files.cells import flags, trimmed
 from rai_tracker.data.files.footers import FOOT_ROWS, first_person, footer_rows
-from rai_tracker.data.files.layout import Precedent
-from rai_tracker.data.files.table import Batch, joined
-from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.files.table import Batch, ReadHints, joined
 from rai_tracker.errors import DataError, counted
 
 
 def data_rows(
     read: Callable[[list[str]], Iterator[Batch]],
     source: str,
-    options: ReadOptions,
-    precedent: Precedent,
+    hints: ReadHints,
     notes: list[str],
 ) -> Iterator[Batch]:
     """The batches less empty rows, totals and footnotes. `read` takes notes, and is called again to check a total."""
@@ -33,9 +30,9 @@ def data_rows(
         return
     last = joined(held)
     foot = footer_rows(last)
-    while foot and not options.legacy_reading:
+    while foot:
         batches = [last] if is_whole else _filled_rows(read([]), source, [])
-        person = first_person(foot, (batch.keep(batch.rows < foot[0].row) for batch in batches), precedent.answers)
+        person = first_person(foot, (batch.keep(batch.rows < foot[0].row) for batch in batches), hints.answers)
         if person is None:
             break
         notes.append(f"Row {person.row} could be a person, so it is kept. If it is a total or a footnote, remove it.")

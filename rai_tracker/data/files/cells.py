@@ -6,14 +6,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
-from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-T = TypeVar("T")
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
@@ -167,13 +165,6 @@ def plain_numbers(texts: pa.Array) -> np.ndarray | None:
     return values.to_numpy(zero_copy_only=False)
 
 
-class _Kept(cached_property[T]):
-    """Without the lock of Python 3.11, which all instances share, so that columns would wait for each other."""
-
-    def __get__(self, instance: Any, owner: Any = None) -> Any:
-        return self if instance is None else vars(instance).setdefault(self.attrname, self.func(instance))
-
-
 @dataclass(frozen=True, eq=False)
 class Cells:
     """Most work is done once per distinct cell: `texts[codes]` is the column."""
@@ -194,14 +185,14 @@ class Cells:
     def holds_dates(self) -> bool:
         return pa.types.is_timestamp(self.array.type)
 
-    @_Kept
+    @cached_property
     def numbers(self) -> np.ndarray | None:
         """The column as float64, if it is typed so or written plainly. Such columns need no distinct cells."""
         if self.holds_numbers:
             return self.array.cast(pa.float64(), safe=False).to_numpy(zero_copy_only=False)
         return None if self.holds_dates else plain_numbers(self.array)
 
-    @_Kept
+    @cached_property
     def _distinct(self) -> tuple[pa.Array, np.ndarray]:
         return distinct_cells(self.array)
 
@@ -209,23 +200,17 @@ class Cells:
     def codes(self) -> np.ndarray:
         return self._distinct[1]
 
-    @_Kept
+    @cached_property
     def texts(self) -> pa.Array:
         return trimmed(as_text(self._distinct[0]))
 
-    @_Kept
+    @cached_property
     def counts(self) -> np.ndarray:
         if (size := len(self._distinct[0])) > _FEW:
             return np.bincount(self.codes, minlength=size)
         # A comparison takes a tenth of the time of bincount.
         codes = self.codes.astype(np.int8, copy=False)
         return np.array([np.count_nonzero(codes == code) for code in range(size)], np.intp)
-
-    def scanned(self) -> "Cells":
-        """With its longest pass made. That is a few calls into Arrow, so its thread seldom needs the GIL."""
-        if self.numbers is None and not self.holds_dates:
-            _ = self.codes
-        return self
 
     @property
     def is_labelled(self) -> bool:

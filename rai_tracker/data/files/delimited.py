@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -12,14 +11,13 @@ from pathlib import Path
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
+import pyarrow.csv as arrow_csv
 
 from rai_tracker.data.files.cells import holds_character
 from rai_tracker.data.files.footers import is_cut_short, is_footnote
 from rai_tracker.data.files.headers import HEAD_ROWS, find_header
-from rai_tracker.data.files.layout import Layout, Precedent
-from rai_tracker.data.files.parsing import Parser
 from rai_tracker.data.files.separators import find_separator, is_aligned, single_spaced
-from rai_tracker.data.files.table import Batch, check_size
+from rai_tracker.data.files.table import Batch, Layout, ReadHints
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, counted
 
@@ -27,7 +25,7 @@ _HEAD_CHARACTERS = 2**21
 
 
 def delimited_batches(
-    path: Path, scratch: Path, source: str, options: ReadOptions, precedent: Precedent, notes: list[str]
+    path: Path, scratch: Path, source: str, options: ReadOptions, hints: ReadHints, notes: list[str]
 ) -> Iterator[Batch]:
     lines = _first_lines(path)
     if broken := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
@@ -35,7 +33,7 @@ def delimited_batches(
             f"In {source}, line {broken} holds a NUL character, so it is damaged or not a text table. "
             "Save it as CSV, xlsx or Parquet, or state its --encoding."
         )
-    separator = find_separator(lines, options.separator, precedent)
+    separator = find_separator(lines, options.separator, hints)
     notes.append(f"Columns are separated by {separator!r}.")
     if separator == " " and is_aligned(lines):
         path = single_spaced(path, scratch / "single-spaced")
@@ -50,8 +48,8 @@ def delimited_batches(
         raise _open_quote(source, len(head) + 1) from None
     if head and re.fullmatch("sep=.", lines[0].strip("\n")):  # Excel's own hint.
         head[0] = []
-    check_size(source, options, columns=max(map(len, head), default=0))
-    header = find_header(head, source, options, precedent, notes)
+    options.check_size(source, columns=max(map(len, head), default=0))
+    header = find_header(head, source, options, hints, notes)
     names, body = header.names, head[header.end :]
     lengths = Counter(len(row) for row in body if any(map(str.strip, row)))
     if not lengths:
@@ -65,7 +63,7 @@ def delimited_batches(
     names = (names + [""] * width)[:width]
     block = max(2**21, 64 * max(map(len, lines)))
     layout = Layout(header_rows=header.rows, separator=separator)
-    for batch in _body(path, source, names, separator, header.end, [0, *ends][header.end], block, options, notes):
+    for batch in _body(path, source, names, separator, header.end, [0, *ends][header.end], block, notes):
         yield replace(batch, layout=layout)
 
 
@@ -86,20 +84,24 @@ def _body(
     above: int,
     skip: int,
     block: int,
-    options: ReadOptions,
     notes: list[str],
 ) -> Iterator[Batch]:
     odd: dict[int, list[str]] = {}
 
-    def set_aside(row: int, text: str) -> bool:
-        odd[above + row] = next(csv.reader([text[:50_000]], delimiter=separator), [])
-        return len(odd) < 10_000
+    def set_aside(row: arrow_csv.InvalidRow) -> str:
+        odd[above + row.number - skip] = next(csv.reader([row.text[:50_000]], delimiter=separator), [])
+        return "skip" if len(odd) < 10_000 else "error"
 
     last, last_filled, final_cell = above, above, ""
-    parser = Parser(separator=separator, width=len(names), block=block)
+    keys = [str(place) for place in range(len(names))]
+    reading = arrow_csv.ReadOptions(column_names=keys, skip_rows=skip, block_size=block, use_threads=False)
+    parsing = arrow_csv.ParseOptions(
+        delimiter=separator, ignore_empty_lines=False, newlines_in_values=True, invalid_row_handler=set_aside
+    )
+    texts = arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False)
     try:
-        with closing(parser.batches(path, skip, set_aside)) as parts:
-            for part in parts:
+        with pa.OSFile(str(path)) as file, arrow_csv.open_csv(file, reading, parsing, texts) as parts:
+            for part in filter(len, parts):
                 arrays, aside = part.columns, odd.copy()  # The parser goes on adding later rows.
                 rows = np.arange(last + 1, last + 1 + len(part) + len(aside))
                 rows = rows[~np.isin(rows, list(aside))][: len(part)]
@@ -113,7 +115,7 @@ def _body(
         _refuse_ragged(odd, source, len(names))
         raise _open_quote(source, last + 1) from None
     foot = [row for row, cells in odd.items() if is_footnote(cells, min(odd) > last_filled + 1) and len(cells) < 3]
-    foot = [row for row in foot if options.legacy_reading or not is_cut_short(odd[row])]
+    foot = [row for row in foot if not is_cut_short(odd[row])]
     _refuse_ragged({row: cells for row, cells in odd.items() if row not in foot}, source, len(names))
     if odd:
         notes.append(f"Skipped {counted(len(odd), 'blank line or footnote')}.")

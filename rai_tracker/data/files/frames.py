@@ -62,9 +62,7 @@ def as_frame(data: Any) -> pd.DataFrame:
     if isinstance(data, np.ndarray | pd.Series):
         return _from_rows(data)
     if not isinstance(data, list | tuple):
-        from rai_tracker.data.files.foreign import from_other_library  # Logged models do without it.
-
-        if (frame := from_other_library(data)) is not None:
+        if (frame := _from_other_library(data)) is not None:
             return frame
         if not isinstance(data, Iterator):
             return _from_rows(data)
@@ -72,6 +70,19 @@ def as_frame(data: Any) -> pd.DataFrame:
     if rows and all(isinstance(row, Mapping) for row in rows):
         return pd.DataFrame([dict(row) for row in rows])
     return _from_rows(rows)
+
+
+def _from_other_library(data: Any) -> pd.DataFrame | None:
+    """The frames of Polars, Arrow, DuckDB and the other libraries that Narwhals knows."""
+    import narwhals.stable.v2 as nw  # Logged models do without it.
+
+    if isinstance(data, pa.RecordBatch | pa.RecordBatchReader):  # Narwhals knows only Arrow's tables.
+        data = pa.table(data)
+    frame = nw.from_native(data, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    # With Arrow's own types, long ids keep every digit beside a gap.
+    return frame.to_arrow().to_pandas(types_mapper=pd.ArrowDtype) if isinstance(frame, nw.DataFrame) else None
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:

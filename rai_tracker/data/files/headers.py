@@ -6,7 +6,7 @@ from itertools import compress, pairwise, zip_longest
 
 from rai_tracker.data.files.cells import fold, tidy
 from rai_tracker.data.files.frames import numbered_repeats
-from rai_tracker.data.files.layout import Precedent
+from rai_tracker.data.files.table import ReadHints
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, counted
 
@@ -28,24 +28,19 @@ class Header:
         return self.start + self.rows
 
 
-def find_header(head: Rows, source: str, options: ReadOptions, precedent: Precedent, notes: list[str]) -> Header:
+def find_header(head: Rows, source: str, options: ReadOptions, hints: ReadHints, notes: list[str]) -> Header:
     filled = {index: places for index, row in enumerate(head) if (places := _filled(row))}
     if not filled:
         raise DataError(f"{source} is empty. Export the table again.")
     rows = options.header_rows
-    if rows is None and precedent.layout.header_rows == 0:
-        rows = None if any(fold(cell) in precedent.columns for row in head for cell in row) else 0
+    if rows is None and hints.layout.header_rows == 0:
+        rows = None if any(fold(cell) in hints.columns for row in head for cell in row) else 0
     if rows == 0:
         notes.append("There is no header, so the columns are x0, x1 and so on.")
         return Header(min(filled), 0, [f"x{place}" for place in range(len(head[min(filled)]))])
     used = _used(filled)
     main = _main_row(head, filled, used)
-    if rows is not None:
-        header = _spanning(head, _top(head, main, rows), rows)
-    elif options.legacy_reading:
-        header = _spanning(head, main, 1)
-    else:
-        header = _likeliest(head, main, precedent)
+    header = _spanning(head, _top(head, main, rows), rows) if rows is not None else _likeliest(head, main, hints)
     if (
         rows is None
         and header.rows == 1
@@ -92,23 +87,21 @@ def _main_row(head: Rows, filled: dict[int, set[int]], used: set[int]) -> int:
     return header
 
 
-def _likeliest(head: Rows, main: int, precedent: Precedent) -> Header:
+def _likeliest(head: Rows, main: int, hints: ReadHints) -> Header:
     """The header with most of a model's columns; among equals, one of several rows if they can be nobody's."""
     single = _spanning(head, main, 1)
     shown = [
         _spanning(head, top, rows) for top in range(max(0, main - 2), main + 1) if (rows := _survey_rows(head, top))
     ]
     headers = [*(header for header in shown if header.end >= main), single]
-    if (rows := precedent.layout.header_rows) > 1:
+    if (rows := hints.layout.header_rows) > 1:
         stored = _spanning(head, _top(head, main, rows), rows)
         below = [cell.strip() for row in head[main + 1 : stored.end] for cell in row]
-        is_person = any(NUMBER.fullmatch(cell) or fold(cell) in precedent.answers for cell in below)
+        is_person = any(NUMBER.fullmatch(cell) or fold(cell) in hints.answers for cell in below)
         headers.insert(len(headers) if is_person or stored.end >= len(head) else 0, stored)
-    if precedent.columns:  # A few new rows say little about where the header is.
+    if hints.columns:  # A few new rows say little about where the header is.
         headers += [_spanning(head, top, count) for top in range(main) for count in {1, max(rows, 1)}]
-    return max(
-        headers, key=lambda header: len(precedent.columns.intersection(map(fold, numbered_repeats(header.names))))
-    )
+    return max(headers, key=lambda header: len(hints.columns.intersection(map(fold, numbered_repeats(header.names)))))
 
 
 def _top(head: Rows, main: int, rows: int) -> int:

@@ -9,8 +9,8 @@ import numpy as np
 import pyarrow as pa
 
 from rai_tracker.data.files.cells import fold
-from rai_tracker.data.files.layout import Precedent
 from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
+from rai_tracker.data.files.table import ReadHints
 from rai_tracker.errors import DataError
 
 _USUAL = "\t;|,"
@@ -22,14 +22,14 @@ _DATE = re.compile(
 )
 
 
-def find_separator(lines: list[str], given: str | None, precedent: Precedent) -> str:
+def find_separator(lines: list[str], given: str | None, hints: ReadHints) -> str:
     if given:
         return _given_separator(given)
     separator = max(_USUAL, key=partial(_table_rows, lines))
-    stored = precedent.layout.separator
+    stored = hints.layout.separator
     if stored and stored not in _USUAL and _table_rows(lines, stored) > 0:
         cells = (cell.strip('"\n') for line in lines for cell in line.split(separator))
-        if not any(fold(cell) in precedent.columns for cell in cells) and (stored != " " or _words(lines)):
+        if not any(fold(cell) in hints.columns for cell in cells) and (stored != " " or _words(lines)):
             return stored
     return " " if lines and separator not in lines[0] and _is_spaced(lines) else separator
 

@@ -22,10 +22,9 @@ from rai_tracker.data.files.body import data_rows
 from rai_tracker.data.files.cells import Cells, fold, same_cells, to_arrow
 from rai_tracker.data.files.delimited import delimited_batches
 from rai_tracker.data.files.frames import as_frame, frame_columns, has_method, numbered_repeats
-from rai_tracker.data.files.layout import NO_PRECEDENT, Precedent
 from rai_tracker.data.files.statistical import is_statistical, statistical_batches
 from rai_tracker.data.files.structured import folder_batches, json_batches, parquet_batches
-from rai_tracker.data.files.table import Batch, Table, check_size, joined
+from rai_tracker.data.files.table import NO_HINTS, Batch, ReadHints, Table, joined
 from rai_tracker.data.files.unpacking import as_utf8, first_bytes, unpacked
 from rai_tracker.data.files.workbooks import workbook_batches
 from rai_tracker.data.settings import ReadOptions
@@ -62,22 +61,22 @@ def is_file(source: Source) -> bool:
     return isinstance(source, str | os.PathLike | FileContent) or has_method(source, "read")
 
 
-def read_table(source: Source, options: ReadOptions, precedent: Precedent = NO_PRECEDENT) -> Table:
+def read_table(source: Source, options: ReadOptions, hints: ReadHints = NO_HINTS) -> Table:
     source = rereadable(source)
     if not is_file(source):
         source = _checked_frame(source, options)
     notes: list[str] = []
     batches, rows = [], 0
-    for count, batch in enumerate(read_batches(source, options, notes, precedent), 1):
+    for count, batch in enumerate(read_batches(source, options, notes, hints), 1):
         batches.append(batch)
         rows += len(batch.rows)
-        check_size(source_name(source), options, rows=rows)
+        options.check_size(source_name(source), rows=rows)
         if count % _JOINED_BATCHES == 0:  # The memory of many small pieces is hard to use again for large ones.
             batches[-_JOINED_BATCHES:] = [joined(batches[-_JOINED_BATCHES:])]
     if not batches:
         raise DataError(f"{source_name(source)} is empty. Export the table again.")
     batch = joined(batches)
-    table = _without_copies(as_table(batch, source_name(source), notes), batch.names, precedent)
+    table = _without_copies(as_table(batch, source_name(source), notes), batch.names, hints)
     unnamed = [cells for name, cells in table.columns.items() if _UNNAMED.fullmatch(name)]
     empty = [cells.name for cells in unnamed if not any(cells.texts.to_pylist())]
     if empty:
@@ -103,7 +102,7 @@ def as_table(batch: Batch, source: str, notes: list[str]) -> Table:
     return Table(source=source, columns=columns, notes=notes, layout=batch.layout, indexes=batch.indexes)
 
 
-def _without_copies(table: Table, headings: list[str], precedent: Precedent) -> Table:
+def _without_copies(table: Table, headings: list[str], hints: ReadHints) -> Table:
     columns, repeated = dict(table.columns), []
     for heading, (name, cells) in zip(headings, table.columns.items(), strict=True):
         if heading in ("", name):
@@ -114,14 +113,14 @@ def _without_copies(table: Table, headings: list[str], precedent: Precedent) -> 
                 f"The header repeats {heading!r} over other values, so the later column is {name!r}. "
                 f"--drop {shlex.quote(name)} leaves it out."
             )
-        elif fold(name) not in precedent.columns:
+        elif fold(name) not in hints.columns:
             del columns[name]
             table.notes.append(f"The column {heading!r} is there twice with the same values, and is used once.")
     return replace(table, columns=columns, layout=replace(table.layout, repeated=tuple(dict.fromkeys(repeated))))
 
 
 def read_batches(
-    source: Source, options: ReadOptions, notes: list[str], precedent: Precedent = NO_PRECEDENT
+    source: Source, options: ReadOptions, notes: list[str], hints: ReadHints = NO_HINTS
 ) -> Iterator[Batch]:
     """`source` must be `rereadable`."""
     if not is_file(source):
@@ -138,7 +137,7 @@ def read_batches(
             if path.is_dir():
                 yield from folder_batches(path, options)
             else:
-                yield from _file_batches(path, Path(scratch), options, precedent, notes)
+                yield from _file_batches(path, Path(scratch), options, hints, notes)
     except FileNotFoundError:
         tables = [other.name for other in path.parent.glob(f"*{path.suffix}")] if path.suffix else []
         hint = suggestion(path.name, tables, most=5) or "Check its name and folder."
@@ -150,15 +149,13 @@ def read_batches(
 
 
 def _file_batches(
-    path: Path, scratch: Path, options: ReadOptions, precedent: Precedent, notes: list[str]
+    path: Path, scratch: Path, options: ReadOptions, hints: ReadHints, notes: list[str]
 ) -> Iterator[Batch]:
     """The content decides the format, since exports named .xls are often text."""
     name, plain = path.name, unpacked(path, scratch, options)
     start = first_bytes(plain, 16)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        yield from data_rows(
-            partial(workbook_batches, plain, name, options, precedent), name, options, precedent, notes
-        )
+        yield from data_rows(partial(workbook_batches, plain, name, options, hints), name, hints, notes)
         return
     if options.sheet is not None:
         notes.append("--sheet has no effect, as the file is not a workbook.")
@@ -174,8 +171,8 @@ def _file_batches(
         elif re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
             raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
         else:
-            read = partial(delimited_batches, text, scratch, name, options, precedent)
-            yield from data_rows(read, name, options, precedent, notes)
+            read = partial(delimited_batches, text, scratch, name, options, hints)
+            yield from data_rows(read, name, hints, notes)
             return
     _note_own_names(options, notes)
     yield from batches
@@ -188,14 +185,14 @@ def _note_own_names(options: ReadOptions, notes: list[str]) -> None:
 
 def _checked_frame(data: Any, options: ReadOptions) -> pd.DataFrame:
     if has_method(data, "toarray"):  # A sparse matrix may be far too large to fill in.
-        check_size("The sparse matrix", options, unpacked=8 * math.prod(data.shape))
+        options.check_size("The sparse matrix", unpacked=8 * math.prod(data.shape))
     return as_frame(data)
 
 
 def _frame_batch(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> Batch:
     columns = frame_columns(frame)
     rows = len(columns[0][1]) if columns else 0
-    check_size("The table", options, rows=rows, columns=len(columns))
+    options.check_size("The table", rows=rows, columns=len(columns))
     _note_own_names(options, notes)
     names = [name for name, _ in columns]
     return Batch(

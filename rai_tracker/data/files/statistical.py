@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from rai_tracker.data.files.cells import cell_text, tidy, to_arrow
-from rai_tracker.data.files.table import Batch, check_size
+from rai_tracker.data.files.table import Batch
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 
@@ -44,7 +44,7 @@ def statistical_batches(
     try:
         _, about = read(path, metadataonly=True, encoding=encoding)
         rows, columns = about.number_rows or 0, about.number_columns or 0
-        check_size(source, options, rows=rows, columns=columns, unpacked=8 * rows * columns)
+        options.check_size(source, rows=rows, columns=columns, unpacked=8 * rows * columns)
         frame, about = read(path, encoding=encoding, dates_as_pandas_datetime=True)
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
         raise DataError(

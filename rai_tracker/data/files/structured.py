@@ -10,7 +10,7 @@ import pyarrow as pa
 from pyarrow import parquet
 
 from rai_tracker.data.files.cells import cell_text, simplified, tidy
-from rai_tracker.data.files.table import Batch, check_size
+from rai_tracker.data.files.table import Batch
 from rai_tracker.data.files.unpacking import first_bytes
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
@@ -43,14 +43,14 @@ def folder_batches(path: Path, options: ReadOptions) -> Iterator[Batch]:
 def _arrow_batches(
     parts: Iterable[pa.RecordBatch], schema: pa.Schema, rows: int, source: str, options: ReadOptions
 ) -> Iterator[Batch]:
-    check_size(source, options, rows=rows, columns=len(schema), unpacked=8 * rows * len(schema))
+    options.check_size(source, rows=rows, columns=len(schema), unpacked=8 * rows * len(schema))
     saved = (schema.pandas_metadata or {}).get("index_columns", [])
     indexes = frozenset(tidy(name) for name in saved if isinstance(name, str))
     done = size = 0
     for part in parts:
         arrays = [simplified(array) for array in part.columns]
         size += sum(array.nbytes for array in arrays)
-        check_size(source, options, unpacked=size)
+        options.check_size(source, unpacked=size)
         numbers = np.arange(len(part)) + done + 1
         done += len(part)
         yield Batch(names=list(map(tidy, part.schema.names)), arrays=arrays, rows=numbers, indexes=indexes)
@@ -60,7 +60,7 @@ def json_batches(path: Path, source: str, options: ReadOptions) -> Iterator[Batc
     keys: dict[str, None] = {}
     for count, (_, record) in enumerate(_records(path, source), 1):  # A key may first appear on the last line.
         keys.update(dict.fromkeys(record))
-        check_size(source, options, rows=count, columns=len(keys))
+        options.check_size(source, rows=count, columns=len(keys))
     records = _records(path, source)
     while part := list(islice(records, _BATCH_ROWS)):
         arrays = [pa.array([cell_text(record.get(key, "")) for _, record in part], pa.string()) for key in keys]

@@ -7,9 +7,29 @@ import pandas as pd
 import pyarrow as pa
 
 from rai_tracker.data.files.cells import Cells
-from rai_tracker.data.files.layout import Layout
-from rai_tracker.data.settings import ReadOptions
-from rai_tracker.errors import DataError
+
+
+@dataclass(frozen=True, kw_only=True)
+class Layout:
+    """How a table lay in its file. A model keeps this, so that new rows are read as its own were."""
+
+    header_rows: int = 1
+    separator: str | None = None
+    repeated: tuple[str, ...] = ()
+    """Headings that stood over several unequal columns."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class ReadHints:
+    """What a model knows of the file to come. It settles doubts, and never overrules what the file shows."""
+
+    layout: Layout = Layout()
+    columns: frozenset[str] = frozenset()
+    answers: frozenset[str] = frozenset()
+    """Words that people had as values. Like `columns`, they are folded."""
+
+
+NO_HINTS = ReadHints()
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -26,16 +46,6 @@ class Table:
 
     def __len__(self) -> int:
         return next((len(cells.array) for cells in self.columns.values()), 0)
-
-
-def check_size(source: str, options: ReadOptions, *, rows: int = 0, columns: int = 0, unpacked: int = 0) -> None:
-    for size, limit, unit, key in (
-        (rows, options.max_rows, "rows", "max_rows"),
-        (columns, options.max_columns, "columns", "max_columns"),
-        (unpacked / 1e6, options.max_unpacked_mb, "MB when unpacked", "max_unpacked_mb"),
-    ):
-        if size > limit:
-            raise DataError(f"{source} has more than {limit:,} {unit}. Use a part of it, or raise data.{key}.")
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)

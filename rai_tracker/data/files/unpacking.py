@@ -11,7 +11,6 @@ from typing import Any
 
 from charset_normalizer import from_path
 
-from rai_tracker.data.files.table import check_size
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 
@@ -36,10 +35,10 @@ def unpacked(path: Path, scratch: Path, options: ReadOptions) -> Path:
             return _copy(opener(path), scratch / "unpacked", name, options)
     if start.startswith((b"PK\x03\x04", b"PK\x05\x06")):
         with zipfile.ZipFile(path) as archive:
-            check_size(name, options, unpacked=sum(member.file_size for member in archive.infolist()))
+            options.check_size(name, unpacked=sum(member.file_size for member in archive.infolist()))
             if _WORKBOOK_PARTS.isdisjoint(archive.namelist()):
                 return _copy(archive.open(_only_member(archive, name)), scratch / "unpacked", name, options)
-    check_size(name, options, unpacked=path.stat().st_size)
+    options.check_size(name, unpacked=path.stat().st_size)
     return path
 
 
@@ -90,5 +89,5 @@ def _copy(stream: Any, target: Path, name: str, options: ReadOptions) -> Path:
     with stream, target.open("wb") as copy:
         while block := stream.read(_BLOCK):
             copy.write(block)
-            check_size(name, options, unpacked=copy.tell())
+            options.check_size(name, unpacked=copy.tell())
     return target

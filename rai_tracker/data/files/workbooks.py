@@ -11,8 +11,7 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Pass
 
 from rai_tracker.data.files.cells import cell_text, find_name
 from rai_tracker.data.files.headers import HEAD_ROWS, find_header
-from rai_tracker.data.files.layout import Layout, Precedent
-from rai_tracker.data.files.table import Batch, check_size
+from rai_tracker.data.files.table import Batch, Layout, ReadHints
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, suggestion
 
@@ -22,14 +21,14 @@ _WITH_COMMA = re.compile(r"\s*-?[\d.]+,\d+\s*")
 
 
 def workbook_batches(
-    path: Path, source: str, options: ReadOptions, precedent: Precedent, notes: list[str]
+    path: Path, source: str, options: ReadOptions, hints: ReadHints, notes: list[str]
 ) -> Iterator[Batch]:
     if zipfile.is_zipfile(path):
         _check_extent(path, source, options)
     try:
         with path.open("rb") as file, CalamineWorkbook.from_filelike(file) as book:
             sheet = _choose_sheet(book, source, options.sheet, notes)
-            check_size(source, options, rows=sheet.height - HEAD_ROWS, columns=sheet.width)
+            options.check_size(source, rows=sheet.height - HEAD_ROWS, columns=sheet.width)
             grid = sheet.to_python()
             top = sheet.start[0] if sheet.start else 0
     except PasswordError:
@@ -37,7 +36,7 @@ def workbook_batches(
     except CalamineError as error:
         raise DataError(f"{source} is damaged, truncated or no workbook ({error}). Save it again.") from None
     head: list[list[str]] = [[] for _ in range(top)] + [list(map(cell_text, row)) for row in grid[:HEAD_ROWS]]
-    header = find_header(head, f"the sheet {sheet.name!r} of {source}", options, precedent, notes)
+    header = find_header(head, f"the sheet {sheet.name!r} of {source}", options, hints, notes)
     body = grid[header.end - top :]
     yield Batch(
         names=header.names,
@@ -83,4 +82,4 @@ def _check_extent(path: Path, source: str, options: ReadOptions) -> None:
                     extent = re.search(rb'<dimension ref="\w+:([A-Z]+)(\d+)"', sheet.read(4096))
                 if extent:
                     columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(extent[1])))
-                    check_size(source, options, unpacked=columns * int(extent[2]) * _BYTES_PER_CELL)
+                    options.check_size(source, unpacked=columns * int(extent[2]) * _BYTES_PER_CELL)
