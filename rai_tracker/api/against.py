@@ -54,7 +54,8 @@ class Rival:
         return progress
 
     def against(self, run: Run, labels: np.ndarray | None, start: Start) -> Against:
-        assert self.run is not None
+        if self.run is None:
+            raise NoComparison(self.reason)
         if run.evaluation is None:
             raise NoComparison("This sweep has no winner.")
         kept = None if self.labels is None or labels is None else kept_share(self.labels, labels)

@@ -7,7 +7,7 @@ from rai_tracker.api.request import Request
 from rai_tracker.comparison.leaderboard import Leaderboard, leaderboard
 from rai_tracker.comparison.side_by_side import SideBySide, side_by_side
 from rai_tracker.errors import ConfigError, RunError
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Sweep
 
 _RANKING = ("objective", "scoring", "limits", "metric", "search")
 
@@ -27,7 +27,7 @@ def run_comparison(request: Request, references: Sequence[str]) -> SideBySide | 
 
 
 def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
-    if sweep.kind != "sweep" or sweep.setup is None:
+    if not isinstance(sweep, Sweep):
         raise RunError(f"{sweep.name} is one model, not a sweep. Name another run to compare it with.")
     # Composing only reads the logged config: none of its `_target_`s is built.
     logged = {key: sweep.setup.config[key] for key in ("format", *_RANKING)}
@@ -37,10 +37,10 @@ def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
         raise ConfigError(
             "Without refitting, only the objective, the weights and the limits can change. Run a new sweep."
         )
-    if sweep.state == "finished" and sweep.outcome is not None:
+    if sweep.state == "finished":
         trials = sweep.outcome.trials
     elif request.catalog.is_local(sweep):
-        trials = [trial.evaluation for trial in request.store.trials(sweep.key) if trial.evaluation is not None]
+        trials = [trial.evaluation for trial in request.store.trials(sweep.key)]
     else:
         raise RunError(f"The sweep {sweep.name} has not finished. Its trials so far are in the MLflow UI.")
     return leaderboard(sweep, trials, settings.objective, settings.scoring.weights, settings.limits, settings.pick)

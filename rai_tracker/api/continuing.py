@@ -22,11 +22,8 @@ def as_begun(request: Request) -> tuple[Settings, list[str]]:
 
 
 def _search_as_begun(request: Request) -> dict[str, Any] | None:
-    name, store = request.settings.name, request.store
-    for head in store.matching(name) if store.exists() and name is not None else ():
-        if head.kind == "sweep" and (setup := store.load(head.key).setup):
-            return dict(setup.config["search"])
-    return None
+    sweep = request.store.sweep_named(request.settings.name)
+    return dict(sweep.setup.config["search"]) if sweep else None
 
 
 def _searching(settings: Settings, **changes: Any) -> Settings:

@@ -40,7 +40,7 @@ from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.screening import points_under
 from rai_tracker.search.resources import share_out
 from rai_tracker.store.provenance import git_state, stamp
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import EvaluationRun
 
 _KEPT_FOR_NEW_DATA = ("format", "seed", "limits", "findings", "scoring", "metric")
 
@@ -64,7 +64,7 @@ class _Subject:
 
 def run_evaluation(
     request: Request, observer: Observer, *, estimator: Any = None, labels: Any = None, track: bool = True
-) -> tuple[Run, np.ndarray]:
+) -> tuple[EvaluationRun, np.ndarray]:
     with importable(request.config_dir), request.connection.environment():
         subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
         table, job = subject.table, subject.job
@@ -94,10 +94,9 @@ def run_evaluation(
         except Exception as error:  # The estimator and the metrics may be the user's own.
             raise ConfigError(f"Scoring {subject.name} {subject.params} failed: {cause_of(error)}") from error
         assert result.labels is not None
-        run = Run(
+        run = EvaluationRun(
             **stamp(),
             **(git_state() if track else {}),
-            kind="evaluation",
             name=name or result.evaluation.title,
             experiment=experiment,
             seconds=result.seconds or {},
@@ -115,7 +114,7 @@ def run_evaluation(
             observer.progressed("Publishing to MLflow")
             with closing(publisher):
                 publisher.start(run.key)
-            run = store.load(run.key)
+            run.run_id = run.evaluation.run_id = store.load(run.key).run_id
         table.save_labels(result.labels)
     return run, result.labels
 
@@ -244,7 +243,7 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
         # A cluster that no new row joined is still one of the model's, and breaks the limits.
         evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
         evaluation.origin, evaluation.unused_numbers = subject.origin, list(subject.unused_numbers)
-        evaluation.fitted_with_sensitive |= subject.fitted_with_sensitive
+        evaluation.fitted_with_sensitive |= subject.fitted_with_sensitive or evaluation.uses_sensitive
         evaluation.segments = with_exact_rules(evaluation.segments, frozen.leaf_rules())
         evaluation.name_segments(frozen.names)
         evaluation.drift = drift(frozen, job.dataset, labels)

@@ -35,8 +35,5 @@ def earlier_segments(request: Request) -> EarlierSegments | None:
 
 def _as_first_resolved(request: Request, reference: str) -> str:
     """For a sweep that is being continued, `latest` has since become the sweep itself."""
-    if reference in RELATIVE and request.settings.name is not None and request.store.exists():
-        for head in request.store.matching(request.settings.name):
-            if head.kind == "sweep":
-                return request.store.setup(head.key).config.get("like") or reference
-    return reference
+    sweep = request.store.sweep_named(request.settings.name) if reference in RELATIVE else None
+    return (sweep and sweep.setup.config.get("like")) or reference

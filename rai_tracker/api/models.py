@@ -39,7 +39,6 @@ def load_earlier_model(request: Request, run: Run) -> Model:
 
 
 def trusted_config(request: Request, run: Run, sections: Iterable[str]) -> dict[str, Any]:
-    assert run.setup is not None
     config = {key: run.setup.config[key] for key in sections}
     if not request.catalog.is_local(run):
         check_targets(config, request.settings)
@@ -96,12 +95,11 @@ def _refitted(request: Request, run: Run) -> Model:
 
 def _training_file(request: Request, run: Run) -> Path | None:
     """None where the table is at hand, or is the demo's."""
-    assert run.setup is not None
     if (given := request.settings.predict.training_file) is not None:
         return Path(given)
     if request.data is not None or (run.setup.source == "diabetes" and run.setup.config["data"]["file"] is None):
         return None
-    remembered = request.store.file(run.sweep_key or run.key) if request.catalog.is_local(run) else None
+    remembered = request.store.file(run.family) if request.catalog.is_local(run) else None
     for file in (remembered, run.setup.config["data"]["file"]):
         if file is not None and Path(file).exists():
             return Path(file)

@@ -12,7 +12,7 @@ from rai_tracker.config.logged import logged_config
 from rai_tracker.config.multirun import Combination, combinations, single_valued
 from rai_tracker.errors import ConfigError, RaiTrackerError
 from rai_tracker.evaluation.identity import digest
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import Setup, Sweep
 
 _LONGEST_PART = 90
 # A sweep continues under other values of these, so they leave its name alone.
@@ -24,7 +24,7 @@ class Member:
     request: Request
     values: dict[str, str]
 
-    def run(self, observer: Observer) -> Run:
+    def run(self, observer: Observer) -> Sweep:
         return run_sweep(self.request, observer)
 
 

@@ -10,7 +10,6 @@ from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.data.files.cells import fold
 from rai_tracker.errors import ConfigError, RunError
-from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.locks import coordinating, lock
 from rai_tracker.store.runs import Run
 from rai_tracker.tracking.publisher import Publisher
@@ -31,10 +30,10 @@ def name_segments(request: Request, reference: str, words: Sequence[str]) -> Run
             files = replace(load_model(request, run), names=names).to_files()
             for key in filter(None, (run.key, run.sweep_key)):
                 record = store.load(key)
-                holds_model = record.evaluation is not None and record.evaluation.number == scored(run).number
+                holds_model = record.evaluation is not None and record.evaluation.number == run.evaluation.number
                 store.save(_named(record, scored(run).number, names), model=files if holds_model else None)
         with closing(Publisher(store, request.connection)) as publisher:
-            publisher.start(run.sweep_key or run.key)
+            publisher.start(run.family)
         return request.catalog.load(run)
 
 
@@ -67,8 +66,7 @@ def _merged(run: Run, words: Sequence[str]) -> dict[int, str]:
 
 def _named(run: Run, number: int | None, names: dict[int, str]) -> Run:
     """A sweep's record repeats a trial's evaluation in every role that it has."""
-    copies: list[Evaluation | None] = [run.evaluation, run.unconfirmed]
-    for copy in (*copies, *(run.outcome.evaluations() if run.outcome else ())):
-        if copy is not None and copy.number == number:
+    for copy in run.evaluations():
+        if copy.number == number:
             copy.name_segments(names)
     return run

@@ -13,7 +13,6 @@ from rai_tracker.store.runs import Run
 def origin_of(run: Run, settings: Settings, job: Job) -> Origin:
     """`job` scores the new data."""
     evaluation, setup, plan = scored(run), run.setup, job.scorer.plan
-    assert setup is not None
     if evaluation.origin is not None:  # A frozen model's evaluation holds the same model.
         same_ruler = evaluation.scoring_id == plan.scoring_id
         return evaluation.origin.model_copy(update={} if same_ruler else {"rai": None})

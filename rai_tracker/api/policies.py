@@ -46,8 +46,8 @@ def refuse_hopeless(request: Request, job: Job) -> None:
 def policy_for(request: Request, run: Run) -> Policy | None:
     """The one that was asked for, or else the one that the run was made under."""
     setup = run.setup
-    if request.settings.policy is None or setup is None:
-        return setup.policy if setup else None
+    if request.settings.policy is None:
+        return setup.policy
     policy = read_policy(request.settings.policy)
     _check_names(policy, [*_scores(request.settings), *setup.config["scoring"]["weights"], *setup.config["metric"]])
     origin = run.evaluation and run.evaluation.origin

@@ -8,7 +8,7 @@ from rai_tracker.comparison.references import no_runs
 from rai_tracker.errors import RunError, TrackingError, Unreachable, suggestion
 from rai_tracker.store.ledger import intended_destinations
 from rai_tracker.store.locks import SweepBusy, coordinating
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Head, Run
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.workspaces import home_of
@@ -54,7 +54,7 @@ def sync(request: Request) -> Synced:
     return synced
 
 
-def publish(store: Store, connection: Connection, head: Run) -> int:
+def publish(store: Store, connection: Connection, head: Head) -> int:
     """Publish a sweep or an evaluation. A sweep whose coordinator is gone stops being shown as running."""
     from rai_tracker.tracking.writer import FamilyWriter
 
@@ -78,7 +78,7 @@ def ui_links(request: Request, reference: str, server: str) -> dict[str, str]:
     from rai_tracker.tracking.views import links
 
     run = published(request, request.run(reference))
-    family = (run.kind == "trial" and request.catalog.sweep_of(run)) or run
+    family = request.sweep_of(run) or run
     with request.connection.calling():
         experiment_id = request.connection.client.get_run(run.run_id).info.experiment_id
     mend(request.connection, request.catalog, experiment_id, family)

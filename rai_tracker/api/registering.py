@@ -39,5 +39,5 @@ def run_registration(request: Request, reference: str, name: str) -> Registratio
             faults = "; ".join(violation.message for violation in evaluation.violations) or evaluation.error
             raise RunError(f"{run.name} is {evaluation.status} ({faults}), so it cannot be registered.")
         files = load_model(request, run).to_files()
-        run = published(request, run)
+        run.run_id = run.evaluation.run_id = published(request, run).run_id
         return Registration(run, register(request.connection, run, files, name, alias, tags), verdict)

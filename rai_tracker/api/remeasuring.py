@@ -21,7 +21,6 @@ _RULER = ("format", "seed", "data", "limits", "findings", "scoring", "metric", "
 def remeasured(request: Request, run: Run, baseline: Run) -> Against:
     """The run's table is read again, with the run's own config."""
     holder = model_run(request.catalog, run)
-    assert holder.setup is not None
     again = f"Give it as --training-file, or run it again with --against {shlex.quote(baseline.name)}."
     try:
         original = as_it_ran(request, holder, _RULER)

@@ -10,7 +10,7 @@ from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import scored
 from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
 from rai_tracker.reporting.html.report import report_html
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, outcome_of
 
 
 class Written(NamedTuple):
@@ -25,7 +25,7 @@ def run_report(request: Request, reference: str) -> Written:
     with request.connection.environment():
         run = request.run(reference)
         sweep = request.sweep_of(run)
-    if run.outcome is None:
+    if outcome_of(run) is None:
         scored(run)
     policy = policy_for(request, run)
     refuse_overwrite(

@@ -14,7 +14,7 @@ from rai_tracker.config.schema import Settings
 if TYPE_CHECKING:
     from rai_tracker.comparison.catalog import Catalog
     from rai_tracker.evaluation.policy import Policy
-    from rai_tracker.store.runs import Run
+    from rai_tracker.store.runs import Run, Sweep
     from rai_tracker.store.store import Store
     from rai_tracker.tracking.connection import Connection
 
@@ -85,12 +85,12 @@ class Request:
 
         return resolve(self.catalog, reference, self.settings.tracking.experiment)
 
-    def sweep_of(self, run: Run) -> Run | None:
+    def sweep_of(self, run: Run) -> Sweep | None:
         return self.catalog.sweep_of(run) if run.kind == "trial" else None
 
     def inputs_of(self, run: Run) -> list[Path]:
         """The files that no output about this run may replace."""
-        table = self.store.file(run.sweep_key or run.key) if self.catalog.is_local(run) else None
+        table = self.store.file(run.family) if self.catalog.is_local(run) else None
         tables = [Path(file) for file in (table, self.settings.predict.training_file) if file is not None]
         return [*self.store.root.glob("*.db"), *tables]
 

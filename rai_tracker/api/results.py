@@ -14,7 +14,7 @@ from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violati
 from rai_tracker.reporting.documents import evaluated_document, evaluation_document, sweep_document
 from rai_tracker.reporting.frames import evaluation_frame, segments_frame, trials_frame
 from rai_tracker.reporting.html.notebook import notebook_html
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Sweep
 from rai_tracker.store.store import Store
 
 
@@ -64,8 +64,8 @@ class Result:
     @property
     def policy(self) -> Verdict | None:
         """Its checks against the policy that it was made under."""
-        run, sweep = self._record(), self._run if self._run.kind == "sweep" else None
-        return policy_verdict(run.setup.policy, run, sweep) if run.setup and run.setup.policy else None
+        run, sweep = self._record(), self._run if isinstance(self._run, Sweep) else None
+        return policy_verdict(run.setup.policy, run, sweep) if run.setup.policy else None
 
     def to_frame(self) -> pd.DataFrame:
         """One row per metric."""
@@ -75,11 +75,8 @@ class Result:
         return evaluation_document(self._evaluation) if self._run.kind == "sweep" else evaluated_document(self._run)
 
     def _record(self) -> Run:
-        if self._run.kind != "sweep":
-            return self._run
-        head = self._store.trial(self._run.key, self.number)
-        assert head is not None
-        return self._store.load(head.key).model_copy(update={"setup": self._run.setup})
+        trial = self._store.trial(self._run.key, self.number) if isinstance(self._run, Sweep) else None
+        return self._store.load(trial.key, self._run.setup) if trial else self._run
 
     def _repr_html_(self) -> str:
         return notebook_html(self._record())
@@ -92,9 +89,8 @@ class Result:
 class Search:
     """A finished sweep. `best` is None if no trial met the limits, and `findings` then says which to relax."""
 
-    def __init__(self, sweep: Run, request: Request) -> None:
+    def __init__(self, sweep: Sweep, request: Request) -> None:
         outcome = sweep.outcome
-        assert outcome is not None
         self._sweep, self._outcome, self._request = sweep, outcome, request
         self.run_id, self.name, self.experiment = sweep.run_id, sweep.name, sweep.experiment
         self.store, self.tracking_uri = request.store.root, request.connection.address

@@ -27,7 +27,7 @@ from rai_tracker.search.resources import share_out
 from rai_tracker.search.resume import check_same_sweep
 from rai_tracker.store.locks import coordinating
 from rai_tracker.store.provenance import git_state, stamp
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import Outcome, Setup, Sweep
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.publisher import Publisher
 
@@ -35,7 +35,7 @@ from rai_tracker.tracking.publisher import Publisher
 class SweepInterrupted(KeyboardInterrupt):
     """Carries the sweep with its best trial so far."""
 
-    def __init__(self, sweep: Run) -> None:
+    def __init__(self, sweep: Sweep) -> None:
         super().__init__(f"To continue, run the same sweep with name={sweep.name!r}.")
         self.sweep = sweep
 
@@ -51,7 +51,7 @@ class _Plan:
     deadline: float | None
 
 
-def run_sweep(request: Request, observer: Observer) -> Run:
+def run_sweep(request: Request, observer: Observer) -> Sweep:
     with importable(request.config_dir), request.connection.environment():
         plan = _plan(within_policy(request))
         name = request.settings.name or f"{plan.table.stem[:100]}-{secrets.token_hex(3)}"
@@ -59,7 +59,7 @@ def run_sweep(request: Request, observer: Observer) -> Run:
         request.store.create()
         with coordinating(request.store.root, name):
             key = _search(plan, _new_or_stored(plan, name), observer)
-        sweep = request.store.load(key)
+        sweep = request.store.load_sweep(key)
         if sweep.evaluation is not None:
             plan.table.save_labels(request.store.labels(model_run(request.catalog, sweep).key))
     return sweep
@@ -100,17 +100,17 @@ def _plan(request: Request) -> _Plan:
     )
 
 
-def _new_or_stored(plan: _Plan, name: str) -> Run:
+def _new_or_stored(plan: _Plan, name: str) -> Sweep:
     store, experiment = plan.request.store, plan.request.settings.tracking.experiment
-    for head in (head for head in store.matching(name) if head.kind == "sweep"):
-        stored = store.load(head.key)
+    if stored := store.sweep_named(name):
         check_same_sweep(stored, plan.setup, experiment)
         return stored
     experiment = plan.request.experiment_or(plan.table.stem)
-    return Run(**stamp(), kind="sweep", name=name, experiment=experiment, state="running")
+    outcome = Outcome(objective=plan.settings.objective.name)
+    return Sweep(**stamp(), name=name, experiment=experiment, state="running", setup=plan.setup, outcome=outcome)
 
 
-def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
+def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
     request, settings, store = plan.request, plan.settings, plan.request.store
     with ExitStack() as cleanup:
         pool = cleanup.enter_context(closing(_open_pool(request, plan.job)))
@@ -188,9 +188,9 @@ def _search(plan: _Plan, sweep: Run, observer: Observer) -> str:
     return sweep.key
 
 
-def _is_done(sweep: Run, plan: _Plan) -> bool:
+def _is_done(sweep: Sweep, plan: _Plan) -> bool:
     settings = plan.settings
-    if sweep.state != "finished" or sweep.setup is None or sweep.outcome is None:
+    if sweep.state != "finished":
         return False
     if sweep.setup.policy != plan.setup.policy or settings.against not in (
         None,

@@ -15,7 +15,7 @@ from rai_tracker.errors import without_secrets
 from rai_tracker.forks import can_fork
 
 if TYPE_CHECKING:
-    from rai_tracker.store.runs import Run
+    from rai_tracker.store.runs import Sweep
 
 
 @options.command("sweep", "[FILE]", "Search a table for its most responsible clustering.")
@@ -101,7 +101,7 @@ def _multirun(request: Request) -> int:
     return max(map(_status, sweeps))
 
 
-def _status(sweep: Run) -> int:
+def _status(sweep: Sweep) -> int:
     from rai_tracker.comparison.policy_checks import own_verdict
 
     policy = own_verdict(sweep)

@@ -13,7 +13,7 @@ from rai_tracker.evaluation.aspects import aggregate
 from rai_tracker.evaluation.limits import UNDEFINED, breaks
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.progress import Against, Figure, Progress
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Sweep
 
 LEAST_NOISE = 0.005
 """Fresh seeds do not show how far other rows would move a score, so a change that prints as 0.00 never counts."""
@@ -28,7 +28,7 @@ def from_records(run: Run, earlier: Run) -> Progress:
     """What can be said of two runs without their data: what the later one stored, if it was about this model."""
     ours, theirs = scored(run), scored(earlier)
     stored = run.progress and run.progress.against
-    if run.progress and stored and (stored.key, stored.number) == (earlier.sweep_key or earlier.key, theirs.number):
+    if run.progress and stored and (stored.key, stored.number) == (earlier.family, theirs.number):
         return run.progress
     progress = Progress(since=earlier.name, changes=changes(earlier, run))
     if same_ruler(ours, theirs) and "failed" not in (ours.status, theirs.status):
@@ -40,7 +40,6 @@ def from_records(run: Run, earlier: Run) -> Progress:
 
 def against(run: Run, earlier: Run, measured: Evaluation, basis: str, kept: float | None = None) -> Against:
     """`measured` is the earlier model on the run's table and ruler."""
-    assert run.setup is not None
     ours, own, weights = scored(run), scored(earlier), run.setup.scoring["weights"]
     theirs_known, our_scores = counted_scores(measured), counted_scores(ours)
     left_out = [name for name in run.setup.scoring["metrics"] if name not in theirs_known]
@@ -60,7 +59,7 @@ def against(run: Run, earlier: Run, measured: Evaluation, basis: str, kept: floa
         {
             "run_id": earlier.run_id,
             "name": earlier.name,
-            "key": earlier.sweep_key or earlier.key,
+            "key": earlier.family,
             "number": own.number,
             "basis": basis,
             **totals._asdict(),
@@ -83,7 +82,6 @@ def against(run: Run, earlier: Run, measured: Evaluation, basis: str, kept: floa
 def was_repeated(run: Run) -> bool:
     """No repeats are kept where no score depends on the seed."""
     evaluation = scored(run)
-    assert run.setup is not None
     asked = run.kind == "evaluation" and run.setup.config["evaluate"]["repeats"] > 1
     return bool(evaluation.repeats or evaluation.confirmed or asked)
 
@@ -113,14 +111,13 @@ def _verdict(ours: Evaluation, change: float, exceeds: bool | None, traded: list
 
 
 def _traded_for(run: Run, theirs: Evaluation, own: Evaluation) -> list[str]:
-    assert run.setup is not None
     limits: dict[str, Any] = run.setup.config["limits"]
     traded = [
         f"{key} of {floor:g} or more"
         for key, floor in limits["at_least"].items()
         if (score := theirs.score_of(key)) is not None and breaks("at_least", score, floor)
     ]
-    barred = {trial.passed_over for trial in run.outcome.trials} if run.outcome else set()
+    barred = {trial.passed_over for trial in run.outcome.trials} if isinstance(run, Sweep) else set()
     if own.uses_sensitive and not scored(run).uses_sensitive and (limits.get("blind") or "uses_sensitive" in barred):
         traded.append("reading no sensitive column")
     objective = objective_of(run.setup)

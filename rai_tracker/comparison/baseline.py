@@ -8,7 +8,7 @@ from rai_tracker.comparison.gate import Check
 from rai_tracker.comparison.references import best_first, experiment_runs, resolve, scored
 from rai_tracker.errors import RunError
 from rai_tracker.store.ledger import OWN, Destination, known_destinations
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Head, Run
 
 
 def find_baseline(catalog: Catalog, run: Run, reference: str, experiment: str | None, searched: str) -> Run | None:
@@ -41,7 +41,7 @@ def no_baseline(catalog: Catalog, reference: str) -> Check:
 
 def _check_none_elsewhere(catalog: Catalog, run: Run, searched: str) -> None:
     """A run is not the first merely because the gate was not told of the MLflow that the run went to."""
-    known = [str(place) for place, _ in known_destinations(catalog.store, _family(run))] if catalog.store else []
+    known = [str(place) for place, _ in known_destinations(catalog.store, run.family)] if catalog.store else []
     if searched not in known and (shared := [place for place in known if place != OWN]):
         address, workspace = Destination.parse(shared[0])
         raise RunError(
@@ -51,13 +51,13 @@ def _check_none_elsewhere(catalog: Catalog, run: Run, searched: str) -> None:
         )
 
 
-def _earlier(runs: list[Run], run: Run) -> list[Run]:
+def _earlier(runs: list[Head], run: Run) -> list[Head]:
     """Newest first."""
-    time = next((head.time for head in runs if head.key == _family(run)), run.time)
-    return [head for head in reversed(runs) if head.evaluation and head.time <= time and head.key != _family(run)]
+    time = next((head.time for head in runs if head.key == run.family), run.time)
+    return [head for head in reversed(runs) if head.evaluation and head.time <= time and head.key != run.family]
 
 
-def _best(runs: list[Run], run: Run) -> Iterator[Run]:
+def _best(runs: list[Head], run: Run) -> Iterator[Head]:
     """Failing the run's own data and scoring, the latest other: a change of those must not switch the gate off."""
     for like in (run, *reversed(runs)):
         if like.evaluation is not None:
@@ -66,10 +66,6 @@ def _best(runs: list[Run], run: Run) -> Iterator[Run]:
 
 def _is_same_model(one: Run, other: Run) -> bool:
     """A sweep stands for its winner."""
-    if _family(one) != _family(other) or None in (one.evaluation, other.evaluation):
+    if one.family != other.family or None in (one.evaluation, other.evaluation):
         return False
     return scored(one).number == scored(other).number
-
-
-def _family(run: Run) -> str:
-    return run.sweep_key or run.key

@@ -4,13 +4,13 @@ import logging
 import re
 import shlex
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeVar
+from typing import Protocol, TypeVar, cast
 
 import numpy as np
 
-from rai_tracker.errors import ConfigError, TrackingError
+from rai_tracker.errors import ConfigError, RunError, TrackingError
 from rai_tracker.store.databases import sqlite_url
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Head, Run, Sweep, Trial
 from rai_tracker.store.store import Store
 
 logger = logging.getLogger(__name__)
@@ -19,14 +19,14 @@ T = TypeVar("T")
 
 class RemoteSource(Protocol):
     def last_experiment(self) -> str | None: ...
-    def top_level(self, experiment: str | None) -> list[Run]: ...
-    def newest_within_limits(self, experiment: str) -> list[Run]: ...
-    def matching(self, text: str) -> list[Run]: ...
-    def trial(self, sweep: Run, number: int) -> Run | None: ...
-    def sweep_of(self, trial: Run) -> Run | None: ...
-    def load(self, head: Run) -> Run: ...
-    def detailed(self, heads: Sequence[Run]) -> list[Run]: ...
-    def model(self, run: Run) -> dict[str, bytes]: ...
+    def top_level(self, experiment: str | None) -> list[Head]: ...
+    def newest_within_limits(self, experiment: str) -> list[Head]: ...
+    def matching(self, text: str) -> list[Head]: ...
+    def trial(self, sweep: Head, number: int) -> Head | None: ...
+    def sweep_of(self, trial: Head) -> Head | None: ...
+    def load(self, head: Head) -> Run: ...
+    def detailed(self, heads: Sequence[Head]) -> list[Head]: ...
+    def model(self, run: Head) -> dict[str, bytes]: ...
 
 
 class Catalog:
@@ -43,7 +43,7 @@ class Catalog:
         self._remote = remote
         self._default_experiment = default_experiment
         self._outage: TrackingError | ConfigError | None = None
-        self._top_level: dict[str | None, list[Run]] = {}  # So `latest` and `previous` see the same moment.
+        self._top_level: dict[str | None, list[Head]] = {}  # So `latest` and `previous` see the same moment.
         self.place = place
         """Where it looks, for messages."""
 
@@ -55,7 +55,7 @@ class Catalog:
             or self._ask_remote(lambda remote: remote.last_experiment())
         )
 
-    def top_level(self, experiment: str | None) -> list[Run]:
+    def top_level(self, experiment: str | None) -> list[Head]:
         """Sweeps and evaluations, oldest first; None means those of every experiment."""
         if experiment not in self._top_level:
             local = self.store.top_level(experiment) if self.store else []
@@ -70,9 +70,9 @@ class Catalog:
             [local] if local else [], lambda remote: remote.newest_within_limits(experiment) if ask_remote else []
         )
         newest = max((run for run in found if run.key != besides), key=lambda run: run.time, default=None)
-        return newest and self.load(newest)
+        return self.load(newest) if newest else None
 
-    def matching(self, text: str, is_meant: Callable[[Run], bool] = lambda run: True) -> list[Run]:
+    def matching(self, text: str, is_meant: Callable[[Head], bool] = lambda run: True) -> list[Head]:
         """The runs with this name, or else with an id that starts so.
 
         The store's only such run is certain without MLflow if it `is_meant`, as no run there could outrank it.
@@ -90,27 +90,27 @@ class Catalog:
                 logger.warning("%s Using the store's own run %s.", self._outage, found[0].name)
         return [run for run in found if run.name == text] or found
 
-    def trial(self, sweep: Run, number: int) -> Run | None:
+    def trial(self, sweep: Sweep, number: int) -> Trial | None:
         if self.store and self.is_local(sweep):
-            return self.store.trial(sweep.key, number)
-        return self._ask_remote(lambda remote: remote.trial(sweep, number))
+            head = self.store.trial(sweep.key, number)
+        else:
+            head = self._ask_remote(lambda remote: remote.trial(sweep, number))
+        return cast(Trial, self.load(head)) if head else None
 
-    def sweep_of(self, trial: Run) -> Run | None:
+    def sweep_of(self, trial: Head) -> Sweep | None:
         head = (self.store and self.store.head(trial.sweep_key)) or self._ask_remote(
             lambda remote: remote.sweep_of(trial)
         )
-        return None if head is None else self.load(head)
+        return cast(Sweep, self.load(head)) if head else None
 
-    def load(self, head: Run) -> Run:
-        if self.store is None or not self.is_local(head):
-            assert self._remote is not None
-            return self._remote.load(head)
-        run = self.store.load(head.key)
-        if run.kind == "trial" and run.evaluation is not None:
-            run.setup = self.store.setup(str(run.sweep_key)).of_trial(run.evaluation)
-        return run
+    def load(self, head: Head) -> Run:
+        if self.store and self.is_local(head):
+            return self.store.load(head.key)
+        if self._remote is None:
+            raise RunError(f"{head.name} is not in {self.place}.")
+        return self._remote.load(head)
 
-    def detailed(self, heads: Sequence[Run]) -> list[Run]:
+    def detailed(self, heads: Sequence[Head]) -> list[Head]:
         """The same runs with their whole evaluations."""
         if self._remote is None:
             return list(heads)
@@ -118,21 +118,18 @@ class Catalog:
         fetched = {run.key: run for run in self._remote.detailed([head for head in heads if head.key not in local])}
         return [fetched.get(head.key, head) for head in heads]
 
-    def labels(self, run: Run) -> np.ndarray | None:
+    def labels(self, run: Head) -> np.ndarray | None:
         return self.store.labels(run.key) if self.store else None
 
-    def model(self, run: Run) -> dict[str, bytes]:
+    def model(self, run: Head) -> dict[str, bytes]:
         if self.store and self.is_local(run):
             return self.store.model(run.key)
         return self._remote.model(run) if self._remote else {}
 
-    def can_load(self, head: Run) -> bool:
-        return self._remote is not None or self.is_local(head)
-
-    def is_local(self, run: Run) -> bool:
+    def is_local(self, run: Head) -> bool:
         return bool(self.store and self.store.head(run.key))
 
-    def _with_remote(self, local: list[Run], lookup: Callable[[RemoteSource], list[Run]]) -> list[Run]:
+    def _with_remote(self, local: list[Head], lookup: Callable[[RemoteSource], list[Head]]) -> list[Head]:
         return list({run.key: run for run in (*(self._ask_remote(lookup) or ()), *local)}.values())
 
     def _ask_remote(self, lookup: Callable[[RemoteSource], T]) -> T | None:

@@ -20,7 +20,6 @@ _USERS_OWN_KEYS = ("data.", "limits.at_least.", "scoring.weights.")
 def changes(earlier: Run, run: Run, unchanged: Mapping[str, bool] | None = None) -> list[str]:
     """`unchanged` says, where that is known, which columns of both tables hold the same values."""
     before, after = earlier.setup, run.setup
-    assert before is not None and after is not None
     differing = _differing(earlier, run)
     table = [*_columns(before, after), *(_key(k, *pair) for k, pair in differing.items() if k.startswith("data."))]
     found = [
@@ -55,7 +54,6 @@ def _rows(before: Setup, after: Setup, unchanged: Mapping[str, bool] | None, *, 
 
 
 def _differing(earlier: Run, run: Run) -> dict[str, list[Any]]:
-    assert earlier.setup is not None and run.setup is not None
     before, after = earlier.setup.config, run.setup.config
     found = config_differences([before, after])
     skipped = [*_NOT_BY_KEY, *(f"algorithm.{name}" for name in before["algorithm"].keys() ^ after["algorithm"].keys())]
@@ -104,7 +102,6 @@ def _key(key: str, before: Any, after: Any) -> str:
 
 
 def _models(earlier: Run, run: Run) -> Iterator[str]:
-    assert earlier.setup is not None and run.setup is not None
     before, after = earlier.setup.config, run.setup.config
     if run.kind == "sweep":
         old, new = ((config["limits"]["min_clusters"], config["limits"]["max_clusters"]) for config in (before, after))

@@ -7,14 +7,14 @@ from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.record import Record
 from rai_tracker.store.progress import Progress
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Head, Run
 
 MOST_RECONSTRUCTED = 50
 """Each takes two whole records, so only the latest runs without a stored comparison get one."""
 
 
 class Step(Record):
-    run: Run
+    run: Head
     change: float | None = None
     """In `rai`, from the run before, where data and scoring are the same."""
     break_reason: str | None = None
@@ -36,6 +36,6 @@ def history(catalog: Catalog, experiment: str | None) -> list[Step]:
             step.change = now.rai - before.rai
     unmeasured = [place for place, run in enumerate(runs) if place and not (run.progress and run.progress.since)]
     for place in unmeasured[-MOST_RECONSTRUCTED:]:
-        earlier, run = (run if run.setup else catalog.load(run) for run in runs[place - 1 : place + 1])
+        earlier, run = (run if isinstance(run, Run) else catalog.load(run) for run in runs[place - 1 : place + 1])
         steps[place].progress = from_records(run, earlier)
     return steps

@@ -9,13 +9,13 @@ from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.pick import Pick
 from rai_tracker.evaluation.record import Evaluation, Record
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import Head, Setup, Sweep
 
 
 class Leaderboard(Record):
     sweep: str
     objective: str
-    runs: list[Run]
+    runs: list[Head]
     """The trials within the limits, best first."""
     values: list[float | None]
     """The objective of each."""
@@ -29,9 +29,8 @@ def objective_of(setup: Setup) -> Objective:
 
 
 def leaderboard(
-    sweep: Run, trials: Sequence[Evaluation], objective: Objective, weights: Weights, limits: Limits, pick: Pick
+    sweep: Sweep, trials: Sequence[Evaluation], objective: Objective, weights: Weights, limits: Limits, pick: Pick
 ) -> Leaderboard:
-    assert sweep.setup is not None
     config = sweep.setup.config
     reweighted = weights != config["scoring"]["weights"]
     measured = [trial for trial in trials if trial.status != "failed"]
@@ -54,7 +53,7 @@ def leaderboard(
         sweep=sweep.name,
         objective=objective.name,
         runs=[
-            Run(**shared, kind="trial", run_id=t.run_id, name=f"{sweep.name}:{t.number}", evaluation=t) for t in ranked
+            Head(**shared, kind="trial", run_id=t.run_id, name=f"{sweep.name}:{t.number}", evaluation=t) for t in ranked
         ],
         values=[objective.value(trial) for trial in ranked],
         left_out=len(trials) - len(ranked),

@@ -8,18 +8,18 @@ from rai_tracker.evaluation.findings.untested import search_failed
 from rai_tracker.evaluation.limits import breaks, closest, limited_score, size_figures, unmeasured_because
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import Run, Setup, Sweep
 from rai_tracker.wording import beside
 
 _BARE_LABELS = "the labels were made elsewhere"
 _NO_GROUPS = "no sensitive column was audited"
 
 
-def policy_verdict(policy: Policy, run: Run, sweep: Run | None = None) -> Verdict:
+def policy_verdict(policy: Policy, run: Run, sweep: Sweep | None = None) -> Verdict:
     """`sweep` is a trial's. A sweep without a winner fails, with the checks of the trial that came nearest."""
     evaluation, checks = run.evaluation, []
     if evaluation is None:
-        evaluation = closest(run.outcome.trials) if run.outcome else None
+        evaluation = closest(run.outcome.trials) if isinstance(run, Sweep) else None
         nearest = f"; the nearest is {evaluation.title} (trial {evaluation.number})" if evaluation else ""
         checks.append(_check("winner", False, f"no trial met the limits{nearest}"))
     elif evaluation.status == "failed":
@@ -31,11 +31,10 @@ def policy_verdict(policy: Policy, run: Run, sweep: Run | None = None) -> Verdic
 
 def own_verdict(run: Run) -> Verdict | None:
     """Of a sweep or an evaluation, against the policy that it was made under."""
-    return policy_verdict(run.setup.policy, run) if run.setup and run.setup.policy else None
+    return policy_verdict(run.setup.policy, run) if run.setup.policy else None
 
 
 def _of_lines(policy: Policy, evaluation: Evaluation, origin: Run) -> Iterator[Check]:
-    assert origin.setup is not None
     for key, line in policy.lines.items():
         if key == "at_least":
             yield from (_floor(evaluation, score, floor) for score, floor in line.items())
@@ -104,7 +103,6 @@ def _finding(evaluation: Evaluation, origin: Run, code: str) -> Check:
 
 def _not_looked_for(evaluation: Evaluation, origin: Run, code: str) -> str | None:
     """That a finding is absent means nothing where nothing could have raised it."""
-    assert origin.setup is not None
     if code not in origin.setup.finding_codes:
         return "the version that made this run did not look for it"
     if search_failed(evaluation, code):

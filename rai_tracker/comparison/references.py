@@ -8,7 +8,7 @@ from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.errors import RunError, suggestion
 from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.store.runs import Head, ModelRun, Outcome, Run, Sweep, Trial
 
 RELATIVE = ("latest", "previous", "best")
 WITH_SELECTOR = re.compile(r"(.+):(\d+|k=\d+|fair|top)", re.DOTALL)
@@ -43,7 +43,7 @@ def resolve(catalog: Catalog, reference: str, experiment: str | None, *, kind: s
     )
 
 
-def scored(run: Run) -> Evaluation:
+def scored(run: Head) -> Evaluation:
     """The run's evaluation, which for a sweep is its winner's."""
     if run.evaluation is None:
         why = "no trial met the limits" if run.state == "finished" else "it has not finished; run its command again"
@@ -52,12 +52,12 @@ def scored(run: Run) -> Evaluation:
     return run.evaluation
 
 
-def model_run(catalog: Catalog, run: Run) -> Run:
+def model_run(catalog: Catalog, run: Run) -> ModelRun:
     """The trial or evaluation that holds the run's labels and model."""
-    return selected(catalog, run, str(scored(run).number)) if run.kind == "sweep" else run
+    return selected(catalog, run, str(scored(run).number)) if isinstance(run, Sweep) else run
 
 
-def experiment_runs(catalog: Catalog, experiment: str | None) -> list[Run]:
+def experiment_runs(catalog: Catalog, experiment: str | None) -> list[Head]:
     """The sweeps and evaluations of an experiment, by default the one written last; oldest first."""
     name = experiment or catalog.last_experiment()
     if name is None:
@@ -72,7 +72,7 @@ def no_runs(catalog: Catalog) -> RunError:
     return RunError(f"There are no runs in {catalog.place}. Run a sweep first, or give --store or --tracking-uri.")
 
 
-def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Run:
+def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Head:
     runs = experiment_runs(catalog, experiment)
     if reference == "latest":  # Even one without a winner, or a gate would pass on an older run's scores.
         return runs[-1]
@@ -88,33 +88,30 @@ def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Run:
     return ranked[0]
 
 
-def best_first(runs: Sequence[Run], like: Evaluation) -> list[Run]:
+def best_first(runs: Sequence[Head], like: Evaluation) -> list[Head]:
     """Those within the limits that have its data and scoring."""
     wanted = ("ok", like.data_id, like.scoring_id)
     alike = [run for run in runs if (e := run.evaluation) and (e.status, e.data_id, e.scoring_id) == wanted]
     return sorted(alike, key=lambda run: -(scored(run).rai or 0))
 
 
-def selected(catalog: Catalog, sweep: Run, selector: str) -> Run:
-    if sweep.kind != "sweep":
+def selected(catalog: Catalog, sweep: Run, selector: str) -> Trial:
+    if not isinstance(sweep, Sweep):
         raise RunError(f"{sweep.name} is not a sweep, so it has no ':{selector}'.")
     if not WITH_SELECTOR.fullmatch(f"{sweep.name}:{selector}"):
         raise RunError(f"{selector!r} names no model of a sweep. Give a trial's number, 'k=4', 'fair' or 'top'.")
-    outcome = sweep.outcome or Outcome(objective="")
+    outcome = sweep.outcome
     number = int(selector) if selector.isdigit() else _chosen_number(sweep, outcome, selector)
     if (trial := catalog.trial(sweep, number)) is None:
         known = f" Its trials are 0 to {outcome.trials[-1].number}." if outcome.trials else ""
         raise RunError(f"The sweep {sweep.name} has no trial {number}.{known}")
-    return catalog.load(trial)
+    return trial
 
 
-def _chosen_number(sweep: Run, outcome: Outcome, selector: str) -> int:
+def _chosen_number(sweep: Sweep, outcome: Outcome, selector: str) -> int:
     scored(sweep)
     if selector == "top":
-        values = dict(zip((trial.number for trial in outcome.trials), outcome.objective_values, strict=True))
-        within = [trial for trial in outcome.trials if trial.status == "ok"]
-        # Release 1.0 did not record it.
-        chosen = outcome.highest_score or max(within, key=lambda trial: values[trial.number] or 0, default=None)
+        chosen = outcome.highest_score
         lack = "no trial within the limits"
     elif selector == "fair":
         chosen = outcome.fair_alternative
@@ -128,7 +125,7 @@ def _chosen_number(sweep: Run, outcome: Outcome, selector: str) -> int:
     return chosen.number
 
 
-def _listing(runs: Sequence[Run]) -> str:
+def _listing(runs: Sequence[Head]) -> str:
     recent = sorted(runs, key=lambda run: run.time)[-_LISTED:]
     return "\n".join(
         f"  {run.run_id or '(not published)':32}  {run.name}  ({run.kind}, {run.time.astimezone():%Y-%m-%d %H:%M})"

@@ -12,7 +12,7 @@ from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.evaluation.aspects import Weights, aggregate
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.progress import Progress
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import Run
 
 # Shown as parameters, or no cause of a difference in score.
 _UNSHOWN = ("params.", "algorithms", "execution.", "scoring.families", "evaluate.", "format")
@@ -26,7 +26,7 @@ class Pairing(Record):
     """Both runs' totals and aspects over the metrics that they share, where one lacks some."""
     differences: dict[str, Difference] = {}
     movement: Movement | None = None
-    progress: Progress | None = None
+    progress: Progress = Progress()
     """What was changed since the first run, and the first one's model on this run's table and ruler, where known."""
 
 
@@ -45,7 +45,7 @@ def side_by_side(catalog: Catalog, runs: Sequence[Run]) -> SideBySide:
         pairing.progress = from_records(run, runs[0])
         if labels[0] is not None and other is not None and _same_rows(runs[0], run):
             pairing.movement = movement(labels[0], other)
-    configs = [_setup(run).config for run in runs]
+    configs = [run.setup.config for run in runs]
     in_all = set.intersection(*(set(config["algorithm"]) for config in configs))
     differing = {
         key: values
@@ -64,21 +64,16 @@ def incomparability(first: Evaluation, second: Evaluation) -> str | None:
     return " and ".join(changed) or None
 
 
-def _setup(run: Run) -> Setup:
-    assert run.setup is not None
-    return run.setup
-
-
 def _same_rows(first: Run, second: Run) -> bool:
     measured = (from_records(*pair).against for pair in ((first, second), (second, first)))
-    return _setup(first).data_id == _setup(second).data_id or any(a and a.basis == "labels" for a in measured)
+    return first.setup.data_id == second.setup.data_id or any(a and a.basis == "labels" for a in measured)
 
 
 def _pairing(first: Run, second: Run) -> Pairing:
     evaluations = [scored(first), scored(second)]
     if failed := [run.name for run in (first, second) if scored(run).status == "failed"]:
         return Pairing(comparable=False, reason=f"{failed[0]} failed")
-    weights = _setup(first).scoring["weights"]
+    weights = first.setup.scoring["weights"]
     if (reason := incomparability(*evaluations)) is None:
         return Pairing(comparable=True, differences=differences(evaluations, weights))
     if (unshared := _unshared_metrics(first, second)) is None:
@@ -94,7 +89,7 @@ def _pairing(first: Run, second: Run) -> Pairing:
 
 def _unshared_metrics(first: Run, second: Run) -> set[str] | None:
     """The metrics that apply to only one run, or None if the two differ in more than that."""
-    one, other = _setup(first), _setup(second)
+    one, other = first.setup, second.setup
     ours, theirs = one.scoring["metrics"], other.scoring["metrics"]
     alike = (
         one.data_id == other.data_id

@@ -130,9 +130,6 @@ class Evaluation(Record):
     """For a frozen model on new data: how cluster shares and features have moved since the fit."""
     origin: Origin | None = None
 
-    def model_post_init(self, _: Any) -> None:
-        self.fitted_with_sensitive |= self.uses_sensitive  # Records of release 1.0 lack it.
-
     @property
     def sizes(self) -> dict[int, int]:
         """Each cluster's rows, by its number."""

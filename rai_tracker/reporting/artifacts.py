@@ -7,7 +7,7 @@ from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.choice import CHOICE_PAGE, choice_html
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.markup import one_line
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Sweep
 
 
 def run_artifacts(run: Run) -> dict[str, str]:
@@ -21,13 +21,12 @@ def run_artifacts(run: Run) -> dict[str, str]:
         files["segments.csv"] = sheets.segments_csv(run.evaluation)
     if run.description and run.description.clusters:
         files |= _described(run.description)
-    if run.outcome and run.outcome.trials:
+    if isinstance(run, Sweep) and run.outcome.trials:
         files["leaderboard.csv"] = sheets.leaderboard_csv(run.outcome)
         files |= {f"{name}.svg": svg for name, svg in sweep_charts(run.outcome).items()}
-    if run.outcome:
         files["report.html"] = report_html(run)
-    if run.outcome and run.outcome.best and run.state == "finished":
-        files[CHOICE_PAGE] = choice_html(run)
+        if run.outcome.best and run.state == "finished":
+            files[CHOICE_PAGE] = choice_html(run, run.outcome.best)
     # Markup would escape whatever a caller adds to it.
     return {name: str(text) for name, text in files.items()}
 

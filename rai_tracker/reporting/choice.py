@@ -13,7 +13,7 @@ from rai_tracker.reporting.reasons import ROLES, natural_sentence, settings_sent
 from rai_tracker.reporting.standings import chosen, objective_label, objective_values, places, ranked
 from rai_tracker.reporting.terminal.table import sizes_cell
 from rai_tracker.reporting.verdict import PASSED_OVER
-from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.store.runs import Outcome, Sweep
 
 CHOICE_PAGE = "choice.html"
 _BESIDE = {
@@ -24,9 +24,8 @@ _BESIDE = {
 _LEADERS = 10
 
 
-def choice_html(sweep: Run) -> str:
+def choice_html(sweep: Sweep, best: Evaluation) -> str:
     outcome = sweep.outcome
-    assert outcome is not None and outcome.best is not None
     columns: dict[int | None, tuple[str, Evaluation]] = {}
     for role, trial in chosen(outcome).items():
         columns.setdefault(trial.number, (ROLES[role].removeprefix("the ").capitalize(), trial))
@@ -42,11 +41,11 @@ def choice_html(sweep: Run) -> str:
         fairness=_sentences(outcome.fair_alternative is None and verdict.fair_alternative_sentence(outcome)),
         settings=settings_sentence(outcome),
         natural=natural_sentence(sweep),
-        segments=outcome.best.segments,
+        segments=best.segments,
         progress=_sentences(
             progress and progress.since and f"Changed: {changes_text(progress)}.",
             against_sentence(sweep),
-            progress and progress.against and ruler_free_sentence(progress.against, outcome.best),
+            progress and progress.against and ruler_free_sentence(progress.against, best),
         ),
         objective=objective_label(outcome),
         leaders=[

@@ -12,10 +12,11 @@ from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.policy_checks import own_verdict
+from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.progress import Progress
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Head, Sweep
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
@@ -37,21 +38,19 @@ def progress_document(progress: Progress | None) -> dict[str, Any]:
     }
 
 
-def evaluated_document(run: Run) -> dict[str, Any]:
+def evaluated_document(run: Head) -> dict[str, Any]:
     """What `evaluate` prints."""
-    assert run.evaluation is not None
-    return evaluation_document(run.evaluation) | progress_document(run.progress)
+    return evaluation_document(scored(run)) | progress_document(run.progress)
 
 
-def run_document(run: Run) -> dict[str, Any]:
+def run_document(run: Head) -> dict[str, Any]:
     """An entry of `history` or `compare`."""
     return evaluated_document(run) | run.model_dump(
         mode="json", include={"run_id", "name", "kind", "experiment", "time", "git_commit", "git_dirty"}
     )
 
 
-def sweep_document(sweep: Run, tracking_uri: str) -> dict[str, Any]:
-    assert sweep.outcome is not None and sweep.setup is not None
+def sweep_document(sweep: Sweep, tracking_uri: str) -> dict[str, Any]:
     return {
         **sweep.model_dump(mode="json", include={"run_id", "name", "experiment", "natural"}),
         "tracking_uri": tracking_uri,

@@ -17,7 +17,7 @@ from rai_tracker.reporting.reasons import (
     why_sentence,
 )
 from rai_tracker.reporting.standings import Place
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, outcome_of
 
 MOST_BYTES = 4900
 MOST_SENTENCE_BYTES = 1200
@@ -29,7 +29,7 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&|~#@$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=w
 
 def run_note(run: Run, links: Mapping[str, str] | None = None, place: Place | None = None) -> str:
     """`links` are addresses by their text. `place` is a trial's, once its sweep has finished."""
-    evaluation, outcome, progress = run.evaluation, run.outcome, run.progress
+    evaluation, outcome, progress = run.evaluation, outcome_of(run), run.progress
     aspects = evaluation and verdict.aspects_sentence(evaluation)
     untested = run.kind == "trial" and evaluation and evaluation.status == "ok" and not is_tested(evaluation)
     standing = _paragraphs(

@@ -1,6 +1,5 @@
 """Why a sweep's winner won, and where each other trial stands, as sentences."""
 
-from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import Place, objective_label, objective_values
@@ -46,8 +45,7 @@ def segment_text(segment: Segment) -> str:
 
 
 def settings_sentence(outcome: Outcome) -> str:
-    # Worked out anew, since the shares in a record of release 1.0 are false.
-    if not (shares := importances(outcome.trials, outcome.objective_values)):
+    if not (shares := outcome.importances):
         return "No setting's effect could be told from chance in these trials."
     named = listed([f"{name} ({percent(share)})" for name, share in shares.items()], 5)
     return f"Settings that mattered, with their share of the {objective_label(outcome)}'s variance: {named}."

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import label
-from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.store.runs import Outcome, Run, Sweep
 
 
 def objective_label(outcome: Outcome) -> str:
@@ -46,7 +46,7 @@ def chosen(outcome: Outcome) -> dict[str, Evaluation]:
 
 def places(sweep: Run) -> dict[int | None, Place]:
     """By trial number, for those within the limits. A sweep that may still change has none."""
-    if sweep.outcome is None or sweep.state != "finished":
+    if not isinstance(sweep, Sweep) or sweep.state != "finished":
         return {}
     holders = [*chosen(sweep.outcome).items(), *(("finalist", trial) for trial in sweep.outcome.finalists)]
     within = [trial.number for trial in ranked(sweep.outcome) if trial.status == "ok"]

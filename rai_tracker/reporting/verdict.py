@@ -11,7 +11,7 @@ from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
-from rai_tracker.store.runs import Outcome, Run, Setup
+from rai_tracker.store.runs import Outcome, Run, Setup, Sweep, outcome_of
 from rai_tracker.wording import listed, percent, rounded_down
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
@@ -31,7 +31,7 @@ _MANY_PASSED_OVER: dict[Any, str] = {
 def headline(run: Run) -> str:
     evaluation = run.evaluation
     if evaluation is None:
-        return "No trial met the limits." if run.outcome else "This sweep has no result yet."
+        return "No trial met the limits." if outcome_of(run) else "This sweep has no result yet."
     if evaluation.status == "failed":
         return f"{evaluation.algorithm} failed: {evaluation.error}"
     if evaluation.status == "rejected":
@@ -96,10 +96,10 @@ def fair_alternative_sentence(outcome: Outcome) -> str | None:
     return f"Fair alternative: {_against_winner(fair, best, outcome)}. {use} to assign people{fitted}.{merges}"
 
 
-def passed_over_sentence(sweep: Run) -> str | None:
+def passed_over_sentence(sweep: Sweep) -> str | None:
     """Where the highest score did not win: which model has it, why not, and by how much."""
     outcome = sweep.outcome
-    if outcome is None or not (best := outcome.best) or not (top := outcome.highest_score) or not top.passed_over:
+    if not (best := outcome.best) or not (top := outcome.highest_score) or not top.passed_over:
         return None
     values = objective_values(outcome)
     lead, why = _printed_gap(values[top.number] or 0, values[best.number] or 0), PASSED_OVER[top.passed_over]
@@ -107,15 +107,15 @@ def passed_over_sentence(sweep: Run) -> str | None:
     return f"Passed over: {model_name(top)} scores {by} more, but {why}. It is {shlex.quote(f'{sweep.name}:top')}."
 
 
-def least_kept(setup: Setup | None) -> float:
+def least_kept(setup: Setup) -> float:
     """The `segments_kept` under which a model of this run merges natural segments."""
-    return float((setup.config.get("search", {}) if setup else {}).get("least_kept", LEAST_KEPT))
+    return float(setup.config.get("search", {}).get("least_kept", LEAST_KEPT))
 
 
-def merged_segments_sentence(sweep: Run) -> str | None:
+def merged_segments_sentence(sweep: Sweep) -> str | None:
     """What it cost that no model within the limits keeps the natural segments."""
     outcome, best, least = sweep.outcome, sweep.evaluation, least_kept(sweep.setup)
-    if outcome is None or best is None or (kept := best.scores.get(KEPT, 1)) >= least:
+    if best is None or (kept := best.scores.get(KEPT, 1)) >= least:
         return None
     keepers = [trial for trial in outcome.trials if trial.scores.get(KEPT, 0) >= least]
     part = f"only {percent(kept)} of one is in clusters of its own" if kept else "one has no cluster of its own"
@@ -178,7 +178,7 @@ def sensitive_use_sentence(evaluation: Evaluation) -> str | None:
 
 def unproven_disparity_sentence(run: Run) -> str | None:
     """Without it, a low disparate impact beside no finding reads as a clean bill, or as a fault."""
-    evaluation, config = run.evaluation, run.setup.config if run.setup else {}
+    evaluation, config = run.evaluation, run.setup.config
     if evaluation is None or evaluation.status != "ok" or has_disparity(evaluation):
         return None
     limit = config.get("findings", {}).get("rate_ratio", FOUR_FIFTHS)
@@ -190,7 +190,7 @@ def unproven_disparity_sentence(run: Run) -> str | None:
     )
 
 
-def untested_structure_sentence(run: Run, sweep: Run | None) -> str | None:
+def untested_structure_sentence(run: Run, sweep: Sweep | None) -> str | None:
     if not (run.evaluation and sweep and (best := sweep.evaluation)) or best.number == run.evaluation.number:
         return None
     if run.evaluation.structure is not None:
@@ -203,7 +203,10 @@ def untested_structure_sentence(run: Run, sweep: Run | None) -> str | None:
 
 
 def all_findings(run: Run) -> list[Finding]:
-    found = [*(run.outcome.findings if run.outcome else []), *(run.evaluation.findings if run.evaluation else [])]
+    found = [
+        *(run.outcome.findings if isinstance(run, Sweep) else []),
+        *(run.evaluation.findings if run.evaluation else []),
+    ]
     return list({finding.message: finding for finding in found}.values())
 
 

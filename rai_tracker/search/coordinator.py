@@ -18,7 +18,7 @@ from rai_tracker.search.process import TaskFailed
 from rai_tracker.search.proposer import Proposal, Proposer
 from rai_tracker.search.study import StudyMirror, point_of
 from rai_tracker.store.provenance import stamp
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Sweep, Trial
 from rai_tracker.store.store import Store
 
 Stop = Literal["trials", "exhausted", "time_limit"]
@@ -31,7 +31,7 @@ def lookahead(workers: int) -> int:
 
 @dataclass(kw_only=True, eq=False)
 class Coordinator:
-    sweep: Run
+    sweep: Sweep
     job: Job
     store: Store
     pool: Pool
@@ -41,15 +41,14 @@ class Coordinator:
     pick: Pick
     on_progress: Callable[[int], None]
     """Called with the number of recorded trials."""
-    trials: dict[int, Run] = field(default_factory=dict)
+    trials: dict[int, Trial] = field(default_factory=dict)
     _running: dict[Future[Scored], tuple[int, Proposal]] = field(default_factory=dict)
 
     def recover(self) -> None:
         for trial in self.store.trials(self.sweep.key):
             evaluation = trial.first_measuring
-            assert evaluation.number is not None
-            self.trials[evaluation.number] = trial
-            self.proposer.claim(evaluation.number, evaluation.algorithm, evaluation.params)
+            self.trials[trial.number] = trial
+            self.proposer.claim(trial.number, evaluation.algorithm, evaluation.params)
         self.mirror.catch_up(self.trials)
 
     def run(self, total: int, deadline: float | None) -> Stop:
@@ -110,14 +109,14 @@ class Coordinator:
         except TaskFailed as error:
             scored = failed_trial(self.job, proposal.point.algorithm, proposal.params, str(error))
         [evaluation] = self.pick.marked([scored.evaluation], lifting=False)
-        trial = Run(
+        trial = Trial(
             **stamp(),
-            kind="trial",
             name=f"{self.sweep.name}:{number}",
             experiment=self.sweep.experiment,
             git_commit=self.sweep.git_commit,
             git_dirty=self.sweep.git_dirty,
             sweep_key=self.sweep.key,
+            setup=self.sweep.setup.of_trial(evaluation.algorithm, evaluation.params),
             seconds=scored.seconds or {},
             evaluation=evaluation.model_copy(update={"number": number}),
             description=scored.description,

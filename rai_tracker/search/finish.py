@@ -4,8 +4,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
+from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import no_winner_finding
 from rai_tracker.evaluation.objective import Objective
@@ -24,7 +25,7 @@ from rai_tracker.prediction.model import Model
 from rai_tracker.search.coordinator import Coordinator
 from rai_tracker.search.pool import awaited
 from rai_tracker.store.progress import Progress
-from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.store.runs import Outcome, Sweep, Trial
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -44,7 +45,7 @@ class Finish:
         ranked = self._ranked(trials)
         return self._outcome(trials, ranked, [], self._fair_alternative(ranked), stopped="interrupted")
 
-    def conclude(self, stopped: str, progress: Callable[[Run, Any, Start], Progress]) -> Run:
+    def conclude(self, stopped: str, progress: Callable[[Sweep, Any, Start], Progress]) -> Sweep:
         """Record the finished sweep. `progress` sets it, with its winner's labels, against the model before."""
         job, store, pick = self.coordinator.job, self.coordinator.store, self.coordinator.pick
         trials = self._trials()
@@ -124,8 +125,7 @@ class Finish:
 
     def _finishing(self, trial: Evaluation, *, is_complete: bool) -> Callable[[], Finished]:
         complete = trial if is_complete else self._measuring_again(trial, 0)() or trial
-        description = self.coordinator.store.load(self._run_of(trial).key).description
-        assert description is not None
+        description = self.coordinator.store.load(self._run_of(trial).key).description or Description()
         return finishing(self._start, complete, self._labels(trial), description, build=True)
 
     def _measuring_stability(self, trial: Evaluation) -> Callable[[], Any]:
@@ -134,9 +134,8 @@ class Finish:
     def _trials(self) -> list[Evaluation]:
         return [trial.first_measuring for _, trial in sorted(self.coordinator.trials.items())]
 
-    def _run_of(self, evaluation: Evaluation) -> Run:
-        assert evaluation.number is not None
-        return self.coordinator.trials[evaluation.number]
+    def _run_of(self, evaluation: Evaluation) -> Trial:
+        return self.coordinator.trials[cast(int, evaluation.number)]
 
     def _labels(self, evaluation: Evaluation) -> Any:
         return self.coordinator.store.labels(self._run_of(evaluation).key)
@@ -150,9 +149,9 @@ class Finish:
         allowed = None if timeout is None else timeout * 2 * self.seeds
         return partial(awaited, self.coordinator.pool.submit(task, *arguments, timeout=allowed), what)
 
-    def _save_trial(self, evaluation: Evaluation, model: Model | None) -> Run:
+    def _save_trial(self, evaluation: Evaluation, model: Model | None) -> Trial:
         store = self.coordinator.store
-        trial = store.load(self._run_of(evaluation).key)
+        trial = store.load_trial(self._run_of(evaluation).key)
         trial = trial.model_copy(update={"evaluation": evaluation, "unconfirmed": trial.first_measuring})
         store.save(trial, model=None if model is None else model.to_files())
         return trial

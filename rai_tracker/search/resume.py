@@ -4,7 +4,7 @@ from typing import Any
 
 from rai_tracker.comparison.configs import config_differences
 from rai_tracker.errors import ConfigError
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import Setup, Sweep
 
 # These say how long and where to search, or are covered by data_id.
 _FREE = (
@@ -16,9 +16,8 @@ _OPEN_MAPPINGS = ("params.", "limits.at_least.", "scoring.weights.")
 _SHOWN = 6
 
 
-def check_same_sweep(stored: Run, setup: Setup, experiment: str | None) -> None:
+def check_same_sweep(stored: Sweep, setup: Setup, experiment: str | None) -> None:
     before = stored.setup
-    assert before is not None
     differences = config_differences([before.config, setup.config])
     changes = []
     if before.data_id != setup.data_id:

@@ -17,7 +17,7 @@ from rai_tracker.errors import StoreError, cause_of, without_secrets
 from rai_tracker.search.points import OptunaSpace, Point
 from rai_tracker.search.proposer import Strategy
 from rai_tracker.store.databases import ensure_database, sqlite_url
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Sweep, Trial
 
 logger = logging.getLogger(__name__)
 _SCHEMA_LOCK = 0x524149
@@ -85,7 +85,7 @@ def _migrate(url: str) -> None:
     storage.engine.dispose()
 
 
-def check_study_name(storage: RDBStorage, sweep: Run) -> None:
+def check_study_name(storage: RDBStorage, sweep: Sweep) -> None:
     try:
         study = optuna.load_study(study_name=sweep.name, storage=storage)
     except KeyError:
@@ -101,7 +101,7 @@ class StudyMirror:
     def __init__(
         self,
         storage: RDBStorage,
-        sweep: Run,
+        sweep: Sweep,
         space: OptunaSpace,
         strategy: Strategy,
         directions: list[StudyDirection],
@@ -113,7 +113,7 @@ class StudyMirror:
         self._study: optuna.Study | None = study
         self._copied = {trial.user_attrs.get("rai.trial") for trial in study.get_trials(deepcopy=False)}
 
-    def catch_up(self, trials: Mapping[int, Run], *, past_gaps: bool = False) -> None:
+    def catch_up(self, trials: Mapping[int, Trial], *, past_gaps: bool = False) -> None:
         """Copy new trials in order, so that Optuna numbers them as we do."""
         for number in sorted(trials.keys() - self._copied):
             if self._study is None or not (past_gaps or number == 0 or number - 1 in self._copied):
@@ -130,12 +130,11 @@ class StudyMirror:
                 self._copied.add(number)
 
 
-def point_of(trial: Run) -> Point:
-    assert trial.evaluation is not None and trial.proposal is not None
+def point_of(trial: Trial) -> Point:
     return Point(trial.evaluation.algorithm, trial.proposal)
 
 
-def _frozen(trial: Run, space: OptunaSpace, strategy: Strategy) -> FrozenTrial:
+def _frozen(trial: Trial, space: OptunaSpace, strategy: Strategy) -> FrozenTrial:
     evaluation = trial.first_measuring
     failed = evaluation.status == "failed"
     return optuna.trial.create_trial(

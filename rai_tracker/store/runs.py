@@ -1,7 +1,7 @@
 """What is kept of each run. All of it may be shown to colleagues: no row, label or password is in it."""
 
 from datetime import datetime
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from rai_tracker.description.records import Count, Description
 from rai_tracker.evaluation.policy import Policy
@@ -9,10 +9,7 @@ from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Record
 from rai_tracker.store.progress import Progress
 
 FORMAT_VERSION = 1
-_FIRST_FINDINGS = [
-    "group_disparity", "proxy", "no_structure", "restates_column", "small_groups", "no_sensitive_column", "sampled",
-    "drift", "no_winner",
-]  # fmt: skip
+RELEASE = 3
 
 
 class ColumnSummary(Record):
@@ -42,28 +39,28 @@ class Setup(Record):
     """Reproduces the run from its logged config.yaml."""
     versions: dict[str, str]
     policy: Policy | None = None
-    finding_codes: list[str] = _FIRST_FINDINGS
+    finding_codes: list[str] = []
     """The findings that this version could raise. That another is absent says nothing."""
 
     @property
     def from_file(self) -> bool:
         return self.config["data"]["file"] is not None
 
-    def of_trial(self, trial: Evaluation) -> "Setup":
+    def of_trial(self, algorithm: str, params: dict[str, Any]) -> "Setup":
         """A sweep's setup narrowed to one trial, whose config `evaluate` can run."""
         algorithms = self.config["algorithm"]
         families = sorted({spec["family"] for spec in algorithms.values()})
         config = self.config | {
-            "algorithms": [trial.algorithm],
-            "params": trial.params,
+            "algorithms": [algorithm],
+            "params": params,
             "scoring": self.config["scoring"] | {"families": self.config["scoring"]["families"] or families},
-            "algorithm": {trial.algorithm: algorithms[trial.algorithm]},
+            "algorithm": {algorithm: algorithms[algorithm]},
         }
         return self.model_copy(update={"config": config, "command": self.command.replace(" sweep ", " evaluate ", 1)})
 
 
 class Outcome(Record):
-    """What a sweep found."""
+    """What a sweep found. It has no trials until the sweep has ended once."""
 
     objective: str
     best: Evaluation | None = None
@@ -95,8 +92,12 @@ class Outcome(Record):
         return [evaluation for evaluation in (*chosen, *self.trials) if evaluation is not None]
 
 
-class Run(Record):
+class Head(Record):
+    """A run of any kind without its bulky parts, as listings give it."""
+
     format: int = FORMAT_VERSION
+    release: int = RELEASE
+    """The release whose fields it has. `upgrades` brings an older record up to date."""
     key: str
     """Our own id. MLflow's `run_id` exists only once the run is published."""
     run_id: str | None = None
@@ -113,23 +114,71 @@ class Run(Record):
     state: Literal["running", "interrupted", "finished"] = "finished"
     evaluation: Evaluation | None = None
     """A sweep's is its winner's."""
+    natural: Natural | None = None
+    """Of a sweep's or an evaluation's table. None where it was not tested."""
+    progress: Progress | None = None
+    """A sweep's or an evaluation's, against the model before it."""
+    screened: bool = False
+    """It is known to hold no value that few rows share."""
+
+    @property
+    def family(self) -> str:
+        """The key of its sweep, or else its own."""
+        return self.sweep_key or self.key
+
+    def evaluations(self) -> list[Evaluation]:
+        """Every copy of an evaluation that the record holds."""
+        return [self.evaluation] if self.evaluation else []
+
+
+class Sweep(Head):
+    kind: Literal["sweep"] = "sweep"
+    setup: Setup
+    outcome: Outcome
+    description: Description | None = None
+
+    def evaluations(self) -> list[Evaluation]:
+        return super().evaluations() + self.outcome.evaluations()
+
+
+class Trial(Head):
+    kind: Literal["trial"] = "trial"
+    sweep_key: str
+    setup: Setup
+    """Stored with its sweep, and narrowed to this trial when it is read."""
+    evaluation: Evaluation
     unconfirmed: Evaluation | None = None
     """A finalist's evaluation before its second measuring, which a sweep that is extended starts from."""
     description: Description | None = None
-    natural: Natural | None = None
-    """Of a sweep's or an evaluation's table. None where it was not tested."""
-    setup: Setup | None = None
-    """A trial's is kept with its sweep, and filled in when the trial is looked up."""
-    outcome: Outcome | None = None
-    progress: Progress | None = None
-    """A sweep's or an evaluation's, against the model before it."""
-    proposal: dict[str, Any] | None = None
-    """What Optuna needs to replay a trial."""
-    screened: bool = False
-    """It was recorded without any value that few rows hold, which release 1.0 did not ensure."""
+    proposal: dict[str, Any] = {}
+    """What Optuna needs to replay it."""
+
+    @property
+    def number(self) -> int:
+        return cast(int, self.evaluation.number)
 
     @property
     def first_measuring(self) -> Evaluation:
-        evaluation = self.unconfirmed or self.evaluation
-        assert evaluation is not None
-        return evaluation
+        return self.unconfirmed or self.evaluation
+
+    def evaluations(self) -> list[Evaluation]:
+        return [self.evaluation, *filter(None, [self.unconfirmed])]
+
+
+class EvaluationRun(Head):
+    """What `evaluate` records."""
+
+    kind: Literal["evaluation"] = "evaluation"
+    setup: Setup
+    evaluation: Evaluation
+    description: Description | None = None
+
+
+ModelRun = Trial | EvaluationRun
+"""A run with labels and a model of its own."""
+Run = Sweep | Trial | EvaluationRun
+
+
+def outcome_of(run: Head) -> Outcome | None:
+    """Only a sweep that has ended has one."""
+    return run.outcome if isinstance(run, Sweep) and (run.outcome.trials or run.state == "finished") else None

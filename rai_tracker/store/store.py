@@ -5,12 +5,14 @@ import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from pydantic_core import from_json
 
 from rai_tracker.errors import StoreError
-from rai_tracker.store.runs import FORMAT_VERSION, Run, Setup
+from rai_tracker.store.runs import FORMAT_VERSION, Head, Run, Setup, Sweep, Trial
+from rai_tracker.store.upgrades import Fields, read_head, read_run, read_setup
 
 _BULKY = {"description", "setup", "outcome"}
 _SCHEMA = """
@@ -27,14 +29,14 @@ CREATE TABLE IF NOT EXISTS origins (key TEXT PRIMARY KEY, destination TEXT NOT N
 CREATE TABLE IF NOT EXISTS publications (
     key TEXT, destination TEXT, run_id TEXT NOT NULL, revision INTEGER NOT NULL, PRIMARY KEY (key, destination));
 """
-_HEADS = """
-SELECT head, (SELECT run_id FROM publications p WHERE p.key = runs.key ORDER BY destination = ? DESC LIMIT 1)
-FROM runs WHERE {} ORDER BY number, time
-"""
+_RUN_ID = "(SELECT run_id FROM publications p WHERE p.key = runs.key ORDER BY destination = ? DESC LIMIT 1)"
+_HEADS = f"SELECT head, {_RUN_ID} FROM runs WHERE {{}} ORDER BY number, time"
+_TRIAL_IDS = f"SELECT number, {_RUN_ID} FROM runs WHERE family = ? AND kind = 'trial'"
+_TRIALS = "family = ? AND kind = 'trial'"
 
 
 class Store:
-    """A family is a sweep with its trials, or one evaluation. A head is a run without its bulky parts."""
+    """A family is a sweep with its trials, or one evaluation."""
 
     def __init__(self, root: Path, destination: str = "") -> None:
         """Runs are read with their MLflow id at `destination`, where they have one."""
@@ -89,15 +91,15 @@ class Store:
         file: str | None = None,
     ) -> None:
         """Add the run, or replace it with its next revision. `file` is where its table lies."""
-        number = run.evaluation.number if run.kind == "trial" and run.evaluation else None
-        row = (run.key, run.sweep_key or run.key, run.kind, run.name, number, run.experiment, run.time.timestamp())
+        number, body = (run.number, {"description"}) if isinstance(run, Trial) else (None, _BULKY)
+        row = (run.key, run.family, run.kind, run.name, number, run.experiment, run.time.timestamp())
         with self.transaction() as database:
             database.execute(
                 "INSERT INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, 1, ?) ON CONFLICT (key) DO UPDATE SET "
                 "revision = revision + 1, time = excluded.time, head = excluded.head",
                 (*row, run.model_dump_json(exclude=_BULKY)),
             )
-            database.execute("REPLACE INTO bodies VALUES (?, ?)", (run.key, run.model_dump_json(include=_BULKY)))
+            database.execute("REPLACE INTO bodies VALUES (?, ?)", (run.key, run.model_dump_json(include=body)))
             if run.kind != "trial":
                 database.execute(
                     "INSERT INTO origins VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET "
@@ -118,11 +120,11 @@ class Store:
             key,
         )
 
-    def top_level(self, experiment: str | None = None) -> list[Run]:
+    def top_level(self, experiment: str | None = None) -> list[Head]:
         """The heads of sweeps and evaluations; None means those of every experiment."""
         return self._heads("kind != 'trial' AND coalesce(?, experiment) = experiment", experiment)
 
-    def newest_within_limits(self, experiment: str, besides: str | None) -> Run | None:
+    def newest_within_limits(self, experiment: str, besides: str | None) -> Head | None:
         """The head of the experiment's last sweep with a winner, or evaluation that is not rejected."""
         newest = (
             "SELECT key FROM runs WHERE kind != 'trial' AND experiment = ? AND key IS NOT ? "
@@ -130,7 +132,7 @@ class Store:
         )
         return next(iter(self._heads(f"key = ({newest})", experiment, besides)), None)
 
-    def matching(self, name: str, id_start: str | None = None) -> list[Run]:
+    def matching(self, name: str, id_start: str | None = None) -> list[Head]:
         """Sweeps and evaluations of this name, and any run whose MLflow id starts so."""
         return self._heads(
             "kind != 'trial' AND name = ? OR key IN (SELECT key FROM publications WHERE run_id LIKE ? || '%')",
@@ -138,14 +140,20 @@ class Store:
             id_start,
         )
 
-    def head(self, key: str | None) -> Run | None:
+    def head(self, key: str | None) -> Head | None:
         return next(iter(self._heads("key = ?", key)), None)
 
-    def trial(self, sweep_key: str, number: int | None) -> Run | None:
+    def trial(self, sweep_key: str, number: int | None) -> Head | None:
         return next(iter(self._heads("family = ? AND number = ?", sweep_key, number)), None)
 
-    def trials(self, sweep_key: str) -> list[Run]:
-        return self._heads("family = ? AND kind = 'trial'", sweep_key)
+    def trials(self, sweep_key: str) -> list[Trial]:
+        """In order, and without their descriptions, so `load` one before it is saved again."""
+        setup = self.setup(sweep_key)
+        return [cast(Trial, read_run(trial, setup)) for trial in self._fields(_TRIALS, sweep_key)]
+
+    def sweep_named(self, name: str | None) -> Sweep | None:
+        heads = self._heads("kind = 'sweep' AND name = ?", name) if self.exists() else []
+        return self.load_sweep(heads[0].key) if heads else None
 
     def run_keys(self) -> set[str]:
         return {key for (key,) in self.query("SELECT key FROM runs")}
@@ -153,24 +161,34 @@ class Store:
     def last_experiment(self) -> str | None:
         return next((name for (name,) in self.query("SELECT experiment FROM runs ORDER BY time DESC LIMIT 1")), None)
 
-    def _heads(self, condition: str, *arguments: Any) -> list[Run]:
-        rows = self.query(_HEADS.format(condition), self._destination, *arguments)
-        return [_identified(Run.model_validate_json(head), run_id) for head, run_id in rows]
+    def _heads(self, condition: str, *arguments: Any) -> list[Head]:
+        return list(map(read_head, self._fields(condition, *arguments)))
 
-    def load(self, key: str) -> Run:
-        [(head, run_id)] = self.query(_HEADS.format("key = ?"), self._destination, key)
+    def _fields(self, condition: str, *arguments: Any) -> list[Fields]:
+        rows = self.query(_HEADS.format(condition), self._destination, *arguments)
+        return [_identified(from_json(head), run_id) for head, run_id in rows]
+
+    def load(self, key: str, sweeps_setup: Setup | None = None) -> Run:
+        """Giving `sweeps_setup` saves reading it again for each of a sweep's trials."""
+        [head] = self._fields("key = ?", key)
         [(body,)] = self.query("SELECT body FROM bodies WHERE key = ?", key)
-        run = _identified(Run.model_validate_json(f"{head[:-1]},{body[1:]}"), run_id)
-        if run.outcome is not None:
-            ids = {t.evaluation.number: t.run_id for t in self.trials(key) if t.evaluation is not None}
-            for evaluation in (run.evaluation, *run.outcome.evaluations()):
-                if evaluation is not None:
-                    evaluation.run_id = ids.get(evaluation.number)
+        setup = (sweeps_setup or self.setup(head["sweep_key"])) if head["kind"] == "trial" else None
+        run = read_run(head | from_json(body), setup)
+        if isinstance(run, Sweep):
+            ids = dict(self.query(_TRIAL_IDS, self._destination, key))
+            for evaluation in run.evaluations():
+                evaluation.run_id = ids.get(evaluation.number)
         return run
+
+    def load_sweep(self, key: str) -> Sweep:
+        return cast(Sweep, self.load(key))
+
+    def load_trial(self, key: str, sweeps_setup: Setup | None = None) -> Trial:
+        return cast(Trial, self.load(key, sweeps_setup))
 
     def setup(self, key: str) -> Setup:
         [(setup,)] = self.query("SELECT json_extract(body, '$.setup') FROM bodies WHERE key = ?", key)
-        return Setup.model_validate_json(setup)
+        return read_setup(from_json(setup))
 
     def labels(self, key: str) -> np.ndarray | None:
         rows = self.query("SELECT labels FROM labels WHERE key = ?", key)
@@ -185,11 +203,10 @@ class Store:
         return self.root / rows[0][0] if rows else None
 
 
-def _identified(run: Run, run_id: str | None) -> Run:
-    run.run_id = run_id
-    if run.evaluation is not None:
-        run.evaluation.run_id = run_id
-    return run
+def _identified(head: Fields, run_id: str | None) -> Fields:
+    for part in filter(None, (head, head["evaluation"])):
+        part["run_id"] = run_id
+    return head
 
 
 def _packed(labels: np.ndarray) -> bytes:

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
-from itertools import pairwise
 from typing import Any
 
 from mlflow.entities import Metric, RunTag
@@ -13,7 +12,7 @@ from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.history import MOST_RECONSTRUCTED
 from rai_tracker.errors import RunError, TrackingError, Unreachable
 from rai_tracker.reporting.standings import places
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Sweep, Trial
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs
@@ -47,14 +46,19 @@ def mend(connection: Connection, catalog: Catalog, experiment_id: str, run: Run)
 
 
 def _rank_trials(connection: Connection, experiment_id: str, sweep: Run) -> None:
-    if not (standing := places(sweep)):
+    if not isinstance(sweep, Sweep) or not (standing := places(sweep)):
         return
-    assert sweep.outcome is not None
     trials = {str(trial.number): trial for trial in sweep.outcome.trials if trial.number in standing}
     for logged in all_runs(connection, [experiment_id], f"tags.`{names.FAMILY}` = '{sweep.key}'"):
         if (trial := trials.get(logged.data.tags.get(names.TRIAL, ""))) and names.RANK not in logged.data.metrics:
             place = standing[trial.number]
-            run = sweep.model_copy(update={"kind": "trial", "evaluation": trial, "outcome": None, "progress": None})
+            run = Trial(
+                **sweep.model_dump(include={"key", "name", "experiment", "time"}),
+                sweep_key=sweep.key,
+                setup=sweep.setup,
+                evaluation=trial,
+                natural=sweep.natural,
+            )
             if logged.info.run_name == trial.title:
                 connection.client.set_tag(logged.info.run_id, names.RUN_NAME, names.title(run, place))
             tags = names.readable_tags(run) | names.place_tags(place)
@@ -66,11 +70,8 @@ def _describe_steps(connection: Connection, catalog: Catalog, experiment_id: str
     newest = connection.client.search_runs([experiment_id], condition, max_results=MOST_RECONSTRUCTED)
     steps = [(head_of(logged, experiment), logged) for logged in newest if names.KEY in logged.data.tags]
     steps = sorted((step for step in steps if step[0].evaluation is not None), key=lambda step: step[0].time)
-    for (earlier, _), (head, logged) in pairwise([(None, None), *steps]):
-        assert head is not None and logged is not None
+    for earlier, (head, logged) in zip([None, *(head for head, _ in steps)], steps, strict=False):
         if (names.CHANGED if earlier else names.SCORE) in logged.data.tags:
-            continue
-        if not all(catalog.can_load(run) for run in (head, earlier) if run):
             continue
         with suppress(RunError):  # A colleague's run without its record.
             run = catalog.load(head)

@@ -12,7 +12,7 @@ from rai_tracker.reporting.progress import changes_text, figure_text, verdict_ce
 from rai_tracker.reporting.reasons import is_tested, segment_text
 from rai_tracker.reporting.standings import Place
 from rai_tracker.reporting.verdict import PASSED_OVER
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import Run, Setup, outcome_of
 
 KEY = "rai.key"
 FAMILY = "rai.family"
@@ -47,7 +47,6 @@ def title(run: Run, place: Place | None = None) -> str:
         return f"{trial.violations[0].reason}: {model}" if trial.violations else model
     named = "" if place is None else next((f" {role}" for role in place.roles if role != "finalist"), "")
     model += f" ({PASSED_OVER[trial.passed_over]})" if trial.passed_over else ""
-    assert run.setup is not None
     objective = objective_of(run.setup)
     value = trial.rai if objective.name == "disparate_impact" else objective.value(trial)
     impact = trial.scores.get("disparate_impact")
@@ -57,12 +56,11 @@ def title(run: Run, place: Place | None = None) -> str:
 
 def identifying_tags(run: Run) -> dict[str, str]:
     """Set when the run is created, so that one left unfinished by a kill is found again."""
-    return {KEY: run.key, FAMILY: run.sweep_key or run.key, KIND: run.kind, NAME: run.name, "rai.screened": "true"}
+    return {KEY: run.key, FAMILY: run.family, KIND: run.kind, NAME: run.name, "rai.screened": "true"}
 
 
 def tags(run: Run) -> dict[str, str]:
     evaluation, setup = run.evaluation, run.setup
-    assert setup is not None
     found = {
         TIME: run.time.isoformat(),
         DATA_ID: setup.data_id,
@@ -94,14 +92,13 @@ def tags(run: Run) -> dict[str, str]:
                 "rai.winner_params": json.dumps(evaluation.params),
                 "rai.winner_run_id": evaluation.run_id,
             }
-    elif run.outcome is not None:
+    elif outcome_of(run):
         found |= readable_tags(run)
     return {key: value[:_LONGEST_VALUE] for key, value in found.items() if value is not None}
 
 
 def readable_tags(run: Run) -> dict[str, str]:
     """The views' columns. MLflow prints a metric with all of its digits, and logged metrics stay exact."""
-    assert run.setup is not None
     found: dict[str, str | None] = {}
     if (evaluation := run.evaluation) is not None and evaluation.status != "failed":
         again, objective = evaluation.confirmed, objective_of(run.setup)
@@ -122,7 +119,7 @@ def readable_tags(run: Run) -> dict[str, str]:
                 if key in evaluation.values
             },
         }
-    elif run.outcome is not None:
+    elif outcome_of(run):
         found = {SCORE: "no winner"}
     if run.natural is not None:
         found["rai.natural"] = f"{run.natural.clusters} segments" if run.natural.clusters > 1 else "no gap found"
@@ -144,7 +141,6 @@ def tested(evaluation: Evaluation) -> dict[str, str]:
 
 
 def params(run: Run) -> dict[str, str]:
-    assert run.setup is not None
     if run.kind == "sweep" or run.evaluation is None:
         config = run.setup.config
         found = {"objective": config["objective"]["name"], "scoring": config["scoring"]["name"], "seed": config["seed"]}
@@ -189,10 +185,10 @@ def _same(logged: object, default: object) -> bool:
 
 def metrics(run: Run) -> dict[str, float]:
     found = {} if run.evaluation is None else evaluation_metrics(run.evaluation)
-    if run.outcome is not None:
-        statuses = [trial.status for trial in run.outcome.trials]
+    if outcome := outcome_of(run):
+        statuses = [trial.status for trial in outcome.trials]
         found |= {f"trials/{status}": statuses.count(status) for status in ("ok", "rejected", "failed")}
-        found |= {} if run.outcome.structure is None else {"structure": run.outcome.structure}
+        found |= {} if outcome.structure is None else {"structure": outcome.structure}
     found |= {} if run.natural is None else {"natural/clusters": run.natural.clusters}
     return found | progress_metrics(run)
 

@@ -1,5 +1,6 @@
 """Reading runs back from an MLflow, for those that the local store does not have. Nothing logged is ever executed."""
 
+import json
 import re
 import tempfile
 from collections.abc import Sequence
@@ -12,7 +13,8 @@ from mlflow.exceptions import MlflowException
 
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.store.runs import FORMAT_VERSION, Run
+from rai_tracker.store.runs import FORMAT_VERSION, Head, Run
+from rai_tracker.store.upgrades import read_run
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, every_page, find_experiment
@@ -34,10 +36,10 @@ class MlflowSource:
             found = self._connection.client.search_runs(list(experiments), _NOT_A_TRIAL, max_results=1)
             return experiments[found[0].info.experiment_id] if found else None
 
-    def top_level(self, experiment: str | None) -> list[Run]:
+    def top_level(self, experiment: str | None) -> list[Head]:
         return self._search(_NOT_A_TRIAL, experiment)
 
-    def newest_within_limits(self, experiment: str) -> list[Run]:
+    def newest_within_limits(self, experiment: str) -> list[Head]:
         """The last few to start, among which is the last to end."""
         with self._connection.calling():
             if (found := find_experiment(self._connection, experiment)) is None:
@@ -46,7 +48,7 @@ class MlflowSource:
             runs = self._connection.client.search_runs([found.experiment_id], condition, max_results=_NEWEST)
             return [head_of(run, experiment) for run in runs if names.KEY in run.data.tags]
 
-    def matching(self, text: str) -> list[Run]:
+    def matching(self, text: str) -> list[Head]:
         # A filter cannot quote every name, so other characters become wildcards and the match is made here.
         pattern = re.sub(r"[^A-Za-z0-9-]", "%", text)
         named = [
@@ -56,17 +58,17 @@ class MlflowSource:
             return named
         return named + self._search(f"attributes.run_id LIKE '{text}%'")
 
-    def trial(self, sweep: Run, number: int) -> Run | None:
+    def trial(self, sweep: Head, number: int) -> Head | None:
         found = self._search(
             f"tags.`{names.FAMILY}` = '{sweep.key}' and tags.`{names.TRIAL}` = '{number}'", sweep.experiment
         )
         return found[0] if found else None
 
-    def sweep_of(self, trial: Run) -> Run | None:
+    def sweep_of(self, trial: Head) -> Head | None:
         found = self._search(f"tags.`{names.KEY}` = '{trial.sweep_key}'", trial.experiment)
         return found[0] if found else None
 
-    def load(self, head: Run) -> Run:
+    def load(self, head: Head) -> Run:
         with tempfile.TemporaryDirectory() as folder, self._connection.calling():
             files = self._files(head)
             try:
@@ -81,13 +83,13 @@ class MlflowSource:
         if (found := re.match(rb'{"format":(\d+)', text)) and int(found[1]) > FORMAT_VERSION:
             raise RunError(f"The run {head.name} has format {int(found[1])}, which needs a newer rai_tracker.")
         with self._connection.calling():  # A proxy's login page is no record.
-            return Run.model_validate_json(text)
+            return read_run(json.loads(text))
 
-    def detailed(self, heads: Sequence[Run]) -> list[Run]:
+    def detailed(self, heads: Sequence[Head]) -> list[Head]:
         with ThreadPoolExecutor(8) as downloads:
             return list(downloads.map(self.load, heads))
 
-    def model(self, run: Run) -> dict[str, bytes]:
+    def model(self, run: Head) -> dict[str, bytes]:
         from rai_tracker.tracking.pyfunc import read_model_files
 
         with tempfile.TemporaryDirectory() as folder, self._connection.calling():
@@ -99,14 +101,14 @@ class MlflowSource:
                 files.download(path, data)
             return read_model_files(Path(folder))
 
-    def _files(self, run: Run) -> RunFiles:
+    def _files(self, run: Head) -> RunFiles:
         return RunFiles(self._connection, self._connection.client.get_run(run.run_id).info)
 
     def _experiments(self) -> dict[str, str]:
         pages = every_page(lambda token: self._connection.client.search_experiments(page_token=token))
         return {experiment.experiment_id: experiment.name for experiment in pages}
 
-    def _search(self, condition: str, experiment: str | None = None) -> list[Run]:
+    def _search(self, condition: str, experiment: str | None = None) -> list[Head]:
         with self._connection.calling():
             if experiment is None:
                 experiments = self._experiments()
@@ -119,7 +121,7 @@ class MlflowSource:
             return [head_of(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]
 
 
-def head_of(run: Any, experiment: str) -> Run:
+def head_of(run: Any, experiment: str) -> Head:
     tags = run.data.tags
     evaluation = None
     if tags.get(names.STATUS) in ("ok", "rejected", "failed"):
@@ -130,7 +132,7 @@ def head_of(run: Any, experiment: str) -> Run:
             data_id=tags[names.DATA_ID],
             scoring_id=tags[names.SCORING_ID],
         )
-    return Run(
+    return Head(
         key=tags[names.KEY],
         run_id=run.info.run_id,
         kind=tags[names.KIND],

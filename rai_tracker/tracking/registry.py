@@ -10,12 +10,12 @@ from mlflow.exceptions import MlflowException
 from rai_tracker.errors import ConfigError
 from rai_tracker.prediction.model import DESCRIPTION
 from rai_tracker.reporting.note import run_note
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import ModelRun
+from rai_tracker.store.upgrades import screened
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.pyfunc import save_pyfunc
 from rai_tracker.tracking.run_files import RunFiles
-from rai_tracker.tracking.screening import screened
 from rai_tracker.tracking.version_tags import model_tags
 
 
@@ -30,12 +30,11 @@ def check_names(name: str, alias: str | None) -> None:
 
 
 def register(
-    connection: Connection, run: Run, model: dict[str, bytes], name: str, alias: str | None, tags: dict[str, str]
+    connection: Connection, run: ModelRun, model: dict[str, bytes], name: str, alias: str | None, tags: dict[str, str]
 ) -> int:
     """The new version's number."""
     run = screened(run)
     evaluation, client = run.evaluation, connection.client
-    assert evaluation is not None and run.setup is not None
     # A copy of its own, as the run's model changes when it is named, and a version that is being served must not.
     path = f"registered/{hashlib.sha256(model[DESCRIPTION]).hexdigest()[:12]}/{names.MODEL_FOLDER}"
     with connection.calling():

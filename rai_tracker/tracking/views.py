@@ -6,7 +6,7 @@ from typing import Any
 from rai_tracker.evaluation.identity import digest
 from rai_tracker.evaluation.record import ASPECTS
 from rai_tracker.reporting.choice import CHOICE_PAGE
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Sweep
 from rai_tracker.tracking import names
 
 _ASPECT_METRICS = [f"aspect/{aspect}" for aspect in ASPECTS]
@@ -42,14 +42,14 @@ def note_links(experiment_id: str, run: Run, sweep: Run) -> dict[str, str]:
     if run.kind == "trial":
         return {f"Its sweep, {sweep.name}": pages["run"], "Leaderboard": pages["leaderboard"]}
     found = {"Leaderboard": pages["leaderboard"], "Progress": pages["progress"]}
-    if run.outcome is None or "choice" not in pages:
+    if not isinstance(run, Sweep) or "choice" not in pages:
         return found
     return {"Beside its fair alternative" if run.outcome.fair_alternative else "Why it won": pages["choice"], **found}
 
 
 def view_tags(run: Run) -> dict[str, str]:
     """For a sweep or an evaluation: the experiment's tags that hold its leaderboard and the Progress view."""
-    leaderboard = _sweep_leaderboard(run) if run.kind == "sweep" else _shared_leaderboard(run)
+    leaderboard = _sweep_leaderboard(run) if isinstance(run, Sweep) else _shared_leaderboard(run)
     created = int(run.time.timestamp() * 1000)
     return {
         f"mlflow.sharedViewState.{key}": _compact({"name": name, "createdAt": created, "state": _compact(state)})
@@ -58,15 +58,14 @@ def view_tags(run: Run) -> dict[str, str]:
 
 
 def _leaderboard_id(run: Run) -> str:
-    assert run.setup is not None
-    return digest([run.setup.data_id, run.setup.scoring_id]) if run.kind == "evaluation" else run.sweep_key or run.key
+    return digest([run.setup.data_id, run.setup.scoring_id]) if run.kind == "evaluation" else run.family
 
 
-def _sweep_leaderboard(sweep: Run) -> tuple[str, dict[str, Any]]:
+def _sweep_leaderboard(sweep: Sweep) -> tuple[str, dict[str, Any]]:
     name = f"Leaderboard: {sweep.name[:60]}"
     trials = f"tags.`{names.FAMILY}` = '{sweep.key}' and tags.`{names.KIND}` = 'trial'"
     if sweep.state == "finished" and sweep.evaluation is None:
-        failed = sweep.outcome is not None and all(trial.status == "failed" for trial in sweep.outcome.trials)
+        failed = all(trial.status == "failed" for trial in sweep.outcome.trials)
         reasons = {_tag("error" if failed else "violations"): 520, _tag("cluster_sizes"): 160, _tag("error"): 520}
         return f"{name} (no winner)", _state(trials, "rejected/rai", reasons, {})
     within = f"{trials} and tags.`{names.STATUS}` = 'ok'"
@@ -79,7 +78,6 @@ def _sweep_leaderboard(sweep: Run) -> tuple[str, dict[str, Any]]:
 def _shared_leaderboard(run: Run) -> tuple[str, dict[str, Any]]:
     """An evaluation ranks among all that have its data and scoring."""
     setup = run.setup
-    assert setup is not None
     condition = (
         f"tags.`{names.KIND}` != 'sweep' and tags.`{names.STATUS}` = 'ok' "
         f"and tags.`{names.DATA_ID}` = '{setup.data_id}' and tags.`{names.SCORING_ID}` = '{setup.scoring_id}'"
@@ -114,7 +112,6 @@ def _progress() -> tuple[str, dict[str, Any]]:
 
 
 def _scores(run: Run) -> Columns:
-    assert run.setup is not None
     objective = _objective_metric(run)
     is_by_rai = run.kind != "sweep" or run.setup.config["objective"]["name"] in ("rai", "pareto")
     return {
@@ -134,7 +131,6 @@ def _scores(run: Run) -> Columns:
 
 
 def _objective_metric(run: Run) -> str:
-    assert run.setup is not None
     config = run.setup.config
     name = config["objective"]["name"]
     if run.kind != "sweep" or name in ("rai", "pareto", "weakest_weighted"):
@@ -143,7 +139,6 @@ def _objective_metric(run: Run) -> str:
 
 
 def _charts(run: Run) -> Charts:
-    assert run.setup is not None
     objective = _objective_metric(run)
     fairness = _IMPACT if run.setup.sensitive else "aspect/fairness"
     charts = {

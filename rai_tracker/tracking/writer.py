@@ -17,12 +17,12 @@ from rai_tracker.store.ledger import Ledger
 from rai_tracker.store.locks import lock
 from rai_tracker.store.runs import Run
 from rai_tracker.store.store import Store
+from rai_tracker.store.upgrades import screened
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment
 from rai_tracker.tracking.mending import save_views
 from rai_tracker.tracking.run_files import RunFiles
-from rai_tracker.tracking.screening import screened
 from rai_tracker.tracking.views import note_links
 from rai_tracker.tracking.workspaces import check_home
 
@@ -79,11 +79,7 @@ class FamilyWriter:
                 self._log(info.run_id, trial, self._standing_tags(trial), [], [])
 
     def _loaded(self, key: str) -> Run:
-        run = self._store.load(key)
-        if run.kind == "trial":
-            assert self._root.setup is not None and run.evaluation is not None
-            run.setup = self._root.setup.of_trial(run.evaluation)
-        return screened(run)
+        return screened(self._store.load(key, self._root.setup))
 
     def _place(self, run: Run) -> Place | None:
         return self._places.get(run.evaluation.number) if run.kind == "trial" and run.evaluation else None
@@ -159,7 +155,6 @@ class FamilyWriter:
         return run_id
 
     def _write_artifacts(self, run: Run, folder: Path) -> None:
-        assert run.setup is not None
         files = {"config.yaml": yaml_text(run.setup.config), names.RECORD_FILE: run.model_dump_json()}
         if run.state == "finished":
             files |= run_artifacts(run)
@@ -188,5 +183,4 @@ def _milliseconds(run: Run) -> int:
 
 
 def _dataset(run: Run) -> DatasetInput:
-    assert run.setup is not None
     return DatasetInput(Dataset(run.setup.source[:500], run.setup.data_id[:36], "code", '{"tags": {}}'))

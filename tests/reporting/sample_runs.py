@@ -13,9 +13,10 @@ from rai_tracker.description.describe import describe
 from rai_tracker.evaluation.aspects import aggregate
 from rai_tracker.evaluation.findings.clusters import cluster_findings
 from rai_tracker.evaluation.findings.table import table_findings
+from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.record import Evaluation, Interval, Natural, Origin, Segment, Violation
 from rai_tracker.metrics.tree import TreeExplainability
-from rai_tracker.store.runs import ColumnSummary, Outcome, Run, Setup
+from rai_tracker.store.runs import ColumnSummary, EvaluationRun, Outcome, Setup, Sweep, Trial
 
 SCRIPT = "<script>document.title='ran'</script>"
 IMAGE = "<img src=x onerror=document.title='ran'>"
@@ -47,6 +48,7 @@ def evaluation(number=0, k=3, **changes):
         "number": number,
         "algorithm": ("kmeans", "gaussian_mixture", "fair_kmeans")[number % 3],
         "uses_sensitive": number % 3 == 2,
+        "fitted_with_sensitive": number % 3 == 2,
         "params": {"n_clusters": k, "tol": 0.000123456},
         "status": "ok",
         "scores": scores,
@@ -70,7 +72,9 @@ def failed(number=0):
 
 def run_of(kind="evaluation", **fields):
     basics = {"key": "k", "name": "spring", "experiment": "people", "time": datetime(2026, 3, 1, tzinfo=UTC)}
-    return Run(kind=kind, **basics | fields)
+    basics["setup"] = fields.get("setup") or sweep().setup
+    basics |= {"trial": {"sweep_key": "s"}, "sweep": {"outcome": Outcome(objective="rai")}}.get(kind, {})
+    return {"sweep": Sweep, "trial": Trial, "evaluation": EvaluationRun}[kind](**basics | fields)
 
 
 @cache
@@ -114,6 +118,7 @@ def sweep(k=2, names=PLAIN):
         findings=findings + table_findings(prepared.dataset, ()),
         trials=trials,
         objective_values=[trial.rai for trial in trials],
+        importances=importances(trials, [trial.rai for trial in trials]),
     )
     columns = [ColumnSummary(name=name, kind="number", role="feature", missing=0) for name in frame]
     setup = Setup(
@@ -131,6 +136,7 @@ def sweep(k=2, names=PLAIN):
         config={},
         command="rai-tracker sweep people.csv --preset config.yaml",
         versions={"rai_tracker": "1.0.0"},
+        finding_codes=["group_disparity", "proxy", "no_structure", "restates_column", "small_groups", "drift"],
     )
     description = describe(clustering, TreeExplainability().measure(clustering).tree)
     return run_of("sweep", evaluation=best, description=description, setup=setup, outcome=outcome)

@@ -92,7 +92,7 @@ def test_rates_of_8_and_10_in_a_hundred_meet_the_four_fifths_rule():
 
 def test_a_stability_just_under_its_threshold_is_never_rounded_up_to_it():
     run = sweep_with(outcome_of(evaluation(0, values={"cluster_stability": 0.597})))
-    for text in (choice_html(run), "\n".join(history_lines([Step(run=run)], 1))):
+    for text in (choice_html(run, run.evaluation), "\n".join(history_lines([Step(run=run)], 1))):
         assert "0.59" in text and "0.60" not in text
 
 

@@ -153,7 +153,7 @@ def history(count, new_data_from):
         run_of(
             evaluation=evaluation(at % 9, data_id=str(at >= new_data_from)),
             git_commit=f"{at:07d}abc",
-            time=run_of().time + timedelta(hours=at),
+            time=sweep().time + timedelta(hours=at),
         )
         for at in range(count)
     ]

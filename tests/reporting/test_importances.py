@@ -5,6 +5,7 @@ import pytest
 
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.reporting.artifacts import run_artifacts
+from rai_tracker.store.upgrades import read_run
 from tests.reporting.sample_runs import evaluation, sweep
 
 MODEL = evaluation()
@@ -73,4 +74,6 @@ def test_an_algorithm_is_named_for_its_own_effect_and_not_for_the_counts_it_was_
 def test_the_shares_that_an_older_record_holds_are_not_drawn():
     run = sweep().model_copy(deep=True)
     run.outcome.importances = {"kmeans.tol": 0.22}
-    assert not [name for name, text in run_artifacts(run).items() if "kmeans.tol" in text]
+    run.setup.config["objective"] = {"name": "rai"}
+    read = read_run(run.model_dump(mode="json", exclude={"release"}))
+    assert not [name for name, text in run_artifacts(read).items() if "kmeans.tol" in text]

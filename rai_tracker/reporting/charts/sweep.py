@@ -6,7 +6,6 @@ from itertools import accumulate
 from markupsafe import Markup
 
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.charts.canvas import (
@@ -127,8 +126,7 @@ def finalists(outcome: Outcome) -> Markup | None:
 
 
 def importance(outcome: Outcome, width: int = WIDTH) -> Markup | None:
-    # Worked out anew, since the shares in a record of release 1.0 are false.
-    shares = list(importances(outcome.trials, outcome.objective_values).items())[:MOST_BARS]
+    shares = list(outcome.importances.items())[:MOST_BARS]
     if not shares:
         return None
     canvas = Canvas(

@@ -12,7 +12,7 @@ from rai_tracker.reporting.charts.text_layout import clipped
 from rai_tracker.reporting.figures import label, score
 from rai_tracker.reporting.progress import figure_text, verdict_cell
 from rai_tracker.reporting.verdict import FOUR_FIFTHS
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Head
 
 IMPACT = "disparate_impact"
 MOST_LABELS = 7
@@ -21,7 +21,7 @@ MOST_POINTS = 200
 MOST_BREAK_LINES = 40
 
 
-def trend_svg(runs: Sequence[Run]) -> str:
+def trend_svg(runs: Sequence[Head]) -> str:
     """A step per run, oldest first. A rejected model has no place in it, as its score does not count."""
     scored = [
         (run, run.evaluation)
@@ -114,7 +114,7 @@ def _points(stretch: list[tuple[int, Evaluation]], key: str, pooled: int) -> lis
     return [(fmean(at for at, _ in pool), fmean(value for _, value in pool)) for pool in pools]
 
 
-def _draw_labels(canvas: Canvas, x: Scale, runs: dict[int, Run]) -> None:
+def _draw_labels(canvas: Canvas, x: Scale, runs: dict[int, Head]) -> None:
     room = (RIGHT - LEFT) / len(runs) - 12
     for at, run in runs.items():
         commit = run.git_commit[:7] + "*" * bool(run.git_dirty) if run.git_commit else f"{run.time:%H:%M}"

@@ -7,7 +7,7 @@ from rai_tracker.reporting.html.glossary import FINDING_TITLES
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.html.tables import alternatives_table
 from rai_tracker.reporting.markup import render
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, outcome_of
 
 LEADERS = 5
 MOST_RULES = 8
@@ -16,7 +16,7 @@ MOST_RULES = 8
 def notebook_html(run: Run) -> str:
     """A fragment whose styles reach nothing outside it."""
     rules = list(verdict.main_rules(run).items())[:MOST_RULES]
-    evaluation, outcome, subject = run.evaluation, run.outcome, Subject(run)
+    evaluation, outcome, subject = run.evaluation, outcome_of(run), Subject(run)
     advice = [
         verdict.unproven_disparity_sentence(run),
         evaluation and verdict.sensitive_use_sentence(evaluation),

@@ -16,7 +16,7 @@ from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.opening import opening
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.markup import render
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Run, Sweep
 from rai_tracker.wording import percent
 
 
@@ -28,13 +28,13 @@ class ScoreLine(NamedTuple):
     """What an aspect is made of, or what a metric counts towards."""
 
 
-def report_html(run: Run, sweep: Run | None = None, policy: Policy | None = None) -> str:
+def report_html(run: Run, sweep: Sweep | None = None, policy: Policy | None = None) -> str:
     """`sweep` is the one that a trial belongs to. `policy` stands in for the one that the run was made under."""
     subject = Subject(run, sweep, policy)
     evaluation, description = run.evaluation, run.description or Description()
     setup, outcome, answered = subject.setup, subject.outcome, answers(subject)
-    weights = setup.scoring.get("weights", {}) if setup else {}
-    values = {
+    weights = setup.scoring.get("weights", {})
+    values: dict[str, object] = {
         "subject": subject,
         "run": run,
         "evaluation": evaluation,

@@ -5,41 +5,41 @@ from functools import cached_property
 
 from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.policy_checks import features_of, policy_verdict
+from rai_tracker.comparison.references import scored
 from rai_tracker.evaluation.pick import KEPT
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import score_of
-from rai_tracker.store.runs import Outcome, Run, Setup
+from rai_tracker.store.runs import Outcome, Run, Setup, Sweep, outcome_of
 
 
 @dataclass(frozen=True)
 class Subject:
     run: Run
-    sweep: Run | None = None
+    sweep: Sweep | None = None
     """The one that a trial belongs to."""
     given_policy: Policy | None = None
 
     @property
     def evaluation(self) -> Evaluation:
-        assert self.run.evaluation is not None
-        return self.run.evaluation
+        return scored(self.run)
 
     @property
     def has_model(self) -> bool:
         return self.run.evaluation is not None and self.run.evaluation.status != "failed"
 
     @property
-    def setup(self) -> Setup | None:
-        return self.run.setup or (self.sweep.setup if self.sweep else None)
+    def setup(self) -> Setup:
+        return self.run.setup
 
     @property
     def outcome(self) -> Outcome | None:
-        return self.run.outcome or (self.sweep.outcome if self.sweep else None)
+        return outcome_of(self.sweep or self.run)
 
     @property
     def policy(self) -> Policy | None:
-        return self.given_policy or (self.setup.policy if self.setup else None)
+        return self.given_policy or self.setup.policy
 
     @cached_property
     def checks(self) -> Verdict | None:
@@ -50,7 +50,7 @@ class Subject:
         """Those that most set the segments apart come first."""
         profiles = self.run.description.profiles if self.run.description else []
         separation = {profile.column: profile.separation or 0 for profile in profiles}
-        names = features_of(self.evaluation, self.setup) if self.setup else []
+        names = features_of(self.evaluation, self.setup)
         return sorted(names, key=lambda name: -separation.get(name, 0))
 
     @property
@@ -71,7 +71,7 @@ class Subject:
         return [finding for finding in verdict.all_findings(self.run) if finding.code == code]
 
     def figure(self, key: str, value: float | None) -> str:
-        limits = self.setup.config.get("limits", {}) if self.setup else {}
+        limits = self.setup.config.get("limits", {})
         return score_of(key, value, limits.get("at_least", {}) | (self.policy.floors if self.policy else {}))
 
     def _is(self, other: Evaluation | None) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.reporting.figures import ABSENT, score
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, sizes_cell
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import Sweep
 
-Swept = tuple[Mapping[str, str], Run]
+Swept = tuple[Mapping[str, str], Sweep]
 """A sweep, after the values that set it apart."""
 
 
@@ -15,7 +15,6 @@ def multirun_lines(sweeps: Sequence[Swept]) -> list[str]:
     """Sweeps of one ruler stand together, best first. The rulers keep the order in which they were asked for."""
     rulers: dict[tuple[str, str], list[Swept]] = {}
     for values, sweep in sweeps:
-        assert sweep.setup is not None
         rulers.setdefault((sweep.setup.data_id, sweep.setup.scoring_id), []).append((values, sweep))
     rows: list[list[str]] = [[*sweeps[0][0], "winner", "RAI", *ASPECT_HEADINGS, "sizes", "name"]]
     for together in rulers.values():
@@ -31,11 +30,11 @@ def multirun_lines(sweeps: Sequence[Swept]) -> list[str]:
     return lines + [f"{name} fails the policy." for name, v in verdicts.items() if v is not None and not v.passed]
 
 
-def _rai(sweep: Run) -> float:
+def _rai(sweep: Sweep) -> float:
     return (sweep.evaluation and sweep.evaluation.rai) or 0.0
 
 
-def _row(values: Mapping[str, str], sweep: Run) -> list[str]:
+def _row(values: Mapping[str, str], sweep: Sweep) -> list[str]:
     if (best := sweep.evaluation) is None:
         why = "none within the limits" if sweep.state == "finished" else "interrupted"
         return [*values.values(), why, *[ABSENT] * (len(ASPECT_HEADINGS) + 2), sweep.name]

@@ -12,7 +12,7 @@ from rai_tracker.reporting.figures import score
 from rai_tracker.reporting.progress import against_sentence, figure_text
 from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
-from rai_tracker.store.runs import Run, Setup
+from rai_tracker.store.runs import EvaluationRun, Run, Setup
 from rai_tracker.wording import listed
 
 if TYPE_CHECKING:
@@ -20,9 +20,8 @@ if TYPE_CHECKING:
     from rai_tracker.prediction.model import Model
 
 
-def evaluation_lines(run: Run) -> Iterator[str]:
+def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
     evaluation = run.evaluation
-    assert evaluation is not None and run.setup is not None
     yield from opening_lines(run)
     rows = [["model", "RAI", *ASPECT_HEADINGS], [evaluation.title, score(evaluation.rai), *aspect_cells(evaluation)]]
     yield from ["", *aligned(rows), "", *aligned(_metric_rows(evaluation, run.setup)), ""]

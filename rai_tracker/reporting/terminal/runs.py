@@ -60,7 +60,6 @@ def side_by_side_lines(comparison: SideBySide) -> Iterator[str]:
         )
         yield f"Changes are from {runs[0].name}; {noise}."
     for run, pairing in zip(runs[1:], pairings, strict=True):
-        assert pairing.progress is not None
         yield f"{run.name} changed: {changes_text(pairing.progress)}."
         # Whichever came later has measured the other.
         later, measured = (run, pairing.progress.against)

@@ -45,7 +45,7 @@ def _outcome_columns(description: Description, segments: Sequence[Segment]) -> I
 
 def fairness_sentence(run: Run, evaluation: Evaluation) -> str | None:
     """A disparity is a finding, so this says the rest."""
-    if run.setup is None or (impact := evaluation.scores.get("disparate_impact")) is None:
+    if (impact := evaluation.scores.get("disparate_impact")) is None:
         return verdict.sensitive_use_sentence(evaluation)
     audited = listed(list(evaluation.by_column.get("disparate_impact", run.setup.sensitive)))
     limit = run.setup.config.get("findings", {}).get("rate_ratio", verdict.FOUR_FIFTHS)
@@ -74,7 +74,6 @@ def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
 def opening_lines(run: Run) -> Iterator[str]:
     """The choices made, then whether there are segments to find."""
     setup, natural = run.setup, run.natural
-    assert setup is not None
     features = [shortened(column.name) for column in setup.columns if column.role == "feature"]
     audits = f"auditing {', '.join(setup.sensitive)}" if setup.sensitive else "auditing no column"
     yield f"{setup.source}: {setup.rows:,} rows; clustering on {listed(features, most=6)}; {audits}"

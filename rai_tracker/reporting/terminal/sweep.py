@@ -10,16 +10,15 @@ from rai_tracker.reporting.progress import against_sentence
 from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
-from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.store.runs import Outcome, Sweep
 from rai_tracker.wording import percent
 
 _MOST_FRONT = 10
 _FAITHFUL = 0.95
 
 
-def sweep_lines(sweep: Run) -> Iterator[str]:
+def sweep_lines(sweep: Sweep) -> Iterator[str]:
     outcome = sweep.outcome
-    assert outcome is not None
     yield from opening_lines(sweep)
     yield verdict.trials_sentence(outcome)
     if (best := outcome.best) is not None:

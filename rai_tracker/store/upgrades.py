@@ -1,0 +1,128 @@
+"""Reading records. Those of earlier releases become today's here, and nowhere else."""
+
+import re
+from collections.abc import Iterator
+from typing import Any, TypeVar, cast
+
+from pydantic_core import to_json
+
+from rai_tracker.description.rarity import RAISED, rare_group
+from rai_tracker.description.records import Description
+from rai_tracker.evaluation.importances import importances
+from rai_tracker.evaluation.limits import UNDEFINED
+from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.store.runs import RELEASE, EvaluationRun, Head, Outcome, Run, Setup, Sweep, Trial
+
+AnyRun = TypeVar("AnyRun", bound=Run)
+Fields = dict[str, Any]
+"""A record, or a part of one, as its JSON has it."""
+
+_TYPES: dict[str, type[Run]] = {"sweep": Sweep, "trial": Trial, "evaluation": EvaluationRun}
+_FINDINGS_OF_RELEASE_1 = [
+    "group_disparity", "proxy", "no_structure", "restates_column", "small_groups", "no_sensitive_column", "sampled",
+    "drift", "no_winner",
+]  # fmt: skip
+_WITHHELD = "(kept in the local store, as it may quote a row)"
+_NAMED_SMALL_GROUPS = re.compile(r".*\(<5 rows\).* under (\d+) rows and so (?:is|are)", re.DOTALL)
+
+
+def read_head(fields: Fields) -> Head:
+    head = Head.model_validate(fields | {"release": RELEASE})
+    if _is_old(fields):
+        _upgrade_evaluations(head)
+    return head
+
+
+def read_setup(fields: Fields) -> Setup:
+    """Also of today's records, so each step must leave what is already there."""
+    return Setup.model_validate({"finding_codes": _FINDINGS_OF_RELEASE_1} | fields)
+
+
+def read_run(fields: Fields, sweeps_setup: Setup | None = None) -> Run:
+    """A trial in the store lacks its setup, which is then made from `sweeps_setup`."""
+    if sweeps_setup is None:
+        setup = read_setup(fields["setup"])
+    else:
+        setup = sweeps_setup.of_trial(fields["evaluation"]["algorithm"], fields["evaluation"]["params"])
+    outcome = fields.get("outcome") or {"objective": setup.config["objective"]["name"]}
+    run = _TYPES[fields["kind"]].model_validate(fields | {"release": RELEASE, "setup": setup, "outcome": outcome})
+    if _is_old(fields):
+        _upgrade_run(run)
+    return run
+
+
+def _is_old(fields: Fields) -> bool:
+    return bool(fields.get("release", 0) < RELEASE)
+
+
+def _upgrade_evaluations(head: Head) -> None:
+    """What can be filled in without the setup."""
+    for evaluation in head.evaluations():
+        evaluation.fitted_with_sensitive |= evaluation.uses_sensitive
+
+
+def _upgrade_run(run: Run) -> None:
+    _upgrade_evaluations(run)
+    if isinstance(run, Sweep):
+        _upgrade_outcome(run.outcome)
+
+
+def _upgrade_outcome(outcome: Outcome) -> None:
+    if outcome.highest_score is None:
+        within = [pair for pair in zip(outcome.objective_values, outcome.trials, strict=True) if pair[1].status == "ok"]
+        outcome.highest_score = max(within, key=lambda pair: pair[0] or 0)[1] if within else None
+    # Release 1 took chance for an effect.
+    outcome.importances = importances(outcome.trials, outcome.objective_values)
+
+
+def screened(run: AnyRun) -> AnyRun:
+    """The run as it may be published. Release 1 recorded some values that few rows hold, which stay in its store.
+
+    Without the table, a text that cannot be checked is withheld.
+    """
+    if run.screened:
+        return run
+    metrics = run.setup.config["metric"]
+    users_own = {name for name, spec in metrics.items() if not spec["_target_"].startswith("rai_tracker.")}
+    rewordings = {pair for evaluation in run.evaluations() for pair in _rewordings(evaluation, users_own)}
+    if isinstance(run, Sweep):
+        rewordings |= {pair for finding in run.outcome.findings for pair in _unnamed(finding)}
+    # On the whole record, as violations and findings repeat these texts.
+    record = run.model_dump_json().encode()
+    for telling, safe in sorted(rewordings, key=lambda pair: -len(pair[0])):
+        record = record.replace(to_json(telling)[1:-1], to_json(safe)[1:-1])
+    copy: Any = run.model_validate_json(record)
+    copy.screened = True
+    if copy.description is not None:
+        _screen_description(copy.description)
+    return cast(AnyRun, copy)
+
+
+def _rewordings(evaluation: Evaluation, users_metrics: set[str]) -> Iterator[tuple[str, str]]:
+    if raised := RAISED.search(evaluation.error or ""):
+        yield raised[0], f"{raised[1]} {_WITHHELD}"
+    for name, reason in evaluation.not_applicable.items():
+        if name in users_metrics and reason.startswith(UNDEFINED):
+            yield reason, f"{UNDEFINED} {_WITHHELD}"
+    for finding in evaluation.findings:
+        yield from _unnamed(finding)
+
+
+def _unnamed(finding: Finding) -> Iterator[tuple[str, str]]:
+    if finding.code == "small_groups" and (named := _NAMED_SMALL_GROUPS.match(finding.message)):
+        yield named[0], f"In {finding.details['column']}, some groups have under {named[1]} rows and so are"
+
+
+def _screen_description(description: Description) -> None:
+    for table in description.groups:
+        pairs = enumerate(zip(table.labels, table.totals, strict=True))
+        table.labels = [rare_group(code) if total == "<5" else label for code, (label, total) in pairs]
+    for profile in (*description.profiles, *description.outcome_means):
+        sizes = [abs(mean) for mean in profile.values if isinstance(mean, float)]
+        # Means this far apart may each be one person's amount over the cluster's size.
+        if sizes and max(sizes) > 10 * min(sizes):
+            profile.values = list(map(_rough, profile.values))
+
+
+def _rough(mean: Any) -> Any:
+    return float(f"{mean:.2g}") if isinstance(mean, float) else mean
