@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from rai_tracker.kernels.rulers import stripes
+from rai_tracker.kernels.pairwise import stripes
 from rai_tracker.kernels.sparse import SparseRows, padded, table_of
 from rai_tracker.kernels.threads import in_order
 from rai_tracker.kernels.vector_steps import MOST_COLUMNS, multiply, two_least

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numba import njit
 
-from rai_tracker.kernels.rulers import TIE, Ruler
+from rai_tracker.kernels.pairwise import TIE, PairwiseDistances
 
 _SAMPLED_PAIRS = 500_000
 _LEAST_ROWS_SAMPLED = 200
@@ -57,10 +57,10 @@ class Tally:
         return ties if band.low <= ties.low and ties.high <= band.high else None
 
 
-def likely_bands(ruler: Ruler, share: float) -> Iterator[Band]:
+def likely_bands(pairwise: PairwiseDistances, share: float) -> Iterator[Band]:
     """Ever wider bands around this quantile of the distances. The first nearly always holds it; the last must."""
-    if len(ruler) >= _LEAST_ROWS_SAMPLED:
-        sample = _sampled_distances(ruler)
+    if len(pairwise) >= _LEAST_ROWS_SAMPLED:
+        sample = _sampled_distances(pairwise)
         margin = _STANDARD_ERRORS * np.sqrt(share * (1 - share) * len(sample)) + 1
         while margin < len(sample):
             low, high = int(share * len(sample) - margin), int(share * len(sample) + margin)
@@ -72,11 +72,11 @@ def likely_bands(ruler: Ruler, share: float) -> Iterator[Band]:
     yield Band(0.0, np.inf)
 
 
-def _sampled_distances(ruler: Ruler) -> np.ndarray:
+def _sampled_distances(pairwise: PairwiseDistances) -> np.ndarray:
     """In order. Shuffled rows meet in square tiles, each row in one, so all weigh the same."""
-    rows = len(ruler)
+    rows = len(pairwise)
     side = min(2 * _SAMPLED_PAIRS // rows + 1, rows // 16)
-    shuffled = ruler.take(np.random.default_rng(0).permutation(rows))  # The seed moves no result.
+    shuffled = pairwise.take(np.random.default_rng(0).permutation(rows))  # The seed moves no result.
     tiles = np.empty((rows // (2 * side), side, side))
     for index, tile in enumerate(tiles):
         shuffled.fill(tile, 2 * index * side, (2 * index + 1) * side)

@@ -11,7 +11,7 @@ import numpy as np
 from numba import njit
 
 from rai_tracker.kernels.distance_tally import Band, Tally, tally_tile
-from rai_tracker.kernels.rulers import TILE_COLUMNS, TILE_ROWS, Ruler, stripes
+from rai_tracker.kernels.pairwise import TILE_COLUMNS, TILE_ROWS, PairwiseDistances, stripes
 from rai_tracker.kernels.threads import in_order
 
 _INSIDE, _OUTSIDE, _NEAREST, _UNSETTLED = range(4)
@@ -37,10 +37,10 @@ def by_cluster(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.argsort(codes, kind="stable"), np.repeat(ends - sizes, sizes), np.repeat(ends, sizes)
 
 
-def pair_sums(ruler: Ruler, codes: np.ndarray, band: Band, tally_across: bool) -> PairSums:
+def pair_sums(pairwise: PairwiseDistances, codes: np.ndarray, band: Band, tally_across: bool) -> PairSums:
     order, starts, ends = by_cluster(codes)
     tasks = _cluster_stripes(starts, ends)
-    work = partial(_stripe_sums, ruler.take(order), starts, ends, band, tally_across)
+    work = partial(_stripe_sums, pairwise.take(order), starts, ends, band, tally_across)
     total = _no_sums(len(codes))
     within, across = [], []
     for rows, sums, stripe_within, stripe_across in in_order(work, tasks):
@@ -75,7 +75,7 @@ def _no_sums(rows: int) -> np.ndarray:
 
 
 def _stripe_sums(
-    ruler: Ruler, starts: np.ndarray, ends: np.ndarray, band: Band, tally_across: bool, rows: range
+    pairwise: PairwiseDistances, starts: np.ndarray, ends: np.ndarray, band: Band, tally_across: bool, rows: range
 ) -> tuple[range, np.ndarray, Tally, Tally]:
     """The sums and tallies of these rows' pairs with all later rows. Positions count from the stripe's first row."""
     starts, ends = starts[rows.start :] - rows.start, ends[rows.start :] - rows.start
@@ -83,7 +83,7 @@ def _stripe_sums(
     spans = [(np.arange(1, len(rows) + 1), ends), (ends, np.full(len(rows), len(ends)))]
     below = [0, 0]
     found: list[list[np.ndarray]] = [[], []]
-    for first, tile in ruler.tiles(rows, len(ruler)):
+    for first, tile in pairwise.tiles(rows, len(pairwise)):
         column = first - rows.start
         _add_tile(tile, column, starts, ends, running, sums)
         for side, wanted in enumerate((column < ends[len(rows) - 1], tally_across)):

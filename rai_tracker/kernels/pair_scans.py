@@ -5,33 +5,33 @@ from numba import njit
 from scipy.sparse import csr_array
 
 from rai_tracker.kernels.pair_pass import by_cluster
-from rai_tracker.kernels.rulers import TIE, Ruler, stripes
+from rai_tracker.kernels.pairwise import TIE, PairwiseDistances, stripes
 from rai_tracker.kernels.threads import in_order
 
 
-def extremes(ruler: Ruler, codes: np.ndarray) -> tuple[float, float]:
+def extremes(pairwise: PairwiseDistances, codes: np.ndarray) -> tuple[float, float]:
     """The least distance across clusters, and the greatest within one."""
     order, _, ends = by_cluster(codes)
-    ruler = ruler.take(order)
+    pairwise = pairwise.take(order)
 
     def scan(rows: range) -> list[tuple[float, float]]:
-        own_ends, tiles = ends[rows], ruler.tiles(rows, len(ruler))
+        own_ends, tiles = ends[rows], pairwise.tiles(rows, len(pairwise))
         return [_extremes(tile, rows.start + 1 - first, own_ends - first) for first, tile in tiles]
 
-    found = np.concatenate(list(in_order(scan, stripes(0, len(ruler)))))
+    found = np.concatenate(list(in_order(scan, stripes(0, len(pairwise)))))
     return float(found[:, 0].min()), float(found[:, 1].max())
 
 
 def similarity_sums(
-    ruler: Ruler, point_of_row: np.ndarray, codes: np.ndarray, scale: float, slope: float
+    pairwise: PairwiseDistances, point_of_row: np.ndarray, codes: np.ndarray, scale: float, slope: float
 ) -> np.ndarray:
     """Per cluster, the sum over its pairs of rows of (scale - slope * distance) / (scale + distance).
 
-    The ruler holds each point once, however many rows lie there.
+    `pairwise` holds each point once, however many rows lie there.
     """
-    cells, rows_in_cell = np.unique(codes.astype(np.int64) * len(ruler) + point_of_row, return_counts=True)
-    (clusters, points), copies = np.divmod(cells, len(ruler)), rows_in_cell.astype(float)
-    ends, taken = by_cluster(clusters)[2], ruler.take(points)
+    cells, rows_in_cell = np.unique(codes.astype(np.int64) * len(pairwise) + point_of_row, return_counts=True)
+    (clusters, points), copies = np.divmod(cells, len(pairwise)), rows_in_cell.astype(float)
+    ends, taken = by_cluster(clusters)[2], pairwise.take(points)
 
     def scan(rows: range) -> np.ndarray:
         sums, own_ends = np.zeros(len(rows)), ends[rows]
@@ -43,15 +43,15 @@ def similarity_sums(
     return np.bincount(clusters, copies * (to_later_cells + (copies - 1) / 2))
 
 
-def neighbour_weights(ruler: Ruler, copies: np.ndarray, rows: range, count: int) -> csr_array:
+def neighbour_weights(pairwise: PairwiseDistances, copies: np.ndarray, rows: range, count: int) -> csr_array:
     """For these points, each standing for `copies` rows: how much one row of each point counts among their nearest.
 
     That is 1, or a share for those tied for the last of the `count` places. A row is no neighbour of itself.
     """
-    distances = np.empty((len(rows), len(ruler)))
-    ruler.fill(distances, rows.start, 0)
+    distances = np.empty((len(rows), len(pairwise)))
+    pairwise.fill(distances, rows.start, 0)
     radii = _radii(distances, rows.start, copies, np.full((len(rows), count), np.inf))
-    row, neighbour = np.divmod(np.flatnonzero(distances <= radii[:, None] * (1 + TIE)), len(ruler))
+    row, neighbour = np.divmod(np.flatnonzero(distances <= radii[:, None] * (1 + TIE)), len(pairwise))
     tied = distances[row, neighbour] >= radii[row] * (1 - TIE)
     others = copies[neighbour] - (neighbour == row + rows.start)
     tie_weights = (count - np.bincount(row, others * ~tied)) / np.bincount(row, others * tied)

@@ -7,9 +7,8 @@ from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.metrics.contingency import Contingency
-from rai_tracker.metrics.contract import Measurement, clipped
+from rai_tracker.metrics.contract import CheckedMetric, Measurement, clipped
 from rai_tracker.metrics.groups import GroupMetric
-from rai_tracker.metrics.settings import CheckedMetric
 
 
 @dataclass(frozen=True, kw_only=True)

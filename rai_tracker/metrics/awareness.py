@@ -9,11 +9,10 @@ from scipy.sparse import csr_array, vstack
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.pair_scans import neighbour_weights
-from rai_tracker.kernels.rulers import Ruler, stripes
+from rai_tracker.kernels.pairwise import PairwiseDistances, stripes
 from rai_tracker.kernels.threads import in_order
-from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
-from rai_tracker.metrics.distance import sample_ruler
-from rai_tracker.metrics.settings import CheckedMetric
+from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Undefined, clipped
+from rai_tracker.metrics.pairs import sample_distances
 
 _STRIPE_ROWS = 96
 # Ties can give a point very many neighbours. Lists this many times their usual length are found again, not kept.
@@ -42,7 +41,7 @@ class FairnessThroughAwareness(CheckedMetric):
 class _Neighbourhoods:
     """Between the distinct points of the sample, as a table of categories may repeat each one thousands of times."""
 
-    ruler: Ruler
+    pairwise: PairwiseDistances
     point_of_row: np.ndarray
     copies: np.ndarray
     weights: csr_array
@@ -50,20 +49,20 @@ class _Neighbourhoods:
 
 
 def _neighbourhoods(dataset: Dataset, count: int) -> _Neighbourhoods:
-    ruler = dataset.derive(sample_ruler)
+    pairwise = dataset.derive(sample_distances)
     _, firsts, point_of_row, copies = np.unique(
-        ruler.points, axis=0, return_index=True, return_inverse=True, return_counts=True
+        pairwise.points, axis=0, return_index=True, return_inverse=True, return_counts=True
     )
-    ruler, tasks = ruler.take(firsts), stripes(0, len(firsts), _STRIPE_ROWS)
+    pairwise, tasks = pairwise.take(firsts), stripes(0, len(firsts), _STRIPE_ROWS)
 
     def find(rows: range) -> csr_array:
-        weights = neighbour_weights(ruler, copies, rows, count)
+        weights = neighbour_weights(pairwise, copies, rows, count)
         return weights if weights.nnz <= _LONGEST_KEPT * count * len(rows) else csr_array(weights.shape)
 
     parts = list(in_order(find, tasks))
     not_kept = [rows for rows, part in zip(tasks, parts, strict=True) if not part.nnz]
     return _Neighbourhoods(
-        ruler=ruler, point_of_row=point_of_row, copies=copies, weights=vstack(parts), not_kept=not_kept
+        pairwise=pairwise, point_of_row=point_of_row, copies=copies, weights=vstack(parts), not_kept=not_kept
     )
 
 
@@ -77,6 +76,6 @@ def _share_together(clustering: Clustering, count: int) -> float:
         return float((weights @ members).multiply(members[points]).sum() - with_themselves)
 
     def found_again(rows: range) -> float:
-        return together(neighbour_weights(near.ruler, near.copies, rows, count), rows.start)
+        return together(neighbour_weights(near.pairwise, near.copies, rows, count), rows.start)
 
     return (together(near.weights, 0) + sum(in_order(found_again, near.not_kept))) / (count * len(codes))

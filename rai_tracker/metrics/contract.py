@@ -1,14 +1,21 @@
 """What a metric is given, what it declares, and what it returns."""
 
+import re
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
 from enum import Enum, auto
-from typing import ClassVar
+from typing import Annotated, ClassVar, get_type_hints
 
 import numpy as np
+from pydantic import Field, TypeAdapter, ValidationError
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.errors import ConfigError
+
+Positive = Annotated[float, Field(gt=0, allow_inf_nan=False)]
+Fraction = Annotated[float, Field(gt=0, lt=1)]
+Several = Annotated[int, Field(ge=2)]
 
 
 class Need(Enum):
@@ -88,6 +95,29 @@ class Metric(ABC):
         return None
 
 
+@dataclass(frozen=True, kw_only=True)
+class CheckedMetric(Metric):
+    """Checks its settings against their types, with errors that name the config key."""
+
+    def __post_init__(self) -> None:
+        hints = get_type_hints(type(self), include_extras=True)
+        for setting, value in vars(self).items():
+            try:
+                TypeAdapter(hints[setting]).validate_python(value, strict=True)
+            except ValidationError as error:
+                name = re.sub(r"(?<!^)(?=[A-Z])", "_", type(self).__name__).lower()
+                allowed = error.errors()[0]["msg"].removeprefix("Input should be ")
+                raise ConfigError(f"metric.{name}.{setting} is {value!r}. Set it to {allowed}.") from None
+
+
 def clipped(value: float, score: float) -> Measurement:
     """A measurement in plain floats, with its score held within 0..1."""
     return Measurement(value=float(value), score=float(np.clip(score, 0, 1)))
+
+
+def neutral_codes(clustering: Clustering) -> np.ndarray:
+    """The codes by falling size, then first row, so that renaming clusters moves no random draw and breaks no tie."""
+    rows = len(clustering.codes)
+    first_rows = np.full(clustering.k, rows)
+    np.minimum.at(first_rows, clustering.codes, np.arange(rows))
+    return np.argsort(np.lexsort((first_rows, -clustering.sizes)))[clustering.codes]

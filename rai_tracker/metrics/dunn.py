@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.kernels.pair_scans import extremes
 from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
-from rai_tracker.metrics.distance import sample_ruler
+from rai_tracker.metrics.pairs import sample_distances
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,4 +27,4 @@ class Dunn(Metric):
 
 
 def _gap_and_diameter(clustering: Clustering) -> tuple[float, float]:
-    return extremes(clustering.dataset.derive(sample_ruler), clustering.sample.codes)
+    return extremes(clustering.dataset.derive(sample_distances), clustering.sample.codes)

@@ -10,8 +10,7 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.metrics.contingency import Contingency, contingency
-from rai_tracker.metrics.contract import Measurement, Need, Situation, Undefined, clipped
-from rai_tracker.metrics.settings import CheckedMetric
+from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Situation, Undefined, clipped
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -9,11 +9,18 @@ from scipy.special import expit
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels.cluster_means import cluster_means, rows_kept, sparse_rows_kept
-from rai_tracker.kernels.rulers import euclidean, stripes
+from rai_tracker.kernels.pairwise import euclidean, stripes
 from rai_tracker.kernels.threads import in_order
-from rai_tracker.metrics.contract import Measurement, Need, Situation, Undefined, clipped
-from rai_tracker.metrics.numbering import neutral_codes
-from rai_tracker.metrics.settings import CheckedMetric, Positive
+from rai_tracker.metrics.contract import (
+    CheckedMetric,
+    Measurement,
+    Need,
+    Positive,
+    Situation,
+    Undefined,
+    clipped,
+    neutral_codes,
+)
 
 _CENTRES_AT_ONCE = 512
 # Means that differ by less than this share of their clusters' spread differ by rounding alone.
@@ -106,11 +113,11 @@ def cluster_spread(clustering: Clustering) -> Spread:
 
 def _davies_bouldin(clustering: Clustering) -> float:
     spread = clustering.derive(cluster_spread)
-    ruler, radii = euclidean(spread.means), spread.radii
+    pairwise, radii = euclidean(spread.means), spread.radii
 
     def worst_ratios(rows: range) -> np.ndarray:
         gaps = np.empty((len(rows), len(radii)))
-        ruler.fill(gaps, rows.start, 0)
+        pairwise.fill(gaps, rows.start, 0)
         widths = radii[rows, None] + radii
         return np.max(widths / np.where(gaps > _SAME_MEAN * widths, gaps, np.inf), axis=1)
 

@@ -1,5 +1,6 @@
-"""The three metrics that share one pass over the pairs of rows."""
+"""The scoring distance between pairs of rows, and the three metrics that share one pass over them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +9,8 @@ from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.distance_tally import Band, Tally, likely_bands
 from rai_tracker.kernels.pair_pass import PairSums, pair_sums
-from rai_tracker.kernels.rulers import TIE, Ruler
-from rai_tracker.metrics.contract import Measurement, Metric, Need, Undefined, clipped
-from rai_tracker.metrics.distance import sample_ruler
-from rai_tracker.metrics.settings import CheckedMetric, Fraction
+from rai_tracker.kernels.pairwise import TIE, PairwiseDistances, cosine, euclidean, manhattan
+from rai_tracker.metrics.contract import CheckedMetric, Fraction, Measurement, Metric, Need, Undefined, clipped
 
 CLOSEST_SHARE = 0.03
 
@@ -93,12 +92,12 @@ class _Cut:
 
 
 def mean_distances(clustering: Clustering, closest_share: float) -> MeanDistances:
-    sample, ruler = clustering.sample, clustering.dataset.derive(sample_ruler)
+    sample, pairwise = clustering.sample, clustering.dataset.derive(sample_distances)
     cuts = clustering.dataset.derive(_known_cuts)
     if closest_share in cuts:
-        sums = pair_sums(ruler, sample.codes, cuts[closest_share].ties, tally_across=False)
+        sums = pair_sums(pairwise, sample.codes, cuts[closest_share].ties, tally_across=False)
     else:
-        sums, cuts[closest_share] = _sums_and_cut(ruler, sample.codes, closest_share)
+        sums, cuts[closest_share] = _sums_and_cut(pairwise, sample.codes, closest_share)
     cut, sizes = cuts[closest_share], sample.sizes[sample.codes]
     closer, tied = sums.within.split(cut.ties)
     return MeanDistances(
@@ -115,12 +114,35 @@ def _known_cuts(dataset: Dataset) -> dict[float, _Cut]:
     return {}
 
 
-def _sums_and_cut(ruler: Ruler, codes: np.ndarray, share: float) -> tuple[PairSums, _Cut]:
+def _sums_and_cut(pairwise: PairwiseDistances, codes: np.ndarray, share: float) -> tuple[PairSums, _Cut]:
     pairs = max(1, int(share * (len(codes) * (len(codes) - 1) // 2)))
-    for band in likely_bands(ruler, share):
-        sums = pair_sums(ruler, codes, band, tally_across=True)
+    for band in likely_bands(pairwise, share):
+        sums = pair_sums(pairwise, codes, band, tally_across=True)
         tally = Tally.joined([sums.within, sums.across])
         if ties := tally.ties_at(pairs, band):
             closer, tied = tally.split(ties)
             return sums, _Cut(pairs=pairs, ties=ties, tie_weight=(pairs - closer) / tied)
     raise Undefined("the distances overflow; scale the largest columns down")
+
+
+def sample_distances(dataset: Dataset) -> PairwiseDistances:
+    """Measures between the rows of `dataset.sample`. Call it through `dataset.derive`."""
+    if dataset.space.distance == "gower":
+        # The sum over columns rather than the mean: every metric is a ratio or a ranking of distances.
+        return manhattan(_gower_coordinates(dataset), cap=1.0)
+    measures: dict[str, Callable[[np.ndarray], PairwiseDistances]]
+    measures = {"euclidean": euclidean, "manhattan": manhattan, "cosine": cosine}
+    return measures[dataset.space.distance](dataset.sample.points)
+
+
+def _gower_coordinates(dataset: Dataset) -> np.ndarray:
+    """One per source column: a number over its range in the whole table, or a whole-numbered category code."""
+    points, lows, spans = dataset.sample.points, dataset.points.min(axis=0), np.ptp(dataset.points, axis=0)
+    columns: dict[str, np.ndarray] = {}
+    for index, axis in enumerate(dataset.axes):
+        if axis.kind in ("number", "date"):
+            columns[axis.column] = (points[:, index] - lows[index]) / (spans[index] or 1)
+        else:
+            code = np.rint(points[:, index] * axis.scale + axis.offset)
+            columns[axis.column] = columns.get(axis.column, 0) + code * (index + 1)
+    return np.column_stack(list(columns.values()))

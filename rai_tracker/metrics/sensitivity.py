@@ -7,9 +7,7 @@ from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import Clustering, scored_codes
 from rai_tracker.metrics.contingency import contingency
-from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
-from rai_tracker.metrics.numbering import neutral_codes
-from rai_tracker.metrics.settings import CheckedMetric, Fraction
+from rai_tracker.metrics.contract import CheckedMetric, Fraction, Measurement, Need, Undefined, clipped, neutral_codes
 
 
 @dataclass(frozen=True, kw_only=True)

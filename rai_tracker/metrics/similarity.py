@@ -13,9 +13,8 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.kernels.mismatches import mismatches
 from rai_tracker.kernels.pair_scans import similarity_sums
-from rai_tracker.kernels.rulers import Ruler, euclidean
+from rai_tracker.kernels.pairwise import PairwiseDistances, euclidean, mismatches
 from rai_tracker.metrics.contract import Measurement, Metric, Need, Situation, Undefined, clipped
 
 
@@ -97,17 +96,19 @@ class InterSensitiveSimilarity(_Similarity):
 class _Distinct:
     """The distinct rows of some columns. Those of sensitive columns are a handful."""
 
-    ruler: Ruler
+    pairwise: PairwiseDistances
     point_of_row: np.ndarray
 
     @staticmethod
-    def of(columns: Sequence[np.ndarray], rows: int, ruler: Callable[[np.ndarray], Ruler]) -> "_Distinct":
+    def of(
+        columns: Sequence[np.ndarray], rows: int, pairwise: Callable[[np.ndarray], PairwiseDistances]
+    ) -> "_Distinct":
         points = np.column_stack([np.empty((rows, 0)), *columns])
         distinct, point_of_row = np.unique(points, axis=0, return_inverse=True)
-        return _Distinct(ruler(distinct), point_of_row)
+        return _Distinct(pairwise(distinct), point_of_row)
 
     def sums(self, codes: np.ndarray, scale: float, slope: float) -> np.ndarray:
-        return similarity_sums(self.ruler, self.point_of_row, codes, scale, slope)
+        return similarity_sums(self.pairwise, self.point_of_row, codes, scale, slope)
 
 
 @dataclass(frozen=True, eq=False)
@@ -118,7 +119,7 @@ class _Side:
     categories: _Distinct
 
     def sums(self, codes: np.ndarray) -> np.ndarray:
-        numbers, categories = self.numbers.ruler.points.shape[1], self.categories.ruler.points.shape[1]
+        numbers, categories = self.numbers.pairwise.points.shape[1], self.categories.pairwise.points.shape[1]
         sums = np.zeros(codes.max() + 1)
         if numbers:
             sums += numbers * self.numbers.sums(codes, scale=1.0, slope=0.0)

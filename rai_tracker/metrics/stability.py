@@ -7,8 +7,7 @@ from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.metrics.contingency import jaccard_overlaps
-from rai_tracker.metrics.contract import Measurement, Need, Undefined, clipped
-from rai_tracker.metrics.settings import CheckedMetric
+from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Undefined, clipped
 
 
 @dataclass(frozen=True, kw_only=True)

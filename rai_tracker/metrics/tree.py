@@ -8,9 +8,16 @@ from pydantic import NonNegativeInt, PositiveInt
 from sklearn.model_selection import train_test_split
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.metrics.contract import Measurement, Undefined, clipped
-from rai_tracker.metrics.numbering import neutral_codes
-from rai_tracker.metrics.settings import CheckedMetric, Fraction, Positive, Several
+from rai_tracker.metrics.contract import (
+    CheckedMetric,
+    Fraction,
+    Measurement,
+    Positive,
+    Several,
+    Undefined,
+    clipped,
+    neutral_codes,
+)
 from rai_tracker.metrics.tree_growth import Growth, grow
 
 

@@ -1,15 +1,13 @@
 """One best-first tree, read as every smaller one: the tree of L leaves is its first 2L - 1 nodes."""
 
+import warnings
 from dataclasses import dataclass
-from itertools import islice
 
 import numpy as np
+from sklearn.tree import DecisionTreeClassifier
 
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.kernels.gini_splits import SortedAxes, sorted_axes
-from rai_tracker.kernels.sparse import typical_row
 from rai_tracker.metrics.contract import Tree, Undefined
-from rai_tracker.metrics.tree_nodes import Grower
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -56,17 +54,21 @@ def grow(
     seed: int,
 ) -> Growth:
     """The classes past `most_classes` are learned as one."""
-    grower = Grower(*dataset.derive(_single_precision), np.minimum(classes, most_classes - 1).astype(np.uint32), seed)
-    nodes = [grower.root(train, test)]
-    splits = list(islice(grower.splits(nodes[0]), leaves - 1))
-    nodes += [child for _, *children in splits for child in children]
-    parents, axes = (np.array([getattr(parent, name) for parent, *_ in splits], int) for name in ("number", "axis"))
-    predicted, rows = np.array([node.counts.argmax() for node in nodes]), np.array([len(node.train) for node in nodes])
+    points, is_trained = dataset.derive(_single_precision), np.bincount(train, minlength=len(classes))
+    model = DecisionTreeClassifier(max_leaf_nodes=leaves, random_state=seed)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # That so many classes look like a regression.
+        # Weights of 0 hold rows out without a copy of the others.
+        tree = model.fit(points, np.minimum(classes, most_classes - 1), sample_weight=is_trained).tree_
+    parents = np.flatnonzero(tree.children_left > 0)
+    parents = parents[np.argsort(tree.children_left[parents])]
+    axes, rows = tree.feature[parents], tree.n_node_samples
+    predicted = model.classes_[tree.value[:, 0].argmax(axis=1)]
 
     def over_leaves(by_node: np.ndarray) -> np.ndarray:
         return np.cumsum(np.r_[by_node[0], by_node[1::2] + by_node[2::2] - by_node[parents]])
 
-    hits = np.array([np.count_nonzero(classes[node.test] == own) for node, own in zip(nodes, predicted, strict=True)])
+    visitors, nodes = model.decision_path(points[test]).nonzero()
+    hits = np.bincount(nodes, classes[test][visitors] == predicted[nodes], tree.node_count)
     class_sizes = np.bincount(classes[test], minlength=predicted.max() + 1)
     is_new_feature = np.zeros(len(parents) + 1, dtype=int)
     is_new_feature[np.unique(axes, return_index=True)[1] + 1] = 1
@@ -74,10 +76,10 @@ def grow(
     return Growth(
         parents=parents,
         axes=axes,
-        thresholds=np.array([parent.threshold for parent, *_ in splits]),
+        thresholds=tree.threshold[parents],
         predicted=predicted,
         rows=rows,
-        depth=np.maximum.accumulate([node.depth for node in nodes[::2]]),
+        depth=np.maximum.accumulate(tree.compute_node_depths()[::2] - 1),
         features=np.cumsum(is_new_feature),
         path=np.cumsum(rows)[::2] / len(train),
         accuracy=over_leaves(hits) / len(test),
@@ -86,10 +88,10 @@ def grow(
     )
 
 
-def _single_precision(dataset: Dataset) -> tuple[np.ndarray, SortedAxes]:
+def _single_precision(dataset: Dataset) -> np.ndarray:
     """As scikit-learn's trees read the points."""
     with np.errstate(over="ignore"):
         points = dataset.points.astype(np.float32, order="F")
     if not np.isfinite(points).all():
         raise Undefined("a value is too large for a tree; scale the largest columns down")
-    return points, sorted_axes(points, typical_row(points)[0])
+    return points

@@ -35,3 +35,9 @@ def test_other_settings_are_left_to_scikit_learn(unusual):
     rows = Rows.of(np.random.default_rng(0).normal(size=(50, 2)))
     assert hdbscan_labels(HDBSCAN(algorithm="brute", copy=True), rows) is not None
     assert hdbscan_labels(HDBSCAN(**{"algorithm": "brute", "copy": True, **unusual}), rows) is None
+
+
+def test_without_scikit_learns_private_functions_it_does_the_fit_itself(monkeypatch):
+    monkeypatch.delattr("sklearn.cluster._hdbscan.hdbscan._process_mst")
+    rows = Rows.of(np.random.default_rng(0).normal(size=(50, 2)))
+    assert hdbscan_labels(HDBSCAN(algorithm="brute", copy=True), rows) is None

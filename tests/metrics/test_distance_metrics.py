@@ -82,9 +82,9 @@ def test_another_share_and_a_missed_band(monkeypatch):
 def test_the_three_core_metrics_share_one_pass_and_the_cut_is_searched_once(monkeypatch):
     searches, real = [], pairs.pair_sums
 
-    def counted(ruler, codes, band, tally_across):
+    def counted(pairwise, codes, band, tally_across):
         searches.append(tally_across)
-        return real(ruler, codes, band, tally_across)
+        return real(pairwise, codes, band, tally_across)
 
     monkeypatch.setattr(pairs, "pair_sums", counted)
     first = clustering_of(*people())

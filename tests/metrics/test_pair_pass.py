@@ -10,7 +10,7 @@ from scipy.spatial.distance import cdist, pdist
 from rai_tracker.data.settings import Space
 from rai_tracker.kernels.distance_tally import Band, Tally, likely_bands
 from rai_tracker.kernels.pair_pass import pair_sums
-from rai_tracker.kernels.rulers import cosine, euclidean
+from rai_tracker.kernels.pairwise import cosine, euclidean
 from tests.metrics.configured import NAMES, clustering_of, metric, people
 
 # Clusters that end before, on and after the edges of stripes and tiles.

@@ -101,8 +101,8 @@ def test_the_tree_names_clusters_as_users_see_them(noise):
     assert np.array_equal(predictions(tree, clustering.points), labels)
 
 
-@pytest.mark.parametrize("seed", range(40))
-def test_every_node_is_scikit_learns_also_among_ties(seed):
+@pytest.mark.parametrize("seed", range(12))
+def test_the_tree_is_the_one_fitted_to_the_training_rows_alone_also_among_ties(seed):
     rng = np.random.default_rng(seed)
     points = mixed_points(rng, rng.integers(20, 400), numbers=1 + seed % 4, categories=seed % 3)
     nearly_equal = rng.integers(-4, 5, size=points.shape) * 6e-8

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from sklearn.metrics import pairwise_distances
 
-from rai_tracker.kernels.cross_distances import cross_distances
+from rai_tracker.kernels.pairwise import cross_distances
 
 COMPILED_METRICS = ("euclidean", "manhattan")
 _STRIP_ROWS = 256

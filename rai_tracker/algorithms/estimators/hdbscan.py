@@ -4,7 +4,6 @@ from typing import Any
 
 import numpy as np
 from sklearn.cluster import HDBSCAN
-from sklearn.cluster._hdbscan.hdbscan import MST_edge_dtype, _process_mst, tree_to_labels
 from sklearn.metrics import euclidean_distances
 
 from rai_tracker.algorithms.rows import Rows
@@ -17,6 +16,10 @@ _LARGEST_COORDINATE = 1e100
 def hdbscan_labels(estimator: Any, rows: Rows) -> np.ndarray | None:
     """None leaves the fit to the estimator. Stored configs name scikit-learn's class, so this is no subclass."""
     if type(estimator) is not HDBSCAN or estimator.metric_params or estimator.n_jobs is not None:
+        return None
+    try:
+        from sklearn.cluster._hdbscan.hdbscan import MST_edge_dtype, _process_mst, tree_to_labels
+    except ImportError:  # These are private, and may move in any release.
         return None
     estimator._validate_params()
     neighbours = estimator.min_samples or estimator.min_cluster_size

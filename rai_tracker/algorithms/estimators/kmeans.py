@@ -34,19 +34,17 @@ class BoundedKMeans(KMeans):
 
     def _fit_compiled(self, rows: Rows) -> bool:
         usual = isinstance(self.init, str) and (self.init, self.algorithm) == ("k-means++", "lloyd")
-        if not usual or self.verbose or self.n_clusters > len(rows) or rows.sparse is None:
+        if not usual or self.verbose or self.n_clusters > len(rows):
             return False
         generator = check_random_state(self.random_state)
         state = generator.get_state()
         try:
             runs = 1 if self.n_init == "auto" else self.n_init
-            best = Steps(rows, rows.origin, rows.sparse, rows.table.rough).best_run(
-                self.n_clusters, runs, self.max_iter, self.tol, generator
-            )
+            best = Steps(rows).best_run(self.n_clusters, runs, self.max_iter, self.tol, generator)
         except LeftToScikitLearn:
             generator.set_state(state)
             return False
-        self.labels_, self.cluster_centers_, self.inertia_, self.n_iter_, _ = best
+        self.labels_, self.cluster_centers_, self.inertia_, self.n_iter_ = best
         # The inherited methods read these.
         self.n_features_in_, self._n_features_out, self._n_threads = rows.width, self.n_clusters, 1
         return True

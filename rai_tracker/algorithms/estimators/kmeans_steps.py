@@ -7,7 +7,7 @@ from sklearn.cluster import KMeans
 
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels import lloyd
-from rai_tracker.kernels.sparse import Rough, SparseRows, aligned_zeros, padded, table_of
+from rai_tracker.kernels.sparse import aligned_zeros, padded, table_of
 from rai_tracker.kernels.vector_steps import ROUGH_LANES
 
 _RUNS_SEEDED_TOGETHER = 3
@@ -21,8 +21,6 @@ class Run(NamedTuple):
     centres: np.ndarray
     inertia: float
     iterations: int
-    earlier_centres: np.ndarray
-    """Before their last move."""
 
 
 class LeftToScikitLearn(Exception):
@@ -30,10 +28,12 @@ class LeftToScikitLearn(Exception):
 
 
 class Steps:
-    """Those of one fit. `sparse` holds the rows, measured from `origin`."""
+    """Those of one fit."""
 
-    def __init__(self, rows: Rows, origin: np.ndarray, sparse: SparseRows, rough: Rough) -> None:
-        self.rows, self.origin, self.sparse, self._rough = rows, origin, sparse, rough
+    def __init__(self, rows: Rows) -> None:
+        if rows.sparse is None:
+            raise LeftToScikitLearn
+        self.rows, self.origin, self.sparse = rows, rows.origin, rows.sparse
         self.tie = _ROUNDING * self.sparse.norms.max()
         if not 0 < self.tie < _LARGEST_TIE:
             raise LeftToScikitLearn
@@ -66,7 +66,7 @@ class Steps:
         products, running = np.empty((rows, drawn.size)), np.empty(rows)
         for cluster in range(count):
             table, potentials = self._table(drawn.ravel()), np.zeros(drawn.size)
-            lloyd.try_seeds(self.sparse, self._packed_table(table), closest, products, potentials)
+            lloyd.try_seeds(self.sparse, table, closest, products, potentials)
             for run, tried in enumerate(potentials.reshape(drawn.shape)[:, :tries]):
                 first, best = run * drawn.shape[1], tried.argmin()
                 rivals = table[:-1, first + np.flatnonzero(tried <= tried[best] + rows * self.tie)]
@@ -83,7 +83,7 @@ class Steps:
     def _iterate(self, seeds: np.ndarray, max_iter: int, tol: float) -> Run:
         rows, count, table = len(self.rows), len(seeds), self._table(seeds)
         # Every row starts outside the clusters, and in doubt.
-        labels, sums = np.full(rows, count, dtype=np.uint32), np.zeros((count, len(self._packed_table(table))))
+        labels, sums = np.full(rows, count, dtype=np.uint32), np.zeros((count, len(table)))
         expiry, travel = np.zeros(rows), np.zeros(count + 1)
         scratch = np.empty(rows, dtype=np.uint32)
 
@@ -91,9 +91,9 @@ class Steps:
         rough_table[-1] = lloyd.ROUGH_FAR
 
         def relabel() -> int:
-            packed, (values, longest, entries) = self._packed_table(table), self._rough
-            rough = values, rough_table, lloyd.roughen(packed, count, longest, entries, rough_table)
-            moves = lloyd.relabel(self.sparse, packed, *rough, labels, sums, expiry, travel, scratch, self.tie)
+            values, longest, entries = self.rows.table.rough
+            rough = values, rough_table, lloyd.roughen(table, count, longest, entries, rough_table)
+            moves = lloyd.relabel(self.sparse, table, *rough, labels, sums, expiry, travel, scratch, self.tie)
             if moves < 0:
                 raise LeftToScikitLearn
             return moves
@@ -103,12 +103,11 @@ class Steps:
         except LeftToScikitLearn:
             labels[:], expiry[:] = self._tied_labels(seeds), 0
             lloyd.sum_clusters(self.sparse, labels, sums)
-        squares, mean = self.sparse.norms.sum(), self._plain_sums(sums)[:, :-1].sum(axis=0) / rows
+        squares, mean = self.sparse.norms.sum(), sums[:, :-1].sum(axis=0) / rows
         tolerance = tol * (squares / rows - mean @ mean) / len(mean)
         iterations = 1
         while True:
-            earlier = table.copy()
-            shift = lloyd.move_centres(self._plain_sums(sums), table, travel)
+            shift = lloyd.move_centres(sums, table, travel)
             if shift < 0:
                 raise LeftToScikitLearn
             moves = relabel()
@@ -117,17 +116,9 @@ class Steps:
             iterations += 1
             if not moves:
                 break
-        inertia = max(0.0, float(squares + np.vdot(self._plain_sums(sums).T, table[:, :count])))
-        centres, earlier = (np.ascontiguousarray(self.origin - form[:-1, :count].T / 2) for form in (table, earlier))
-        return Run(labels.astype(np.int32), centres, inertia, iterations, earlier)
-
-    def _packed_table(self, table: np.ndarray) -> np.ndarray:
-        """On the axes of `sparse`, which a subclass may add to."""
-        return table
-
-    def _plain_sums(self, sums: np.ndarray) -> np.ndarray:
-        """Sums of `sparse`, on the axes of the rows."""
-        return sums
+        inertia = max(0.0, float(squares + np.vdot(sums.T, table[:, :count])))
+        centres = np.ascontiguousarray(self.origin - table[:-1, :count].T / 2)
+        return Run(labels.astype(np.int32), centres, inertia, iterations)
 
     def _tied_labels(self, seeds: np.ndarray) -> np.ndarray:
         """The first labels, in scikit-learn's arithmetic. Seeds are rows, so whole numbers often lie between two."""

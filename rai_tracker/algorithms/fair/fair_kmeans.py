@@ -9,10 +9,10 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
+from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fair.fair_assignment import FairAssignment
 from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share, group_codes, group_columns
 from rai_tracker.algorithms.fair.share_bounds import ShareBounds
-from rai_tracker.algorithms.fair.shifted_kmeans import shifted_centres
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.errors import DataError
 from rai_tracker.kernels.threads import serial_libraries
@@ -150,8 +150,8 @@ class FairKMeans(ClusterMixin, BaseEstimator):
         rows = random.permutation(len(points))[: max(SEEDING_ROWS, 10 * self.n_clusters)]
         points, cells = points[rows], cells[rows]
         means = pd.DataFrame(points).groupby(cells).transform("mean").to_numpy()
-        shifts = np.multiply(means, -self.balance, order="C")
-        return shifted_centres(points, shifts, cells, self.n_clusters, self.n_init, random)
+        seeding = BoundedKMeans(self.n_clusters, n_init=self.n_init, max_iter=30, random_state=random)
+        return seeding.fit(points - self.balance * means).cluster_centers_
 
 
 def _squared_distances(points: np.ndarray, centres: np.ndarray, norms: np.ndarray | None = None) -> np.ndarray:

@@ -7,11 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 from scipy.sparse import csr_array
-from scipy.sparse.csgraph import connected_components
+from scipy.sparse.csgraph import connected_components, dijkstra
 from sklearn.decomposition import PCA
 from sklearn.neighbors import NearestNeighbors
-
-from rai_tracker.kernels.graph_depths import least_depths
 
 TESTED_ROWS = 3_000
 MOST_AXES = 40
@@ -109,7 +107,7 @@ class Terrain:
     def _fewest_links_within(self, rows: np.ndarray, other: np.ndarray) -> float:
         """Across cuts that follow the border, at even depths into the cluster. A straight one may run along a bend."""
         ranks = (len(rows) * np.array(_CUT_DEPTHS)).astype(int)
-        depths = least_depths(self._graph, other, rows, int(ranks.max()) + 1)
+        depths = dijkstra(self._graph, indices=other, min_only=True)[rows]
         limits = np.sort(depths)[ranks]
         cuts = [
             self._links_between(rows[depths < limit], rows[depths >= limit]) for limit in limits if limit < math.inf

@@ -13,10 +13,8 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.fair_reference import ADULT_FEATURES, balance, exact_assignment_cost, excess_rows, standardised
 from rai_tracker.algorithms.fair.fair_kmeans import FairKMeans
-from rai_tracker.algorithms.fair.shifted_kmeans import shifted_centres
 from rai_tracker.errors import ConfigError, DataError
 from rai_tracker.kernels.priced_assignment import soft_assign, transport
-from tests.algorithms.catalogue import mixed_points
 from tests.shared_data import SHARED_DATA, needs_shared
 
 pytestmark = pytest.mark.filterwarnings("ignore:balance=.*rounding", "ignore:Number of distinct clusters")
@@ -155,19 +153,3 @@ def test_the_thread_count_moves_nothing():
         with threadpool_limits(threads):
             centres.append(FairKMeans(5, random_state=0).fit(points, sensitive_features=groups).cluster_centers_)
     assert_array_equal(*centres)
-
-
-@pytest.mark.parametrize("seed", range(24))
-def test_the_seeds_are_scikit_learns_to_the_last_bit(seed, monkeypatch):
-    rng, count = np.random.default_rng(seed), 2 + seed % 9
-    points, cells = mixed_points(rng, 600, categories=seed % 4), 2 * rng.integers(1 + seed % 5, size=600)
-    points = points.round() if seed % 3 == 0 else points
-    shifts = rng.normal(scale=0.3, size=(10, points.shape[1]))[cells] * (seed % 6 > 0)
-    ours, theirs, rounds = np.random.RandomState(seed), np.random.RandomState(seed), []
-    fit = KMeans.fit
-    with threadpool_limits(1):
-        reference = KMeans(count, n_init=3, max_iter=30, random_state=theirs).fit(points + shifts)
-        monkeypatch.setattr(KMeans, "fit", lambda self, X: rounds.append(self.max_iter) or fit(self, X))
-        assert_array_equal(shifted_centres(points, shifts, cells, count, 3, ours), reference.cluster_centers_)
-    assert ours.uniform() == theirs.uniform()
-    assert rounds == [1] or seed % 3 == 0  # Only ties may hand the whole fit over.

@@ -3,17 +3,13 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.sparse import csr_array
-from scipy.sparse.csgraph import dijkstra
 from sklearn.datasets import make_moons
 from sklearn.metrics import adjusted_rand_score
-from sklearn.neighbors import kneighbors_graph
 
 from rai_tracker.algorithms.natural.estimator import NaturalSegments
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 from rai_tracker.evaluation.limits import Limits
-from rai_tracker.kernels.graph_depths import least_depths
 from rai_tracker.pipeline.natural import with_natural_segments
 from tests.algorithms.natural.tables import planted, population
 
@@ -80,18 +76,3 @@ def test_bent_segments_are_found_and_place_new_rows():
     model = NaturalSegments(random_state=0).fit(points[:600])
     assert np.array_equal(model.labels_, model.predict(points[:600]))
     assert adjusted_rand_score(truth[600:], model.predict(points[600:])) > 0.97
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_the_least_depths_equal_those_of_a_whole_search(seed):
-    rng = np.random.default_rng(seed)
-    links = kneighbors_graph(rng.normal(size=(300, 2)), 2 + seed % 5, mode="distance")  # Few leave islands.
-    graph, count = csr_array(links.maximum(links.T)), int(rng.integers(1, 200))
-    sources, targets = np.split(rng.permutation(300)[:240], [1 + seed])
-    found, whole = (
-        least_depths(graph, sources, targets, count),
-        dijkstra(graph, indices=sources, min_only=True)[targets],
-    )
-    nearest = np.argsort(whole)[:count]
-    assert found[nearest].tolist() == whole[nearest].tolist()
-    assert (found >= whole).all()

@@ -21,10 +21,11 @@ _CANCELLED = 1e-4
 # Parallel rows, once normalised, differ by rounding alone.
 _PARALLEL = 1e-28
 _FEW_AXES = 32
+_CROSS_TILE = 128
 
 
 @dataclass(frozen=True, eq=False)
-class Ruler(ABC):
+class PairwiseDistances(ABC):
     points: np.ndarray
 
     def __len__(self) -> int:
@@ -51,7 +52,7 @@ class Ruler(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class ProductRuler(Ruler):
+class ProductDistances(PairwiseDistances):
     """Euclidean distance, or half its square, which between unit vectors is the cosine distance.
 
     A matrix product gives most distances to 11 digits or more. The others, duplicates among them, are redone directly.
@@ -71,8 +72,8 @@ class ProductRuler(Ruler):
 
 
 @dataclass(frozen=True, eq=False)
-class SparseRuler(Ruler):
-    """The Euclidean distances of `ProductRuler`, from products that skip the zeros."""
+class SparseDistances(PairwiseDistances):
+    """The Euclidean distances of `ProductDistances`, from products that skip the zeros."""
 
     @cached_property
     def _sparse(self) -> SparseRows:
@@ -94,7 +95,7 @@ class SparseRuler(Ruler):
 
 
 @dataclass(frozen=True, eq=False)
-class SumRuler(Ruler):
+class ManhattanDistances(PairwiseDistances):
     """Manhattan distance with each axis adding at most `cap`. A cap of 1 counts mismatches of category codes."""
 
     cap: float = np.inf
@@ -104,22 +105,41 @@ class SumRuler(Ruler):
         _capped_sums(tile, self.points[row : row + tile.shape[0]], by_axis, self.cap)
 
 
-def euclidean(points: np.ndarray) -> Ruler:
+@dataclass(frozen=True, eq=False)
+class MismatchCounts(PairwiseDistances):
+    """The number of categories in which two rows differ."""
+
+    def fill(self, tile: np.ndarray, row: int, column: int) -> None:
+        by_axis = self.points[column : column + tile.shape[1]].T.copy()
+        _count_mismatches(
+            tile, self.points[row : row + tile.shape[0]], by_axis, np.empty(tile.shape[1], self.points.dtype)
+        )
+
+
+def euclidean(points: np.ndarray) -> PairwiseDistances:
     # Any origin amid the rows keeps the products accurate, and a median is not dragged away by an outlier.
     origin = np.median(points[:: 1 + len(points) // 256], axis=0)
     moved = np.ascontiguousarray(points - origin)
-    return SparseRuler(moved) if typical_row(moved)[1] <= max(_FEW_AXES, len(origin) / 3) else ProductRuler(moved)
+    return (
+        SparseDistances(moved) if typical_row(moved)[1] <= max(_FEW_AXES, len(origin) / 3) else ProductDistances(moved)
+    )
 
 
-def cosine(points: np.ndarray) -> Ruler:
+def cosine(points: np.ndarray) -> PairwiseDistances:
     """A row of zeros has no direction: it is at 0 from its like and at 1 from every other row."""
     lengths = np.linalg.norm(points, axis=1, keepdims=True)
     directions = np.hstack([points / np.where(lengths > 0, lengths, 1), lengths == 0])
-    return ProductRuler(np.ascontiguousarray(directions), cosine=True)
+    return ProductDistances(np.ascontiguousarray(directions), cosine=True)
 
 
-def manhattan(points: np.ndarray, cap: float = np.inf) -> Ruler:
-    return SumRuler(np.ascontiguousarray(points, dtype=np.float64), cap)
+def manhattan(points: np.ndarray, cap: float = np.inf) -> PairwiseDistances:
+    return ManhattanDistances(np.ascontiguousarray(points, dtype=np.float64), cap)
+
+
+def mismatches(codes: np.ndarray) -> PairwiseDistances:
+    """Of codes from 0 up. They are kept in short integers, so that one instruction compares many."""
+    kind = np.min_scalar_type(max(int(codes.max(initial=0)), codes.shape[1], 2**8))
+    return MismatchCounts(np.ascontiguousarray(codes, dtype=kind))
 
 
 def stripes(start: int, stop: int, height: int = TILE_ROWS) -> list[range]:
@@ -199,3 +219,52 @@ def _capped_sums(tile: np.ndarray, left: np.ndarray, right_by_axis: np.ndarray, 
             for j in range(tile.shape[1]):
                 gap = abs(own - right_by_axis[axis, j])
                 tile[i, j] += gap if gap < cap else cap
+
+
+@njit(cache=True, nogil=True)
+def _count_mismatches(tile: np.ndarray, left: np.ndarray, right_by_axis: np.ndarray, counts: np.ndarray) -> None:
+    for i in range(tile.shape[0]):
+        for j in range(len(counts)):
+            counts[j] = 0
+        for axis in range(left.shape[1]):
+            own = left[i, axis]
+            for j in range(len(counts)):
+                counts[j] += own != right_by_axis[axis, j]
+        for j in range(len(counts)):
+            tile[i, j] = counts[j]
+
+
+@njit(cache=True)
+def cross_distances(first: np.ndarray, second: np.ndarray, manhattan: bool) -> np.ndarray:
+    """The Euclidean or Manhattan distance from each row of `first` to each row of `second`.
+
+    The sums run in SciPy's order, so that ties fall as they do there. A transposed tile of `second` stays in cache,
+    and lets vector instructions work on several pairs at once.
+    """
+    axes = first.shape[1]
+    padded = (axes + 3) // 4 * 4
+    distances = np.empty((len(first), len(second)))
+    tile, point, sums = np.zeros((padded, _CROSS_TILE)), np.zeros(padded), np.zeros(_CROSS_TILE)
+    for start in range(0, len(second), _CROSS_TILE):
+        width = min(_CROSS_TILE, len(second) - start)
+        for column in range(width):
+            for axis in range(axes):
+                tile[axis, column] = second[start + column, axis]
+        for row in range(len(first)):
+            for axis in range(axes):
+                point[axis] = first[row, axis]
+            for column in range(_CROSS_TILE):
+                sums[column] = 0.0
+            for axis in range(0, padded, 4):
+                w, x, y, z = point[axis], point[axis + 1], point[axis + 2], point[axis + 3]
+                for column in range(width):
+                    a, b = w - tile[axis, column], x - tile[axis + 1, column]
+                    c, d = y - tile[axis + 2, column], z - tile[axis + 3, column]
+                    if manhattan:
+                        sums[column] = sums[column] + abs(a) + abs(b) + abs(c) + abs(d)
+                    else:
+                        sums[column] = sums[column] + a * a + b * b + c * c + d * d
+            found = distances[row, start:]
+            for column in range(width):
+                found[column] = sums[column] if manhattan else np.sqrt(sums[column])
+    return distances
