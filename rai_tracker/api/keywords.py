@@ -1,7 +1,6 @@
 """Gives a Python function the declared settings of its command as real, documented keywords."""
 
 import inspect
-import warnings
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from os import PathLike
@@ -12,6 +11,7 @@ from rai_tracker.api.sensitive_values import with_sensitive_values
 from rai_tracker.config.options import KEYS, OPTIONS, Option
 from rai_tracker.data.columns.given import holds_values
 from rai_tracker.data.files.sources import rereadable
+from rai_tracker.errors import ConfigError
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SINGULAR = {"algorithm": "algorithms", "feature": "features", "param": "params"}
@@ -22,12 +22,12 @@ def with_settings(function: F) -> F:
     """For a function that is named after its command and takes `**options`."""
     name, signature = function.__name__, inspect.signature(function)
     declared = [option for option in OPTIONS if name in option.functions and option.keyword not in signature.parameters]
-    ignored = set(KEYS) - {option.keyword for option in declared} - set(signature.parameters)
+    foreign = set(KEYS) - {option.keyword for option in declared} - set(signature.parameters)
 
     @wraps(function)
     def call(*arguments: Any, **given: Any) -> Any:
-        for keyword in sorted(ignored.intersection(given)):
-            warnings.warn(f"{name}() has no use for {keyword}=, and ignores it.", stacklevel=2)
+        if keyword := min(foreign.intersection(given), default=None):
+            raise ConfigError(f"{name}() has no use for {keyword}=. Leave it out.")
         return function(*arguments, **given)
 
     *own, _options = signature.parameters.values()

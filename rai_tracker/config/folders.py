@@ -12,6 +12,7 @@ _PACKAGE = Path(__file__).resolve().parents[1]
 _HOME = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent
 PACKAGED_CONF = _HOME / "conf"
 PACKAGED_PRESETS = _HOME / "sweeps"
+PRESET_GROUPS = ("sweeps", "experiment")
 _SUBFOLDERS = ("algorithm", "metric", "objective", "sampler", "scoring", "sweeps")
 
 
@@ -37,6 +38,12 @@ def yaml_files(folder: Path) -> list[Path]:
 
 def options_of(group: str, folders: Iterable[Path]) -> list[str]:
     return sorted({file.stem for folder in folders for file in yaml_files(folder / group)})
+
+
+def presets_in(folders: list[Path]) -> list[Path]:
+    """The packaged ones first. Of two with one name, the later one is meant."""
+    places = [PACKAGED_PRESETS, *(folder / group for group in PRESET_GROUPS for folder in reversed(folders))]
+    return [file for place in places for file in yaml_files(place)]
 
 
 def write_editable_copy(target: Path) -> list[Path]:

@@ -2,19 +2,17 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from functools import reduce
-from logging import getLogger
 from operator import getitem
 from typing import Any
 
 from omegaconf import Container, OmegaConf
-from omegaconf.errors import GrammarParseError, InterpolationKeyError, OmegaConfBaseException
+from omegaconf.errors import InterpolationKeyError, OmegaConfBaseException
 
-from rai_tracker.config.isolation import own_resolvers
-from rai_tracker.errors import ConfigError, keep_secret
+from rai_tracker.config.hydra_calls import own_resolvers
+from rai_tracker.errors import ConfigError, keep_secret, without_secrets
 
-logger = getLogger(__name__)
 Place = tuple[Any, ...]
 """The keys and list positions that lead to a value."""
 
@@ -46,7 +44,7 @@ def plain_values(config: Any, *, keep_unknown: bool = False) -> Any:
         except OmegaConfBaseException as error:
             if keep_unknown and isinstance(error, InterpolationKeyError):
                 return text
-            raise _unresolvable(place, text, error) from None
+            raise _unresolvable(error) from None
 
     with own_resolvers():
         values = _with_texts(unresolved, value_of)
@@ -54,39 +52,16 @@ def plain_values(config: Any, *, keep_unknown: bool = False) -> Any:
     return values
 
 
-def resolved(config: dict[str, Any], typed: Collection[str] = ()) -> dict[str, Any]:
-    """Under the `typed` keys, text that is no interpolation of ours stays as it is: it may be a column or a path."""
+def resolved(config: dict[str, Any]) -> dict[str, Any]:
     if not any("${" in text for text in _texts(config)):
         return config
-
-    def is_typed(place: Place) -> bool:
-        return any(".".join(map(str, place[:depth])) in typed for depth in range(1, len(place) + 1))
-
-    def well_formed(place: Place, text: str) -> str:
-        try:
-            if "${" in text:
-                OmegaConf.create([text])
-        except GrammarParseError as error:
-            if not is_typed(place):
-                raise _unresolvable(place, text, error) from None
-            return str(literal(text))
-        return text
-
-    def value_of(place: Place, text: str) -> Any:
-        try:
-            return _value_at(tree, place) if "${" in text else text
-        except OmegaConfBaseException as error:
-            if not (isinstance(error, InterpolationKeyError) and is_typed(place)):
-                raise _unresolvable(place, text, error) from None
-        if place[0] != "data":  # There, the reader says so if there is no such column or file.
-            logger.warning("%s is taken as typed, as %s names no setting.", ".".join(map(str, place)), text)
-        return text
-
-    with own_resolvers():
-        tree = OmegaConf.create(_with_texts(config, well_formed), flags={"allow_objects": True})
-        values: dict[str, Any] = _with_texts(config, value_of)
+    try:
+        with own_resolvers():
+            values: Any = OmegaConf.to_container(OmegaConf.create(config, flags={"allow_objects": True}), resolve=True)
+    except OmegaConfBaseException as error:
+        raise _unresolvable(error) from None
     _keep_secrets(config, values)
-    return values
+    return dict(values)
 
 
 def _value_at(tree: Any, place: Place) -> Any:
@@ -94,14 +69,14 @@ def _value_at(tree: Any, place: Place) -> Any:
     return OmegaConf.to_container(value, resolve=True) if isinstance(value, Container) else value
 
 
-def _unresolvable(place: Place, text: str, error: Exception) -> ConfigError:
+def _unresolvable(error: OmegaConfBaseException) -> ConfigError:
     hint = (
         "${hydra:...} exists only inside a Hydra application; the working folder is ${oc.env:PWD}"
         if "HydraConfig was not set" in str(error)
         else r"To mean the text itself, write \${"
     )
     reason = str(error).splitlines()[0].rstrip(".")
-    return ConfigError(f"{'.'.join(map(str, place))} is {text!r}, which cannot be resolved: {reason}. {hint}.")
+    return ConfigError(without_secrets(f"{error.full_key} cannot be resolved: {reason}. {hint}."))
 
 
 def _keep_secrets(unresolved: Any, values: Mapping[str, Any]) -> None:

@@ -4,21 +4,16 @@ import copy
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from logging import getLogger
 from typing import Any
 
 from hydra.core.override_parser import types
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.errors import HydraException
 
+from rai_tracker.config.hydra_calls import parsed
 from rai_tracker.config.interpolation import literal
-from rai_tracker.config.isolation import own_hydra
 from rai_tracker.config.options import DECLARED
 from rai_tracker.config.validation import unknown_key
 from rai_tracker.errors import ConfigError, without_secrets
 from rai_tracker.setting import split_pair
-
-logger = getLogger(__name__)
 
 # Users choose the keys of these mappings, so adding one needs no `+`.
 _MAPPINGS = ("objective.", *(f"{o.key}." for o in DECLARED if o.kind is dict and o.key != "metric"))
@@ -26,7 +21,6 @@ _MAPPINGS = ("objective.", *(f"{o.key}." for o in DECLARED if o.kind is dict and
 _TEXT = {
     o.key for o in DECLARED if o.setting.about and (o.kind is str or (o.kind is tuple and o.key.startswith("data.")))
 }
-_FREE_FORM = ("params.", "algorithm.", "metric.", "sampler.")
 NO_HYDRA_SETTINGS = (
     "Hydra only composes the config here: --store says where runs go, -m sweeps over values, "
     "--workers and --scheduler run the trials, and --config-dir adds a folder."
@@ -69,7 +63,7 @@ class Override:
     @cached_property
     def parsed(self) -> types.Override | None:
         """None where Hydra's grammar refuses the value."""
-        return None if self.text is None else _parsed(self.text)
+        return None if self.text is None else parsed(self.text)
 
     @property
     def is_sweep(self) -> bool:
@@ -117,18 +111,10 @@ def dotted_keys(config: Mapping[str, Any], prefix: str = "") -> list[str]:
     return keys
 
 
-def _parsed(text: str) -> types.Override | None:
-    try:
-        with own_hydra():
-            return OverridesParser.create().parse_override(f"key={'null' if text == 'None' else text}")
-    except HydraException:
-        return None
-
-
 def parsed_value(text: str) -> Any:
     """A value as Hydra reads it (3, 0.5, null, [a,b], 'quoted'), or else the text itself."""
-    parsed = _parsed(text)
-    return text if parsed is None or parsed.is_sweep_override() else parsed.value()
+    read = parsed(text)
+    return text if read is None or read.is_sweep_override() else read.value()
 
 
 def pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
@@ -146,10 +132,7 @@ def overridden(config: dict[str, Any], override: Override) -> dict[str, Any]:
     if key not in known and not in_list and (override.removes or not (override.adds or is_open)):
         raise ConfigError(unknown_key(key, known))
     if override.is_sweep and not override.is_text:
-        if not key.startswith(_FREE_FORM):
-            raise _needs_multirun(override)
-        # An estimator may well take the text `a,b`.
-        logger.warning("%s is given one text. For one sweep with each of its values, use `sweep -m`.", key)
+        raise _needs_multirun(override)
     changed: dict[str, Any] = _changed(config, key.split("."), override)
     return changed
 

@@ -50,7 +50,7 @@ def test_every_section_is_resolved(written, monkeypatch):
     text = """
         name: run-${now:%Y}-${seed}
         scoring: ${oc.env:RULER}
-        data: {file: '${oc.env:RUNS}/people.csv', drop: ['${oc.env:GOAL}', '${a_column}']}
+        data: {file: '${oc.env:RUNS}/people.csv', drop: ['${oc.env:GOAL}', '\\${a_column}']}
         tracking: {store: '${oc.env:RUNS}'}
         execution: {workers: '${oc.env:N}'}
         gate: {baseline: '${name}', tolerance: '${oc.env:UNSET,0.5}'}
@@ -67,28 +67,26 @@ def test_every_section_is_resolved(written, monkeypatch):
 
 
 def test_an_override_resolves_except_in_a_column_name():
-    ran = rai("config", "name=run-${seed}", "data.drop=${seed}", "registry.alias=${x}", "--seed", 4, "--json")
-    assert (ran.json["name"], ran.json["data"]["drop"], ran.json["registry"]["alias"]) == ("run-4", ["${seed}"], "${x}")
-    assert "registry.alias is taken as typed" in ran.err
+    shown = rai("config", "name=run-${seed}", "data.drop=${seed}", "--seed", 4, "--json").json
+    assert (shown["name"], shown["data"]["drop"]) == ("run-4", ["${seed}"])
 
 
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("tracking: {store: '${oc.env:UNSET}'}", "tracking.store is .*'UNSET' not found"),
-        ("name: ${sed}", "name is .*'sed' not found"),
-        ("name: ${name}", "name is .*cannot be resolved"),
+        ("tracking: {store: '${oc.env:UNSET}'}", "tracking.store cannot .*'UNSET' not found"),
+        ("name: ${sed}", "name cannot .*'sed' not found"),
+        ("name: ${name}", "name cannot be resolved"),
         ("tracking: {store: '${hydra:runtime.cwd}'}", "oc.env:PWD"),
         ("name: run-${oc.env:TEAM_TOKEN}", r"holds the secret \$TEAM_TOKEN"),
         ("tracking:\n  experiment: ???", "Give tracking.experiment=VALUE"),
-        ("defaults:\n  - limits: ???", "give limits=NAME"),
+        ("defaults:\n  - limits: ???", "There is no limits"),
         ("defaults: [quik]", "Did you mean 'quick'"),
-        ("defaults: [mine]", "leads back to it"),
+        ("defaults: [mine]", "no other file or preset"),
         ("defaults: quick", "must be a list"),
-        ("defaults: [{scoring: 3}]", "Hydra cannot read"),
-        ("defaults: [{scoring@other: thesis}]", "Leave the @ out"),
+        ("defaults: [{scoring: 3}]", "There is no scoring 3"),
+        ("defaults: [{scoring@other: thesis}]", "There is no scoring@other"),
         ("defaults: [{db: mysql}]", "db/mysql.yaml in your --config-dir"),
-        ("hydra: {sweeper: {params: {seed: '1,2'}}}", "-m sweeps over values"),
     ],
 )
 def test_what_a_file_cannot_have_is_named(written, monkeypatch, text, message):
@@ -240,10 +238,9 @@ def test_an_override_within_an_interpolation_does_not_drop_the_rest_of_it(writte
         compose(["params.b.x=2"], preset=written("params: {a: {x: 1, y: 1}, b: '${params.a}'}"))
 
 
-def test_an_estimator_still_takes_a_text_with_commas():
-    ran = rai("config", "params.sizes=1,2", "evaluate.labels=${name}", "--json")
-    assert (ran.json["params"], ran.json["evaluate"]["labels"]) == ({"sizes": "1,2"}, "${name}")
-    assert "use `sweep -m`" in ran.err
+def test_an_estimator_takes_a_text_with_commas_in_quotes():
+    assert compose(["params.sizes='1,2'"]).params == {"sizes": "1,2"}
+    assert "quote a text" in refused("config", "params.sizes=1,2")
 
 
 def test_a_hydra_block_is_left_aside_with_a_word(written):
@@ -259,7 +256,7 @@ def test_a_hydra_block_is_left_aside_with_a_word(written):
         (["seed=1,2"], "use `sweep -m`"),
         (["scoring=standard,thesis"], "use `sweep -m`"),
         (["search.trials=range(1,3)"], "use `sweep -m`"),
-        (["scoring=null"], "must choose one scoring"),
+        (["scoring=null"], "There is no scoring None"),
         (["search.algorithms.30=birch"], "names no item"),
         (["~seed=4"], "seed is 0"),
         (["+experiment=quik"], "Did you mean 'quick'?"),

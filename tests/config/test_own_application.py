@@ -7,9 +7,9 @@ from pathlib import Path
 
 import pandas as pd
 from sklearn.cluster import KMeans
-from tests.test_docs import blocks
 
 import rai_tracker
+from tests.end_to_end.test_docs import blocks
 from tests.running import logged_runs, mlflow_client
 
 WATCHED = """

@@ -1,4 +1,4 @@
-"""Archive a store and the names of this version: `python -m tests.formats.freeze`. Run it once for each release."""
+"""Archive a store of this version: `python -m tests.formats.freeze`. Run it once for each release."""
 
 import contextlib
 import json
@@ -9,7 +9,6 @@ import tomllib
 from pathlib import Path
 
 from rai_tracker.tracking.database import relocate
-from tests.formats.names import current_names
 from tests.people import people
 from tests.running import rai, recorded_trials, started, until
 
@@ -45,7 +44,6 @@ def main():
         with tarfile.open(HERE / f"store-{RELEASE}.tar.xz", "x:xz") as archive:
             for path in sorted(Path().iterdir()):
                 archive.add(path, filter=anonymous)
-        (HERE / f"names-{RELEASE}.json").write_text(json.dumps(current_names(FINISHED), indent=1) + "\n")
 
 
 if __name__ == "__main__":

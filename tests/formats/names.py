@@ -1,15 +1,12 @@
 """Every name that a user's script or dashboard can hold."""
 
 import inspect
-import re
 from pathlib import Path
-from pydoc import locate
 
 import rai_tracker
 import rai_tracker.algorithms
 from rai_tracker.cli.main import cli
 from rai_tracker.config.folders import PACKAGED_CONF, PACKAGED_PRESETS
-from rai_tracker.config.options import KEYS
 from rai_tracker.config.overrides import dotted_keys
 from tests.running import logged_runs, mlflow_client, rai
 
@@ -44,12 +41,6 @@ def python_names():
     }
 
 
-def released_targets():
-    """Those of today's config and of every snapshot, as users' stored configs go on naming them."""
-    texts = [rai("config").out, *(file.read_text() for file in Path(__file__).parent.glob("names-*.json"))]
-    return {target for text in texts for target in re.findall(r"rai_tracker\.(?:\w+\.){2,}[A-Z]\w+", text)}
-
-
 def current_names(finished_sweep):
     """Run in a folder with the frozen store. Its runs are published anew, so the MLflow names are today's."""
     commands = {
@@ -76,14 +67,11 @@ def current_names(finished_sweep):
         "flags": {
             f"{name} {flag}" for name, c in cli.commands.items() for p in c.params for flag in p.opts if flag[0] == "-"
         },
-        "config": {
-            key for key in dotted_keys(rai("config", "--json").json) if key.count(".") < 2 + key.startswith("metric")
-        },
+        "config": set(dotted_keys(rai("config", "--json").json)),
         "choices": {
             f"{f.parent.name}/{f.stem}" for f in (*PACKAGED_CONF.glob("*/*.yaml"), *PACKAGED_PRESETS.glob("*.yaml"))
         },
-        "python": python_names() | {f"keyword {keyword}" for keyword in KEYS},
-        "targets": {target for target in released_targets() if locate(target)},
+        "python": python_names(),
         "json": json_fields,
         "mlflow": logged,
     }

@@ -35,12 +35,11 @@ def write_tables():
 
 
 def run():
-    """The flags that were used, and the figures that no later release may move."""
-    used, figures = set(), []
+    """The figures that no later release may move."""
+    figures = []
 
     def command(name, /, *arguments, **options):
         flags = [f"--{key.replace('_', '-')}" + f"={value}" * (value is not True) for key, value in options.items()]
-        used.update(f"{name} {flag.partition('=')[0]}" for flag in [*flags, "--json"])
         with contextlib.redirect_stdout(io.StringIO()) as out:
             assert main([name, *arguments, *flags, "--json"]) == 0, name
         return json.loads(out.getvalue())
@@ -77,8 +76,8 @@ def run():
     figures.append(rai_tracker.evaluate("t.csv", labels="note").rai)
     figures.append(search.predict("t.csv", model="k=2", ignore_groups=True, **READING)[:20].tolist())
     figures.append(rai_tracker.compare(search, objective="rai", overrides=[], **PLACE)["rai"].tolist())
-    return used, figures
+    return figures
 
 
 if __name__ == "__main__":
-    print(json.dumps(run()[1]))
+    print(json.dumps(run()))

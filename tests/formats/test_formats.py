@@ -1,4 +1,4 @@
-"""What a released version stored must open in this one. The archives and snapshots here never change."""
+"""What a released version stored must open in this one. The archives here never change."""
 
 import contextlib
 import json
@@ -6,11 +6,13 @@ import re
 import shutil
 import tarfile
 from pathlib import Path
+from pydoc import locate
 
 import mlflow.pyfunc
 import pandas as pd
 import pytest
 
+from rai_tracker.stored_config import upgraded
 from tests.formats.freeze import FINISHED, HERE, RELEASE, UNFINISHED
 from tests.formats.names import current_names
 from tests.running import assert_stores_agree, mlflow_client, rai, recorded_trials
@@ -64,10 +66,14 @@ def test_its_unfinished_sweep_continues(version):
     assert_stores_agree(sweep)
 
 
-def test_no_released_name_has_gone(version, empty_mlflow_db):
+@pytest.mark.parametrize("version", [RELEASE], indirect=True)
+def test_no_name_that_a_released_manual_shows_has_gone(version, empty_mlflow_db):
     shutil.copy(empty_mlflow_db, "anew.db")
     now = current_names(FINISHED)
-    released = json.loads((HERE / f"names-{version}.json").read_text())
-    assert {part: sorted(set(names) - set(now[part])) for part, names in released.items()} == {
-        part: [] for part in released
-    }
+    shown = json.loads((HERE / "manual_names.json").read_text())
+    assert [f"{part}: {name}" for part, names in shown.items() for name in names if name not in now[part]] == []
+
+
+def test_every_class_that_a_release_logged_is_found():
+    logged = (HERE / "logged_targets.txt").read_text().split()
+    assert [target for target in logged if not locate(upgraded({"_target_": target})["_target_"])] == []

@@ -44,9 +44,9 @@ def test_every_keyword_is_real_and_documented(function):
     assert set(parameters) <= set(function.__doc__.splitlines())
 
 
-def test_a_keyword_without_effect_is_warned_of():
-    with pytest.warns(UserWarning, match="no use for port="):
-        assert rai_tracker.evaluate(people(60), "kmeans", port=1).rai > 0
+def test_a_keyword_without_effect_is_refused():
+    with pytest.raises(rai_tracker.RaiTrackerError, match="no use for port="):
+        rai_tracker.evaluate(people(60), "kmeans", port=1)
 
 
 def test_the_signatures_that_editors_read_are_current():
