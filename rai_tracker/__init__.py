@@ -8,7 +8,7 @@ _MODULES = {
     "algorithms.clustering": ("Clustering",),
     "api.functions": ("compare", "evaluate", "gate", "history", "load", "report", "sweep"),
     "api.results": ("Result", "Search"),
-    "api.stored_model": ("StoredModel",),
+    "api.predicting": ("StoredModel",),
     "comparison.gate": ("Verdict",),
     "errors": ("RaiTrackerError",),
     "metrics.contract": ("Measurement", "Metric", "Need", "Undefined"),

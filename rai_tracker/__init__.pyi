@@ -13,7 +13,7 @@ from rai_tracker.metrics.contract import Need as Need
 from rai_tracker.errors import RaiTrackerError as RaiTrackerError
 from rai_tracker.api.results import Result as Result
 from rai_tracker.api.results import Search as Search
-from rai_tracker.api.stored_model import StoredModel as StoredModel
+from rai_tracker.api.predicting import StoredModel as StoredModel
 from rai_tracker.metrics.contract import Undefined as Undefined
 from rai_tracker.comparison.gate import Verdict as Verdict
 

@@ -12,11 +12,10 @@ from rai_tracker.algorithms.checks import check_params, missing_groups
 from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.space import default_params
 from rai_tracker.api.against import Rival, find_rival
+from rai_tracker.api.earlier import earlier_segments, origin_of
 from rai_tracker.api.job import make_job, make_setup
-from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.models import load_earlier_model, trusted_config
 from rai_tracker.api.observer import Observer
-from rai_tracker.api.origins import origin_of
 from rai_tracker.api.policies import policy_for, within_policy
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import OpenTable, open_table

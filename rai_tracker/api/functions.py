@@ -7,11 +7,11 @@ from typing import Any
 
 import pandas as pd
 
-from rai_tracker.api.comparing import run_comparison
+from rai_tracker.api.comparing import run_comparison, run_history
 from rai_tracker.api.keywords import request_of, with_settings
 from rai_tracker.api.observer import Observer
+from rai_tracker.api.predicting import StoredModel
 from rai_tracker.api.results import Result, Search
-from rai_tracker.api.stored_model import StoredModel
 from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import scored
@@ -114,8 +114,6 @@ def history(*, overrides: Sequence[str] = (), **options: Any) -> pd.DataFrame:
 
     Parameters
     ----------"""
-    from rai_tracker.api.history import run_history
-
     steps, _chart = run_history(request_of(None, overrides, options), chart_in_store=False)
     return history_frame(steps)
 

@@ -1,15 +1,61 @@
-"""Placing new rows with a run's model."""
+"""Placing new rows with a run's model: from Python, to a file, or as SQL."""
 
 from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
 
 from rai_tracker.api.models import load_model
 from rai_tracker.api.request import Request
+from rai_tracker.comparison.references import model_run, scored
+from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.files.sources import is_file
 from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
+from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import ConfigError
 from rai_tracker.prediction.assign import PredictionSummary, predict_file
 from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.sql.dialects import find_dialect
+from rai_tracker.reporting.frames import segments_frame
 from rai_tracker.store.runs import Run
+
+
+class StoredModel:
+    """`ignore_groups` lets a fair model do without the sensitive column."""
+
+    def __init__(self, request: Request, run: Run) -> None:
+        """Within `request.connection.environment()`. Nothing is read after that."""
+        holder = model_run(request.catalog, run)
+        self.name, self.run_id = run.name, run.run_id
+        self._evaluation, self._model = scored(holder), load_model(request, holder)
+
+    @property
+    def segments(self) -> pd.DataFrame:
+        """One row per cluster."""
+        return segments_frame(self._evaluation)
+
+    def predict(self, data: Any, *, ignore_groups: bool = False, **reading: Any) -> np.ndarray:
+        """The cluster of each row of a frame or a file. `reading` takes a file's flags, such as `decimal=","`."""
+        model, options = self._model, ReadOptions(**reading)
+        if not is_file(data) and options == ReadOptions():
+            return model.predict(data, ignore_groups=ignore_groups)
+        labels = []
+        for chunk in read_chunks(data, options, model.encoder):
+            model.check_columns(list(chunk.values), "the table", ignore_groups=ignore_groups)
+            labels.append(model.predict_values(chunk.values, ignore_groups=ignore_groups))
+        return np.concatenate(labels)
+
+    def explain(self, frame: Any, *, ignore_groups: bool = False) -> pd.DataFrame:
+        """Each row's `cluster`, its `segment` if any is named, `why` it is there, and the `runner_up`."""
+        return self._model.explain(frame, ignore_groups=ignore_groups)
+
+    def to_sql(self, dialect: str = "duckdb", table: str = "people", *, ignore_groups: bool = False) -> str:
+        """The query that `export` writes."""
+        return self._model.to_sql(dialect, table, ignore_groups=ignore_groups, run=self.name)
+
+    def __repr__(self) -> str:
+        return f"<StoredModel {self.name}: {self._evaluation.title}>"
 
 
 def predict_to_file(request: Request, reference: str, file: str) -> tuple[Run, Model, PredictionSummary, Path]:

@@ -21,7 +21,7 @@ class Synced:
     errors: list[str] = field(default_factory=list)
 
 
-def sync(request: Request) -> Synced:
+def run_sync(request: Request) -> Synced:
     """Given a tracking URI, every run goes there. Otherwise each goes where it was meant to.
 
     Either way, a run stays in the workspace that it has on that server.

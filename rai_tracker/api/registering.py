@@ -11,8 +11,7 @@ from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.errors import RunError
 from rai_tracker.store.runs import Run
-from rai_tracker.tracking.registry import check_names, register
-from rai_tracker.tracking.version_tags import policy_tags
+from rai_tracker.tracking.registry import check_names, policy_tags, register
 
 
 class Registration(NamedTuple):

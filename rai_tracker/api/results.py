@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rai_tracker.api.predicting import StoredModel
 from rai_tracker.api.request import Request
-from rai_tracker.api.stored_model import StoredModel
 from rai_tracker.comparison.gate import Verdict
 from rai_tracker.comparison.policy_checks import own_verdict, policy_verdict
 from rai_tracker.comparison.references import selected

@@ -9,8 +9,8 @@ from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.against import Rival, find_rival
 from rai_tracker.api.continuing import as_begun
+from rai_tracker.api.earlier import earlier_segments
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
-from rai_tracker.api.like import earlier_segments
 from rai_tracker.api.observer import Observer
 from rai_tracker.api.policies import refuse_hopeless, within_policy
 from rai_tracker.api.request import Request

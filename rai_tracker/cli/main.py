@@ -1,14 +1,14 @@
-"""The `rai-tracker` command. Each command imports what it needs only when it runs, so that `--help` is quick."""
+"""The `rai-tracker` command, its notes and its exit status."""
 
 import gc
 import logging
 import signal
 import sys
-from importlib import import_module
 from typing import NamedTuple, NoReturn
 
 import click
 
+from rai_tracker.cli import commands, sweep
 from rai_tracker.cli.output import printable
 from rai_tracker.errors import RaiTrackerError, without_secrets
 from rai_tracker.setting import EVERY
@@ -17,7 +17,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 @click.group(
-    commands=[import_module(f"rai_tracker.cli.{name}").command for name in (*EVERY, "demo")],
+    commands=[sweep.command, *(getattr(commands, name) for name in (*EVERY, "demo") if name != "sweep")],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="To begin, run `rai-tracker demo`, or `rai-tracker inspect FILE` on your own table.",
 )

@@ -12,7 +12,7 @@ _MOST_NAMES = 4
 _NOT_BY_KEY = (
     "format", "execution", "evaluate", "algorithms", "params", "scoring.families", "search.algorithms", "data.file",
     "data.features", "data.drop", "data.sensitive", "data.outcome", "data.id", "limits.min_clusters",
-    "limits.max_clusters", "like", "data.legacy_reading",
+    "limits.max_clusters", "like",
 )  # fmt: skip
 _USERS_OWN_KEYS = ("data.", "limits.at_least.", "scoring.weights.")
 

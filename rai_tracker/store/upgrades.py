@@ -6,6 +6,7 @@ from typing import Any, TypeVar, cast
 
 from pydantic_core import to_json
 
+from rai_tracker import stored_config
 from rai_tracker.description.rarity import RAISED, rare_group
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
@@ -35,7 +36,8 @@ def read_head(fields: Fields) -> Head:
 
 def read_setup(fields: Fields) -> Setup:
     """Also of today's records, so each step must leave what is already there."""
-    return Setup.model_validate({"finding_codes": _FINDINGS_OF_RELEASE_1} | fields)
+    config = stored_config.upgraded(fields["config"])
+    return Setup.model_validate({"finding_codes": _FINDINGS_OF_RELEASE_1} | fields | {"config": config})
 
 
 def read_run(fields: Fields, sweeps_setup: Setup | None = None) -> Run:

@@ -3,11 +3,15 @@
 import hashlib
 import re
 import tempfile
+from collections.abc import Collection
 from pathlib import Path
 
 from mlflow.exceptions import MlflowException
 
+from rai_tracker.comparison.gate import Verdict
 from rai_tracker.errors import ConfigError
+from rai_tracker.evaluation.policy import Policy
+from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.prediction.model import DESCRIPTION
 from rai_tracker.reporting.note import run_note
 from rai_tracker.store.runs import ModelRun
@@ -16,7 +20,6 @@ from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.pyfunc import save_pyfunc
 from rai_tracker.tracking.run_files import RunFiles
-from rai_tracker.tracking.version_tags import model_tags
 
 
 def check_names(name: str, alias: str | None) -> None:
@@ -57,3 +60,36 @@ def register(
         if alias is not None:
             client.set_registered_model_alias(name, alias, version)
     return int(version)
+
+
+_FIGURES = (
+    "rai", "min_aspect", *(f"aspect/{name}" for name in ASPECTS), "score/disparate_impact", "score/cluster_stability",
+    "clusters/count",
+)  # fmt: skip
+_LONGEST_VALUE = 5_000
+
+
+def model_tags(evaluation: Evaluation, in_use: Collection[str]) -> dict[str, str]:
+    """`in_use` are the tags of the model's earlier versions, which programs may read, so they go on being written."""
+    figures = names.evaluation_metrics(evaluation)
+    findings = "\n".join(f"{finding.code}: {finding.message}" for finding in evaluation.findings)
+    return {key: f"{value:.6g}" for key, value in figures.items() if key in _FIGURES or key in in_use} | {
+        "algorithm": evaluation.algorithm,
+        names.DATA_ID: evaluation.data_id,
+        names.SCORING_ID: evaluation.scoring_id,
+        "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
+        "rai.findings": findings[:_LONGEST_VALUE],
+        **names.tested(evaluation),
+    }
+
+
+def policy_tags(policy: Policy, verdict: Verdict) -> dict[str, str]:
+    """A text too long for one tag goes on in `NAME.2`, and so on."""
+    checks = "\n".join(
+        f"{'pass' if check.passed else 'FAIL'} {check.name}: {check.message}" for check in verdict.checks
+    )
+    return {
+        key + f".{part + 1}" * bool(part): text[start : start + _LONGEST_VALUE]
+        for key, text in (("rai.policy", policy.text), ("rai.policy_checks", checks))
+        for part, start in enumerate(range(0, len(text), _LONGEST_VALUE))
+    }

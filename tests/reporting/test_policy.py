@@ -12,7 +12,7 @@ from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.tracking.version_tags import model_tags, policy_tags
+from rai_tracker.tracking.registry import model_tags, policy_tags
 from tests.people import people
 from tests.reporting.sample_runs import evaluation, examined, run_of, sweep
 from tests.running import mlflow_client, rai, refused
