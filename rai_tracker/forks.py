@@ -7,13 +7,15 @@ it reads a config or a table, and whatever a fork does can also be done without 
 import contextlib
 import ctypes
 import gc
+import multiprocessing
 import os
 import signal
+import socket
 import sys
 import warnings
 from collections.abc import Callable, Iterator
 from io import BufferedReader
-from typing import BinaryIO, NoReturn, Self
+from typing import BinaryIO
 
 Serve = Callable[[BufferedReader, BinaryIO], None]
 """Reads requests from the first stream, and writes replies to the second."""
@@ -24,42 +26,20 @@ class Fork:
     """As much of a `subprocess.Popen` as its users need."""
 
     def __init__(self, serve: Serve) -> None:
-        (requests, to_child), (from_child, replies), parent = os.pipe(), os.pipe(), os.getpid()
-        with warnings.catch_warnings(action="ignore"):  # Of the threads of BLAS and Arrow, which expect forks.
-            self.pid = os.fork()
-        for end in (requests, replies) if self.pid else (to_child, from_child):
-            os.close(end)
-        if not self.pid:
-            _live(serve, parent, requests, replies)
-        self.stdin, self.stdout = os.fdopen(to_child, "wb"), os.fdopen(from_child, "rb")
-        self.returncode: int | None = None
+        ours, theirs = socket.socketpair()
+        self._process = multiprocessing.get_context("fork").Process(target=_live, args=(serve, theirs, os.getpid()))
+        # The warning is of the threads of BLAS and Arrow, which expect forks.
+        with ours, theirs, warnings.catch_warnings(action="ignore"):
+            self._process.start()
+            self.stdin, self.stdout = ours.makefile("wb"), ours.makefile("rb")
+        self.pid, self.kill = self._process.pid or 0, self._process.kill
 
     def poll(self) -> int | None:
-        return self._collect(os.WNOHANG)
+        return self._process.exitcode
 
     def wait(self) -> int:
-        return self._collect(0) or 0
-
-    def kill(self) -> None:
-        if self.returncode is None:
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(self.pid, signal.SIGKILL)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with self.stdout, self.stdin:
-            self.wait()
-
-    def _collect(self, options: int) -> int | None:
-        if self.returncode is None:
-            try:
-                pid, status = os.waitpid(self.pid, options)
-            except ChildProcessError:  # Whoever started the command had it ignore its children.
-                pid, status = self.pid, 0
-            self.returncode = os.waitstatus_to_exitcode(status) if pid else None
-        return self.returncode
+        self._process.join()
+        return self._process.exitcode or 0
 
 
 class Reserve:
@@ -87,8 +67,8 @@ class Reserve:
     def keep(self, count: int) -> None:
         while len(self.waiting) > count and (fork := self.take()):
             fork.kill()
-            with contextlib.suppress(OSError), fork:
-                pass
+            with contextlib.suppress(OSError), fork.stdout, fork.stdin:
+                fork.wait()
 
 
 def can_fork() -> bool:
@@ -102,16 +82,10 @@ def die_with_parent() -> None:
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, signal.SIGKILL)
 
 
-def _live(serve: Serve, parent: int, requests: int, replies: int) -> NoReturn:
-    status = 1
-    try:
-        os.setsid()  # Ctrl-C is for the command to handle.
-        signal.signal(signal.SIGTERM, signal.SIG_DFL)
-        die_with_parent()
-        os.dup2(2, 1)  # Standard output is the command's result.
-        if os.getppid() == parent:
-            serve(os.fdopen(requests, "rb"), os.fdopen(replies, "wb"))
-    except SystemExit as stop:
-        status = stop.code if isinstance(stop.code, int) else int(stop.code is not None)
-    finally:
-        os._exit(status)  # Never back into the command.
+def _live(serve: Serve, channel: socket.socket, parent: int) -> None:
+    os.setsid()  # Ctrl-C is for the command to handle.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    die_with_parent()
+    os.dup2(2, 1)  # Standard output is the command's result.
+    if os.getppid() == parent:
+        serve(channel.makefile("rb"), channel.makefile("wb"))

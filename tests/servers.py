@@ -1,6 +1,7 @@
 """Real servers on loopback."""
 
 import contextlib
+import importlib.util
 import os
 import shutil
 import signal
@@ -56,6 +57,7 @@ def mlflow_server(folder, port=None, *flags, python=sys.executable):
 
 @contextlib.contextmanager
 def postgresql(password):
+    need(importlib.util.find_spec("psycopg"), "psycopg")
     initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
     programs = Path(need(initdb, "PostgreSQL")).resolve().parent
     user = {"user": "postgres"} if os.geteuid() == 0 else {}  # It refuses to run as root.

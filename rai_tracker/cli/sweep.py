@@ -37,7 +37,7 @@ def _forks() -> Iterator[None]:
 
     with courier():
         import rai_tracker.api.sweeping  # noqa: F401
-        from rai_tracker.search.spares import spare_workers
+        from rai_tracker.search.pool import spare_workers
 
         with spare_workers():
             yield

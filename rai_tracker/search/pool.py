@@ -2,11 +2,13 @@
 
 import contextlib
 import logging
+import pkgutil
 import queue
 import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
+from importlib import import_module
 from pathlib import Path
 from pickle import HIGHEST_PROTOCOL, PickleBuffer
 from types import ModuleType
@@ -14,10 +16,12 @@ from typing import Any, Protocol, TypeVar
 
 import cloudpickle
 
+from rai_tracker import algorithms, metrics
 from rai_tracker.errors import ConfigError, cause_of
-from rai_tracker.search.process import Allowance, PackedJob, TaskFailed, WorkerProcess
+from rai_tracker.kernels.compiling import load_compiler
+from rai_tracker.search.process import SPARES, Allowance, PackedJob, TaskFailed, WorkerProcess
+from rai_tracker.search.resources import usable_cores
 from rai_tracker.search.shared_arrays import shared
-from rai_tracker.search.spares import SPARES
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -63,6 +67,15 @@ def _modules_in(folder: Path) -> list[ModuleType]:
     names = {entry.stem for entry in folder.iterdir()} - {"rai_tracker"}
     named = [module for name, module in list(sys.modules.items()) if name.partition(".")[0] in names]
     return [module for module in named if Path(getattr(module, "__file__", None) or "").is_relative_to(folder)]
+
+
+def spare_workers() -> contextlib.AbstractContextManager[None]:
+    """A fork for each core, with all that trials import."""
+    for package in (algorithms, metrics):
+        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+            import_module(module.name)
+    load_compiler()
+    return SPARES.filled(usable_cores())
 
 
 class LocalPool:

@@ -18,12 +18,13 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from rai_tracker.forks import Fork
+from rai_tracker.forks import Fork, Reserve
 from rai_tracker.search.shared_arrays import Arrays
-from rai_tracker.search.spares import SPARES
-from rai_tracker.search.worker import Surroundings
+from rai_tracker.search.worker import Surroundings, serve
 
 Process = subprocess.Popen[bytes] | Fork
+SPARES = Reserve(serve)
+"""Workers that are forked from the command before it knows their job. Any others start afresh."""
 _WATCH_SECONDS = 0.1
 
 
@@ -81,9 +82,10 @@ class WorkerProcess:
     def stop(self) -> None:
         process, self._process = self._process, None
         if process is not None:
+            assert process.stdin is not None and process.stdout is not None
             _kill(process)
-            with contextlib.suppress(OSError), process:  # Closes the pipes and collects the exit status.
-                pass
+            with contextlib.suppress(OSError), process.stdout, process.stdin:
+                process.wait()
 
     def _exchange(self, request: tuple, timeout: float | None, abandoned: Callable[[], bool]) -> Any:
         process, done = self._process, threading.Event()
@@ -139,7 +141,7 @@ def _resident_bytes(process: Process) -> int:
 
 def _kill(process: Process) -> None:
     """With whatever the estimator started."""
-    if process.returncode is None and hasattr(os, "killpg"):
+    if process.poll() is None and hasattr(os, "killpg"):
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(process.pid, signal.SIGKILL)
     process.kill()

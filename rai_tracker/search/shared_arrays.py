@@ -2,7 +2,6 @@
 
 import mmap
 import os
-import sys
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -30,9 +29,9 @@ Arrays = Sequence[PickleBuffer] | SharedArrays
 
 @contextmanager
 def shared(arrays: Arrays) -> Iterator[Arrays]:
-    """Where the system has no such files, each worker is sent a copy."""
+    """Where Python has no such files, as on macOS or from conda-forge, each worker is sent a copy."""
     with ExitStack() as cleanup:
-        if sys.platform == "linux" and not isinstance(arrays, SharedArrays):
+        if hasattr(os, "memfd_create") and not isinstance(arrays, SharedArrays):
             with suppress(OSError):
                 file = cleanup.enter_context(os.fdopen(os.memfd_create("rai-tracker"), "wb", buffering=0))
                 spans, end = [], 0

@@ -1,18 +1,17 @@
 """Nearest-centre clustering whose centres are moved until that is fair."""
 
-from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from numbers import Real
+from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
 from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fair.impact import Groups
-from rai_tracker.algorithms.fair.inputs import check_rows
+from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels.threads import serial_libraries
 
@@ -35,15 +34,6 @@ class FairCentres(ClusterMixin, BaseEstimator):
 
     Fitted: `labels_`, `cluster_centers_` (which are not the clusters' means), `impact_` and `n_iter_`.
     """
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "weight": [Interval(Real, 0, None, closed="left")],
-        "min_share": [Interval(Real, 0, 1, closed="both")],
-        "n_init": [Interval(Integral, 1, None, closed="left")],
-        "max_iter": [Interval(Integral, 1, None, closed="left")],
-        "random_state": ["random_state"],
-    }
 
     def __init__(
         self,
@@ -68,7 +58,10 @@ class FairCentres(ClusterMixin, BaseEstimator):
 
     @serial_libraries()
     def fit_rows(self, points: Rows, sensitive_features: Any = None) -> np.ndarray:
-        self._validate_params()
+        for name in ("n_clusters", "n_init", "max_iter"):
+            check_count(name, getattr(self, name))
+        check_share("min_share", self.min_share)
+        check_scalar(self.weight, "weight", Real, min_val=0)
         check_rows(self.n_clusters, len(points))
         groups, random = Groups(sensitive_features, len(points)), check_random_state(self.random_state)
         draws, self.n_features_in_ = random.random_sample(len(points)), points.width

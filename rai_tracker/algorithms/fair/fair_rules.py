@@ -1,11 +1,9 @@
 """A small tree whose clusters are fair, and which places a row without its group."""
 
-from numbers import Real
-from typing import Any, ClassVar, Self
-
-from sklearn.utils._param_validation import Interval
+from typing import Any, Self
 
 from rai_tracker.algorithms.fair.impact import Groups
+from rai_tracker.algorithms.fair.inputs import check_share
 from rai_tracker.algorithms.trees.rules import Rules
 
 
@@ -15,11 +13,6 @@ class FairRules(Rules):
     It is fitted on the groups, but `predict` does not read them. The floor holds exactly on the fitted rows; new rows
     fall short of it by chance, so set it above what they must reach. Also fitted: `impact_`, as reached.
     """
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        **Rules._parameter_constraints,
-        "impact": [Interval(Real, 0, 1, closed="both")],
-    }
 
     def __init__(
         self,
@@ -41,6 +34,7 @@ class FairRules(Rules):
         self.impact = impact
 
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
+        check_share("impact", self.impact)
         points = self._checked(X)
         groups = Groups(sensitive_features, len(points))
         self._grow(points, groups.members, lambda counts: groups.impact(counts) >= self.impact)

@@ -3,15 +3,15 @@
 import warnings
 from collections.abc import Callable
 from numbers import Integral, Real
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils._param_validation import Interval
+from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rai_tracker.algorithms.fair.inputs import check_rows
+from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
 from rai_tracker.algorithms.trees.growth import Grower
 from rai_tracker.kernels.threads import serial_libraries
 
@@ -25,14 +25,6 @@ class Rules(ClusterMixin, BaseEstimator):
 
     Fitted: `labels_`, `tree_` (a `ThresholdTree`) and `n_clusters_`, which is lower than asked if no split was left.
     """
-
-    _parameter_constraints: ClassVar[dict[str, list[Any]]] = {
-        "n_clusters": [Interval(Integral, 1, None, closed="left")],
-        "leaves_per_cluster": [Interval(Real, 1, None, closed="left")],
-        "min_leaf_rows": [Interval(Integral, 5, None, closed="left")],
-        "min_share": [Interval(Real, 0, 1, closed="both")],
-        "n_init": [Interval(Integral, 1, None, closed="left")],
-    }
 
     def __init__(
         self,
@@ -58,7 +50,11 @@ class Rules(ClusterMixin, BaseEstimator):
         return self.tree_.cluster[self.tree_.leaves(validate_data(self, X, dtype=np.float64, reset=False))]
 
     def _checked(self, X: Any) -> np.ndarray:
-        self._validate_params()
+        check_count("n_clusters", self.n_clusters)
+        check_count("n_init", self.n_init)
+        check_share("min_share", self.min_share)
+        check_scalar(self.leaves_per_cluster, "leaves_per_cluster", Real, min_val=1)
+        check_scalar(self.min_leaf_rows, "min_leaf_rows", Integral, min_val=5)
         points = validate_data(self, X, dtype=np.float64, order="C")
         check_rows(self.n_clusters, len(points))
         return points

@@ -1,5 +1,6 @@
 """The command forks its workers and its publisher. A call from Python does without, and is the reference."""
 
+import os
 import pickle
 import sqlite3
 import subprocess
@@ -11,6 +12,8 @@ import optuna
 import psutil
 import pytest
 
+from rai_tracker.search.pool import LocalPool, packed
+from rai_tracker.search.process import Allowance
 from rai_tracker.search.shared_arrays import SharedArrays, shared
 from rai_tracker.search.study import open_storage
 from rai_tracker.store.databases import sqlite_url
@@ -71,7 +74,13 @@ def test_the_courier_stars_out_a_secret_that_was_named_after_the_fork(tmp_path):
     assert printed.strip().endswith("has no attribute '***'")
 
 
-@linux_only
+def test_without_files_in_memory_each_worker_gets_a_copy(monkeypatch):
+    monkeypatch.delattr(os, "memfd_create", raising=False)
+    with closing(LocalPool(packed(np.arange(5), None), 2, Allowance())) as pool:
+        assert [future.result() for future in (pool.submit(np.sum), pool.submit(np.max))] == [10, 4]
+
+
+@pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="this Python has no files in memory")
 def test_shared_arrays_equal_copies_and_a_write_stays_with_its_worker():
     arrays = [np.arange(7, dtype=np.int8), np.empty(0), np.asfortranarray(np.random.default_rng(0).normal(size=(9, 3)))]
     buffers = []
