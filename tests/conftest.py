@@ -15,6 +15,8 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 if "PYTEST_XDIST_WORKER" in os.environ:  # The test processes fill the cores already.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
 
+PASSED = "rai_tracker/passed"
+
 gc.set_threshold(100_000)  # As the command does.
 pytest.register_assert_rewrite("tests.running")
 settings.register_profile(
@@ -25,12 +27,22 @@ settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--full", action="store_true", help="Run the slow tests too.")
+    parser.addoption("--skip-passed", action="store_true", help="Leave out the tests that passed in the last run.")
 
 
 def pytest_collection_modifyitems(config, items):
-    if not config.getoption("--full"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("slow")])
-        items[:] = [item for item in items if not item.get_closest_marker("slow")]
+    passed = set(config.cache.get(PASSED, [])) if config.getoption("--skip-passed") else set()
+
+    def is_wanted(item):
+        return item.nodeid not in passed and (config.getoption("--full") or not item.get_closest_marker("slow"))
+
+    config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
+    items[:] = filter(is_wanted, items)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if hasattr(config, "cache") and not hasattr(config, "workerinput"):
+        config.cache.set(PASSED, [report.nodeid for report in terminalreporter.getreports("passed")])
 
 
 @pytest.fixture(scope="session")

@@ -27,9 +27,9 @@ def _controller(_imported_modules: int) -> ThreadpoolController:
     return ThreadpoolController()
 
 
-def limit_threads(threads: int) -> None:
-    """For good, in the libraries that are loaded. Later ones read the environment."""
-    _controller(len(sys.modules)).limit(limits=threads)
+def limit_threads() -> None:
+    """For good: one in the loaded BLAS and OpenMP, and NUMBA_NUM_THREADS in our kernels."""
+    _controller(len(sys.modules)).limit(limits=1)
     numba.config.reload_config()
 
 

@@ -13,13 +13,8 @@ from rai_tracker.errors import cause_of
 from rai_tracker.forks import die_with_parent
 from rai_tracker.search.shared_arrays import SharedArrays
 
-_THREAD_VARIABLES = (
-    "OMP_NUM_THREADS",
-    "OPENBLAS_NUM_THREADS",
-    "MKL_NUM_THREADS",
-    "NUMBA_NUM_THREADS",
-    "RAYON_NUM_THREADS",
-)
+# These libraries' threads wait for each other when a core is busy. Those of our kernels do not.
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 
 
 class Surroundings(NamedTuple):
@@ -27,13 +22,12 @@ class Surroundings(NamedTuple):
 
     variables: dict[str, str]
     path: list[str]
-    threads: int
 
     @classmethod
     def present(cls, threads: int) -> Self:
         path = list(map(str, sys.path))
-        variables = os.environ | dict.fromkeys(_THREAD_VARIABLES, str(threads)) | {"PYTHONPATH": os.pathsep.join(path)}
-        return cls(variables, path, threads)
+        own = {"NUMBA_NUM_THREADS": str(threads), "PYTHONPATH": os.pathsep.join(path)}
+        return cls(os.environ | _ONE_THREAD | own, path)
 
 
 def serve(requests: BufferedReader, replies: BinaryIO) -> None:
@@ -51,10 +45,10 @@ def serve(requests: BufferedReader, replies: BinaryIO) -> None:
 
     on_compiling(lambda started: reply("compiling", started))
     try:
-        (variables, sys.path[:], threads), pickled, arrays = pickle.load(requests)
+        (variables, sys.path[:]), pickled, arrays = pickle.load(requests)
         os.environ.clear()
         os.environ.update(variables)
-        limit_threads(threads)
+        limit_threads()
         job = pickle.loads(pickled, buffers=arrays.opened() if isinstance(arrays, SharedArrays) else arrays)
     except Exception as error:
         reply("error", f"the worker could not load the job: {cause_of(error)}")
