@@ -19,6 +19,8 @@ from typing import BinaryIO
 
 Serve = Callable[[BufferedReader, BinaryIO], None]
 """Reads requests from the first stream, and writes replies to the second."""
+ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
+"""For the command and its workers. When a core is busy, these libraries' threads mostly wait for each other."""
 _PR_SET_PDEATHSIG = 1
 
 

@@ -2,6 +2,7 @@
 
 import gc
 import logging
+import os
 import signal
 import sys
 from typing import NamedTuple, NoReturn
@@ -11,6 +12,7 @@ import click
 from rai_tracker.cli import commands, sweep
 from rai_tracker.cli.output import printable
 from rai_tracker.errors import RaiTrackerError, without_secrets
+from rai_tracker.forks import ONE_THREAD
 from rai_tracker.setting import EVERY
 
 BAD_INPUT, INTERRUPTED = 2, 130
@@ -78,6 +80,7 @@ def _refuse(message: str) -> int:
 
 
 def run() -> NoReturn:
+    os.environ.update(ONE_THREAD | os.environ)  # Before NumPy is imported.
     for stop in (signal.SIGINT, signal.SIGTERM):  # Also in a background job, or under a job scheduler.
         signal.signal(stop, signal.default_int_handler)
     for stream in (sys.stdout, sys.stderr):

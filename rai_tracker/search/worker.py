@@ -10,11 +10,8 @@ from io import BufferedReader
 from typing import Any, BinaryIO, NamedTuple, Self
 
 from rai_tracker.errors import cause_of
-from rai_tracker.forks import die_with_parent
+from rai_tracker.forks import ONE_THREAD, die_with_parent
 from rai_tracker.search.shared_arrays import SharedArrays
-
-# These libraries' threads wait for each other when a core is busy. Those of our kernels do not.
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "RAYON_NUM_THREADS"), "1")
 
 
 class Surroundings(NamedTuple):
@@ -27,7 +24,7 @@ class Surroundings(NamedTuple):
     def present(cls, threads: int) -> Self:
         path = list(map(str, sys.path))
         own = {"NUMBA_NUM_THREADS": str(threads), "PYTHONPATH": os.pathsep.join(path)}
-        return cls(os.environ | _ONE_THREAD | own, path)
+        return cls(os.environ | ONE_THREAD | own, path)
 
 
 def serve(requests: BufferedReader, replies: BinaryIO) -> None:
