@@ -37,13 +37,13 @@ def compare(title: str, ours: Callable[[], object], plain: Callable[[], object],
 
 
 def diabetes(path: Path) -> None:
-    compare("diabetic_data.csv.gz (target 3x)", lambda: prepare(DIABETES), lambda: pd.read_csv(DIABETES), 15)
+    compare("diabetic_data.csv.gz", lambda: prepare(DIABETES), lambda: pd.read_csv(DIABETES), 15)
     header, body = gzip.decompress(DIABETES.read_bytes()).split(b"\n", 1)
     path.write_bytes(header + b"\n" + body)
-    compare("The same, unpacked (target 3x)", lambda: prepare(path), lambda: pd.read_csv(path), 100)
+    compare("The same, unpacked", lambda: prepare(path), lambda: pd.read_csv(path), 15)
     model, _, _ = stored("kmeans", prepare(path).dataset.take(np.arange(3000)), n_clusters=8)
     place = partial(predict_file, model, path, path.with_stem("placed"), ReadOptions())
-    compare("predict on it (target 3x)", place, lambda: pd.read_csv(path), 100)
+    compare("predict on it", place, lambda: pd.read_csv(path), 15)
     longer = path.with_stem("longer")
     longer.write_bytes(header + b"\n" + body * 10)
     compare(

@@ -49,7 +49,7 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
                 settled[column] = reading
             values[column] = reading.read(cells)
         done += len(table)
-        skipped = [note for note in remarks if note.startswith(_ABOUT_ROWS)]
+        skipped = [note for note in remarks if note.startswith(_ABOUT_ROWS) or "--encoding" in note]
         yield Chunk(pa.table(batch.arrays, names=batch.names), values, conventions.notes + skipped)
     if not done:
         raise DataError(f"There are no rows in {name}. Export the table again.")

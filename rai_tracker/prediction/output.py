@@ -4,7 +4,7 @@ import csv
 import gzip
 import io
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
-from rai_tracker.data.files.cells import as_text, distinct_cells, holds_character, simplified
+from rai_tracker.data.files.cells import as_text, holds_character, simplified
 from rai_tracker.data.files.frames import numbered_repeats
 from rai_tracker.data.files.writing import FORMULA_SIGNS, atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
@@ -65,7 +65,7 @@ def _safe(texts: pa.Array) -> pa.Array:
     """`spreadsheet_safe` on a column, asked once about each distinct text that starts with no letter or digit."""
     if not holds_character(texts, FORMULA_SIGNS):
         return texts
-    distinct = distinct_cells(texts)[0]
+    distinct = pc.unique(texts)
     suspects = distinct.filter(pc.invert(pc.utf8_is_alnum(pc.utf8_slice_codeunits(distinct, 0, 1)))).to_pylist()
     changed = {text: safe for text in suspects if (safe := spreadsheet_safe(text)) != text}
     if not changed:
@@ -80,21 +80,13 @@ def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separa
 
 def _lines(rows: pa.RecordBatch, separator: str) -> pa.Buffer | bytes:
     """Arrow's writer is ten times as fast as Python's, but quotes every text or none, so it gets the plain rows."""
-    try:
-        return _plain_lines(rows, separator)
-    except pa.ArrowInvalid:
-        columns = [column.to_pylist() for column in rows.columns]
+    with suppress(pa.ArrowInvalid):
+        plain = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
+        arrow_csv.write_csv(rows, lines := pa.BufferOutputStream(), plain)
+        return lines.getvalue()
+    columns = [column.to_pylist() for column in rows.columns]
     # Python 3.11 leaves a lone \r unquoted.
     quoting: Any = csv.QUOTE_ALL if any("\r" in "".join(cells) for cells in columns) else csv.QUOTE_MINIMAL
     text = io.StringIO()
     csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting).writerows(zip(*columns, strict=True))
     return text.getvalue().encode()
-
-
-def _plain_lines(rows: pa.RecordBatch, separator: str) -> pa.Buffer:
-    lines = pa.BufferOutputStream()
-    plain = arrow_csv.WriteOptions(
-        include_header=False, delimiter=separator, quoting_style="none", batch_size=_PART_ROWS
-    )
-    arrow_csv.write_csv(rows, lines, plain)
-    return lines.getvalue()

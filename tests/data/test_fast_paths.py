@@ -13,10 +13,9 @@ from numpy.testing import assert_array_equal
 
 from rai_tracker.data.columns.values import Reading, count_missing, is_missing
 from rai_tracker.data.encoding import fitting
-from rai_tracker.data.files import body, numerals, separators
 from rai_tracker.data.files import cells as cells_module
+from rai_tracker.data.files import numerals, separators
 from rai_tracker.data.files.cells import Cells, holds_character
-from rai_tracker.data.files.table import Batch
 from rai_tracker.data.prepare import prepare
 from rai_tracker.errors import DataError
 from tests.data.people import saved
@@ -40,7 +39,6 @@ def test_a_column_of_mostly_one_text_is_coded_as_any_other(kinds):
     words = np.full(20_000, "No", object)
     words[np.random.default_rng(0).permutation(20_000)[: 3 * kinds]] = [str(kind or "") for kind in range(kinds)] * 3
     array = pa.array(["left out", *words])[1:]
-    assert cells_module._is_mostly_its_first(array)
     cells, (codes, texts) = Cells("", array), pd.factorize(words)
     assert cells.texts.to_pylist() == texts.tolist()
     assert_array_equal(cells.codes, codes)
@@ -52,23 +50,6 @@ def test_codes_are_translated_as_an_index_does(size, most):
     random = np.random.default_rng(size)
     lookup, codes = [most, *random.integers(-1, most + 1, size - 1).tolist()], random.integers(-1, size, 20_000)
     assert_array_equal(cells_module.recoded(lookup, codes), np.array(lookup)[codes])
-
-
-@pytest.mark.parametrize("first", ["", None, "+1", "-.5", ".5", "NaN", "-nan(ind)", "Infinity", "No", " 1", "e5", "١"])
-def test_no_column_of_plain_numbers_is_turned_away_by_its_first_cell(monkeypatch, first):
-    quick = cells_module.plain_numbers(pa.array([first, "2"]))
-    monkeypatch.setattr(cells_module, "_MAY_BE_PLAIN", re.compile(""))
-    assert_array_equal(quick, cells_module.plain_numbers(pa.array([first, "2"])))
-
-
-@given(
-    cells=st.lists(st.sampled_from(["7", "a7", "id", " id", "", "-", " ", "é", None])), name=st.sampled_from(["id", ""])
-)
-def test_the_look_at_bare_ids_misses_no_empty_row_or_header(cells, name):
-    batch = Batch(names=[name], arrays=[pa.array(cells, pa.string())], rows=np.arange(len(cells)))
-    assert body._may_hold_other_rows(batch) == any(
-        cell.strip() in ("", "-", name) for cell in cells if cell is not None
-    )
 
 
 @pytest.mark.parametrize(

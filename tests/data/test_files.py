@@ -4,12 +4,12 @@ import zipfile
 
 import numpy as np
 import pandas as pd
-import pyarrow as pa
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from rai_tracker.data.files.cells import distinct_cells
+from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.files.sources import read_table
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import ConfigError, DataError
@@ -189,10 +189,33 @@ def test_random_tables_in_random_dialects_read_back_equal(tmp_path, rows, dialec
     assert prepare(saved(tmp_path, text, encoding=encoding)).dataset.data_id == prepare(frame).dataset.data_id
 
 
-@given(words=st.lists(st.text("ab é€\0", max_size=5), min_size=1, max_size=12), start=st.integers(0, 9))
-def test_short_texts_are_told_apart_as_arrow_does(words, start):
-    array = pa.array(words * 5010)[start:-1]
-    distinct, codes = distinct_cells(array)
-    plain = array.dictionary_encode()
-    assert distinct.equals(plain.dictionary)
-    assert np.array_equal(codes, plain.indices)
+@given(words=st.lists(st.text("aé£✓ãÃ’€$ +~{\x1b男я", min_size=1, max_size=6), min_size=1, max_size=4))
+def test_valid_utf8_is_always_utf8(tmp_path, words):
+    cells = [f"x{word}x" for word in words] * 12
+    table = read_table(saved(tmp_path, "BMI,word\n" + "".join(f"21,{cell}\n" for cell in cells)), ReadOptions())
+    assert table.columns["word"].array.to_pylist() == cells
+
+
+@pytest.mark.parametrize(
+    ("encoding", "heading", "towns"),
+    [
+        ("cp1251", "город", "Казань Самара"),
+        ("gb18030", "城市", "北京 上海"),
+        ("cp932", "都道府県", "東京都 北海道"),
+        ("cp1250", "miejscowość", "Łódź Kraków"),
+        ("cp1252", "Geburtsort", "Köln München"),
+    ],
+)
+def test_a_code_page_is_read_and_named_with_its_flag(tmp_path, encoding, heading, towns):
+    frame = P[["share"]].assign(**{heading: np.resize(towns.split(), 80)})
+    read = prepare(path := saved(tmp_path, frame, encoding=encoding))
+    assert read.dataset.data_id == prepare(frame).dataset.data_id
+    for notes in (read.notes, next(read_chunks(path, ReadOptions(), read.dataset.encoder)).notes):
+        assert any(encoding in note and "--encoding" in note for note in notes)
+
+
+def test_a_model_reads_new_files_in_the_code_page_of_its_own(tmp_path):
+    frame = pd.DataFrame({"age": np.arange(40) % 17, "spend": [f"£{row * 7.31:.2f}" for row in range(40)]})
+    path = saved(tmp_path, frame, encoding="cp1252")
+    fitted = prepare(path, options=ReadOptions(encoding="windows-1252")).dataset
+    assert prepare(path, encoder=fitted.encoder).dataset.data_id == fitted.data_id == prepare(frame).dataset.data_id

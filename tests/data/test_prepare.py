@@ -39,8 +39,7 @@ def test_points_filled_in_many_blocks_match_a_plain_reference():
     assert_array_equal(encoder.transform(frame).points, np.column_stack(expected))
 
 
-def test_a_file_of_many_blocks_keeps_its_rows_and_their_numbers(tmp_path, monkeypatch):
-    monkeypatch.setattr("rai_tracker.data.files.sources._JOINED_BATCHES", 2)
+def test_a_file_of_many_blocks_keeps_its_rows_and_their_numbers(tmp_path):
     frame = pd.DataFrame({"pay": np.arange(30_000) / 4, "team": np.resize(["a" * 150, "b" * 150], 30_000)})
     path = saved(tmp_path, frame)
     assert prepare(path).dataset.data_id == prepare(frame).dataset.data_id

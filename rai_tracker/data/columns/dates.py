@@ -8,8 +8,6 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import holds_digit
-
 _NAMES = "january february march april may june july august september october november december"
 _MONTHS = {name[:end]: number for number, name in enumerate(_NAMES.split(), 1) for end in (3, 4, None)}
 _WEEKDAY = r"(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,?"
@@ -36,7 +34,7 @@ def parse_dates(texts: pa.Array, order: str | None) -> np.ndarray:
 
 
 def may_hold_dates(texts: pa.Array) -> bool:
-    return holds_digit(texts) and pc.match_substring_regex(texts, rf"\d.*{_GAP}.*\d").true_count > 0
+    return pc.match_substring_regex(texts, rf"\d.*{_GAP}.*\d").true_count > 0
 
 
 def may_need_order(texts: pa.Array) -> bool:

@@ -19,7 +19,6 @@ from rai_tracker.errors import DataError
 Kind = Literal["number", "category", "date", "text", "id"]
 _FEW_VALUES = 10
 _MANY_KEYS = 100
-_HEAD = 1000  # So many rows settle most questions, which spares a pass over all.
 _CODE = r"^[A-Za-z]{1,3}[-.]?\d[\w.]*$"
 
 
@@ -49,37 +48,21 @@ def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categ
     coded = replace(number, kind="category", numeric=True)
     if categorical:
         return Guess("category", coded)
-    numbers = number.read(cells)
+    numbers = np.asarray(number.read(cells))
     if literal or banded:
         return Guess("number", number)
-    numbers = _present(np.asarray(numbers))
-    if _has_two_values_at_most(numbers[:_HEAD]) and _has_two_values_at_most(numbers):
+    numbers = numbers[~np.isnan(numbers)]
+    if not len(numbers) or ((numbers == numbers.min()) | (numbers == numbers.max())).all():
         return Guess("category", coded)
     return Guess("id" if _is_id(cells.name, numbers) else "number", number)
 
 
-def _present(numbers: np.ndarray) -> np.ndarray:
-    gaps = np.isnan(numbers)
-    return numbers[~gaps] if gaps.any() else numbers
-
-
-def _has_two_values_at_most(numbers: np.ndarray) -> bool:
-    return not len(numbers) or bool(((numbers == numbers.min()) | (numbers == numbers.max())).all())
-
-
 def _is_id(name: str, numbers: np.ndarray) -> bool:
-    is_named = names_a_key(name) or names_a_serial(name)
-    # Without a telling name, only a row counter: incomes are all distinct too.
-    if not is_named and not all((np.diff(part) == 1).all() for part in (numbers[:_HEAD], numbers)):
-        return False
     if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
         return False
-    if not is_named:
-        return len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200)
-    if names_a_key(name) and len(np.unique(numbers[:_HEAD])) > _MANY_KEYS:
-        return True
-    distinct = len(np.unique(numbers))
-    if distinct < _FEW_VALUES:
+    if not (names_a_key(name) or names_a_serial(name)):  # Then only a row counter: incomes are all distinct too.
+        return bool((np.diff(numbers) == 1).all()) and len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200)
+    if (distinct := len(pc.unique(numbers))) < _FEW_VALUES:
         return False
     return distinct > min(_MANY_KEYS, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)
 

@@ -1,79 +1,84 @@
-"""A table's rows among the lines of a sheet or text file: between empty rows, above totals and footnotes."""
+"""The people among the lines of a sheet or text file. A total is told from someone whose answer is "Total"."""
 
+import re
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import flags, trimmed
-from rai_tracker.data.files.footers import FOOT_ROWS, first_person, footer_rows
+from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, tidy, trimmed
+from rai_tracker.data.files.headers import NUMBER
+from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.data.files.table import Batch, ReadHints, joined
 from rai_tracker.errors import DataError, counted
 
+_FOOT_ROWS = 10
+_ENOUGH_ROWS = 10  # Fewer say too little of what a column can hold.
+_TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|gesamt|total général):?", re.IGNORECASE)
+_SURNAMES = ("sum", "mean")
+_FOOTNOTE = re.compile(
+    r"#\s|\(?\d+ rows?\b|(sources?|notes?|total( rows)?)\s*:|(generated|exported|end of) ", re.IGNORECASE
+)
+_PROSE = re.compile(r"^[#*(©]|:( |$)|\.$")
+
 
 def data_rows(
-    read: Callable[[list[str]], Iterator[Batch]],
-    source: str,
-    hints: ReadHints,
-    notes: list[str],
+    read: Callable[[list[str]], Iterator[Batch]], source: str, hints: ReadHints, notes: list[str]
 ) -> Iterator[Batch]:
     """The batches less empty rows, totals and footnotes. `read` takes notes, and is called again to check a total."""
     held: list[Batch] = []
     is_whole = True
     for batch in _filled_rows(read(notes), source, notes):
-        if held and len(batch.rows) > FOOT_ROWS:
+        if held and len(batch.rows) > _FOOT_ROWS:
             yield joined(held)
             held, is_whole = [], False
         held.append(batch)
     if not held:
         return
     last = joined(held)
-    foot = footer_rows(last)
-    while foot:
-        batches = [last] if is_whole else _filled_rows(read([]), source, [])
-        person = first_person(foot, (batch.keep(batch.rows < foot[0].row) for batch in batches), hints.answers)
-        if person is None:
-            break
-        notes.append(f"Row {person.row} could be a person, so it is kept. If it is a total or a footnote, remove it.")
-        foot = foot[foot.index(person) + 1 :]
+    if foot := _last_lines(last):
+        whole = last if is_whole else joined(list(_filled_rows(read([]), source, [])))
+        for line in list(foot):
+            if fold(line.label) in hints.answers or not _is_nobody(line, whole.keep(whole.rows < foot[0].row)):
+                notes.append(f"Row {line.row} could be a person, so it is kept. If it is a total or a note, remove it.")
+                foot = foot[foot.index(line) + 1 :]
     if foot:
         notes.append(f"Skipped the totals or footnotes from row {foot[0].row} on.")
     yield last.keep(last.rows < foot[0].row) if foot else last
 
 
+def is_footnote(cells: list[str], after_gap: bool) -> bool:
+    """A lone remark under the table, by its looks."""
+    filled = [cell.strip() for cell in cells if cell.strip()]
+    return bool(filled) and (bool(_FOOTNOTE.match(filled[0])) or (after_gap and " " in filled[0])) and len(filled) <= 2
+
+
+def is_cut_short(cells: list[str]) -> bool:
+    """Whether a line that is too short for the table may be what is left of a person's row."""
+    is_remark = _FOOTNOTE.match(cells[0].strip()) or _PROSE.search(cells[0].strip())
+    return not is_remark and any(NUMBER.fullmatch(cell.strip()) for cell in cells[1:])
+
+
 def _filled_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Iterator[Batch]:
     empty = 0
     for batch in batches:
-        if _may_hold_other_rows(batch):
-            _refuse_repeated_header(batch, source)
-            blank = _rows_among(batch, [["", "-"] if len(batch.names) > 1 else [""]] * len(batch.names))
-            empty += int(blank.sum())
-            batch = batch.keep(~blank)
-        yield batch
+        if sum(map(bool, batch.names)) > 1 and (again := _rows_among(batch, [[name] for name in batch.names])).any():
+            raise DataError(
+                f"In {source}, row {batch.rows[again][0]} repeats the header, as when files are joined. Remove it."
+            )
+        blank = _rows_among(batch, [["", "-"] if len(batch.names) > 1 else [""]] * len(batch.names))
+        empty += int(blank.sum())
+        yield batch.keep(~blank)
     if empty:
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
 
 
-def _may_hold_other_rows(batch: Batch) -> bool:
-    """One look at the first column clears nearly every batch, and is quickest where that holds bare ids."""
-    for array, name in zip(batch.arrays[:1], batch.names, strict=False):
-        if pa.types.is_string(array.type) and pc.ascii_is_alnum(array).true_count == len(array):
-            return pc.equal(array, name).true_count > 0
-    return bool(_rows_among(batch, [["", "-", name] for name in batch.names[:1]]).any())
-
-
-def _refuse_repeated_header(batch: Batch, source: str) -> None:
-    if sum(map(bool, batch.names)) > 1 and (again := _rows_among(batch, [[name] for name in batch.names])).any():
-        raise DataError(
-            f"In {source}, row {batch.rows[again][0]} repeats the header, as when files are joined. Remove it."
-        )
-
-
 def _rows_among(batch: Batch, allowed: list[list[str]]) -> np.ndarray:
-    """The rows in which each leading cell is one of those allowed for its column."""
+    """The rows in which each cell is one of those allowed for its column."""
     same = np.ones(len(batch.rows), bool)
-    for array, cells in zip(batch.arrays, allowed, strict=False):
+    for array, cells in zip(batch.arrays, allowed, strict=True):
         if pa.types.is_string(array.type):
             same &= flags(pc.is_in(trimmed(array), pa.array(cells)))
         else:
@@ -81,3 +86,84 @@ def _rows_among(batch: Batch, allowed: list[list[str]]) -> np.ndarray:
         if not same.any():
             break
     return same
+
+
+@dataclass(frozen=True)
+class _Line:
+    """One of a table's last rows, which its first filled cell makes look like a total or a footnote."""
+
+    row: int
+    cells: list[str]
+    place: int
+
+    @property
+    def label(self) -> str:
+        return self.cells[self.place]
+
+
+def _last_lines(batch: Batch) -> list[_Line]:
+    lines: list[_Line] = []
+    start = max(0, len(batch.rows) - _FOOT_ROWS)
+    gaps = np.flatnonzero(np.diff(batch.rows[start:]) > 1)
+    for at in range(len(batch.rows) - 1, start, -1) if len(batch.arrays) > 1 else ():
+        cells = [tidy(cell_text(array[at].as_py())) for array in batch.arrays]
+        place = next((place for place, cell in enumerate(cells) if cell), 0)
+        once = _TOTAL.fullmatch(cells[place]) and pc.equal(batch.arrays[place], cells[place]).true_count <= 1
+        lone = 2 * sum(map(bool, cells)) <= len(cells)
+        if not once and not (lone and is_footnote(cells, len(gaps) > 0 and at > start + gaps[-1])):
+            break
+        lines.insert(0, _Line(int(batch.rows[at]), cells, place))
+    return lines
+
+
+def _is_nobody(line: _Line, above: Batch) -> bool:
+    """Whether the rows above show that the line is no person."""
+    own = Cells("", above.arrays[line.place])
+    words = [text for text in own.texts.to_pylist() if text]
+    if _has_text(own, line.label):
+        return False
+    if not words or _PROSE.search(line.label):
+        return True
+    others = [
+        (Cells("", array), cell)
+        for place, (array, cell) in enumerate(zip(above.arrays, line.cells, strict=True))
+        if cell and place != line.place
+    ]
+    figures = [(column, cell) for column, cell in others if _are_numbers([cell])[0]]
+    is_date = flags(pc.match_substring_regex(pa.array(words), r"^\d+[-/.]\w+[-/.]\d+"))
+    is_wordless, is_long = (_are_numbers(words) | is_date).mean() > 0.9, len(above.rows) >= _ENOUGH_ROWS
+    if not _TOTAL.fullmatch(line.label):
+        is_longer = is_long and len(line.label.split()) > max(len(text.split()) for text in words)
+        is_dated = bool(re.search(r"\d", line.label) and _FOOTNOTE.match(line.label))
+        return bool(is_wordless or (not figures and (is_longer or is_dated)))
+    if any(_has_text(*other) for other in others if other not in figures):
+        return False  # It has a sex, or a town.
+    is_key = len(words) >= max(_ENOUGH_ROWS, 0.9 * own.counts[flags(pc.not_equal(own.texts, ""))].sum())
+    if is_wordless or (is_key and fold(line.label) not in _SURNAMES):
+        return True
+    # Whoever is exactly average has the values of others; a computed figure is nobody's.
+    is_new, is_sum, is_mean = np.array([_compared(*figure) for figure in figures], bool).reshape(-1, 3).T
+    if not is_long:
+        return bool(figures and (is_new & is_sum).all())
+    return bool((is_new & is_sum).any() or (is_new.any() and is_mean.all()))
+
+
+def _has_text(column: Cells, text: str) -> bool:
+    return pc.equal(pc.utf8_lower(column.texts), text.lower()).true_count > 0
+
+
+def _are_numbers(texts: list[str]) -> np.ndarray:
+    return np.any([~np.isnan(parse_numbers(pa.array(texts), mark)) for mark in OTHER_MARK], axis=0)
+
+
+def _compared(column: Cells, cell: str) -> tuple[bool, bool, bool]:
+    """Whether the figure is new to the column, is its sum and is its mean, to the digits that it shows."""
+    is_new, is_sum, is_mean = True, False, False
+    for mark in OTHER_MARK:
+        values, figure = parse_numbers(column.texts, mark)[column.codes], parse_numbers(pa.array([cell]), mark)[0]
+        is_new &= figure not in values
+        if np.isfinite(values).sum() > 1:
+            half_step = 10.0 ** -len(shown[1]) / 2 if (shown := re.search(rf"[{mark}](\d+)", cell)) else 0.5
+            is_sum |= np.isclose(figure, np.nansum(values), rtol=1e-9, atol=half_step)
+            is_mean |= np.isclose(figure, np.nanmean(values), rtol=1e-9, atol=half_step)
+    return is_new, is_sum, is_mean

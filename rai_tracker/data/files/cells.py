@@ -1,8 +1,8 @@
 """One column as the user supplied it, and the rules for comparing spellings."""
 
-import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import cached_property
@@ -15,9 +15,6 @@ import pyarrow.compute as pc
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
-_MAY_BE_PLAIN = re.compile(r"[-+.\d]|nan|inf|$", re.IGNORECASE)
-_FEW = 8
-_MANY_CELLS = 10_000
 
 
 def tidy(text: str) -> str:
@@ -59,13 +56,11 @@ def cell_text(value: object) -> str:
 def to_arrow(column: pd.Series) -> pa.Array:
     if column.dtype == np.float64:  # NaN stays NaN, which saves a pass there and a copy back.
         return pa.array(column.to_numpy())
-    try:
+    with suppress(pa.ArrowException, OverflowError, TypeError):  # Cells of mixed types.
         array = pa.array(column, from_pandas=True)
-    except (pa.ArrowException, OverflowError, TypeError):  # Cells of mixed types.
-        return pa.array([cell_text(value) for value in column], pa.string())
-    if isinstance(array.type, pa.BaseExtensionType):  # Periods and intervals, which Arrow stores as bare numbers.
-        return pa.array([cell_text(value) for value in column], pa.string())
-    return simplified(array)
+        if not isinstance(array.type, pa.BaseExtensionType):  # Arrow stores periods and intervals as bare numbers.
+            return simplified(array)
+    return pa.array([cell_text(value) for value in column], pa.string())
 
 
 def simplified(array: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -113,39 +108,9 @@ def holds_character(texts: pa.Array, characters: str) -> bool:
     return any(sign[0] in content and sign in content for sign in map(str.encode, characters))
 
 
-def holds_digit(texts: pa.Array) -> bool:
-    """Spares a column of words the regular expressions, each of which Arrow compiles anew."""
-    return holds_character(texts, "0123456789")
-
-
-def distinct_cells(array: pa.Array) -> tuple[pa.Array, np.ndarray]:
-    """The distinct cells in order of appearance, and each row's among them."""
-    if not _is_mostly_its_first(array):
-        encoded = pc.dictionary_encode(array, null_encoding="encode")
-        return encoded.dictionary, encoded.indices.to_numpy()
-    # Texts are compared sooner than hashed.
-    others = pc.indices_nonzero(pc.not_equal(array, array[0]))
-    encoded = pc.dictionary_encode(array.take(others))
-    codes = np.zeros(len(array), np.min_scalar_type(-len(encoded.dictionary) - 1))
-    codes[others.to_numpy()] = encoded.indices.to_numpy() + 1
-    return pa.concat_arrays([array[:1], encoded.dictionary]), codes
-
-
-def _is_mostly_its_first(array: pa.Array) -> bool:
-    if len(array) < _MANY_CELLS or array.type != pa.string() or array.null_count:
-        return False
-    texts = array[:40].to_pylist()
-    return texts.count(texts[0]) >= 30
-
-
 def recoded(lookup: Sequence[int], codes: np.ndarray) -> np.ndarray:
     """`lookup[codes]`, in the narrowest type with room for -1 and for a count of the values."""
-    table = np.array(lookup, np.min_scalar_type(-max(lookup, default=0) - 3))
-    if len(codes) < _MANY_CELLS or len(table) > 127 or table.itemsize > 1:
-        return table.take(codes, mode="wrap")
-    # Bytes are translated in half the time of `take`, which first widens every code.
-    by_byte = table.take(np.arange(256).astype(np.int8), mode="wrap")
-    return np.frombuffer(bytearray(codes.astype(np.int8, copy=False).data).translate(by_byte.data), np.int8)
+    return np.array(lookup, np.min_scalar_type(-max(lookup, default=0) - 3)).take(codes, mode="wrap")
 
 
 def flags(array: pa.Array) -> np.ndarray:
@@ -154,8 +119,6 @@ def flags(array: pa.Array) -> np.ndarray:
 
 def plain_numbers(texts: pa.Array) -> np.ndarray | None:
     """The fast path: None unless every cell is blank or a number as programs write them."""
-    if len(texts) and not _MAY_BE_PLAIN.match(texts[0].as_py() or ""):
-        return None
     try:
         for part in (texts[:20], texts):  # A cast that fails is slow, so a few cells go first.
             gaps = pc.min(pc.binary_length(part)).as_py() == 0
@@ -193,24 +156,20 @@ class Cells:
         return None if self.holds_dates else plain_numbers(self.array)
 
     @cached_property
-    def _distinct(self) -> tuple[pa.Array, np.ndarray]:
-        return distinct_cells(self.array)
+    def _encoded(self) -> pa.DictionaryArray:
+        return pc.dictionary_encode(self.array, null_encoding="encode")
 
     @property
     def codes(self) -> np.ndarray:
-        return self._distinct[1]
+        return self._encoded.indices.to_numpy()
 
     @cached_property
     def texts(self) -> pa.Array:
-        return trimmed(as_text(self._distinct[0]))
+        return trimmed(as_text(self._encoded.dictionary))
 
     @cached_property
     def counts(self) -> np.ndarray:
-        if (size := len(self._distinct[0])) > _FEW:
-            return np.bincount(self.codes, minlength=size)
-        # A comparison takes a tenth of the time of bincount.
-        codes = self.codes.astype(np.int8, copy=False)
-        return np.array([np.count_nonzero(codes == code) for code in range(size)], np.intp)
+        return np.bincount(self.codes, minlength=len(self.texts))
 
     @property
     def is_labelled(self) -> bool:

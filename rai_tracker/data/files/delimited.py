@@ -13,8 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
+from rai_tracker.data.files.body import is_cut_short, is_footnote
 from rai_tracker.data.files.cells import holds_character
-from rai_tracker.data.files.footers import is_cut_short, is_footnote
 from rai_tracker.data.files.headers import HEAD_ROWS, find_header
 from rai_tracker.data.files.separators import find_separator, is_aligned, single_spaced
 from rai_tracker.data.files.table import Batch, Layout, ReadHints
@@ -25,7 +25,7 @@ _HEAD_CHARACTERS = 2**21
 
 
 def delimited_batches(
-    path: Path, scratch: Path, source: str, options: ReadOptions, hints: ReadHints, notes: list[str]
+    path: Path, encoding: str, scratch: Path, source: str, options: ReadOptions, hints: ReadHints, notes: list[str]
 ) -> Iterator[Batch]:
     lines = _first_lines(path)
     if broken := next((number for number, line in enumerate(lines, 1) if "\0" in line), None):
@@ -62,7 +62,7 @@ def delimited_batches(
         width = len(names)
     names = (names + [""] * width)[:width]
     block = max(2**21, 64 * max(map(len, lines)))
-    layout = Layout(header_rows=header.rows, separator=separator)
+    layout = Layout(encoding=encoding, header_rows=header.rows, separator=separator)
     for batch in _body(path, source, names, separator, header.end, [0, *ends][header.end], block, notes):
         yield replace(batch, layout=layout)
 

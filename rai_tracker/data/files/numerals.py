@@ -34,8 +34,6 @@ def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
         return np.full(len(texts), np.nan)
     if (wide := pc.match_substring_regex(texts, "^[０-９．，－]+$")).true_count:  # As East Asian keyboards type them.
         texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), texts)
-    if not pc.match_substring_regex(texts, rf"\d|{_INFINITE}").true_count:
-        return np.full(len(texts), np.nan)
     if mark == "." and (values := plain_numbers(texts)) is not None:
         return values
     values = np.where(flags(pc.match_substring_regex(texts, _INFINITE)), np.inf, np.nan)
@@ -50,8 +48,6 @@ def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
 
 def mixed_signs(texts: pa.Array) -> bool:
     """Whether these numbers are in several currencies, or only some of them in percent."""
-    if not pc.match_substring_regex(texts, r"[^\d.,-]").true_count:
-        return False
     texts = texts.filter(pc.match_substring_regex(texts, "[1-9]"))
     signs = set(pc.unique(pc.struct_field(pc.extract_regex(texts, f"(?P<sign>{_CURRENCY}|%)"), "sign")).to_pylist())
     return len(signs if "%" in signs else signs - {None}) > 1

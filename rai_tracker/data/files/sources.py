@@ -33,7 +33,6 @@ from rai_tracker.errors import DataError, counted, suggestion
 Source: TypeAlias = Any
 """A path, an open file, or whatever `as_frame` takes."""
 _UNNAMED = re.compile(r"Unnamed: \d+")
-_JOINED_BATCHES = 64
 _DAMAGE = (OSError, EOFError, NotImplementedError, zlib.error, lzma.LZMAError, zipfile.BadZipFile, pa.ArrowException)
 
 
@@ -42,19 +41,20 @@ class FileContent:
     """What an open file held, so that it can be read more than once."""
 
     name: str
-    content: str | bytes
+    content: bytes
+    was_text: bool
 
 
 def rereadable(source: Source) -> Source:
-    if has_method(source, "read"):
-        name = getattr(source, "name", None)
-        try:
-            return FileContent(
-                Path(name).name if name and isinstance(name, str | os.PathLike) else "table", source.read()
-            )
-        except (ValueError, *_DAMAGE) as error:
-            raise DataError(f"The open file cannot be read ({error}). Give its path instead.") from None
-    return as_frame(source) if isinstance(source, Iterator) else source
+    if not has_method(source, "read"):
+        return as_frame(source) if isinstance(source, Iterator) else source
+    path = getattr(source, "name", None)
+    name = Path(path).name if path and isinstance(path, str | os.PathLike) else "table"
+    try:
+        content = source.read()
+        return FileContent(name, content.encode() if isinstance(content, str) else content, isinstance(content, str))
+    except (ValueError, *_DAMAGE) as error:
+        raise DataError(f"The open file cannot be read ({error}). Give its path instead.") from None
 
 
 def is_file(source: Source) -> bool:
@@ -67,12 +67,10 @@ def read_table(source: Source, options: ReadOptions, hints: ReadHints = NO_HINTS
         source = _checked_frame(source, options)
     notes: list[str] = []
     batches, rows = [], 0
-    for count, batch in enumerate(read_batches(source, options, notes, hints), 1):
+    for batch in read_batches(source, options, notes, hints):
         batches.append(batch)
         rows += len(batch.rows)
         options.check_size(source_name(source), rows=rows)
-        if count % _JOINED_BATCHES == 0:  # The memory of many small pieces is hard to use again for large ones.
-            batches[-_JOINED_BATCHES:] = [joined(batches[-_JOINED_BATCHES:])]
     if not batches:
         raise DataError(f"{source_name(source)} is empty. Export the table again.")
     batch = joined(batches)
@@ -131,9 +129,8 @@ def read_batches(
         with TemporaryDirectory(prefix="rai-tracker-") as scratch:
             if isinstance(source, FileContent):
                 (path := Path(scratch, "given", source.name)).parent.mkdir()
-                is_text = isinstance(source.content, str)
-                path.write_bytes(source.content.encode() if isinstance(source.content, str) else source.content)
-                options = replace(options, encoding=None) if is_text else options
+                path.write_bytes(source.content)
+                options = replace(options, encoding="utf-8") if source.was_text else options
             if path.is_dir():
                 yield from folder_batches(path, options)
             else:
@@ -164,14 +161,14 @@ def _file_batches(
     elif is_statistical(start):
         batches = statistical_batches(plain, start, name, options, notes)
     else:
-        text = as_utf8(plain, scratch, name, options, notes)
+        text, encoding = as_utf8(plain, scratch, name, options.encoding, hints, notes)
         start = first_bytes(text, 256).removeprefix(b"\xef\xbb\xbf").lstrip()
         if path.suffix in (".jsonl", ".ndjson") or re.match(rb'\{\s*["}]|\[\s*\{', start):
             batches = json_batches(text, name, options)
         elif re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
             raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
         else:
-            read = partial(delimited_batches, text, scratch, name, options, hints)
+            read = partial(delimited_batches, text, encoding, scratch, name, options, hints)
             yield from data_rows(read, name, hints, notes)
             return
     _note_own_names(options, notes)

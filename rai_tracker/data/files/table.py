@@ -13,6 +13,8 @@ from rai_tracker.data.files.cells import Cells
 class Layout:
     """How a table lay in its file. A model keeps this, so that new rows are read as its own were."""
 
+    encoding: str = "cp1252"
+    """Where it was not recorded, the one code page that the releases read unasked."""
     header_rows: int = 1
     separator: str | None = None
     repeated: tuple[str, ...] = ()

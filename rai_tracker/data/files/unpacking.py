@@ -4,18 +4,22 @@ import bz2
 import codecs
 import gzip
 import lzma
-import shutil
 import zipfile
+from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import Any
 
-from charset_normalizer import from_path
+import chardet
 
+from rai_tracker.data.files.table import ReadHints
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 
 _BLOCK = 2**18
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
+_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+# What spreadsheets save. Left free, the detector takes Western tables for rare alphabets.
+_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -42,33 +46,31 @@ def unpacked(path: Path, scratch: Path, options: ReadOptions) -> Path:
     return path
 
 
-def as_utf8(path: Path, scratch: Path, name: str, options: ReadOptions, notes: list[str]) -> Path:
+def as_utf8(
+    path: Path, scratch: Path, name: str, stated: str | None, hints: ReadHints, notes: list[str]
+) -> tuple[Path, str]:
+    """The file in UTF-8, and the encoding that it had."""
+    content = path.read_bytes()
+    known = hints.layout.encoding if hints.columns else None
+    likely = (*_UNICODE, *([known] if known in _CODE_PAGES else _CODE_PAGES))
+    detect = partial(chardet.detect, max_bytes=len(content) + 1, include_encodings=likely, compat_names=False)
     try:
-        encoding = codecs.lookup(options.encoding or _detect_encoding(path, name)).name
-        notes.append(f"Read as {encoding.upper()} text.")
-        if encoding == "utf-8" and not options.encoding:  # The detector has decoded all of it.
-            return path
-        with path.open(encoding=encoding, newline="") as text, (scratch / "utf8").open("wb") as copy:
-            shutil.copyfileobj(text, codecs.getwriter("utf-8")(copy))
+        encoding = codecs.lookup(stated or detect(content)["encoding"] or "utf-8").name
+        text = content.decode(encoding)
     except LookupError:
-        raise DataError(f"--encoding {options.encoding!r} is unknown. Try utf-8, utf-16 or cp1252.") from None
-    except UnicodeError as error:
+        raise DataError(f"--encoding {stated!r} is unknown. Try utf-8, utf-16 or cp1252.") from None
+    except UnicodeError:
         raise DataError(
-            f"{name} is not {encoding} text throughout ({getattr(error, 'reason', error)}). "
-            "State its encoding with --encoding, or save it again as UTF-8."
+            f"{name} is not {encoding} text throughout. State its encoding with --encoding, "
+            "or save it as UTF-8, xlsx or Parquet."
         ) from None
-    return scratch / "utf8"
-
-
-def _detect_encoding(path: Path, name: str) -> str:
-    # Left free, the detector takes Western tables for other alphabets; it also takes symbols for noise.
-    match = from_path(path, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10.0).best()
-    if match is None:
-        raise DataError(
-            f"{name} is not a table in UTF-8, UTF-16 or Windows-1252 text. State its encoding with --encoding, "
-            "or save it as CSV, xlsx, Parquet or JSON Lines."
-        )
-    return match.encoding
+    if encoding.startswith("utf") or stated:
+        notes.append(f"Read as {encoding.upper()} text.")
+    else:
+        notes.append(f"Read as {encoding} text, by a guess. If letters or signs look wrong, state --encoding.")
+    if encoding != "utf-8":
+        (path := scratch / "utf8").write_bytes(text.encode())
+    return path, encoding
 
 
 def _only_member(archive: zipfile.ZipFile, name: str) -> zipfile.ZipInfo:
