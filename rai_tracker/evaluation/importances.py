@@ -1,6 +1,6 @@
 """Which settings moved the objective in a search: those whose effect is beyond chance, and no others."""
 
-from collections import defaultdict
+import operator
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -22,8 +22,9 @@ _MOST_PIECES = 6
 def importances(trials: Sequence[Evaluation], values: Sequence[float | None]) -> dict[str, float]:
     """The share of the objective's variance, among the trials within the limits, that each setting explains.
 
-    `algorithm` explains the differences between algorithms, and `ALGORITHM.SETTING` those among that algorithm's own
-    trials. What is left unexplained goes to no setting, so the shares add up to 1 at most. The largest comes first.
+    `clusters` is the number of clusters, whichever algorithm gave it and by whatever setting. Beyond that, `algorithm`
+    explains the differences between algorithms, and `ALGORITHM.SETTING` those among that algorithm's own trials. What
+    is left unexplained goes to no setting, so the shares add up to 1 at most. The largest comes first.
     """
     within = [(t, value) for t, value in zip(trials, values, strict=True) if t.status == "ok" and value is not None]
     within = within[:: len(within) // MOST_TRIALS + 1]
@@ -34,37 +35,40 @@ def importances(trials: Sequence[Evaluation], values: Sequence[float | None]) ->
     places = {str(name): np.flatnonzero(algorithms == name) for name in np.unique(algorithms)}
     settings = {name: _varied([within[at][0] for at in rows]) for name, rows in places.items()}
     judged = [name for name, rows in places.items() if len(rows) >= FEWEST_TRIALS]
-    level = FALSE_ALARMS / (1 + sum(len(settings[name]) for name in judged))
-    shared = _shared([trial for trial, _ in within], places, settings)
-    explained = dict(_explaining(scores, {"algorithm": _shapes(algorithms.tolist())}, level, shared))
+    level = FALSE_ALARMS / (2 + sum(len(settings[name]) for name in judged))
+    counts = [len(trial.sizes) for trial, _ in within]
+    across = {"clusters": _shapes(counts), "algorithm": _shapes(algorithms.tolist())}
+    explained = dict(_explaining(scores, across, level, _shared(len(within), places, settings)))
+    # So that a setting gets no credit for the count that it leads to.
+    known = orth(np.column_stack([np.ones(len(scores)), *(across[name] for name in explained)]))
+    left = scores - known @ (known.T @ scores)
     for name in judged:
         shapes = {f"{name}.{setting}": _shapes(tried) for setting, tried in settings[name].items()}
-        explained.update(_explaining(scores[places[name]], shapes, level))
+        explained.update(_explaining(left[places[name]], shapes, level))
     shares = {name: float(squares / (len(scores) * scores.var())) for name, squares in explained.items()}
     return {name: shares[name] for name in sorted(shares, key=lambda n: -shares[n]) if shares[name] >= SMALLEST_SHARE}
 
 
 def _varied(trials: list[Evaluation]) -> dict[str, list[Any]]:
+    """Less the setting that is the count, which has many names."""
     names = dict.fromkeys(name for trial in trials for name in trial.params)
     tried = {name: [trial.params.get(name) for trial in trials] for name in names}
-    return {name: values for name, values in tried.items() if len(set(map(repr, values))) > 1}
+    counts = [len(trial.sizes) for trial in trials]
+    return {
+        name: values
+        for name, values in tried.items()
+        if len(set(map(repr, values))) > 1 and 2 * sum(map(operator.eq, values, counts)) <= len(counts)
+    }
 
 
-def _shared(
-    trials: list[Evaluation], places: dict[str, np.ndarray], settings: dict[str, dict[str, list[Any]]]
-) -> list[np.ndarray]:
+def _shared(count: int, places: dict[str, np.ndarray], settings: dict[str, dict[str, list[Any]]]) -> list[np.ndarray]:
     """The settings that several algorithms have, lest one be praised for the values that it happened to be given."""
-    owners: dict[str | None, list[tuple[int, Any]]] = defaultdict(list)
-    for algorithm, rows in places.items():
-        counts = [len(trials[at].sizes) for at in rows]
-        for name, tried in settings[algorithm].items():
-            owners[None if tried == counts else name] += zip(rows, tried, strict=True)  # The count has many names.
     shared = []
-    for entries in owners.values():
-        if len({trials[at].algorithm for at, _ in entries}) > 1:
-            own = _shapes([value for _, value in entries])
-            shared.append(np.zeros((len(trials), own.shape[1])))
-            shared[-1][[at for at, _ in entries]] = own - own.mean(axis=0)
+    for name in dict.fromkeys(name for varied in settings.values() for name in varied):
+        if len(owners := [algorithm for algorithm in places if name in settings[algorithm]]) > 1:
+            own = _shapes([value for algorithm in owners for value in settings[algorithm][name]])
+            shared.append(np.zeros((count, own.shape[1])))
+            shared[-1][np.concatenate([places[algorithm] for algorithm in owners])] = own - own.mean(axis=0)
     return shared
 
 

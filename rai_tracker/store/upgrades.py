@@ -73,7 +73,7 @@ def _upgrade_outcome(outcome: Outcome) -> None:
     if outcome.highest_score is None:
         within = [pair for pair in zip(outcome.objective_values, outcome.trials, strict=True) if pair[1].status == "ok"]
         outcome.highest_score = max(within, key=lambda pair: pair[0] or 0)[1] if within else None
-    # Release 1 took chance for an effect.
+    # Release 1 took chance for an effect, and release 2 overlooked the number of clusters.
     outcome.importances = importances(outcome.trials, outcome.objective_values)
 
 

@@ -64,11 +64,25 @@ def test_a_setting_that_only_follows_the_deciding_one_gets_no_credit():
 def test_an_algorithm_is_named_for_its_own_effect_and_not_for_the_counts_it_was_given():
     trials = [trial("a", k, n_clusters=k) for k in range(2, 14)] + [trial("b", k, parts=k) for k in range(8, 20)]
     counts = [len(t.cluster_sizes) for t in trials]
-    assert set(importances(trials, counts)) == {"a.n_clusters", "b.parts"}
+    assert set(importances(trials, counts)) == {"clusters"}
     assert (
         next(iter(importances(trials, [k / 50 + (t.algorithm == "a") for k, t in zip(counts, trials, strict=True)])))
         == "algorithm"
     )
+
+
+def test_the_count_is_one_setting_where_no_algorithm_has_enough_trials_of_its_own():
+    rng = np.random.default_rng(1)
+    trials = [trial(name, k, **{f"{name}_count": k}) for name in "abcde" for k in rng.integers(2, 9, 6).tolist()]
+    effect, noise = np.array([1 / len(t.sizes) for t in trials]), rng.normal(0, 0.05, len(trials))
+    share = 1 - noise.var() / (effect + noise).var()
+    assert importances(trials, (effect + noise).tolist()) == pytest.approx({"clusters": share}, abs=0.05)
+
+
+def test_a_setting_gets_no_credit_for_the_count_that_it_leads_to():
+    radii = np.random.default_rng(0).uniform(1, 7, 40)
+    trials = [trial("a", int(9 - radius), radius=radius) for radius in radii]
+    assert list(importances(trials, [1 / len(t.sizes) for t in trials])) == ["clusters"]
 
 
 def test_the_shares_that_an_older_record_holds_are_not_drawn():
