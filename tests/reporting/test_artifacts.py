@@ -5,10 +5,12 @@ from datetime import timedelta
 from html import unescape
 from xml.etree import ElementTree
 
+import matplotlib
 import pytest
 
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.reporting.artifacts import run_artifacts
+from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.charts.trend import trend_svg
 from rai_tracker.reporting.frames import evaluation_frame, trials_frame
 from rai_tracker.reporting.html.notebook import notebook_html
@@ -21,8 +23,7 @@ TRIAL_FILES = {
     "tree.svg", "tree.json", "rules.txt", "cluster_sizes.csv", "cluster_sizes.svg", "groups.csv", "profiles.csv",
 }  # fmt: skip
 SWEEP_FILES = {
-    "leaderboard.csv", "report.html", "progress.svg", "by_cluster_count.svg", "finalists.svg", "importance.svg",
-    "pareto_front.svg", "fairness_against_score.svg", "choice.html",
+    "leaderboard.csv", "report.html", "by_cluster_count.svg", "fairness_against_score.svg", "choice.html",
 }  # fmt: skip
 DISPARITY = Finding(code="group_disparity", message="Skewed.", details={"column": "sex"})
 
@@ -70,7 +71,7 @@ def test_users_text_stays_text_in_pictures_and_sheets():
             run_of(
                 "sweep", outcome=Outcome(objective="rai", trials=[rejected(), failed(1)], objective_values=[0.5, None])
             ),
-            {"leaderboard.csv", "progress.svg", "report.html"},
+            {"leaderboard.csv", "report.html"},
             "No trial met the limits",
         ),
     ],
@@ -159,15 +160,35 @@ def history(count, new_data_from):
     ]
 
 
+def strokes(svg, key):
+    """How many unbroken stretches the line of this score has."""
+    return ElementTree.fromstring(svg).find(f".//*[@id='{key}']")[0].get("d").count("M")
+
+
 def test_the_trend_is_in_order_of_time_and_breaks_where_the_data_changed():
     svg = trend_svg(history(4, 2)[::-1])
-    assert [text for text in texts_of(svg) if text.startswith("000")] == [f"{at:07d}" for at in range(4)]
-    assert svg.count('stroke="#1c2430" stroke-width="3"') == 2
-    assert trend_svg(history(4, 9)).count('stroke="#1c2430" stroke-width="3"') == 1
+    assert [text for text in texts_of(svg) if text.startswith("000")] == [f"{at:07d}" for at in (3, 2, 1, 0)]
+    assert (strokes(svg, "rai"), strokes(trend_svg(history(4, 9)), "rai")) == (2, 1)
 
 
-@pytest.mark.parametrize("count", [0, 1, 5000])
-def test_the_trend_stays_small(count):
+@pytest.mark.parametrize(("count", "caption"), [(0, "0 runs"), (1, "1 run "), (1000, "The last 200 runs")])
+def test_the_trend_stays_small_and_says_what_it_leaves_out(count, caption):
     svg = trend_svg(history(count, 99))
-    assert texts_of(svg)[1].startswith(f"{count:,} run")
-    assert len(svg) < 30_000
+    assert any(text.startswith(caption) for text in texts_of(svg))
+    assert len(svg) < 250_000
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("name", ["$5 to $x_1$", r"$\frac$ <b>&", "आय प्रति माह", "第一四半期"])
+def test_a_name_in_a_chart_stays_text_and_the_callers_style_stays_theirs(name):
+    with matplotlib.rc_context({"text.usetex": True, "font.size": 30}):
+        assert name in texts_of(trend_svg([run_of(name=name, evaluation=evaluation())]))
+        assert matplotlib.rcParams["font.size"] == 30
+
+
+def test_a_sweeps_charts_mark_its_winner_and_its_fair_alternative():
+    outcome = sweep().outcome.model_copy(update={"pareto_aspects": ["fairness", "privacy"], "pareto_front": [1, 2]})
+    charts = sweep_charts(outcome)
+    assert set(charts) == {"by_cluster_count", "fairness_against_score", "pareto_front"}
+    for svg in charts.values():
+        assert {"winner", "fair alternative"} <= set(texts_of(svg))

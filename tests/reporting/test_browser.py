@@ -18,8 +18,8 @@ from tests.reporting.sample_runs import (
 )
 
 CLIPPED_TEXT = """[...document.querySelectorAll('svg text')].filter(text => {
-    const box = text.getBBox(), frame = text.ownerSVGElement.viewBox.baseVal;
-    return box.x < 0 || box.x + box.width > frame.width || box.y + box.height > frame.height;
+    const box = text.getBoundingClientRect(), frame = text.ownerSVGElement.getBoundingClientRect();
+    return box.left < frame.left || box.right > frame.right || box.bottom > frame.bottom;
 }).map(text => text.textContent)"""
 
 # Text that is small, runs out of its box or the page, or is squeezed into a column a few letters wide.
@@ -30,7 +30,8 @@ ILLEGIBLE_TEXT = """(() => {
         range.selectNodeContents(node);
         const box = range.getBoundingClientRect();
         if (!text || !box.width) continue;
-        const size = parseFloat(getComputedStyle(parent).fontSize) * (parent.getScreenCTM?.().a ?? 1);
+        const turn = parent.getScreenCTM?.();
+        const size = parseFloat(getComputedStyle(parent).fontSize) * (turn ? Math.hypot(turn.a, turn.b) : 1);
         const frame = parent.closest('td, th, svg, section, figure, main').getBoundingClientRect();
         const lines = new Set([...range.getClientRects()].map(line => Math.round(line.top))).size;
         if (size < 11) faults.push(`small: ${text}`);

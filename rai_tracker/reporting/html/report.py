@@ -9,7 +9,7 @@ from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.charts.clusters import accuracy_sentence
-from rai_tracker.reporting.charts.sweep import narrow_charts
+from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.figures import label, parameters
 from rai_tracker.reporting.html import glossary, segments, tables
 from rai_tracker.reporting.html.answers import answers
@@ -74,7 +74,7 @@ def report_html(run: Run, sweep: Sweep | None = None, policy: Policy | None = No
             "trials": verdict.trials_sentence(outcome),
             "remarks": [text for sentence in remarks if (text := sentence(outcome))],
             "alternatives": tables.alternatives_table(subject),
-            "charts": narrow_charts(outcome),
+            "charts": list(sweep_charts(outcome).values()),
         }
     return str(render("report.html", **values))
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 from rai_tracker.description.records import CountTable, Description, Profile, cluster_title
 from rai_tracker.description.small_cells import Range, telling_value
 from rai_tracker.evaluation.record import Evaluation, Segment
-from rai_tracker.reporting.charts.plots import Scale
 from rai_tracker.reporting.html.tables import typical
 from rai_tracker.wording import percent
 
@@ -98,7 +97,11 @@ def _of_means(profile: Profile, names: list[str]) -> Panel | None:
     numbers, overall = [value for value in profile.values if isinstance(value, float)], profile.values[-1]
     if not isinstance(overall, float) or min(numbers) == max(numbers):
         return None
-    place, bars = Scale([min(0, *numbers), max(0, *numbers)], 0, 1), []
+    low, high, bars = min(0, *numbers), max(0, *numbers), []
+
+    def place(value: float) -> float:
+        return (value - low) / (high - low)
+
     for name, value in zip(names, profile.values, strict=False):
         start, end = sorted([place(0), place(value if isinstance(value, float) else 0)])
         bars.append(Bar(name, typical(value), start, end))

@@ -132,7 +132,7 @@ def test_bad_evaluations(project, arguments, message):
     ids=["help", "untracked"],
 )
 def test_light_paths_import_neither_mlflow_nor_optuna(tmp_path, code, heavy):
-    check = f"{code}; import sys; assert not set('mlflow optuna {heavy}'.split()) & set(sys.modules)"
+    check = f"{code}; import sys; assert not set('mlflow optuna matplotlib {heavy}'.split()) & set(sys.modules)"
     subprocess.run([sys.executable, "-c", check], cwd=tmp_path, check=True)
     assert not list(tmp_path.iterdir())
 

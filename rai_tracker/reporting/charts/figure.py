@@ -1,0 +1,55 @@
+"""Charts that are drawn once a run: matplotlib figures as SVG, in which text stays text."""
+
+import io
+import warnings
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
+
+from markupsafe import Markup
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+INK, MUTED, FAINT, PALE = "#1c2430", "#5b6675", "#aab2bd", "#e8ebef"
+# Okabe and Ito's colours, which people with colour blindness can tell apart.
+COLOURS = BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
+)  # fmt: skip
+_STYLE: dict[str, Any] = {
+    "svg.fonttype": "none",  # The reader's browser sets the text, so any script shows.
+    "svg.hashsalt": "rai",  # The same chart gives the same bytes.
+    "text.parse_math": False,
+    "font.sans-serif": ["DejaVu Sans"],
+    "font.size": 12,
+    "figure.titlesize": 13,
+    "figure.titleweight": "bold",
+    "axes.titlesize": 12,
+    "axes.edgecolor": FAINT,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.formatter.useoffset": False,
+    "legend.frameon": False,
+    "legend.handletextpad": 0.3,
+    "legend.columnspacing": 1,
+    **dict.fromkeys(("text.color", "axes.labelcolor"), INK),
+    **dict.fromkeys(("xtick.color", "ytick.color"), MUTED),
+}
+
+
+def cluster_colour(cluster: int | str) -> str:
+    return COLOURS[int(cluster) % len(COLOURS)] if str(cluster).isdigit() else FAINT
+
+
+def chart(title: str, draw: Callable[["Figure"], None], width: int = 340, height: int = 330) -> Markup:
+    """The default size fits a phone without shrinking. Pass users' text through `markup.one_line`."""
+    from matplotlib import style  # Half a second, which a command that draws nothing must not pay.
+    from matplotlib.figure import Figure
+
+    text = io.StringIO()
+    with style.context(["default", _STYLE]), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
+        figure = Figure(figsize=(width / 72, height / 72), layout="constrained")
+        figure.suptitle(title, x=0.01, horizontalalignment="left")
+        draw(figure)
+        figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))
+    return Markup(text.getvalue()[text.getvalue().index("<svg") :])
