@@ -9,7 +9,8 @@ _MODULES = {
     "api.functions": ("compare", "evaluate", "gate", "history", "load", "report", "sweep"),
     "api.results": ("Result", "Search"),
     "api.predicting": ("StoredModel",),
-    "comparison.gate": ("Verdict",),
+    "comparison.gate": ("GateResult",),
+    "evaluation.verdict": ("Verdict",),
     "errors": ("RaiTrackerError",),
     "metrics.contract": ("Measurement", "Metric", "Need", "Undefined"),
 }

@@ -7,6 +7,7 @@ from typing import Any, Literal, overload
 from pandas import DataFrame
 
 from rai_tracker.algorithms.clustering import Clustering as Clustering
+from rai_tracker.comparison.gate import GateResult as GateResult
 from rai_tracker.metrics.contract import Measurement as Measurement
 from rai_tracker.metrics.contract import Metric as Metric
 from rai_tracker.metrics.contract import Need as Need
@@ -15,7 +16,7 @@ from rai_tracker.api.results import Result as Result
 from rai_tracker.api.results import Search as Search
 from rai_tracker.api.predicting import StoredModel as StoredModel
 from rai_tracker.metrics.contract import Undefined as Undefined
-from rai_tracker.comparison.gate import Verdict as Verdict
+from rai_tracker.evaluation.verdict import Verdict as Verdict
 
 __version__: str
 
@@ -137,7 +138,7 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         Your own config, algorithms and metrics.
     """
 
-def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), policy: str | PathLike[str] | None = None, at_least: Mapping[Any, Any] | None = None, baseline: str | None = None, tolerance: float | None = None, remeasure: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Verdict:
+def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), policy: str | PathLike[str] | None = None, at_least: Mapping[Any, Any] | None = None, baseline: str | None = None, tolerance: float | None = None, remeasure: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> GateResult:
     """Check a run against its limits, floors and a baseline. The verdict is true if every check passed.
 
     Parameters

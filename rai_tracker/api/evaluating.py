@@ -1,8 +1,8 @@
 """One evaluation: of an algorithm, of bare labels, or of an earlier run's model on new data."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from contextlib import closing
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -28,13 +28,12 @@ from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.description.segments import with_exact_rules
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.policy import Policy
-from rai_tracker.evaluation.record import Origin
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.finishing import finishing, in_this_process
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.natural import natural_of
 from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
-from rai_tracker.prediction.drift import drift, drift_findings
+from rai_tracker.prediction.drift import drift
 from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.screening import points_under
 from rai_tracker.search.resources import share_out
@@ -56,9 +55,8 @@ class _Subject:
     labels: np.ndarray | None = None
     policy: Policy | None
     frozen: Model | None = None
-    origin: Origin | None = None
-    unused_numbers: Sequence[int] = ()
-    fitted_with_sensitive: bool = False
+    known: dict[str, Any] = field(default_factory=dict)
+    """Fields of the evaluation that come from a frozen model's fit, or from the given labels."""
 
 
 def run_evaluation(
@@ -211,6 +209,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     points = points_under(model.encoder, dataset)
     labels = model.place(points, {grouping.name: grouping.codes for grouping in dataset.groupings})
     job = _job(request, table, [], floors)
+    reads_groups = job.uses_sensitive(scored(origin).algorithm) or bool(model.needs_sensitive)
     return _Subject(
         settings=settings.model_copy(update={"evaluate": evaluate}),
         table=table,
@@ -220,31 +219,30 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
         labels=labels,
         policy=policy,
         frozen=model,
-        unused_numbers=scored(origin).unused_numbers,
-        fitted_with_sensitive=scored(origin).fitted_with_sensitive,
-        origin=origin_of(named, settings, job),
+        known={
+            "uses_sensitive": reads_groups,
+            "fitted_with_sensitive": reads_groups or scored(origin).fitted_with_sensitive,
+            "unused_numbers": scored(origin).unused_numbers,
+            "segment_names": model.names,
+            "origin": origin_of(named, settings, job),
+            "drift": drift(model, job.dataset, labels),
+        },
     )
 
 
 def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
     """Fresh seeds and a stored model serve later commands, so an untracked evaluation goes without."""
     job, frozen, repeats = subject.job, subject.frozen, subject.settings.evaluate.repeats
-    result = run_trial(job, subject.name, subject.params, subject.labels)
-    labels = result.labels
+    result = run_trial(job, subject.name, subject.params, subject.labels, **subject.known)
+    labels, evaluation = result.labels, result.evaluation.with_checks(examine_table(job))
     assert labels is not None and result.description is not None
-    result.evaluation.findings += examine_table(job)
-    evaluation = measure_again(job, result.evaluation, labels, repeats if track and repeats > 1 else 0)
+    if frozen is not None:
+        # A cluster that no new row joined is still one of the model's, and breaks the limits.
+        evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
+    evaluation = measure_again(job, evaluation, labels, repeats if track and repeats > 1 else 0)
     evaluation, model = finishing(
         in_this_process(job), evaluation, labels, result.description, build=track and not frozen
     )()
     if frozen is not None:
-        evaluation.uses_sensitive |= bool(frozen.needs_sensitive)
-        # A cluster that no new row joined is still one of the model's, and breaks the limits.
-        evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
-        evaluation.origin, evaluation.unused_numbers = subject.origin, list(subject.unused_numbers)
-        evaluation.fitted_with_sensitive |= subject.fitted_with_sensitive or evaluation.uses_sensitive
         evaluation.segments = with_exact_rules(evaluation.segments, frozen.leaf_rules())
-        evaluation.name_segments(frozen.names)
-        evaluation.drift = drift(frozen, job.dataset, labels)
-        evaluation.findings += drift_findings(evaluation.drift)
     return replace(result, evaluation=job.scorer.limits.judged(evaluation)), frozen or model

@@ -12,7 +12,7 @@ from rai_tracker.api.keywords import request_of, with_settings
 from rai_tracker.api.observer import Observer
 from rai_tracker.api.predicting import StoredModel
 from rai_tracker.api.results import Result, Search
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import scored
 from rai_tracker.errors import ConfigError
@@ -119,7 +119,7 @@ def history(*, overrides: Sequence[str] = (), **options: Any) -> pd.DataFrame:
 
 
 @with_settings
-def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = (), **options: Any) -> Verdict:
+def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = (), **options: Any) -> GateResult:
     """Check a run against its limits, floors and a baseline. The verdict is true if every check passed.
 
     Parameters

@@ -5,12 +5,11 @@ from typing import Any
 
 import numpy as np
 
+from rai_tracker.api.job import table_case
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import open_table
 from rai_tracker.errors import DataError
-from rai_tracker.evaluation.findings.blemishes import shaping_findings
-from rai_tracker.evaluation.findings.proxy import proxy_findings
-from rai_tracker.evaluation.findings.table import table_findings
+from rai_tracker.evaluation.checks.contract import Stage, run_checks
 
 
 def run_inspection(request: Request) -> dict[str, Any]:
@@ -19,9 +18,7 @@ def run_inspection(request: Request) -> dict[str, Any]:
         raise DataError("inspect needs a file, as in: rai-tracker inspect people.csv")
     table = open_table(request)
     dataset = table.prepared.dataset
-    findings = table_findings(dataset, table.prepared.looks_sensitive, settings.findings)
-    findings += shaping_findings(dataset)
-    findings += proxy_findings(dataset, settings.seed, settings.findings)
+    findings = run_checks(table_case(settings, table, dataset), Stage.TABLE, Stage.SLOW_TABLE, Stage.INSPECT).findings
     groups = {
         grouping.name: dict(
             zip(grouping.labels, np.bincount(grouping.codes, minlength=len(grouping.labels)).tolist(), strict=True)

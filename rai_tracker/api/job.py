@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
+from inspect import cleandoc
 from typing import Any
 
 from rai_tracker.algorithms.algorithm import Algorithm
@@ -14,13 +15,12 @@ from rai_tracker.data.columns.choosing import ColumnReport
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.findings.table import table_findings
+from rai_tracker.evaluation.checks.contract import Stage, TableCase, run_checks
 from rai_tracker.evaluation.plan import plan
 from rai_tracker.evaluation.scorer import Scorer
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.natural import with_natural_segments
-from rai_tracker.reporting.html.glossary import FINDING_TITLES
 from rai_tracker.store.provenance import versions
 from rai_tracker.store.runs import ColumnSummary, Setup
 
@@ -71,9 +71,14 @@ def make_job(
         plan=plan(build_metrics(settings), settings.scoring.weights, situation, named, optional),
         limits=settings.limits,
         finding_settings=settings.findings,
-        table_findings=table_findings(dataset, table.prepared.looks_sensitive, settings.findings),
+        table_checks=run_checks(table_case(settings, table, dataset), Stage.TABLE),
     )
     return Job(dataset=dataset, scorer=scorer, algorithms={a.name: a for a in algorithms}, seed=settings.seed)
+
+
+def table_case(settings: Settings, table: OpenTable, dataset: Dataset) -> TableCase:
+    looks_sensitive = table.prepared.looks_sensitive
+    return TableCase(dataset=dataset, settings=settings.findings, seed=settings.seed, looks_sensitive=looks_sensitive)
 
 
 def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], notes: Sequence[str] = ()) -> Setup:
@@ -89,7 +94,14 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
         config=config,
         command=table.command(verb),
         versions=versions(),
-        finding_codes=list(FINDING_TITLES),
+        own_metrics={
+            name: cleandoc(metric.__doc__)
+            for name, metric in job.scorer.plan.metrics.items()
+            # A dataclass without a docstring gets its signature as one.
+            if metric.__doc__
+            and not metric.__module__.startswith("rai_tracker.")
+            and not metric.__doc__.startswith(f"{type(metric).__name__}(")
+        },
     )
 
 

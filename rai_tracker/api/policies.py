@@ -8,9 +8,9 @@ from rai_tracker.config.policy_file import read_policy
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.cells import find_name, tidy
 from rai_tracker.errors import ConfigError, suggestion
+from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.pipeline.job import Job
-from rai_tracker.reporting.html.glossary import FINDING_TITLES
 from rai_tracker.store.runs import Run
 
 
@@ -30,15 +30,23 @@ def refuse_hopeless(request: Request, job: Job) -> None:
     """Before a search is paid for: what the table alone breaks, or gives no means to check."""
     limits, policy = request.settings.limits, request.policy
     where = f"The policy {policy.name} has " if policy else "The config has limits."
-    for finding in job.scorer.table_findings:
+    checked = job.scorer.table_checks
+    for finding in checked.findings:
         if finding.code in limits.forbidden_findings:
             raise ConfigError(
                 f"{where}forbidden_findings: {finding.code}, and no model of this table meets that. {finding.message}"
             )
+    lacking = [grouping.name for grouping in job.dataset.groupings if not grouping.applies]
+    if lacking and limits.at_least.get("disparate_impact"):
+        raise ConfigError(
+            f"The floor on disparate_impact cannot be checked, as {lacking[0]} has no two groups of "
+            f"{job.dataset.space.min_group_rows} rows. Merge its groups, or leave it out of --sensitive."
+        )
     if policy is None:
         return
-    if "outcome_leak" in policy.lines.get("forbidden_findings", ()) and not job.dataset.outcomes:
-        raise ConfigError(f"{where}forbidden_findings: outcome_leak, which cannot be checked without an --outcome.")
+    for code in policy.lines.get("forbidden_findings", ()):
+        if code in checked.checks and (result := checked.checks[code]).status == "not_tested":
+            raise ConfigError(f"{where}forbidden_findings: {code}, which cannot be checked, as {result.reason}.")
     if policy.lines.get("blind") and not job.dataset.groupings:
         raise ConfigError(f"{where}blind: true, which cannot be checked without a --sensitive column.")
 
@@ -68,18 +76,16 @@ def _scores(settings: Settings) -> list[str]:
 def _check_findings(codes: Collection[str]) -> None:
     """A misspelt one would forbid nothing."""
     for code in codes:
-        if code not in FINDING_TITLES:
+        if code not in all_checks():
             raise ConfigError(
-                f"limits.forbidden_findings names {code!r}, which is no finding. {suggestion(code, FINDING_TITLES, 40)}"
+                f"limits.forbidden_findings names {code!r}, which is no finding. {suggestion(code, all_checks(), 40)}"
             )
 
 
 def _check_names(policy: Policy, scores: Collection[str]) -> None:
-    for key, known, kind in (
-        ("at_least", scores, "score or aspect"),
-        ("forbidden_findings", FINDING_TITLES, "finding"),
-    ):
+    for key, kind in (("at_least", "score or aspect"), ("forbidden_findings", "finding")):
         for name in policy.lines.get(key, ()):
+            known = scores if key == "at_least" else all_checks()
             if name not in known:
                 raise ConfigError(
                     f"The policy {policy.name} has {name!r} under {key}, which is no {kind}. "

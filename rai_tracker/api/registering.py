@@ -6,7 +6,7 @@ from rai_tracker.api.models import load_model
 from rai_tracker.api.policies import policy_for
 from rai_tracker.api.publishing import published
 from rai_tracker.api.request import Request
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.errors import RunError
@@ -18,7 +18,7 @@ class Registration(NamedTuple):
     run: Run
     version: int | None
     """None where the policy stopped it, and nothing was written."""
-    policy: Verdict | None
+    policy: GateResult | None
 
 
 def run_registration(request: Request, reference: str, name: str) -> Registration:
@@ -28,7 +28,7 @@ def run_registration(request: Request, reference: str, name: str) -> Registratio
         request.connection.registry.check_uri()
         run, verdict, tags = request.run(reference), None, {}
         if policy := policy_for(request, run):
-            verdict = policy_verdict(policy, run, request.sweep_of(run))
+            verdict = policy_verdict(policy, run)
             if not verdict.passed:
                 return Registration(run, None, verdict)
             tags = policy_tags(policy, verdict)

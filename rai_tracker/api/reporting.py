@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rai_tracker.api.policies import policy_for
 from rai_tracker.api.request import Request
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import scored
 from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
@@ -16,7 +16,7 @@ from rai_tracker.store.runs import Run, outcome_of
 class Written(NamedTuple):
     run: Run
     output: Path
-    policy: Verdict | None
+    policy: GateResult | None
 
 
 def run_report(request: Request, reference: str) -> Written:
@@ -33,4 +33,4 @@ def run_report(request: Request, reference: str) -> Written:
     )
     with atomic_output(output) as draft:
         draft.write_bytes(report_html(run, sweep, policy).encode())
-    return Written(run, output, policy_verdict(policy, run, sweep) if policy else None)
+    return Written(run, output, policy_verdict(policy, run) if policy else None)

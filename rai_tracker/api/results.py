@@ -7,8 +7,8 @@ import pandas as pd
 
 from rai_tracker.api.predicting import StoredModel
 from rai_tracker.api.request import Request
-from rai_tracker.comparison.gate import Verdict
-from rai_tracker.comparison.policy_checks import own_verdict, policy_verdict
+from rai_tracker.comparison.gate import GateResult
+from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.comparison.references import selected
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
 from rai_tracker.reporting.documents import evaluated_document, evaluation_document, sweep_document
@@ -62,10 +62,9 @@ class Result:
         return segments_frame(self._evaluation)
 
     @property
-    def policy(self) -> Verdict | None:
+    def policy(self) -> GateResult | None:
         """Its checks against the policy that it was made under."""
-        run, sweep = self._record(), self._run if isinstance(self._run, Sweep) else None
-        return policy_verdict(run.setup.policy, run, sweep) if run.setup.policy else None
+        return own_verdict(self._record())
 
     def to_frame(self) -> pd.DataFrame:
         """One row per metric."""

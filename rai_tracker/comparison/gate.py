@@ -8,6 +8,7 @@ from rai_tracker.comparison.against import from_records
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError, suggestion
+from rai_tracker.evaluation.limits import floor_figure
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
@@ -24,7 +25,7 @@ class Check(Record):
     message: str
 
 
-class Verdict(Record):
+class GateResult(Record):
     passed: bool
     checks: list[Check]
     against: Against | None = None
@@ -35,13 +36,13 @@ class Verdict(Record):
         return self.passed
 
 
-class PolicedVerdict(Verdict):
+class PolicedGateResult(GateResult):
     """Its checks end with those of the policy."""
 
-    policy: Verdict
+    policy: GateResult
 
     @field_serializer("policy")
-    def _as_elsewhere(self, policy: Verdict) -> dict[str, object]:
+    def _as_elsewhere(self, policy: GateResult) -> dict[str, object]:
         return policy.model_dump(include={"passed", "checks"})
 
 
@@ -52,11 +53,11 @@ def gate(
     tolerance: float,
     watch: Sequence[str],
     remeasure: Callable[[Run, Run], Against] | None = None,
-) -> Verdict:
+) -> GateResult:
     """`remeasure` scores a baseline of other data or scoring on the run's. Without it, such a one is refused."""
     if run.evaluation is None and run.state == "finished":
         check = Check(name="limits", value=None, bound=0, passed=False, message="no trial met the limits")
-        return Verdict(passed=False, checks=[check])
+        return GateResult(passed=False, checks=[check])
     evaluation = scored(run)
     faults = [violation.message for violation in evaluation.violations] or (
         [evaluation.error] if evaluation.error else []
@@ -70,7 +71,7 @@ def gate(
             message="; ".join(faults) or "within the limits",
         )
     ]
-    checks += [_floor(key, _score(run, evaluation, key), floor, "the floor") for key, floor in floors.items()]
+    checks += [_at_least(run, evaluation, key, floor) for key, floor in floors.items()]
     against = None
     if baseline is not None:
         before = scored(baseline)
@@ -93,7 +94,18 @@ def gate(
             if not check.passed and against and against.verdict == "trade":
                 check.message += f"; a trade for {listed(against.traded_for)}, which a larger --tolerance accepts"
             checks.append(check)
-    return Verdict(passed=all(check.passed for check in checks), checks=checks, against=against)
+    return GateResult(passed=all(check.passed for check in checks), checks=checks, against=against)
+
+
+def _at_least(run: Run, evaluation: Evaluation, key: str, floor: float) -> Check:
+    name = key.removeprefix("score/").removeprefix("aspect/")
+    if isinstance(figure := floor_figure(evaluation, name), str):
+        _score(run, evaluation, key)  # A score that the run lacks is an error, and no mere failure.
+        return Check(name=key, value=None, bound=floor, passed=False, message=f"it cannot be checked, as {figure}")
+    check = _floor(key, figure.value, floor, "the floor")
+    if figure.subject != f"{name} is":
+        check.message = f"{figure.subject} {check.message}"
+    return check
 
 
 def _remeasured_score(against: Against, key: str) -> float:

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterator
 
-from rai_tracker.comparison.gate import Check, Verdict
+from rai_tracker.comparison.gate import Check, GateResult
 from rai_tracker.data.files.cells import find_name, tidy
-from rai_tracker.evaluation.findings.untested import search_failed
-from rai_tracker.evaluation.limits import breaks, closest, limited_score, size_figures, unmeasured_because
+from rai_tracker.evaluation.limits import breaks, closest, floor_figure, size_figures
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Run, Setup, Sweep
 from rai_tracker.wording import beside
 
 _BARE_LABELS = "the labels were made elsewhere"
-_NO_GROUPS = "no sensitive column was audited"
 
 
-def policy_verdict(policy: Policy, run: Run, sweep: Sweep | None = None) -> Verdict:
-    """`sweep` is a trial's. A sweep without a winner fails, with the checks of the trial that came nearest."""
+def policy_verdict(policy: Policy, run: Run) -> GateResult:
+    """A sweep without a winner fails, with the checks of the trial that came nearest."""
     evaluation, checks = run.evaluation, []
     if evaluation is None:
         evaluation = closest(run.outcome.trials) if isinstance(run, Sweep) else None
@@ -25,35 +23,35 @@ def policy_verdict(policy: Policy, run: Run, sweep: Sweep | None = None) -> Verd
     elif evaluation.status == "failed":
         checks.append(_unchecked("model", f"{evaluation.algorithm} failed"))
     if evaluation is not None and evaluation.status != "failed":
-        checks += _of_lines(policy, evaluation, sweep or run)
-    return Verdict(passed=all(check.passed for check in checks), checks=checks)
+        checks += _of_lines(policy, evaluation, run.setup)
+    return GateResult(passed=all(check.passed for check in checks), checks=checks)
 
 
-def own_verdict(run: Run) -> Verdict | None:
+def own_verdict(run: Run) -> GateResult | None:
     """Of a sweep or an evaluation, against the policy that it was made under."""
     return policy_verdict(run.setup.policy, run) if run.setup.policy else None
 
 
-def _of_lines(policy: Policy, evaluation: Evaluation, origin: Run) -> Iterator[Check]:
+def _of_lines(policy: Policy, evaluation: Evaluation, setup: Setup) -> Iterator[Check]:
     for key, line in policy.lines.items():
         if key == "at_least":
             yield from (_floor(evaluation, score, floor) for score, floor in line.items())
         elif key == "forbidden_columns":
-            yield from (_column(evaluation, origin.setup, column) for column in line)
+            yield from (_column(evaluation, setup, column) for column in line)
         elif key == "forbidden_findings":
-            yield from (_finding(evaluation, origin, code) for code in line)
+            yield from (_finding(evaluation, code) for code in line)
         elif key == "blind":
-            yield from [_blind(evaluation, origin.setup)] * line
+            yield from [_blind(evaluation, setup)] * line
         else:
             yield _size(evaluation, key, line)
 
 
 def _floor(evaluation: Evaluation, key: str, floor: float) -> Check:
-    name, score = f"at_least.{key}", limited_score(evaluation, key)
-    if score is None:
-        return _unchecked(name, unmeasured_because(evaluation, key), floor)
-    when = " at the fit" * (evaluation.score_of(key) is None)
-    return _bounded(name, f"{key.replace('_', ' ')}{when} is {beside(score, floor, decimals=3)}", score, floor)
+    name, figure = f"at_least.{key}", floor_figure(evaluation, key)
+    if isinstance(figure, str):
+        return _unchecked(name, figure, floor)
+    subject = figure.subject.replace(key, key.replace("_", " "))
+    return _bounded(name, f"{subject} {beside(figure.value, floor, decimals=3)}", figure.value, floor)
 
 
 def _size(evaluation: Evaluation, key: str, bound: float) -> Check:
@@ -92,37 +90,14 @@ def features_of(evaluation: Evaluation, setup: Setup) -> list[str]:
     ]
 
 
-def _finding(evaluation: Evaluation, origin: Run, code: str) -> Check:
-    name = f"forbidden_findings.{code}"
-    if found := [finding.message for finding in evaluation.findings if finding.code == code]:
-        return _check(name, False, f"the policy forbids this finding: {' '.join(found)}")
-    if reason := _not_looked_for(evaluation, origin, code):
-        return _unchecked(name, reason)
-    return _check(name, True, "looked for, and not found")
-
-
-def _not_looked_for(evaluation: Evaluation, origin: Run, code: str) -> str | None:
-    """That a finding is absent means nothing where nothing could have raised it."""
-    if code not in origin.setup.finding_codes:
-        return "the version that made this run did not look for it"
-    if search_failed(evaluation, code):
-        return "the search for it failed"
-    untested = "this model was not tested for it"
-    # A trial can have a stability score without the examination that raises these findings.
-    is_fitted_and_examined = bool(evaluation.segments) and evaluation.drift is None and not evaluation.is_bare_labels
-    needs = {
-        "group_disparity": ("disparate_impact" in evaluation.scores, _NO_GROUPS),
-        "proxy": ("disparate_impact" in evaluation.scores, _NO_GROUPS),
-        "outcome_leak": (any(c.role == "outcome" for c in origin.setup.columns), "no column is named in --outcome"),
-        "no_structure": (evaluation.structure is not None, untested),
-        "unstable_cluster": (any(segment.stability is not None for segment in evaluation.segments), untested),
-        "skewed_column": (is_fitted_and_examined, untested),
-        "redundant_columns": (is_fitted_and_examined, untested),
-        "out_of_range": (False, "only `predict` looks for it"),
-        "no_gaps": (origin.natural is not None, "this table was not tested for gaps"),
-    }
-    was_tested, reason = needs.get(code, (True, ""))
-    return None if was_tested else reason
+def _finding(evaluation: Evaluation, code: str) -> Check:
+    name, result = f"forbidden_findings.{code}", evaluation.checks.get(code)
+    if result is None or result.status == "not_tested":
+        return _unchecked(name, str(result.reason) if result else "the release that made this run did not look for it")
+    if result.status == "found":
+        found = " ".join(finding.message for finding in evaluation.findings if finding.code == code)
+        return _check(name, False, f"the policy forbids this finding: {found}")
+    return _check(name, True, f"it cannot occur, as {result.reason}" if result.reason else "looked for, and not found")
 
 
 def _unchecked(name: str, reason: str, bound: float | None = None) -> Check:

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegative
 
 from rai_tracker.algorithms.algorithm import Dimension
 from rai_tracker.data.settings import Columns, ReadOptions, Roles, Space
-from rai_tracker.evaluation.findings.settings import FindingSettings
+from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.pick import LEAST_KEPT, Pick

@@ -1,5 +1,6 @@
 """A clustering in the table's own terms, with small counts already hidden."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel
@@ -101,3 +102,10 @@ class Segment(BaseModel):
 
 def cluster_title(cluster: int | str) -> str:
     return {"-1": "Noise", NOISE_NAME: "Noise", POOLED_NAME: "Other clusters"}.get(str(cluster), f"Cluster {cluster}")
+
+
+def cluster_phrase(cluster: int | str, names: Mapping[int, str], *remarks: str) -> str:
+    """Within a sentence, as `cluster 2 (Subprime; 29% deny=yes)`."""
+    name = names.get(int(cluster)) if str(cluster).isdigit() else None
+    within = "; ".join(filter(None, [name, *remarks]))
+    return cluster_title(cluster).lower() + f" ({within})" * bool(within)

@@ -8,11 +8,11 @@ from typing import Annotated, NamedTuple
 
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.record import Evaluation, Finding, Violation
+from rai_tracker.evaluation.verdict import ROUNDING
 from rai_tracker.setting import FITTING, Names, Setting
-from rai_tracker.wording import beside
+from rai_tracker.wording import beside, listed
 
 UNDEFINED = "undefined"
-_ROUNDING = 1e-9
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ class Limits:
                 raise ConfigError(f"limits.{name} is {value}, but shares and scores lie between 0 and 1 (5% is 0.05).")
 
     def smallest_cluster(self, rows: int) -> int:
-        return max(self.min_cluster_rows, math.ceil(self.min_cluster_share * rows - _ROUNDING), 1)
+        return max(self.min_cluster_rows, math.ceil(self.min_cluster_share * rows - ROUNDING), 1)
 
     def most_clusters(self, rows: int) -> int:
         """The highest count that this many rows can meet the limits with."""
@@ -74,11 +74,12 @@ class Limits:
 
     def _of_floors(self, evaluation: Evaluation) -> Iterator[Violation]:
         for key, floor in self.at_least.items():
-            if (score := limited_score(evaluation, key)) is None and floor > 0:
-                message = f"limits.at_least.{key} cannot be checked, as {unmeasured_because(evaluation, key)}"
+            figure = floor_figure(evaluation, key)
+            if isinstance(figure, str) and floor > 0:
+                message = f"limits.at_least.{key} cannot be checked, as {figure}"
                 yield Violation(limit=f"limits.at_least.{key}", reason=f"no {key}", message=message, bound=floor)
-            elif score is not None and breaks("at_least", score, floor):
-                yield _violation(f"at_least.{key}", f"low {key}", f"{key} is", score, floor)
+            elif isinstance(figure, Figure) and breaks("at_least", figure.value, floor):
+                yield _violation(f"at_least.{key}", figure.reason, figure.subject, figure.value, floor)
 
     def _of_findings(self, evaluation: Evaluation) -> Iterator[Violation]:
         for code in dict.fromkeys(finding.code for finding in evaluation.findings):
@@ -96,44 +97,53 @@ class Limits:
                 yield Violation(limit="limits.forbidden_columns", reason="forbidden column", message=message)
 
 
-class SizeFigure(NamedTuple):
+class Figure(NamedTuple):
     subject: str
     value: float
     reason: str
     """For when it breaks its limit."""
 
 
-def size_figures(evaluation: Evaluation) -> dict[str, SizeFigure]:
+def size_figures(evaluation: Evaluation) -> dict[str, Figure]:
     """What each limit on sizes is held against."""
     sizes, noise = list(evaluation.sizes.values()), evaluation.noise_rows
     count, rows = len(sizes), sum(sizes) + noise
     few = {0: "no cluster", 1: "one cluster"}.get(count, "too few clusters")
     figures = {
-        "min_clusters": SizeFigure("the number of clusters is", count, few),
-        "max_clusters": SizeFigure("the number of clusters is", count, "too many clusters"),
+        "min_clusters": Figure("the number of clusters is", count, few),
+        "max_clusters": Figure("the number of clusters is", count, "too many clusters"),
     }
     if sizes:
         figures |= {
-            "min_cluster_rows": SizeFigure("the smallest cluster's size is", min(sizes), "tiny cluster"),
-            "min_cluster_share": SizeFigure("the smallest cluster's share is", min(sizes) / rows, "tiny cluster"),
-            "max_cluster_share": SizeFigure("the largest cluster's share is", max(sizes) / sum(sizes), "giant cluster"),
+            "min_cluster_rows": Figure("the smallest cluster's size is", min(sizes), "tiny cluster"),
+            "min_cluster_share": Figure("the smallest cluster's share is", min(sizes) / rows, "tiny cluster"),
+            "max_cluster_share": Figure("the largest cluster's share is", max(sizes) / sum(sizes), "giant cluster"),
         }
-    return figures | {"max_noise_share": SizeFigure("the share of noise is", noise / rows, "too much noise")}
+    return figures | {"max_noise_share": Figure("the share of noise is", noise / rows, "too much noise")}
 
 
 def breaks(key: str, value: float, bound: float) -> bool:
-    return value > bound + _ROUNDING if key.startswith("max_") else value < bound - _ROUNDING
+    return value > bound + ROUNDING if key.startswith("max_") else value < bound - ROUNDING
 
 
-def limited_score(evaluation: Evaluation, key: str) -> float | None:
-    """A frozen model is not fitted again, so a score that needs refits is the one that it had at its fit."""
-    score, origin = evaluation.score_of(key), evaluation.origin
-    return origin.of_refits.get(key) if score is None and origin is not None else score
-
-
-def unmeasured_because(evaluation: Evaluation, key: str) -> str:
-    reason = evaluation.not_applicable.get(key)
-    return f"it does not apply here ({reason})" if reason else "it was not measured for this model"
+def floor_figure(evaluation: Evaluation, key: str) -> Figure | str:
+    """What a floor on this score is held against, in a limit, a policy or a gate; or why it cannot be checked."""
+    score, reason, columns = evaluation.score_of(key), f"low {key}", evaluation.verdict.columns
+    if key == "disparate_impact" and columns:
+        if skewed := [f"{name}={group}" for name, column in columns.items() for group in column.skewed_small_groups]:
+            return Figure(f"{listed(skewed)} lands unevenly beyond chance, so {key} counts as", 0.0, reason)
+        if lacking := [name for name, column in columns.items() if column.impact is None]:
+            return f"{listed(lacking)} has no two groups large enough to compare"
+        if any(column.new_people is None for column in columns.values()) or not (expected := evaluation.new_people):
+            return "the release that made this run did not estimate it for new people"
+        subject = f"{key} is" if expected.disparate_impact == score else f"{key} on new people is"
+        return Figure(subject, expected.disparate_impact, reason)
+    if score is not None:
+        return Figure(f"{key} is", score, reason)
+    if evaluation.origin is not None and key in evaluation.origin.of_refits:  # A frozen model is not fitted again.
+        return Figure(f"{key} at the fit is", evaluation.origin.of_refits[key], reason)
+    why = evaluation.not_applicable.get(key)
+    return f"it does not apply here ({why})" if why else "it was not measured for this model"
 
 
 def _violation(key: str, reason: str, subject: str, value: float, bound: float) -> Violation:

@@ -3,9 +3,10 @@
 from datetime import datetime
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, computed_field
 
 from rai_tracker.description.records import Segment
+from rai_tracker.evaluation.verdict import NewPeople, Verdict
 
 ASPECTS = ("fairness", "privacy", "security", "explainability")
 
@@ -20,6 +21,19 @@ class Finding(Record):
     code: str
     message: str
     details: dict[str, Any] = {}
+
+
+class CheckResult(Record):
+    status: Literal["found", "absent", "not_applicable", "not_tested"]
+    reason: str | None = None
+    """For the last two."""
+
+
+class Checked(Record):
+    """What some checks gave."""
+
+    findings: list[Finding] = []
+    checks: dict[str, CheckResult] = {}
 
 
 class Violation(Record):
@@ -80,6 +94,7 @@ class Carried(Record):
     """Of the clusters, from the largest to the smallest."""
     new: list[int]
     gone: list[int]
+    gone_names: dict[int, str] = {}
 
 
 class Evaluation(Record):
@@ -104,12 +119,17 @@ class Evaluation(Record):
     noise_rows: int = 0
     violations: list[Violation] = []
     findings: list[Finding] = []
+    checks: dict[str, CheckResult] = {}
+    """By the code of each finding: whether it was looked for, and found."""
+    verdict: Verdict = Verdict()
+    """Whether it is fair."""
     data_id: str
     scoring_id: str
     error: str | None = None
     number: int | None = None
     """A trial's place in its sweep."""
     partition_id: str | None = None
+    fitted_rows: int | None = None
     uses_sensitive: bool = False
     """Whether a sensitive column decides where people are placed."""
     fitted_with_sensitive: bool = False
@@ -130,10 +150,27 @@ class Evaluation(Record):
     """For a frozen model on new data: how cluster shares and features have moved since the fit."""
     origin: Origin | None = None
 
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def new_people(self) -> NewPeople | None:
+        return self.verdict.new_people
+
+    def with_checks(self, *results: Checked) -> "Evaluation":
+        """A later result for a code replaces an earlier one, but what was found stays found."""
+        findings = [*self.findings, *(finding for result in results for finding in result.findings)]
+        checks = self.checks | {code: check for result in results for code, check in result.checks.items()}
+        checks |= {finding.code: CheckResult(status="found") for finding in findings}
+        return self.model_copy(update={"findings": findings, "checks": dict(sorted(checks.items()))})
+
     @property
     def sizes(self) -> dict[int, int]:
         """Each cluster's rows, by its number."""
         return {number: rows for number, rows in enumerate(self.cluster_sizes) if number not in self.unused_numbers}
+
+    @property
+    def saw_these_groups(self) -> bool:
+        """It was fitted with the groups of the very rows that it is scored on, which flatters its fairness."""
+        return self.fitted_with_sensitive and (self.origin is None or self.origin.data_id == self.data_id)
 
     @property
     def is_bare_labels(self) -> bool:

@@ -14,11 +14,12 @@ from rai_tracker.description.describe import describe
 from rai_tracker.description.rarity import without_rare_values
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.aspects import aggregate
-from rai_tracker.evaluation.findings.clusters import cluster_findings
-from rai_tracker.evaluation.findings.settings import FindingSettings
+from rai_tracker.evaluation.checks.contract import ModelCase, Stage, not_run, run_checks
+from rai_tracker.evaluation.checks.settings import FindingSettings
+from rai_tracker.evaluation.fairness import decide
 from rai_tracker.evaluation.limits import UNDEFINED, Limits
 from rai_tracker.evaluation.plan import Plan
-from rai_tracker.evaluation.record import ColumnResult, Evaluation, Finding, Violation
+from rai_tracker.evaluation.record import Checked, ColumnResult, Evaluation, Violation
 from rai_tracker.metrics.contract import Measurement, Need, Undefined
 
 
@@ -40,13 +41,12 @@ class Scorer:
     plan: Plan
     limits: Limits
     finding_settings: FindingSettings
-    table_findings: list[Finding] = field(default_factory=list)
+    table_checks: Checked = field(default_factory=Checked)
 
     def score(self, clustering: Clustering, watch: Stopwatch, **model: Any) -> tuple[Evaluation, Description]:
         """`model` gives the fields that name the model."""
         measured, undefined = self._measure(clustering, self.plan.per_trial, watch)
-        with watch.timing("findings and description"):
-            findings = [*cluster_findings(clustering, self.finding_settings), *self.table_findings]
+        with watch.timing("description"):
             description = describe(clustering, next((m.tree for m in measured.values() if m.tree is not None), None))
         labels = clustering.labels
         evaluation = Evaluation(
@@ -60,7 +60,6 @@ class Scorer:
                 for name, reason in undefined.items()
                 if name in self.plan.decisive
             ],
-            findings=findings,
             data_id=clustering.dataset.data_id,
             scoring_id=self.plan.scoring_id,
             partition_id=clustering.partition_id,
@@ -68,7 +67,23 @@ class Scorer:
         evaluation = _with_measurements(evaluation, measured, undefined)
         # An undefined score counts as 0 rather than dropping out, or one giant cluster would score best of all.
         totals = aggregate(dict.fromkeys(undefined, 0.0) | evaluation.scores, self.plan.weights)
-        return self.limits.judged(evaluation.model_copy(update=totals._asdict())), description
+        with watch.timing("checks"):
+            evaluation = self._checked(evaluation.model_copy(update=totals._asdict()), clustering, description)
+        return self.limits.judged(evaluation), description
+
+    def _checked(self, evaluation: Evaluation, clustering: Clustering, description: Description) -> Evaluation:
+        settings = self.finding_settings
+        evaluation.verdict = decide(clustering, settings, saw_groups=evaluation.saw_these_groups)
+        case = ModelCase(
+            dataset=clustering.dataset,
+            settings=settings,
+            seed=clustering.seed,
+            clustering=clustering,
+            evaluation=evaluation,
+            description=description,
+        )
+        later = not_run("only a winner, a fair alternative and an evaluation get it", Stage.SLOW_TABLE, Stage.CHOSEN)
+        return evaluation.with_checks(later, run_checks(case, Stage.TRIAL), self.table_checks)
 
     def completed(self, evaluation: Evaluation, clustering: Clustering, need: Need = Need.OWN_PASS) -> Evaluation:
         """The evaluation with the metrics that trials skip because of this need."""

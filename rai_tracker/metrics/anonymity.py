@@ -13,7 +13,10 @@ from rai_tracker.metrics.groups import GroupMetric
 
 @dataclass(frozen=True, kw_only=True)
 class KAnonymity(CheckedMetric):
-    """The size of the smallest cluster. On a large table nearly every clustering scores 1."""
+    """The size of the smallest cluster: the fewest people who share a label.
+
+    It cannot show that the rows themselves are anonymous.
+    """
 
     enough_rows: PositiveInt = 20
 
@@ -24,7 +27,10 @@ class KAnonymity(CheckedMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class LDiversity(GroupMetric):
-    """The fewest distinct groups in a cluster. One row is enough for a group to count as present."""
+    """The fewest different groups found in any cluster.
+
+    It cannot show their proportions: one member is enough to count.
+    """
 
     def of_column(self, table: Contingency) -> Measurement:
         fewest = table.groups_present.min()
@@ -36,9 +42,9 @@ class LDiversity(GroupMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class TCloseness(GroupMetric):
-    """The largest total-variation distance between a cluster's group shares and the table's.
+    """The furthest that a cluster's mix of groups lies from the table's; 0 is best.
 
-    A rare group can be absent from a cluster and barely move it.
+    It cannot show the absence of a rare group, which moves the mix little.
     """
 
     def of_column(self, table: Contingency) -> Measurement:

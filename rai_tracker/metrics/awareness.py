@@ -21,9 +21,9 @@ _LONGEST_KEPT = 10
 
 @dataclass(frozen=True, kw_only=True)
 class FairnessThroughAwareness(CheckedMetric):
-    """Mean share of a row's nearest rows that are in its cluster. Rows tied for the last places count in proportion.
+    """The share of each row's nearest neighbours that are in its cluster.
 
-    It trusts the distance to say who is alike, proxies included, and a single cluster scores 1.
+    It cannot show that the columns used are a fair way to judge similarity.
     """
 
     needs = frozenset({Need.OWN_PASS})

@@ -72,7 +72,10 @@ class Measurement:
 
 @dataclass(frozen=True, kw_only=True)
 class Metric(ABC):
-    """Subclasses are frozen dataclasses whose fields are their settings."""
+    """Subclasses are frozen dataclasses whose fields are their settings.
+
+    The report prints a subclass's docstring: one paragraph on what it measures, and one on what it cannot show.
+    """
 
     needs: ClassVar[frozenset[Need]] = frozenset()
     revision: ClassVar[int] = 1

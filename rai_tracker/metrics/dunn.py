@@ -10,9 +10,9 @@ from rai_tracker.metrics.pairs import sample_distances
 
 @dataclass(frozen=True, kw_only=True)
 class Dunn(Metric):
-    """The least distance between rows of different clusters, over the largest cluster diameter.
+    """The narrowest gap between clusters, over the width of the widest cluster.
 
-    Two pairs of rows decide it, so it is near 0 wherever clusters touch, and a sample overstates it.
+    It cannot show typical separation: a single row can decide it.
     """
 
     needs = frozenset({Need.OWN_PASS})

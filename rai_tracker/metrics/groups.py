@@ -7,10 +7,13 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
-from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.algorithms.clustering import Clustering, scored_codes
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.metrics.contingency import Contingency, contingency
 from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Situation, Undefined, clipped
+
+FEWEST_CLUSTER_ROWS = 5
+"""No group's rate can be read from a smaller cluster, and one stray row would make every worst ratio 0."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,9 +40,9 @@ class GroupMetric(CheckedMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class RepresentationDisparity(GroupMetric):
-    """Mean over clusters, groups and columns of how far a group's share in a cluster is from its share overall.
+    """How far, on average, a group's share in a cluster departs from its share overall; 0 is best.
 
-    A mean can hide one skewed cluster or column, and a tiny cluster weighs as much as a large one.
+    It cannot show one badly skewed cluster among many even ones, as it is a mean.
     """
 
     over: Literal["sensitive", "all_columns"] = "sensitive"
@@ -64,9 +67,9 @@ class RepresentationDisparity(GroupMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class DemographicParity(GroupMetric):
-    """The widest gap between two groups' rates of landing in a cluster.
+    """The widest gap between two groups' rates of landing in a cluster; 0 is best.
 
-    Small clusters have small rates, so one that shuts a group out can still look fine.
+    It cannot show a skew in a small cluster, where all rates are low.
     """
 
     def of_column(self, table: Contingency) -> Measurement:
@@ -77,10 +80,18 @@ class DemographicParity(GroupMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class DisparateImpact(GroupMetric):
-    """The worst ratio of two groups' rates of landing in a cluster: the four-fifths rule asks for 0.8.
+    """The lowest ratio between two groups' rates of landing in a cluster. The four-fifths rule asks for 0.8.
 
-    Chance alone makes it low where a small group meets a small cluster.
+    It cannot show whether the gap is chance, as it can be for small groups, or whether landing there helps or harms.
+    Clusters of under five rows are left out.
     """
+
+    revision = 2
+
+    def by_column(self, clustering: Clustering) -> dict[str, Measurement]:
+        codes = scored_codes(clustering.labels, "cluster")
+        tables = _tables(clustering.dataset, codes, (np.bincount(codes) >= FEWEST_CLUSTER_ROWS)[codes])
+        return {name: self.of_column(table) for name, table in tables}
 
     def of_column(self, table: Contingency) -> Measurement:
         lowest, highest = _rate_ranges(table)
@@ -90,9 +101,9 @@ class DisparateImpact(GroupMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class Balance(GroupMetric):
-    """The worst ratio, either way up, of a group's share in a cluster to its share overall.
+    """The worst ratio between a group's share in a cluster and its share overall; 1 is proportional.
 
-    It compares a group with the table, not with another group, so 0.8 does not meet the four-fifths rule.
+    It cannot show that the four-fifths rule is met: a balance of 0.8 can come with a disparate impact of 0.64.
     """
 
     def of_column(self, table: Contingency) -> Measurement:
@@ -103,9 +114,9 @@ class Balance(GroupMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class AverageEuclidean(GroupMetric):
-    """Distance between a cluster's group shares and the table's, weighted by cluster size, as a mean over columns.
+    """The mean distance between a cluster's mix of groups and the table's; 0 is best.
 
-    One giant cluster makes it near perfect, whatever the small ones hold.
+    It cannot show a skew in a small cluster, as large ones weigh more.
     """
 
     def of_column(self, table: Contingency) -> Measurement:
@@ -121,10 +132,14 @@ class AverageEuclidean(GroupMetric):
 
 
 def _group_tables(clustering: Clustering) -> list[tuple[str, Contingency]]:
+    return _tables(clustering.dataset, clustering.codes)
+
+
+def _tables(dataset: Dataset, codes: np.ndarray, kept: np.ndarray | bool = True) -> list[tuple[str, Contingency]]:
     tables = []
-    for grouping in clustering.dataset.audited:
-        counted = grouping.counted[grouping.codes]
-        tables.append((grouping.name, contingency(clustering.codes[counted], grouping.codes[counted])))
+    for grouping in dataset.audited:
+        counted = grouping.counted[grouping.codes] & kept
+        tables.append((grouping.name, contingency(codes[counted], grouping.codes[counted])))
     return [(name, table) for name, table in tables if len(table.group_sizes) > 1]
 
 

@@ -40,9 +40,9 @@ class _PartitionMetric(CheckedMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class Inertia(_PartitionMetric):
-    """Sum of squared distances to the cluster means; the score is the share of variance that the clusters explain.
+    """The summed squared distance of rows from their cluster's centre. The score is the share of spread explained.
 
-    It rises with every added cluster, and is what k-means itself optimises.
+    It cannot show the right number of clusters: it improves with every one added.
     """
 
     def measure(self, clustering: Clustering) -> Measurement:
@@ -54,10 +54,9 @@ class Inertia(_PartitionMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class DaviesBouldin(CheckedMetric):
-    """Mean over clusters of the worst ratio of two clusters' radii to the distance between their means.
+    """How far each cluster overlaps its most similar one; a lower value is better.
 
-    A cluster of one row has no radius, so splitting off outliers improves it. As in scikit-learn,
-    two clusters with the very same mean are not compared.
+    It cannot show the quality of clusters that are not round.
     """
 
     needs = frozenset({Need.MEANS})
@@ -72,9 +71,9 @@ class DaviesBouldin(CheckedMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class DifferentialPrivacyLoss(_PartitionMetric):
-    """Share of rows that stay nearest to their own cluster's mean when Laplace noise moves the means.
+    """The share of rows that keep their cluster when random noise is added to the centres.
 
-    This is stability, not a differential-privacy guarantee. It is low for clusters that are not round, noise or no.
+    It cannot show differential privacy. Despite the name, no noise protects the model or this report.
     """
 
     epsilon: Positive = 10.0

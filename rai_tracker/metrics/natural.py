@@ -21,9 +21,9 @@ class _OfNaturalSegments(Metric):
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentsKept(_OfNaturalSegments):
-    """For the worst natural segment, the share of its rows in clusters where it is the majority.
+    """How much of the worst-kept natural segment lies in clusters of its own.
 
-    Noise is no cluster. Splitting a segment costs nothing, so many small clusters score well.
+    It cannot show that the clusters are the natural segments: they may split them.
     """
 
     def measure(self, clustering: Clustering) -> Measurement:
@@ -40,9 +40,9 @@ class SegmentsKept(_OfNaturalSegments):
 
 @dataclass(frozen=True, kw_only=True)
 class SegmentsWhole(_OfNaturalSegments):
-    """For the worst natural segment, the share of its rows that no border through a crowd cuts off from the rest.
+    """How much of the worst-cut natural segment is not split where its rows lie thick.
 
-    A split where the rows thin out costs nothing, and nor does merging. It sees only number columns.
+    It cannot show that natural segments are kept apart, or that a split is of no use.
     """
 
     def measure(self, clustering: Clustering) -> Measurement:

@@ -13,9 +13,9 @@ from rai_tracker.metrics.contract import Measurement, Metric, Situation, clipped
 
 @dataclass(frozen=True, kw_only=True)
 class OutcomeSeparation(Metric):
-    """The share of an outcome's variance that the clusters explain, on its 0/1 columns if it is a category.
+    """The share of an outcome's variance that the clusters explain.
 
-    Several outcomes give their mean. It grows with the number of clusters, and a feature that leaks makes it high.
+    It cannot show a cause. It also grows with the number of clusters.
     """
 
     def obstacle(self, situation: Situation) -> str | None:

@@ -17,9 +17,9 @@ CLOSEST_SHARE = 0.03
 
 @dataclass(frozen=True, kw_only=True)
 class Silhouette(CheckedMetric):
-    """How much nearer a row lies to its own cluster than to the next one, from -1 to 1, as a mean over rows.
+    """How much closer rows are to their own cluster than to the next one, from −1 to 1.
 
-    It favours a few round clusters, and is high when one far outlier is split off.
+    It cannot show the quality of long or curved clusters. Splitting off a few outliers also scores high.
     """
 
     needs = frozenset({Need.DISTANCES})
@@ -38,10 +38,9 @@ class Silhouette(CheckedMetric):
 
 @dataclass(frozen=True, kw_only=True)
 class NaturalFairness(Metric):
-    """Share of rows that are closer, on average, to their own cluster than to all other rows.
+    """The share of rows that are closer, on average, to their own cluster than to all other rows.
 
-    A row alone in its cluster counts as unfairly placed. Almost any k-means fit scores near 1,
-    so it mostly tells density and linkage models apart.
+    It cannot show much difference between centre-based models, which nearly all score close to 1.
     """
 
     needs = frozenset({Need.DISTANCES})
@@ -56,9 +55,9 @@ class NaturalFairness(Metric):
 
 @dataclass(frozen=True, kw_only=True)
 class IndividualConsistency(CheckedMetric):
-    """Share of the closest pairs of rows that lie in one cluster. Pairs tied at the cut count in proportion.
+    """The share of the most similar pairs of rows that are in the same cluster.
 
-    Fewer clusters cut fewer pairs, and a single cluster scores 1.
+    It cannot show whether the division is meaningful: fewer clusters always do better.
     """
 
     needs = frozenset({Need.DISTANCES})

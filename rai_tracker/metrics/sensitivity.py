@@ -12,9 +12,9 @@ from rai_tracker.metrics.contract import CheckedMetric, Fraction, Measurement, N
 
 @dataclass(frozen=True, kw_only=True)
 class SensitivityAnalysis(CheckedMetric):
-    """Mean Jaccard overlap of a row's cluster before and after a refit without some other rows.
+    """How much of each cluster stays together when the model is fitted again without some rows.
 
-    Refits keep the model's seed, so it does not show how much the seed matters. A stable clustering can be useless.
+    It cannot show stability on another population, or at a later time.
     """
 
     needs = frozenset({Need.REFITS})

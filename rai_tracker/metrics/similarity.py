@@ -69,25 +69,37 @@ class _Similarity(Metric):
 
 
 class IntraSimilarity(_Similarity):
-    """Mean w+ of the pairs within clusters. Large clusters hold most pairs, and splitting nearly always raises it."""
+    """How alike rows of one cluster are in the non-sensitive columns.
+
+    It cannot show fairness by itself: it describes pairs of rows, and is best read beside the other three similarities.
+    """
 
     sensitive, across = False, False
 
 
 class InterSimilarity(_Similarity):
-    """Mean w+ of the pairs across clusters; lower is better. Splitting off one outlier gives the best score."""
+    """How alike rows of different clusters are in the non-sensitive columns.
+
+    It cannot show fairness by itself: it describes pairs of rows, and is best read beside the other three similarities.
+    """
 
     sensitive, across = False, True
 
 
 class IntraSensitiveSimilarity(_Similarity):
-    """Mean w- of the pairs within clusters; lower is better. The table's own mix of groups caps the score."""
+    """How alike rows of one cluster are in the sensitive columns.
+
+    It cannot show fairness by itself: it describes pairs of rows, and is best read beside the other three similarities.
+    """
 
     sensitive, across = True, False
 
 
 class InterSensitiveSimilarity(_Similarity):
-    """Mean w- of the pairs across clusters. A small cluster of the majority alone raises it."""
+    """How alike rows of different clusters are in the sensitive columns.
+
+    It cannot show fairness by itself: it describes pairs of rows, and is best read beside the other three similarities.
+    """
 
     sensitive, across = True, True
 

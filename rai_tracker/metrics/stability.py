@@ -12,9 +12,9 @@ from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Undef
 
 @dataclass(frozen=True, kw_only=True)
 class ClusterStability(CheckedMetric):
-    """The weakest cluster's mean Jaccard overlap with its best match in refits to bootstrap samples.
+    """How well the weakest cluster comes back when the model is fitted to resampled rows.
 
-    A stable cluster need not be set apart: k-means cuts a long cloud in the same place every time.
+    It cannot show that a gap sets it apart: a cut through one population can fall in the same place every time.
     """
 
     needs = frozenset({Need.REFITS, Need.EXAMINATION})

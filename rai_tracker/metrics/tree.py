@@ -23,9 +23,9 @@ from rai_tracker.metrics.tree_growth import Growth, grow
 
 @dataclass(frozen=True, kw_only=True)
 class TreeExplainability(CheckedMetric):
-    """Held-out accuracy of a decision tree that predicts the clusters, scored by how small that tree can be.
+    """How well a small decision tree reproduces the clusters on rows it has not seen. Larger trees score less.
 
-    Clusters that merely restate one column score best, and a slanted boundary scores badly however simple it is.
+    It cannot show how the model really decides: the tree only imitates it.
     """
 
     rule: Literal["standard", "thesis"] = "standard"

@@ -8,9 +8,9 @@ import numpy as np
 
 from rai_tracker.description.records import Description
 from rai_tracker.description.segments import with_exact_rules
-from rai_tracker.evaluation.findings.untested import failed_search
+from rai_tracker.evaluation.checks.contract import Stage, failed
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.pipeline.examinations import OF_A_MODEL, Examined
+from rai_tracker.pipeline.examinations import OF_A_MODEL, check_chosen
 from rai_tracker.pipeline.job import Job
 from rai_tracker.prediction.build import build_model
 from rai_tracker.prediction.model import Model
@@ -30,25 +30,20 @@ def finishing(
     """Starts every step, so that workers can share them, and gives the wait for the result."""
     subject = evaluation.algorithm, evaluation.params, labels
     building = start(f"Building the model of {evaluation.title}", _model, *subject) if build else lambda: None
-    examining = {what: start(what, _examined, what, evaluation, labels, description) for what in OF_A_MODEL}
+    examining = {what: start(what, task, evaluation, labels, description) for what, task in OF_A_MODEL.items()}
 
     def finished() -> Finished:
         result, model = evaluation, building()
         for what, wait in examining.items():
-            fields, findings = wait() or ({}, [failed_search(what, *OF_A_MODEL[what].codes)])
-            result = result.model_copy(update=fields | {"findings": [*findings, *result.findings]})
+            result = result.model_copy(update=fields) if (fields := wait()) else result.with_checks(failed(what))
+        checked = start(what := f"Checking {evaluation.title}", check_chosen, result, labels, description)()
+        result = result.with_checks(checked or failed(what, Stage.CHOSEN))
         result = result.model_copy(update={"agreement": model and model.agreement})
         result.segments = with_exact_rules(result.segments, model.leaf_rules() if model else {})
         result.name_segments(evaluation.segment_names)
         return result, model and replace(model, names=evaluation.segment_names)
 
     return finished
-
-
-def _examined(job: Job, what: str, evaluation: Evaluation, labels: np.ndarray, description: Description) -> Examined:
-    return OF_A_MODEL[what].examine(
-        job, job.clustering(evaluation.algorithm, evaluation.params, labels), evaluation, description
-    )
 
 
 def _model(job: Job, name: str, params: dict[str, Any], labels: np.ndarray) -> Model:

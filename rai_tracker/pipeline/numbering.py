@@ -6,9 +6,8 @@ from typing import Any
 import numpy as np
 
 from rai_tracker.algorithms.clustering import NOISE
-from rai_tracker.evaluation.record import Carried, Evaluation, Finding
+from rai_tracker.evaluation.record import Carried, Evaluation
 from rai_tracker.metrics.contingency import jaccard_overlaps
-from rai_tracker.wording import listed
 
 SAME_SEGMENT = 0.5
 """The Jaccard index from which two sets of people are one segment."""
@@ -37,7 +36,10 @@ class EarlierSegments:
         is_new = numbers == NOISE
         numbers[is_new] = self.first_free + np.arange(is_new.sum())
         gone = [number for number in self.numbers if number not in numbers]
-        return Carried(run=self.run, numbers=numbers.tolist(), new=numbers[is_new].tolist(), gone=gone)
+        names = {number: self.names[number] for number in gone if number in self.names}
+        return Carried(
+            run=self.run, numbers=numbers.tolist(), new=numbers[is_new].tolist(), gone=gone, gone_names=names
+        )
 
     def fields(self, carried: Carried) -> dict[str, Any]:
         """Of the evaluation."""
@@ -46,17 +48,6 @@ class EarlierSegments:
             "unused_numbers": sorted(set(range(self.first_free)) - set(carried.numbers)),
             "segment_names": {number: name for number, name in self.names.items() if number in carried.numbers},
         }
-
-    def findings(self, carried: Carried) -> list[Finding]:
-        gone = [f"{number} ({self.names[number]})" if number in self.names else str(number) for number in carried.gone]
-        changes = [
-            f"segment {listed(which)} is {what}" if len(which) == 1 else f"segments {listed(which)} are {what}"
-            for which, what in ((gone, "gone"), (list(map(str, carried.new)), "new"))
-            if which
-        ]
-        message = f"Since {self.run}, {', and '.join(changes)}."
-        details = {"gone": carried.gone, "new": carried.new}
-        return [Finding(code="segments_changed", message=message, details=details)] if changes else []
 
 
 def renumbered(labels: np.ndarray, carried: Carried | None) -> np.ndarray:

@@ -8,7 +8,7 @@ import numpy as np
 from rai_tracker.description.rarity import RAISED, without_rare_values
 from rai_tracker.description.records import Description
 from rai_tracker.errors import without_secrets
-from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.repeats import fresh_seeds
 from rai_tracker.evaluation.scorer import Stopwatch
 from rai_tracker.pipeline.job import Job
@@ -23,8 +23,8 @@ class Scored:
     seconds: dict[str, float] | None = None
 
 
-def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | None = None) -> Scored:
-    """Given `labels`, nothing is fitted."""
+def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | None = None, **known: Any) -> Scored:
+    """Given `labels`, nothing is fitted, and `known` are fields of the evaluation that the job cannot tell."""
     watch, fitted_rows = Stopwatch(), len(job.dataset)
     if candidate := job.candidate(name, params):
         with watch.timing("fit"):
@@ -33,22 +33,11 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
     assert labels is not None
     carried = job.like.carried_to(labels) if job.like else None
     labels = renumbered(labels, carried)
+    fields = {"uses_sensitive": job.uses_sensitive(name), "fitted_with_sensitive": job.fitted_with_sensitive(name)}
+    fields |= known | (job.like.fields(carried) if job.like and carried else {})
     evaluation, description = job.scorer.score(
-        job.clustering(name, params, labels),
-        watch,
-        algorithm=name,
-        params=params,
-        uses_sensitive=job.uses_sensitive(name),
-        fitted_with_sensitive=job.fitted_with_sensitive(name),
-        **(job.like.fields(carried) if job.like and carried else {}),
+        job.clustering(name, params, labels), watch, algorithm=name, params=params, fitted_rows=fitted_rows, **fields
     )
-    evaluation.findings += job.like.findings(carried) if job.like and carried else []
-    if fitted_rows < len(job.dataset):
-        message = (
-            f"{name} was fitted on a sample of {fitted_rows:,} of the {len(job.dataset):,} rows, and the others "
-            f"were assigned afterwards (algorithm.{name}.max_rows)."
-        )
-        evaluation.findings.append(Finding(code="sampled", message=message, details={"fitted_rows": fitted_rows}))
     return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds)
 
 

@@ -8,16 +8,8 @@ from scipy.stats import chi2_contingency
 
 from rai_tracker.data.columns.values import Levels
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.evaluation.record import Finding
 from rai_tracker.prediction.baseline import FEWEST_ROWS, counts_now
 from rai_tracker.prediction.model import Model
-from rai_tracker.wording import percent
-
-FALSE_ALARMS = 0.01
-"""The chance, shared among all the tests, that unchanged data raises a finding."""
-NOTABLE_SHIFT = 0.05
-NOTABLE_PSI = 0.1
-NAMED_FEATURES = 5
 
 
 def drift(model: Model, dataset: Dataset, labels: np.ndarray) -> dict[str, Any]:
@@ -41,30 +33,6 @@ def drift(model: Model, dataset: Dataset, labels: np.ndarray) -> dict[str, Any]:
         "cluster_p_value": _moved(then, now)["p_value"],
         "features": sorted(features, key=lambda feature: -feature["psi"]),
     }
-
-
-def drift_findings(drift: dict[str, Any]) -> list[Finding]:
-    """A move must be large enough to matter, and larger than chance gives at these numbers of rows."""
-    level = FALSE_ALARMS / (len(drift["features"]) + 1)
-    moved = [feature for feature in drift["features"] if feature["psi"] >= NOTABLE_PSI and feature["p_value"] < level]
-    unseen = drift.get("unseen", {})
-    sentences = [
-        f"In {column}, {percent(unseen[column])} of the rows have a category that the model has not seen."
-        for column in [feature["column"] for feature in moved if feature["column"] in unseen][:NAMED_FEATURES]
-    ]
-    if drift["cluster_shift"] >= NOTABLE_SHIFT and drift["cluster_p_value"] < level:
-        most = max(drift["clusters"], key=lambda cluster: abs(cluster["share_now"] - cluster["share_at_fit"]))
-        name = "noise" if most["cluster"] < 0 else f"cluster {most['cluster']}"
-        sentences.append(
-            f"Cluster shares have moved by {drift['cluster_shift']:.0%} since the fit: "
-            f"{name} went from {most['share_at_fit']:.0%} to {most['share_now']:.0%} of the rows."
-        )
-    if moved:
-        named = ", ".join(feature["column"] for feature in moved[:NAMED_FEATURES])
-        more = f" and {len(moved) - NAMED_FEATURES} more" if len(moved) > NAMED_FEATURES else ""
-        sentences.append(f"The values of these columns have shifted: {named}{more}.")
-    details = {"cluster_shift": drift["cluster_shift"], "columns": [feature["column"] for feature in moved]}
-    return [Finding(code="drift", message=" ".join(sentences), details=details)] if sentences else []
 
 
 def _unseen_shares(model: Model, dataset: Dataset) -> dict[str, float]:

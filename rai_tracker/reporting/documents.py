@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 from pydantic_core import to_json
 
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.policy_checks import own_verdict
@@ -25,7 +25,7 @@ def evaluation_document(evaluation: Evaluation) -> dict[str, Any]:
     return evaluation.model_dump(mode="json")
 
 
-def policy_field(verdict: Verdict | None) -> dict[str, Any]:
+def policy_field(verdict: GateResult | None) -> dict[str, Any]:
     return {"policy": None if verdict is None else verdict.model_dump(mode="json", include={"passed", "checks"})}
 
 

@@ -47,8 +47,7 @@ def run_note(run: Run, links: Mapping[str, str] | None = None, place: Place | No
     ]
     warnings += [f"- **{_as_text(f.code)}**: {_as_text(f.message)}" for f in verdict.all_findings(run)]
     advice = _paragraphs(
-        verdict.unproven_disparity_sentence(run),
-        evaluation and verdict.sensitive_use_sentence(evaluation),
+        evaluation and verdict.fairness_sentence(evaluation),
         outcome and verdict.fair_alternative_sentence(outcome),
         outcome and verdict.blind_alternative_sentence(outcome),
     )

@@ -4,18 +4,30 @@ import shlex
 from collections import Counter
 from typing import Any
 
+from rai_tracker.description.records import cluster_phrase
+from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.limits import breaks
-from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
+from rai_tracker.evaluation.verdict import Answer, ColumnVerdict
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Outcome, Run, Setup, Sweep, outcome_of
 from rai_tracker.wording import listed, percent, rounded_down
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
-FOUR_FIFTHS = 0.8
+ANSWERS: dict[Answer, str] = {
+    "yes": "Yes",
+    "no": "No",
+    "too_few_rows": "Too few rows to tell",
+    "not_tested": "Not tested",
+}
+_CLAIMS: dict[Answer, str] = {
+    "yes": "Fair by",
+    "no": "Not fair by",
+    "too_few_rows": "Too few rows to tell whether it is fair by",
+    "not_tested": "Not tested for fairness by",
+}
 PASSED_OVER = {
     "merges_segments": "merges natural segments",
     "splits_segments": "cuts through a natural segment",
@@ -78,17 +90,15 @@ def ties_sentence(outcome: Outcome) -> str | None:
 def fair_alternative_sentence(outcome: Outcome) -> str | None:
     """The fair alternative and its cost, or that there is none. None when no disparity calls for one."""
     best, fair = outcome.best, outcome.fair_alternative
-    disparity = next((finding for finding in outcome.findings if finding.code == "group_disparity"), None)
-    if best is None or not (fair or disparity):
+    if best is None or not (fair or best.verdict.answer == "no"):
         return None
     if fair is None:
-        limit = disparity.details.get("limit", FOUR_FIFTHS) if disparity else FOUR_FIFTHS
-        others = (trial for trial in outcome.trials if trial.status == "ok" and trial.number != best.number)
-        if any(not breaks("at_least", trial.scores.get("disparate_impact", 0), limit) for trial in others):
-            return f"No fair alternative: a disparate impact of {limit:g} was reached, but not search.fair_impact."
+        bar = best.verdict.bar
+        if any(trial.status == "ok" and trial.verdict.reaches() for trial in outcome.trials):
+            return f"No fair alternative: a disparate impact of {bar:g} was reached, but not search.fair_impact."
         return (
-            f"No fair alternative: no trial within the limits has a disparate impact of {limit:g} or more. "
-            f"Search for one with limits.at_least.disparate_impact={limit:g}."
+            f"No fair alternative: no trial within the limits can be expected to reach a disparate impact of {bar:g}. "
+            f"Search for one with limits.at_least.disparate_impact={bar:g}."
         )
     use = "It uses a sensitive column" if fair.uses_sensitive else "It uses no sensitive column"
     fitted = ", but was fitted with one" * (fair.fitted_with_sensitive and not fair.uses_sensitive)
@@ -151,9 +161,10 @@ def _against_winner(other: Evaluation, best: Evaluation, outcome: Outcome) -> st
     if outcome.objective not in ("rai", "pareto"):
         values = objective_values(outcome)
         figures.append(_cost(objective_label(outcome), values.get(other.number), values.get(best.number)))
-    if "disparate_impact" in other.scores and "disparate_impact" in best.scores:
-        others, winners = (rounded_down(model.scores["disparate_impact"]) for model in (other, best))
-        figures.append(f"disparate impact {others} against {winners}")
+    if other.new_people and best.new_people:
+        others, winners = (rounded_down(model.disparate_impact) for model in (other.new_people, best.new_people))
+        doubt = ", with too few rows to be sure" * (other.verdict.answer == "too_few_rows")
+        figures.append(f"disparate impact {others} against {winners} on new people{doubt}")
     return ", ".join(figures)
 
 
@@ -170,24 +181,52 @@ def _printed_gap(first: float, second: float) -> float:
     return round(first, 2) - round(second, 2)
 
 
-def sensitive_use_sentence(evaluation: Evaluation) -> str | None:
-    if not evaluation.uses_sensitive:
+def fairness_sentence(evaluation: Evaluation) -> str | None:
+    """The verdict by each sensitive column, and what the model does with them. None if there is no such column."""
+    verdict = evaluation.verdict
+    if not verdict.columns:
         return None
-    return f"{evaluation.title} uses a sensitive column to assign people, which may be unlawful in some uses."
+    claims = [
+        f"{_CLAIMS[column.answer]} {name}: {fairness_grounds(name, column, verdict.bar)}."
+        for name, column in sorted(verdict.columns.items(), key=lambda pair: pair[1].standing)
+    ]
+    return " ".join(filter(None, [*claims, set_aside_sentence(evaluation), _reading_sentence(evaluation)]))
 
 
-def unproven_disparity_sentence(run: Run) -> str | None:
-    """Without it, a low disparate impact beside no finding reads as a clean bill, or as a fault."""
-    evaluation, config = run.evaluation, run.setup.config
-    if evaluation is None or evaluation.status != "ok" or has_disparity(evaluation):
+def fairness_grounds(name: str, column: ColumnVerdict, bar: float) -> str:
+    """The figures behind one column's answer, as a clause."""
+    expected, parts = column.new_people, []
+    if skewed := [f"{name}={group}" for group in column.skewed_small_groups]:
+        parts.append(f"{listed(skewed)} {'is' if len(skewed) == 1 else 'are'} small, but skewed beyond chance")
+    if column.impact is None:
+        return parts[0] if parts else "it has no two groups large enough to compare"
+    figure = f"disparate impact {rounded_down(column.impact)}{' among the large groups' * bool(skewed)}"
+    if expected is not None and (is_flattered := expected.disparate_impact < column.impact):
+        figure += f" on these rows, but expect {rounded_down(expected.disparate_impact)} on new people"
+    if expected is not None and (is_flattered or column.answer == "too_few_rows"):
+        figure += f" ({rounded_down(expected.low)} to {expected.high:.2f})"
+    parts.append(f"{figure}, where {bar:g} is fair")
+    if column.rows_needed:
+        parts.append(f"about {column.rows_needed:,} rows would tell")
+    if column.too_small and column.answer == "yes":
+        parts.append(
+            f"{listed(column.too_small, 3)} {'is' if len(column.too_small) == 1 else 'are'} too small to judge"
+        )
+    return "; ".join(parts)
+
+
+def set_aside_sentence(evaluation: Evaluation) -> str | None:
+    if not (tiny := [cluster_phrase(cluster, evaluation.segment_names) for cluster in evaluation.verdict.set_aside]):
         return None
-    limit = config.get("findings", {}).get("rate_ratio", FOUR_FIFTHS)
-    if not breaks("at_least", impact := evaluation.scores.get("disparate_impact", limit), limit):
-        return None
-    return (
-        f"Disparate impact is {rounded_down(impact)}, under {limit:g}, but with groups of this size chance could "
-        "explain it. That raises no finding, and is no proof of fairness."
-    )
+    return f"This leaves out {listed(tiny, 4)}, with under {SMALLEST_SHOWN} rows{' each' * (len(tiny) > 1)}."
+
+
+def _reading_sentence(evaluation: Evaluation) -> str | None:
+    if evaluation.uses_sensitive:
+        return "It reads people's group to place them, which may be unlawful in some uses."
+    if evaluation.fitted_with_sensitive:
+        return "It was fitted with the groups, but places people without them."
+    return None
 
 
 def untested_structure_sentence(run: Run, sweep: Sweep | None) -> str | None:

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import Literal
 
-from rai_tracker.evaluation.findings.untested import failed_search
+from rai_tracker.evaluation.checks.contract import Stage, failed
 from rai_tracker.evaluation.pick import Pick
-from rai_tracker.evaluation.record import Finding
+from rai_tracker.evaluation.record import Checked
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.trial import Scored, failed_trial, run_trial
@@ -68,9 +68,9 @@ class Coordinator:
         searching = self.pool.submit(examine_table)
 
         @cache
-        def proxies() -> list[Finding]:
-            found = awaited(searching, what := "The search for proxies")
-            return [failed_search(what, "proxy")] if found is None else found
+        def table_checks() -> Checked:
+            what = "The search for proxies"
+            return awaited(searching, what) or failed(what, Stage.SLOW_TABLE)
 
         while missing or self._running:
             remaining = None if deadline is None else deadline - time.monotonic()
@@ -90,7 +90,7 @@ class Coordinator:
             self.mirror.catch_up(self.trials)
             done, _ = wait(self._running, timeout=remaining, return_when=FIRST_COMPLETED)
             for future in done:
-                self._record(future, proxies())
+                self._record(future, table_checks())
         return stop
 
     def _results_are_in_for(self, number: int) -> bool:
@@ -100,12 +100,13 @@ class Coordinator:
             self.proposer.tell(point_of(trial), trial.first_measuring)
         return True
 
-    def _record(self, future: Future[Scored], proxies: list[Finding]) -> None:
+    def _record(self, future: Future[Scored], table_checks: Checked) -> None:
         number, proposal = self._running.pop(future)
         try:
             scored = future.result()
-            scored.evaluation.findings.extend(proxies)
-            scored = replace(scored, evaluation=self.job.scorer.limits.judged(scored.evaluation))
+            scored = replace(
+                scored, evaluation=self.job.scorer.limits.judged(scored.evaluation.with_checks(table_checks))
+            )
         except TaskFailed as error:
             scored = failed_trial(self.job, proposal.point.algorithm, proposal.params, str(error))
         [evaluation] = self.pick.marked([scored.evaluation], lifting=False)

@@ -165,7 +165,7 @@ class Finish:
         **fields: Any,
     ) -> Outcome:
         best = ranked[0] if ranked else None
-        table_findings = self.coordinator.job.scorer.table_findings
+        table_findings = self.coordinator.job.scorer.table_checks.findings
         return Outcome(
             objective=self.objective.name,
             best=best,

@@ -39,8 +39,8 @@ class Setup(Record):
     """Reproduces the run from its logged config.yaml."""
     versions: dict[str, str]
     policy: Policy | None = None
-    finding_codes: list[str] = []
-    """The findings that this version could raise. That another is absent says nothing."""
+    own_metrics: dict[str, str] = {}
+    """The docstring of each metric that the user added."""
 
     @property
     def from_file(self) -> bool:

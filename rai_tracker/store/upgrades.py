@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import Any, TypeVar, cast
 
+import numpy as np
 from pydantic_core import to_json
 
 from rai_tracker import stored_config
@@ -11,7 +12,8 @@ from rai_tracker.description.rarity import RAISED, rare_group
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import UNDEFINED
-from rai_tracker.evaluation.record import Evaluation, Finding
+from rai_tracker.evaluation.record import CheckResult, Evaluation, Finding
+from rai_tracker.evaluation.verdict import FOUR_FIFTHS, Answer, ColumnVerdict, Verdict
 from rai_tracker.store.runs import RELEASE, EvaluationRun, Head, Outcome, Run, Setup, Sweep, Trial
 
 AnyRun = TypeVar("AnyRun", bound=Run)
@@ -19,10 +21,6 @@ Fields = dict[str, Any]
 """A record, or a part of one, as its JSON has it."""
 
 _TYPES: dict[str, type[Run]] = {"sweep": Sweep, "trial": Trial, "evaluation": EvaluationRun}
-_FINDINGS_OF_RELEASE_1 = [
-    "group_disparity", "proxy", "no_structure", "restates_column", "small_groups", "no_sensitive_column", "sampled",
-    "drift", "no_winner",
-]  # fmt: skip
 _WITHHELD = "(kept in the local store, as it may quote a row)"
 _NAMED_SMALL_GROUPS = re.compile(r".*\(<5 rows\).* under (\d+) rows and so (?:is|are)", re.DOTALL)
 
@@ -37,7 +35,7 @@ def read_head(fields: Fields) -> Head:
 def read_setup(fields: Fields) -> Setup:
     """Also of today's records, so each step must leave what is already there."""
     config = stored_config.upgraded(fields["config"])
-    return Setup.model_validate({"finding_codes": _FINDINGS_OF_RELEASE_1} | fields | {"config": config})
+    return Setup.model_validate(fields | {"config": config})
 
 
 def read_run(fields: Fields, sweeps_setup: Setup | None = None) -> Run:
@@ -57,16 +55,97 @@ def _is_old(fields: Fields) -> bool:
     return bool(fields.get("release", 0) < RELEASE)
 
 
-def _upgrade_evaluations(head: Head) -> None:
+def _upgrade_evaluations(head: Head, bar: float = FOUR_FIFTHS) -> None:
     """What can be filled in without the setup."""
     for evaluation in head.evaluations():
         evaluation.fitted_with_sensitive |= evaluation.uses_sensitive
+        impacts = {name: result.score for name, result in evaluation.by_column.get("disparate_impact", {}).items()}
+        skewed = {finding.details["column"] for finding in evaluation.findings if finding.code == "group_disparity"}
+        evaluation.verdict = Verdict(bar=bar)
+        for name, impact in impacts.items():
+            is_fair = impact >= bar and not evaluation.saw_these_groups
+            answer: Answer = "no" if name in skewed else "yes" if is_fair else "not_tested"
+            evaluation.verdict.columns[name] = ColumnVerdict(answer=answer, impact=impact)
 
 
 def _upgrade_run(run: Run) -> None:
-    _upgrade_evaluations(run)
+    _upgrade_evaluations(run, run.setup.config["findings"]["rate_ratio"])
+    for evaluation in run.evaluations():
+        if evaluation.status != "failed":
+            evaluation.checks = _checks_of(evaluation, run.setup)
+            evaluation.verdict.columns |= dict(_column_verdicts(evaluation, run))
     if isinstance(run, Sweep):
         _upgrade_outcome(run.outcome)
+
+
+def _checks_of(evaluation: Evaluation, setup: Setup) -> dict[str, CheckResult]:
+    """Both releases kept only what they found. What they looked for follows from what else the record has."""
+    is_audited = "disparate_impact" in evaluation.scores
+    is_standard = setup.scoring["space"]["encoding"] in ("standard", "robust")
+    is_examined = bool(evaluation.segments) and evaluation.drift is None and not evaluation.is_bare_labels
+    looked_for = {
+        "group_disparity": is_audited and set(setup.sensitive) <= set(evaluation.verdict.columns),
+        "proxy": is_audited,
+        "no_structure": evaluation.structure is not None,
+        "restates_column": True,
+        "small_groups": bool(setup.sensitive),
+        "no_sensitive_column": True,
+        "sampled": True,
+        "drift": evaluation.drift is not None,
+        "no_winner": True,
+        "out_of_range": False,
+    }
+    since_release_2 = {
+        "outcome_leak": any(column.role == "outcome" for column in setup.columns),
+        "unstable_cluster": any(segment.stability is not None for segment in evaluation.segments),
+        "skewed_column": is_examined and is_standard,
+        "redundant_columns": is_examined and is_standard,
+        "extreme_values": is_standard,
+        "coded_missing": True,
+        "no_gaps": "segments_kept" in evaluation.scores,
+        "segments_changed": evaluation.like is not None,
+        "not_tested": True,
+    }
+    is_release_2 = "segments_kept" in setup.config["metric"]
+    looked_for |= {code: is_release_2 and was for code, was in since_release_2.items()}
+    failures = [finding for finding in evaluation.findings if finding.code == "not_tested"]
+    looked_for |= {code: False for failure in failures for code in failure.details["codes"]}
+    untested = CheckResult(status="not_tested", reason="the release that made this run did not test this model for it")
+    checks = {code: CheckResult(status="absent") if was else untested for code, was in sorted(looked_for.items())}
+    return checks | {finding.code: CheckResult(status="found") for finding in evaluation.findings}
+
+
+def _column_verdicts(evaluation: Evaluation, run: Run) -> Iterator[tuple[str, ColumnVerdict]]:
+    """Decided anew from the run's table of groups. Where that is another trial's, or has hidden cells, an even table
+    of the same margins tells how far chance moves the impact."""
+    from rai_tracker.evaluation.fairness import GroupCounts, column_verdict  # Slow to import, and seldom needed.
+
+    config, verdict = run.setup.config, evaluation.verdict
+    is_described = run.evaluation is not None and run.evaluation.number == evaluation.number
+    for table in run.description.groups if run.description else ():
+        named = [at for at, total in enumerate(table.totals) if isinstance(total, int)]
+        totals, cells = (
+            np.array([table.totals[at] for at in named]),
+            [[row[at] for at in named] for row in table.counts],
+        )
+        if is_described and all(isinstance(cell, int) for row in cells for cell in row):
+            counts = np.array(cells)
+        else:
+            sizes = np.array([*evaluation.cluster_sizes, evaluation.noise_rows])
+            counts = np.outer(sizes / sizes.sum(), totals)
+        known = verdict.columns.get(table.column, ColumnVerdict(answer="not_tested"))
+        groups = GroupCounts(
+            column=table.column,
+            clusters=[],
+            groups=[table.labels[at] for at in named],
+            counts=counts,
+            is_large=totals >= config["scoring"]["min_group_rows"],
+            false_alarm_rate=config["findings"]["false_alarm_rate"],
+        )
+        if groups.is_large.sum() >= 2 or known.impact is None:
+            decided = column_verdict(groups, known.impact, verdict.bar, saw_groups=evaluation.saw_these_groups)
+            known = decided.model_copy(update={"answer": "no"} if known.answer == "no" else {})
+        yield table.column, known
 
 
 def _upgrade_outcome(outcome: Outcome) -> None:

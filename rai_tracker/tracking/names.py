@@ -30,6 +30,7 @@ RUN_NAME = "mlflow.runName"
 RANK = "rank"
 ROLE = "rai.role"
 SCORE = "rai.score"
+FAIR = "rai.fair"
 CHANGED = "rai.changed"
 RECORD_FILE = "record.json"
 MODEL_FOLDER = "model"
@@ -110,6 +111,7 @@ def readable_tags(run: Run) -> dict[str, str]:
             else f"{score(objective.value(evaluation), 3)} {ranked_by}",
             "rai.model": evaluation.title,
             **tested(evaluation),
+            FAIR: evaluation.verdict.answer,
             "rai.passed_over": evaluation.passed_over,
             "rai.who": "; ".join(segment_text(segment) for segment in evaluation.segments) or None,
             "rai.confirmed": f"{ranked_by} {again.mean:.3f} ±{again.high - again.mean:.3f}" if again else None,
@@ -214,6 +216,7 @@ def evaluation_metrics(evaluation: Evaluation) -> dict[str, float]:
         **{f"score/{name}": score for name, score in evaluation.scores.items()},
         **{f"value/{name}": value for name, value in evaluation.values.items()},
         **{f"confirmed/{name}": value for name, value in evaluation.confirmed or ()},
+        **{f"new_people/{name}": value for name, value in evaluation.new_people or ()},
         "clusters/count": len(sizes),
         "clusters/smallest": min(sizes, default=None),
         "clusters/largest_share": max(sizes) / sum(sizes) if sizes else None,

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from mlflow.exceptions import MlflowException
 
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
@@ -64,7 +64,7 @@ def register(
 
 _FIGURES = (
     "rai", "min_aspect", *(f"aspect/{name}" for name in ASPECTS), "score/disparate_impact", "score/cluster_stability",
-    "clusters/count",
+    "new_people/disparate_impact", "clusters/count",
 )  # fmt: skip
 _LONGEST_VALUE = 5_000
 
@@ -78,12 +78,13 @@ def model_tags(evaluation: Evaluation, in_use: Collection[str]) -> dict[str, str
         names.DATA_ID: evaluation.data_id,
         names.SCORING_ID: evaluation.scoring_id,
         "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
+        names.FAIR: evaluation.verdict.answer,
         "rai.findings": findings[:_LONGEST_VALUE],
         **names.tested(evaluation),
     }
 
 
-def policy_tags(policy: Policy, verdict: Verdict) -> dict[str, str]:
+def policy_tags(policy: Policy, verdict: GateResult) -> dict[str, str]:
     """A text too long for one tag goes on in `NAME.2`, and so on."""
     checks = "\n".join(
         f"{'pass' if check.passed else 'FAIL'} {check.name}: {check.message}" for check in verdict.checks

@@ -15,7 +15,8 @@ from rai_tracker.data.files.sources import read_table
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.errors import ConfigError, DataError
-from rai_tracker.evaluation.findings.codes import coded_missing
+from rai_tracker.evaluation.checks.coded_missing import coded_missing
+from rai_tracker.evaluation.checks.contract import TableCase
 from tests.data.people import saved
 
 RNG = np.random.default_rng(1)
@@ -49,6 +50,10 @@ def stored(source, roles=Roles(), **options):  # noqa: B008
 def new_points(source, encoder, **options):
     chunks = read_chunks(source, ReadOptions(**options), encoder, 25)
     return np.vstack([encoder.encode(chunk.values).points for chunk in chunks])
+
+
+def codes_in(dataset):
+    return list(coded_missing.search(TableCase(dataset=dataset)))
 
 
 def pasted(text):
@@ -250,10 +255,10 @@ AGES = RNG.integers(18, 81, 200)
     ],
 )
 def test_codes_are_found_and_rare_ones_are_not_quoted(values, codes):
-    findings = coded_missing(prepare(pd.DataFrame({"v": values})).dataset)
+    findings = codes_in(prepare(pd.DataFrame({"v": values})).dataset)
     assert [finding.details["codes"]["v"] for finding in findings] == ([] if codes is None else [codes])
     if codes:
-        assert not coded_missing(
+        assert not codes_in(
             prepare(pd.DataFrame({"v": values}), options=ReadOptions(**pasted(findings[0].message))).dataset
         )
     assert "99999" not in str(findings)

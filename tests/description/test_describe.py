@@ -9,7 +9,7 @@ from rai_tracker.data.settings import Space
 from rai_tracker.description.describe import describe
 from rai_tracker.description.tree_words import shortest_between
 from rai_tracker.metrics.contract import Tree
-from tests.evaluation.findings.partitions import labelled
+from tests.evaluation.partitions import labelled
 
 
 def grown(clustering, leaves, smallest=5):

@@ -5,7 +5,7 @@ from scipy.linalg import null_space
 from rai_tracker.description.describe import describe
 from rai_tracker.description.small_cells import hidden_in_list, is_small
 from rai_tracker.description.tallies import tally
-from tests.evaluation.findings.partitions import from_counts, labelled
+from tests.evaluation.partitions import from_counts, labelled
 
 
 def undetermined(equations):

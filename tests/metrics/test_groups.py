@@ -22,7 +22,10 @@ def test_each_column_and_their_summary_match_a_crosstab(name, noise, noisy_rows)
     frame, labels = people()
     labels[:noisy_rows] = -1
     clustering = clustering_of(frame, labels, Space(noise=noise, min_group_rows=5, sample_rows=40))
-    expected = {column: plain.group_metrics(clustering.codes, frame[column])[name] for column in ("sex", "origin")}
+    codes = clustering.codes
+    if name == "disparate_impact":  # Its noise is one cluster, which is set aside if it is tiny.
+        codes, frame = (labels[noisy_rows:], frame[noisy_rows:]) if noisy_rows < 5 else (labels, frame)
+    expected = {column: plain.group_metrics(codes, frame[column])[name] for column in ("sex", "origin")}
     measured = metric(name).measure(clustering)
     assert {column: (part.value, part.score) for column, part in measured.by_column.items()} == {
         column: pytest.approx(pair) for column, pair in expected.items()

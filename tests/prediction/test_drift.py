@@ -7,9 +7,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from rai_tracker.data.settings import Roles
+from rai_tracker.evaluation.checks.contract import Stage
 from rai_tracker.prediction.baseline import column_baseline, counts_now
-from rai_tracker.prediction.drift import drift, drift_findings
+from rai_tracker.prediction.drift import drift
+from tests.evaluation.partitions import findings_of, from_counts
 from tests.prediction.people import INCOME, dataset_of, fitted, people
+
+
+def drift_findings(moved):
+    return findings_of(from_counts([[30, 30]]), Stage.CHOSEN, drift=moved)
 
 
 def drift_on(model, frame):
@@ -73,7 +79,7 @@ def test_shift_and_psi_by_hand():
 
 def test_a_certain_but_slight_move_is_no_finding():
     slight = {"cluster_shift": 0.01, "cluster_p_value": 0.0, "features": [{"column": "a", "psi": 0.01, "p_value": 0.0}]}
-    assert drift_findings(slight) == []
+    assert drift_findings(slight | {"unseen": {}}) == []
 
 
 @given(

@@ -11,12 +11,12 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 from rai_tracker.description.describe import describe
 from rai_tracker.evaluation.aspects import aggregate
-from rai_tracker.evaluation.findings.clusters import cluster_findings
-from rai_tracker.evaluation.findings.table import table_findings
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.record import Evaluation, Interval, Natural, Origin, Segment, Violation
+from rai_tracker.evaluation.verdict import ColumnVerdict, NewPeople, Verdict
 from rai_tracker.metrics.tree import TreeExplainability
 from rai_tracker.store.runs import ColumnSummary, EvaluationRun, Outcome, Setup, Sweep, Trial
+from tests.evaluation.partitions import findings_of, table_findings
 
 SCRIPT = "<script>document.title='ran'</script>"
 IMAGE = "<img src=x onerror=document.title='ran'>"
@@ -58,7 +58,16 @@ def evaluation(number=0, k=3, **changes):
         "data_id": "d",
         "scoring_id": "s",
     }
-    return Evaluation(**fields | aggregate(scores, WEIGHTS)._asdict() | changes)
+    fields |= aggregate(scores, WEIGHTS)._asdict() | changes
+    if (impact := fields["scores"].get("disparate_impact")) is not None:
+        fields.setdefault("verdict", verdict(impact))
+    return Evaluation(**fields)
+
+
+def verdict(impact, column="sex"):
+    expected = NewPeople(disparate_impact=impact, low=impact - 0.05, high=min(impact + 0.05, 1))
+    answer = "yes" if impact >= 0.8 - 1e-9 else "no"
+    return Verdict(columns={column: ColumnVerdict(answer=answer, impact=impact, new_people=expected)})
 
 
 def rejected(number=0):
@@ -94,7 +103,7 @@ def sweep(k=2, names=PLAIN):
     frame.loc[:1, sensitive] = "X"
     prepared = prepare(frame, Roles(sensitive=(sensitive,), outcome=("left",)))
     clustering = Clustering(dataset=prepared.dataset, labels=labels)
-    findings = cluster_findings(clustering)
+    findings = findings_of(clustering)
     trials = [(rejected if n % 7 == 6 else evaluation)(n) for n in range(30)] + [failed(30)]
     trials = [t.model_copy(update={"cluster_sizes": [50] * (2 + t.number % max(k - 1, 4))}) for t in trials]
     for trial in trials[:-1]:
@@ -104,7 +113,7 @@ def sweep(k=2, names=PLAIN):
         trial.confirmed = Interval(mean=trial.rai, low=trial.rai - 0.01, high=trial.rai + 0.01)
         trial.tied_with_best = place < 2
     best = ranked[0]
-    best.cluster_sizes, best.findings = clustering.sizes.tolist(), findings
+    best.cluster_sizes, best.findings, best.verdict = clustering.sizes.tolist(), findings, verdict(0.27, sensitive)
     best = Evaluation(
         **best.model_dump() | {"by_column": {"disparate_impact": {sensitive: {"value": 0.27, "score": 0.27}}}}
     )
@@ -115,7 +124,7 @@ def sweep(k=2, names=PLAIN):
         best_by_clusters={str(len(trial.cluster_sizes)): trial for trial in reversed(ranked)},
         fair_alternative=next(trial for trial in ranked[1:] if trial.scores["disparate_impact"] >= 0.8),
         structure=1.4,
-        findings=findings + table_findings(prepared.dataset, ()),
+        findings=findings + table_findings(prepared.dataset),
         trials=trials,
         objective_values=[trial.rai for trial in trials],
         importances=importances(trials, [trial.rai for trial in trials]),
@@ -133,10 +142,9 @@ def sweep(k=2, names=PLAIN):
         data_id="d",
         scoring_id="s",
         scoring={"weights": WEIGHTS},
-        config={},
+        config={"findings": {}, "metric": {}},
         command="rai-tracker sweep people.csv --preset config.yaml",
         versions={"rai_tracker": "1.0.0"},
-        finding_codes=["group_disparity", "proxy", "no_structure", "restates_column", "small_groups", "drift"],
     )
     description = describe(clustering, TreeExplainability().measure(clustering).tree)
     return run_of("sweep", evaluation=best, description=description, setup=setup, outcome=outcome)
@@ -173,6 +181,7 @@ def fair_alternative(whole):
     changes = {
         "number": whole.outcome.fair_alternative.number,
         "findings": [],
+        "verdict": verdict(0.9, whole.setup.sensitive[0]),
         "by_column": {"disparate_impact": impact},
         "rai": whole.evaluation.rai - 0.05,
         "uses_sensitive": True,

@@ -17,10 +17,9 @@ from rai_tracker.reporting.verdict import (
     fair_alternative_sentence,
     merged_segments_sentence,
     passed_over_sentence,
-    unproven_disparity_sentence,
 )
 from rai_tracker.store.runs import Outcome
-from tests.reporting.sample_runs import evaluation, rejected, run_of, sweep
+from tests.reporting.sample_runs import evaluation, rejected, sweep
 
 DISPARITY = Finding(code="group_disparity", message="Skewed.")
 
@@ -41,10 +40,10 @@ def test_the_fair_alternative_comes_with_its_cost():
     outcome = Outcome(objective="rai", best=best, fair_alternative=fair, findings=[DISPARITY])
     assert fair_alternative_sentence(outcome) == (
         "Fair alternative: fair_kmeans k=3 (trial 2), RAI score 0.66 (0.04 below the winner), disparate impact 0.85 "
-        "against 0.79. It uses a sensitive column to assign people."
+        "against 0.79 on new people. It uses a sensitive column to assign people."
     )
     assert "No fair alternative" in fair_alternative_sentence(Outcome(objective="rai", best=best, findings=[DISPARITY]))
-    assert fair_alternative_sentence(Outcome(objective="rai", best=best)) is None
+    assert fair_alternative_sentence(Outcome(objective="rai", best=fair)) is None
 
 
 @pytest.mark.parametrize(
@@ -72,7 +71,7 @@ def test_a_fair_winner_does_not_hide_the_disparity_that_it_corrects():
     for text in ("\n".join(sweep_lines(run)), unescape(run_note(run)), report_html(run)):
         assert (
             "Best model that uses no sensitive column: kmeans k=3 (trial 3), RAI score 0.72 (0.02 below the winner), "
-            "disparate impact 0.13 against 0.85. That model has a group disparity: Skewed."
+            "disparate impact 0.13 against 0.85 on new people. That model has a group disparity: Skewed."
         ) in text
 
 
@@ -87,7 +86,7 @@ def test_rates_of_8_and_10_in_a_hundred_meet_the_four_fifths_rule():
     winner, fair = evaluation(0, findings=[DISPARITY]), evaluation(1, scores={"disparate_impact": 0.08 / 0.1})
     assert fair.scores["disparate_impact"] < 0.8
     assert fair_alternative(winner, [winner, fair], 0.8) is fair
-    assert unproven_disparity_sentence(run_of(evaluation=fair)) is None
+    assert fair.verdict.reaches()
 
 
 def test_a_stability_just_under_its_threshold_is_never_rounded_up_to_it():

@@ -104,27 +104,13 @@ def test_a_trials_report_has_its_sweeps_alternatives_but_not_the_winners_finding
     trial = run_of("trial", evaluation=whole.outcome.trials[6].model_copy(update={"findings": own}))
     page = report_html(trial, whole)
     assert "this model, rejected: tiny cluster" in page
-    assert "Some groups are too small to audit" in page
+    assert "Some groups are too small to judge" in page
     assert "Groups are placed unevenly" not in page
     assert "fitted on a sample" not in page
     assert "winner was tested for real structure. " in page
     whole.evaluation.findings.append(Finding(code="no_structure", message="Nothing there."))
     assert "tested for real structure, and it showed none" in report_html(trial, whole)
     assert "tested for real structure" not in report_html(run_of("trial", evaluation=whole.evaluation), whole)
-
-
-@pytest.mark.parametrize(
-    ("impact", "findings", "limit", "said"),
-    [(0.659, [], 0.8, True), (0.8, [], 0.8, False), (0.659, [DISPARITY], 0.8, False), (0.659, [], 0.6, False)],
-)
-def test_a_low_disparate_impact_without_a_finding_is_explained(impact, findings, limit, said):
-    model = evaluation(findings=findings, by_column={"disparate_impact": {"sex": {"value": impact, "score": impact}}})
-    model.scores["disparate_impact"] = impact
-    setup = sweep().setup.model_copy(update={"config": {"findings": {"rate_ratio": limit}}})
-    run = run_of(evaluation=model, setup=setup)
-    assert ("Disparate impact is 0.65, under 0.8, but" in run_note(run)) == said
-    for text in (report_html(run), run_note(run)):
-        assert ("chance could explain" in text) == said
 
 
 def test_the_report_explains_weights_own_metrics_and_drift():

@@ -10,11 +10,12 @@ from rai_tracker.description.records import CountTable
 from rai_tracker.description.small_cells import count_ranges
 from rai_tracker.description.tallies import tally
 from rai_tracker.evaluation.record import ColumnResult, Finding, Interval, Natural
+from rai_tracker.evaluation.verdict import ColumnVerdict
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.html.tables import by_column_tables
-from tests.reporting.sample_runs import examined, fair_alternative, frozen, sweep
+from tests.reporting.sample_runs import examined, fair_alternative, frozen, sweep, verdict
 
 
 def text_of(html):
@@ -33,6 +34,7 @@ def with_impact(run, impact):
     run.evaluation.scores["disparate_impact"] = run.evaluation.values["disparate_impact"] = impact
     result = run.evaluation.by_column["disparate_impact"]["sex"]
     result.score = result.value = impact
+    run.evaluation.verdict = verdict(impact)
     return run
 
 
@@ -43,7 +45,7 @@ def test_a_winner_gets_an_answer_to_each_question_and_a_decision():
     screen = first_screen(run)
     for words in (
         "The winner of a search: 2 segments",
-        "Is it fair by sex? No It fails the four-fifths rule",
+        "Is it fair by sex? No Disparate impact 0.27, where 0.8 is fair. sex=F lands in cluster",
         "take the fair alternative, or send both back?",
     ):
         assert words in screen
@@ -53,12 +55,13 @@ def test_a_winner_gets_an_answer_to_each_question_and_a_decision():
 def test_every_sensitive_column_is_answered_for_even_one_that_was_not_audited():
     run = examined()
     run.setup.sensitive.append("faith")
+    run.evaluation.verdict.columns["faith"] = ColumnVerdict(answer="not_tested")
     assert "Is it fair by faith? Not tested" in first_screen(run)
     assert "Does it read sex or faith to place people?" in first_screen(run)
 
 
 @pytest.mark.parametrize(
-    ("natural", "apart", "verdict"),
+    ("natural", "apart", "answer"),
     [
         (3, [True] * 3, "Yes"),
         (2, [True, False, False], "Partly"),
@@ -66,12 +69,12 @@ def test_every_sensitive_column_is_answered_for_even_one_that_was_not_audited():
         (1, [False] * 3, "No, they are cuts"),
     ],
 )
-def test_natural_segments_are_told_from_cuts(natural, apart, verdict):
+def test_natural_segments_are_told_from_cuts(natural, apart, answer):
     run = examined(3)
     run.natural = Natural(clusters=natural, sizes=[])
     for segment, is_apart in zip(run.evaluation.segments, apart, strict=True):
         segment.set_apart = is_apart
-    assert verdicts(run)[2] == verdict
+    assert verdicts(run)[2] == answer
 
 
 def test_a_winner_that_merges_segments_is_said_to_whatever_its_count():
@@ -89,7 +92,7 @@ def test_a_fair_alternative_leads_with_its_gains_and_costs():
     whole = examined()
     whole.evaluation.uses_sensitive = False
     gains, costs = first_screen(fair_alternative(whole), whole).partition("To decide")[0].split("Costs")
-    assert "fair by sex, which the winner is not: a ratio of 0.90 against 0.27" in gains
+    assert "fair by sex, which the winner is not: expect a ratio of 0.90 against 0.27" in gains
     assert "overall score is lower" in costs and "reads people's group" in costs
 
 
@@ -104,8 +107,8 @@ def test_a_frozen_model_leads_with_its_origin_its_drift_and_whether_to_keep_it()
 def test_a_ratio_just_under_four_fifths_reads_the_same_everywhere():
     run = with_impact(examined(), 0.7996)
     text = text_of(report_html(run))
-    assert "Its ratio is 0.79;" in text
-    assert re.findall(r"Disparate impact (?:not in the RAI score )?(0\.\d+)", text) == ["0.79", "0.79"]
+    assert "Disparate impact 0.79, where" in text
+    assert re.findall(r"Disparate impact (?:not in the RAI score )?(0\.\d+)", text) == ["0.79"] * 3
 
 
 def test_a_model_that_stands_below_a_lower_score_says_why():

@@ -11,10 +11,10 @@ from rai_tracker.comparison.gate import gate
 from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.policy import Policy
-from rai_tracker.evaluation.record import Finding
+from rai_tracker.evaluation.record import CheckResult, Finding
 from rai_tracker.tracking.registry import model_tags, policy_tags
 from tests.people import people
-from tests.reporting.sample_runs import evaluation, examined, run_of, sweep
+from tests.reporting.sample_runs import evaluation, run_of, sweep
 from tests.running import mlflow_client, rai, refused
 
 POLICY = """# Agreed in March.
@@ -80,7 +80,7 @@ def test_a_model_that_breaks_it_is_stopped_by_name_and_the_registry_is_unchanged
 
 def test_a_policy_that_nothing_meets_names_the_line_and_the_nearest_value(searched):
     found = rai(*SEARCH, *policy("at_least: {disparate_impact: 0.99}\nmax_clusters: 3"), "--json", status=1).json
-    nearest = max(trial["scores"]["disparate_impact"] for trial in found["trials"])
+    nearest = max(trial["new_people"]["disparate_impact"] for trial in found["trials"])
     assert list(broken(found)) == ["winner", "at_least.disparate_impact"]
     assert f"is {nearest:.3f}, and the policy asks for at least 0.99" in broken(found)["at_least.disparate_impact"]
     assert rai("register", found["name"], "none", "--json", status=1).json["version"] is None
@@ -167,27 +167,34 @@ def test_a_finding_that_nothing_looked_for_is_not_taken_for_absent(code):
     assert not check.passed and "cannot be checked" in check.message
 
 
-@pytest.mark.parametrize("code", ["unstable_cluster", "skewed_column", "redundant_columns"])
-def test_a_finding_of_the_examination_is_absent_only_from_a_model_that_was_examined(code):
-    rules, run = Policy(name="p", text="", lines={"forbidden_findings": [code]}), examined()
-    run.setup.finding_codes = [code]
-    assert policy_verdict(rules, run)
-    run.evaluation.segments, run.evaluation.scores["cluster_stability"] = [], 0.3
-    [check] = policy_verdict(rules, run).checks
-    assert not check.passed and "was not tested for it" in check.message
+@pytest.mark.parametrize(
+    ("status", "passed"), [("found", False), ("absent", True), ("not_applicable", True), ("not_tested", False)]
+)
+def test_a_forbidden_finding_is_judged_by_what_its_check_recorded(status, passed):
+    model = evaluation(checks={"no_structure": CheckResult(status=status)})
+    assert checks({"forbidden_findings": ["no_structure"]}, model)[0].passed == passed
 
 
-def test_a_finding_of_predict_cannot_be_checked():
-    run = examined()
-    run.setup.finding_codes = ["out_of_range"]
-    [check] = policy_verdict(Policy(name="p", text="", lines={"forbidden_findings": ["out_of_range"]}), run).checks
-    assert not check.passed and "only `predict`" in check.message
+@pytest.mark.parametrize(
+    ("code", "flags", "reason"),
+    [
+        ("drift", [], "only `evaluate --model` looks for it"),
+        ("skewed_column", ["scoring=thesis"], "the thesis encoding takes the columns as they are"),
+        ("out_of_range", [], "only `predict` looks for it"),
+    ],
+)
+def test_a_policy_fails_on_a_finding_that_a_fresh_fit_is_not_tested_for(searched, code, flags, reason):
+    given = policy(f"forbidden_findings: [{code}]")
+    result = rai_tracker.evaluate(table(), "kmeans", sensitive="sex", id="person", policy=given[1], overrides=flags)
+    assert result.checks[code] == CheckResult(status="not_tested", reason=reason)
+    assert [(check.passed, check.message) for check in result.policy.checks] == [
+        (False, f"{code} cannot be checked, as {reason}")
+    ]
 
 
 def test_a_forbidden_finding_rejects_a_model():
-    found = evaluation(structure=1.0, findings=[Finding(code="no_structure", message="Nothing there.")])
-    for model, passed in ((found, False), (evaluation(structure=1.4), True)):
-        assert checks({"forbidden_findings": ["no_structure"]}, model)[0].passed == passed
+    found = evaluation(findings=[Finding(code="no_structure", message="Nothing there.")])
+    for model, passed in ((found, False), (evaluation(), True)):
         assert (Limits(forbidden_findings=("no_structure",)).judged(model).status == "ok") == passed
 
 

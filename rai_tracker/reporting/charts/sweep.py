@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, NamedTuple
 from markupsafe import Markup
 
 from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 from rai_tracker.reporting.charts.figure import BLUE, FAINT, GREEN, MUTED, RED, chart
 from rai_tracker.reporting.figures import label
 from rai_tracker.reporting.markup import one_line
 from rai_tracker.reporting.standings import objective_label, objective_values
-from rai_tracker.reporting.verdict import FOUR_FIFTHS
 from rai_tracker.store.runs import Outcome
 
 if TYPE_CHECKING:

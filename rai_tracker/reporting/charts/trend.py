@@ -5,10 +5,10 @@ from typing import TYPE_CHECKING
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
+from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 from rai_tracker.reporting.charts.figure import COLOURS, INK, MUTED, RED, chart
 from rai_tracker.reporting.figures import label
 from rai_tracker.reporting.markup import marked_left_to_right, one_line
-from rai_tracker.reporting.verdict import FOUR_FIFTHS
 from rai_tracker.store.runs import Head
 from rai_tracker.wording import shortened
 

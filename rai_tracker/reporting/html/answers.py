@@ -5,13 +5,15 @@ from typing import Literal, NamedTuple
 
 from rai_tracker.description.records import cluster_title
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.limits import breaks, limited_score
+from rai_tracker.evaluation.checks.settings import FindingSettings
+from rai_tracker.evaluation.limits import breaks, floor_figure
+from rai_tracker.evaluation.verdict import ColumnVerdict
 from rai_tracker.reporting.html.subject import Subject
-from rai_tracker.reporting.verdict import FOUR_FIFTHS
+from rai_tracker.reporting.verdict import ANSWERS, fairness_grounds, set_aside_sentence
 from rai_tracker.wording import listed
 
-UNSTABLE, STABLE = 0.6, 0.75
-"""Hennig's bounds on a cluster's stability."""
+STABLE = 0.75
+"""Hennig's bound, from which a cluster is stable."""
 MOST_NAMED = 3
 
 
@@ -30,19 +32,8 @@ def answers(subject: Subject) -> list[Answer]:
     return [*_fairness(subject), _reading(subject), _gaps(subject), _stability(subject), _policy(subject)]
 
 
-def impacts(subject: Subject) -> dict[str, float | None]:
-    """Disparate impact by sensitive column; None for one that could not be audited."""
-    measured = subject.evaluation.by_column.get("disparate_impact", {})
-    columns = [*(subject.setup.sensitive if subject.setup else ()), *measured]
-    return {column: measured[column].score if column in measured else None for column in columns}
-
-
-def is_fair(impact: float) -> bool:
-    return not breaks("at_least", impact, FOUR_FIFTHS)
-
-
 def _fairness(subject: Subject) -> Iterator[Answer]:
-    if not (by_column := impacts(subject)):
+    if not (columns := subject.evaluation.verdict.columns):
         yield Answer(
             "Is it fair?",
             "caution",
@@ -50,42 +41,30 @@ def _fairness(subject: Subject) -> Iterator[Answer]:
             "No column was marked as sensitive, so nothing here says whether groups are treated alike.",
             "Whether to go on without any check of fairness, or to ask for one.",
         )
-    for column, impact in by_column.items():
-        yield _fair_by(subject, column, impact)
+    for name, column in columns.items():
+        yield _fair_by(subject, name, column)
 
 
-def _fair_by(subject: Subject, column: str, impact: float | None) -> Answer:
-    question = f"Is it fair by {column}?"
-    if impact is None:
-        decision = f"Whether to go on without a check of fairness by {column}."
-        return Answer(question, "caution", "Not tested", "It has no two groups large enough to compare.", decision)
-    ratio = f"Its ratio is {subject.figure('disparate_impact', impact)}"
-    if is_fair(impact):
-        small = [f for f in subject.findings("small_groups") if f.details.get("column") == column]
-        caveat = " Groups too small to compare are left out." * bool(small)
-        return Answer(
-            question, "good", "Yes", f"It meets the four-fifths rule. {ratio}; the rule asks for 0.80.{caveat}"
-        )
-    detail = f"It fails the four-fifths rule. {ratio}; the rule asks for 0.80."
-    if found := [f for f in subject.findings("group_disparity") if f.details.get("column") == column]:
-        example = found[0].message.partition(f" By {column}, ")[0]
-        return Answer(
-            question, "bad", "No", f"{detail} {example}", f"Whether placing people unevenly by {column} is justified."
-        )
-    threshold = subject.setup.config.get("findings", {}).get("rate_ratio", FOUR_FIFTHS) if subject.setup else 0
-    if impact >= threshold:  # Then no test for chance was made.
-        return Answer(question, "bad", "No", detail, f"Whether placing people unevenly by {column} is justified.")
+def _fair_by(subject: Subject, name: str, column: ColumnVerdict) -> Answer:
+    grounds = fairness_grounds(name, column, subject.evaluation.verdict.bar)
+    skews = [finding.message for finding in subject.findings("group_disparity") if finding.details["column"] == name]
+    detail = [f"{grounds}." if column.skewed_small_groups else f"{grounds[0].upper()}{grounds[1:]}.", *skews]
+    decisions = {
+        "no": f"Whether placing people unevenly by {name} is justified.",
+        "too_few_rows": f"Whether to accept a gap by {name} that these rows can neither prove nor rule out.",
+        "not_tested": f"Whether to go on without a check of fairness by {name}.",
+    }
     return Answer(
-        question,
-        "caution",
-        "No, but it may be chance",
-        f"{detail} With groups of this size chance could explain that, which is no proof of fairness.",
-        f"Whether to accept a gap by {column} that these rows can neither prove nor rule out.",
+        f"Is it fair by {name}?",
+        "good" if column.answer == "yes" else "bad" if column.answer == "no" else "caution",
+        ANSWERS[column.answer],
+        " ".join(filter(None, [*detail, set_aside_sentence(subject.evaluation)])),
+        decisions.get(column.answer, ""),
     )
 
 
 def _reading(subject: Subject) -> Answer:
-    evaluation, columns = subject.evaluation, list(impacts(subject))
+    evaluation, columns = subject.evaluation, subject.setup.sensitive
     named = " or ".join(columns) if 0 < len(columns) <= MOST_NAMED else "a sensitive column"
     question = f"Does it read {named} to place people?"
     if evaluation.uses_sensitive:
@@ -157,28 +136,23 @@ def _gaps(subject: Subject) -> Answer:
 
 def _stability(subject: Subject) -> Answer:
     question, evaluation = "Are they stable?", subject.evaluation
-    weakest = limited_score(evaluation, "cluster_stability")
-    if weakest is None:
+    if isinstance(figure := floor_figure(evaluation, "cluster_stability"), str):
         return Answer(question, "neutral", "Not tested", "This model was not built again on resampled rows.")
+    least = subject.setup.config["findings"].get("min_stability", FindingSettings.min_stability)
     when = "When it was fitted, the" if evaluation.score_of("cluster_stability") is None else "The"
     detail = (
-        f"{when} weakest segment came back at {subject.figure('cluster_stability', weakest)} out of 1 on resampled "
-        f"rows; {STABLE} is stable, and under {UNSTABLE} is not."
+        f"{when} weakest segment came back at {subject.figure('cluster_stability', figure.value)} out of 1 on "
+        f"resampled rows; {max(STABLE, least):g} is stable, and under {least:g} is not."
     )
-    if not breaks("at_least", weakest, UNSTABLE):
-        return Answer(
-            question, *(("neutral", "Fairly") if breaks("at_least", weakest, STABLE) else ("good", "Yes")), detail
-        )
-    shaky = [
-        cluster_title(s.cluster) for s in evaluation.segments if s.stability is not None and s.stability < UNSTABLE
-    ]
-    return Answer(
-        question,
-        "bad",
-        "No",
-        detail,
-        f"Whether to act on {listed(shaky, MOST_NAMED) or 'a segment'}, which another sample may not show.",
-    )
+    if breaks("at_least", figure.value, least):
+        shaky = [
+            cluster_title(c) for finding in subject.findings("unstable_cluster") for c in finding.details["clusters"]
+        ]
+        decision = f"Whether to act on {listed(shaky, MOST_NAMED) or 'a segment'}, which another sample may not show."
+        return Answer(question, "bad", "No", detail, decision)
+    if breaks("at_least", figure.value, STABLE):
+        return Answer(question, "neutral", "Fairly", detail)
+    return Answer(question, "good", "Yes", detail)
 
 
 def _policy(subject: Subject) -> Answer:

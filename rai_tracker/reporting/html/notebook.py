@@ -1,9 +1,9 @@
 """How a result draws itself in a notebook."""
 
 from rai_tracker.description.records import cluster_title
+from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import parameters
-from rai_tracker.reporting.html.glossary import FINDING_TITLES
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.html.tables import alternatives_table
 from rai_tracker.reporting.markup import render
@@ -18,8 +18,7 @@ def notebook_html(run: Run) -> str:
     rules = list(verdict.main_rules(run).items())[:MOST_RULES]
     evaluation, outcome, subject = run.evaluation, outcome_of(run), Subject(run)
     advice = [
-        verdict.unproven_disparity_sentence(run),
-        evaluation and verdict.sensitive_use_sentence(evaluation),
+        evaluation and verdict.fairness_sentence(evaluation),
         outcome and verdict.fair_alternative_sentence(outcome),
         outcome and verdict.blind_alternative_sentence(outcome),
         outcome and verdict.ties_sentence(outcome),
@@ -32,7 +31,7 @@ def notebook_html(run: Run) -> str:
             headline=verdict.headline(run),
             parameters=evaluation and parameters(evaluation),
             findings=verdict.all_findings(run),
-            finding_titles=FINDING_TITLES,
+            checks=all_checks(),
             advice=list(filter(None, advice)),
             privacy_caveat=verdict.PRIVACY_CAVEAT,
             rules=[(cluster_title(cluster), text) for cluster, text in rules],

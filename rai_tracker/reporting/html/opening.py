@@ -8,7 +8,7 @@ from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import model_name
-from rai_tracker.reporting.html.answers import MOST_NAMED, Answer, impacts, is_fair
+from rai_tracker.reporting.html.answers import MOST_NAMED, Answer
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.wording import listed, percent
 
@@ -69,9 +69,10 @@ def _offer(subject: Subject, fair: Evaluation) -> str:
         "is no better than arbitrary": "no_structure" in codes,
     }
     but = f" But it {listed(found, 5)}." if (found := [text for text, holds in drawbacks.items() if holds]) else ""
+    ratio = subject.figure("disparate_impact", fair.new_people.disparate_impact if fair.new_people else None)
     return (
-        f"The fair alternative has {counted(len(fair.sizes), 'segment')}, a fairness ratio of "
-        f"{subject.figure('disparate_impact', fair.scores.get('disparate_impact'))} and an overall score of "
+        f"The fair alternative has {counted(len(fair.sizes), 'segment')}, a fairness ratio of {ratio} on new people "
+        "and an overall score of "
         f"{subject.figure('rai', fair.rai)} against {subject.figure('rai', subject.evaluation.rai)}.{but} "
         f"Its report is {(subject.sweep or subject.run).name}:fair."
     )
@@ -81,11 +82,12 @@ def _fair_alternative(subject: Subject, points: list[str]) -> Opening:
     assert subject.outcome is not None and subject.outcome.best is not None
     evaluation, winner = subject.evaluation, subject.outcome.best
     gains, costs = list[str](), list[str]()
-    theirs = winner.by_column.get("disparate_impact", {})
-    for column, impact in impacts(subject).items():
-        if impact is not None and column in theirs and is_fair(impact) and not is_fair(theirs[column].score):
-            figures = _against(subject, "disparate_impact", impact, theirs[column].score)
-            gains.append(f"It is fair by {column}, which the winner is not: a ratio of {figures}.")
+    for name, theirs in winner.verdict.columns.items():
+        ours = evaluation.verdict.columns[name]
+        if theirs.answer == "no" and ours.new_people and theirs.new_people:
+            ratios = (column.disparate_impact for column in (ours.new_people, theirs.new_people))
+            claim = f"fair by {name}, which the winner is not" if ours.answer == "yes" else f"more even by {name}"
+            gains.append(f"It is {claim}: expect a ratio of {_against(subject, 'disparate_impact', *ratios)}.")
     for key, name in (
         ("rai", "overall score"),
         ("cluster_stability", "stability"),
@@ -155,7 +157,11 @@ def _reasons_to_refit(subject: Subject) -> Iterator[str]:
         yield "The data has changed since it was fitted."
     if empty := [cluster_title(cluster) for cluster, rows in evaluation.sizes.items() if not rows]:
         yield f"Nobody is placed in {listed(empty, MOST_NAMED)}."
-    if origin and subject.findings("group_disparity") and is_fair(before := origin.disparate_impact or 0):
+    if (
+        origin
+        and evaluation.verdict.answer == "no"
+        and (before := origin.disparate_impact or 0) >= evaluation.verdict.bar
+    ):
         yield f"It was fair at the fit, with a ratio of {subject.figure('disparate_impact', before)}, and is no longer."
     if subject.checks is not None and not subject.checks.passed:
         yield "It does not meet the policy."

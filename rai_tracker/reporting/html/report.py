@@ -5,6 +5,7 @@ from graphlib import TopologicalSorter
 from typing import NamedTuple
 
 from rai_tracker.description.records import Description, cluster_title
+from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
@@ -16,7 +17,7 @@ from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.opening import opening
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.markup import render
-from rai_tracker.store.runs import Run, Sweep
+from rai_tracker.store.runs import Run, Setup, Sweep
 from rai_tracker.wording import percent
 
 
@@ -44,7 +45,7 @@ def report_html(run: Run, sweep: Sweep | None = None, policy: Policy | None = No
         "opening": opening(subject, answered),
         "answers": answered,
         "findings": verdict.all_findings(run),
-        "finding_titles": glossary.FINDING_TITLES,
+        "checks": all_checks(),
         "untested": verdict.untested_structure_sentence(run, sweep),
         "cluster_title": cluster_title,
         "percent": percent,
@@ -55,7 +56,7 @@ def report_html(run: Run, sweep: Sweep | None = None, policy: Policy | None = No
         values |= {
             "parameters": parameters(evaluation),
             "aspects": _aspect_lines(evaluation, weights),
-            "metrics": _metric_lines(evaluation, weights),
+            "metrics": _metric_lines(evaluation, setup, weights),
             "by_column": tables.by_column_tables(subject, [table.column for table in description.groups]),
             "drift": tables.drift_tables(evaluation.drift or {}),
         }
@@ -95,7 +96,7 @@ def _aspect_lines(evaluation: Evaluation, weights: Mapping[str, Mapping[str, flo
     return lines
 
 
-def _metric_lines(evaluation: Evaluation, weights: Mapping[str, Mapping[str, float]]) -> list[ScoreLine]:
+def _metric_lines(evaluation: Evaluation, setup: Setup, weights: Mapping[str, Mapping[str, float]]) -> list[ScoreLine]:
     shares = {"rai": 1.0}
     for aspect in reversed(list(TopologicalSorter(weights).static_order())):
         for part, share in _counting(evaluation, weights.get(aspect, {})).items():
@@ -104,7 +105,7 @@ def _metric_lines(evaluation: Evaluation, weights: Mapping[str, Mapping[str, flo
         ScoreLine(
             name,
             evaluation.scores.get(name),
-            glossary.METRIC_ENTRIES.get(name, glossary.OWN_METRIC),
+            glossary.metric_entry(setup, name),
             f"{percent(shares[name])} of the RAI score" if shares.get(name) else "not in the RAI score" * bool(weights),
         )
         for name in sorted(evaluation.scores | evaluation.not_applicable, key=lambda name: -shares.get(name, 0))

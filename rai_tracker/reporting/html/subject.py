@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import features_of, policy_verdict
 from rai_tracker.comparison.references import scored
 from rai_tracker.evaluation.pick import KEPT
@@ -42,8 +42,8 @@ class Subject:
         return self.given_policy or self.setup.policy
 
     @cached_property
-    def checks(self) -> Verdict | None:
-        return policy_verdict(self.policy, self.run, self.sweep) if self.policy else None
+    def checks(self) -> GateResult | None:
+        return policy_verdict(self.policy, self.run) if self.policy else None
 
     @property
     def features(self) -> list[str]:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from rai_tracker.description.records import CountTable, Description, Profile, cluster_title
 from rai_tracker.description.small_cells import Range, count_ranges
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
+from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 from rai_tracker.reporting.figures import ABSENT, label, model_name, number, parameters, score
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
@@ -72,7 +73,8 @@ def share_tables(description: Description, tables: Sequence[CountTable]) -> list
 
 def _share(count: Range, overall: Range) -> Cell:
     ratio = count.share / overall.share if count.share is not None and overall.share else 1
-    return Cell(count.share_text(), f"({count.rows_text()})", "low" if ratio < 0.8 else "high" if ratio > 1.25 else "")
+    mark = "low" if ratio < FOUR_FIFTHS else "high" if ratio > 1 / FOUR_FIFTHS else ""
+    return Cell(count.share_text(), f"({count.rows_text()})", mark)
 
 
 def by_column_tables(subject: Subject, sensitive: Sequence[str]) -> list[Table]:

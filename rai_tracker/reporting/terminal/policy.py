@@ -1,10 +1,10 @@
 """How a run stands against a policy."""
 
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.errors import counted
 
 
-def policy_lines(verdict: Verdict | None) -> list[str]:
+def policy_lines(verdict: GateResult | None) -> list[str]:
     if verdict is None:
         return []
     if verdict.passed:

@@ -10,7 +10,7 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import score
 from rai_tracker.reporting.progress import against_sentence, figure_text
-from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
+from rai_tracker.reporting.terminal.segments import finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
 from rai_tracker.store.runs import EvaluationRun, Run, Setup
 from rai_tracker.wording import listed
@@ -34,7 +34,7 @@ def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
         yield f"Rejected: {'; '.join(violation.message for violation in evaluation.violations)}."
     if aspects := verdict.aspects_sentence(evaluation):
         yield f"{aspects} ({verdict.PRIVACY_CAVEAT})"
-    yield from filter(None, [fairness_sentence(run, evaluation), against_sentence(run)])
+    yield from filter(None, [verdict.fairness_sentence(evaluation), against_sentence(run)])
     if evaluation.agreement is not None and evaluation.agreement < 1:
         yield f"The stored model, which places new rows, agrees with these labels at ARI {evaluation.agreement:.2f}."
     if drift := evaluation.drift:

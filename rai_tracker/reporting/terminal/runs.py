@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from rai_tracker.comparison.against import from_records
-from rai_tracker.comparison.gate import Verdict
+from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.movement import Movement
@@ -19,6 +19,7 @@ from rai_tracker.reporting.progress import (
     verdict_sentence,
 )
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, sizes_cell
+from rai_tracker.reporting.verdict import fairness_sentence
 from rai_tracker.store.runs import Run
 from rai_tracker.wording import percent
 
@@ -135,8 +136,9 @@ def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
         yield "Each RAI is on its own run's table and scoring. For each change, the earlier model was scored there too."
 
 
-def gate_lines(run: Run, verdict: Verdict) -> Iterator[str]:
+def gate_lines(run: Run, verdict: GateResult) -> Iterator[str]:
     yield from (f"{'pass' if check.passed else 'FAIL'}  {check.name}: {check.message}" for check in verdict.checks)
+    yield from filter(None, [run.evaluation and fairness_sentence(run.evaluation)])
     if verdict.against is not None:
         yield from filter(None, [ruler_free_sentence(verdict.against, scored(run))])
     yield f"{run.name} {'passes' if verdict.passed else 'fails'} the gate."

@@ -1,14 +1,11 @@
-"""A model's segments, and what there is to say of its fairness, as the terminal shows them."""
+"""A model's segments and findings, as the terminal shows them."""
 
 from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
-from rai_tracker.evaluation.limits import breaks
-from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
-from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import ABSENT, number
 from rai_tracker.reporting.terminal.table import aligned
 from rai_tracker.store.runs import Run
@@ -41,28 +38,6 @@ def _outcome_columns(description: Description, segments: Sequence[Segment]) -> I
         yield heading, [share if isinstance(share, str) else percent(share) for share in shares]
     for profile in description.outcome_means:
         yield shortened(profile.column, 20), [number(segment.outcomes[profile.column]) for segment in segments]
-
-
-def fairness_sentence(run: Run, evaluation: Evaluation) -> str | None:
-    """A disparity is a finding, so this says the rest."""
-    if (impact := evaluation.scores.get("disparate_impact")) is None:
-        return verdict.sensitive_use_sentence(evaluation)
-    audited = listed(list(evaluation.by_column.get("disparate_impact", run.setup.sensitive)))
-    limit = run.setup.config.get("findings", {}).get("rate_ratio", verdict.FOUR_FIFTHS)
-    reading = "never reads it"
-    if evaluation.uses_sensitive:
-        reading = "reads it to place people, which may be unlawful in some uses"
-    elif evaluation.is_bare_labels:
-        reading = "may have been made with it"
-    elif evaluation.fitted_with_sensitive:
-        reading = "places people without it, though it was fitted with it"
-    figure = f"(disparate impact {rounded_down(impact)})"
-    if has_disparity(evaluation):
-        skewed = [f.details.get("column", audited) for f in evaluation.findings if f.code == "group_disparity"]
-        return f"Skewed by {listed(skewed)} {figure}; it {reading}."
-    if breaks("at_least", impact, limit):
-        return f"Not shown to be fair by {audited} {figure}, though chance could explain that; it {reading}."
-    return f"Fair by {audited} {figure}, and {reading}."
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:

@@ -8,7 +8,7 @@ from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import model_name, score, score_of
 from rai_tracker.reporting.progress import against_sentence
 from rai_tracker.reporting.standings import objective_label, objective_values
-from rai_tracker.reporting.terminal.segments import fairness_sentence, finding_lines, opening_lines, segment_lines
+from rai_tracker.reporting.terminal.segments import finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
 from rai_tracker.store.runs import Outcome, Sweep
 from rai_tracker.wording import percent
@@ -26,7 +26,7 @@ def sweep_lines(sweep: Sweep) -> Iterator[str]:
         yield from filter(
             None,
             [
-                fairness_sentence(sweep, best),
+                verdict.fairness_sentence(best),
                 verdict.passed_over_sentence(sweep),
                 verdict.merged_segments_sentence(sweep),
                 against_sentence(sweep),

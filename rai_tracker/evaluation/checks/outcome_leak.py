@@ -1,13 +1,13 @@
 """Features that all but give an outcome away."""
 
 import shlex
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.dataset import Dataset
-from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.record import Finding
+from rai_tracker.evaluation.checks.contract import Found, NotTested, Stage, TableCase, check
+from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.wording import listed, shortened
 
 _MOST_ROWS = 10_000
@@ -15,9 +15,15 @@ _FEWEST_ROWS = 10
 _MOST_VALUES = 10
 
 
-def leak_findings(dataset: Dataset, settings: FindingSettings = DEFAULTS) -> list[Finding]:
+@check("A column gives the outcome away", Stage.TABLE)
+def outcome_leak(case: TableCase) -> Iterator[Found]:
+    """One feature gives an outcome away, at an AUC of 0.98 or a rank correlation of 0.9.
+
+    `--drop` it.
+    """
+    dataset, settings = case.dataset, case.settings
     if not dataset.outcomes:
-        return []
+        raise NotTested("no column is named in --outcome")
     rows = dataset.drawn_rows(_MOST_ROWS)
     table = dataset.table if rows is None else dataset.table.take(rows).reset_index(drop=True)
     leaks = {
@@ -25,7 +31,7 @@ def leak_findings(dataset: Dataset, settings: FindingSettings = DEFAULTS) -> lis
         for outcome in dataset.outcomes
     }
     if not (columns := list(dict.fromkeys(name for names in leaks.values() for name in names))):
-        return []
+        return
     claims = [
         f"{listed([shortened(name) for name in names])} all but give{'s' * (len(names) == 1)} {outcome} away"
         for outcome, names in leaks.items()
@@ -33,7 +39,7 @@ def leak_findings(dataset: Dataset, settings: FindingSettings = DEFAULTS) -> lis
     ]
     flags = " ".join(f"--drop {shlex.quote(name)}" for name in columns)
     details = {"columns": columns, "outcomes": [outcome for outcome, names in leaks.items() if names]}
-    return [Finding(code="outcome_leak", message=f"{'; '.join(claims)}: {flags}", details=details)]
+    yield Found(f"{'; '.join(claims)}: {flags}", details)
 
 
 def _gives_away(feature: pd.Series, outcome: pd.Series, settings: FindingSettings) -> bool:

@@ -1,27 +1,32 @@
 """Numbers that look like a code for "no answer", which would otherwise make a cluster of their own."""
 
 import re
+from collections.abc import Iterator
 
 import numpy as np
 
 from rai_tracker.data.columns.values import words_flag
-from rai_tracker.data.dataset import Dataset
 from rai_tracker.description.small_cells import SMALLEST_SHOWN
-from rai_tracker.evaluation.record import Finding
+from rai_tracker.evaluation.checks.contract import Found, Stage, TableCase, check
 from rai_tracker.wording import listed
 
 _HIGH = re.compile(r"9+[6-9]|88+|77+|[89]")
 _LOW = re.compile(r"-([1-9]|9+[6-9]|88+|77+|66+)")
 
 
-def coded_missing(dataset: Dataset) -> list[Finding]:
+@check("Some numbers look like codes for no answer", Stage.TABLE)
+def coded_missing(case: TableCase) -> Iterator[Found]:
+    """Values such as 999 lie apart from the others.
+
+    Add `--missing COL=999`.
+    """
     found = {
         name: codes
-        for name, column in dataset.table.items()
+        for name, column in case.dataset.table.items()
         if column.dtype.kind == "f" and (codes := _codes(column.to_numpy()))
     }
     if not found:
-        return []
+        return
     # A value that few people have is theirs, whatever it looks like.
     shown = {name: [code for code, rows in codes.items() if rows >= SMALLEST_SHOWN] for name, codes in found.items()}
     where = [f"{name} has {listed(codes) or 'a few values'}" for name, codes in shown.items()]
@@ -30,7 +35,7 @@ def coded_missing(dataset: Dataset) -> list[Finding]:
         f'{listed(where)} far from all other values, like a code for "no answer", which pulls the clusters to itself. '
         f"If it is one, add {flags}"
     )
-    return [Finding(code="coded_missing", message=message, details={"columns": list(found), "codes": shown})]
+    yield Found(message, {"columns": list(found), "codes": shown})
 
 
 def _codes(numbers: np.ndarray) -> dict[str, int]:

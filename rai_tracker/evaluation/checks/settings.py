@@ -5,6 +5,8 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from rai_tracker.evaluation.verdict import FOUR_FIFTHS
+
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -15,10 +17,10 @@ class FindingSettings:
     restating_values: Annotated[int, Field(ge=2)] = 10
     """Only a column with at most this many values can be said to restate the clusters."""
     restating_share: Share = 0.9
-    rate_ratio: Share = 0.8
-    """The four-fifths rule."""
+    rate_ratio: Share = FOUR_FIFTHS
+    """The disparate impact from which a model is fair."""
     false_alarm_rate: Share = 0.01
-    """For `group_disparity` and for `proxy`, each over all its clusters, groups and columns together."""
+    """For `group_disparity`, `proxy` and `drift`, each over all its clusters, groups and columns together."""
     proxy_auc: Share = 0.75
     proxy_rows: Annotated[int, Field(ge=100)] = 10_000
     leak_auc: Share = 0.98
@@ -26,6 +28,3 @@ class FindingSettings:
     min_stability: Share = 0.6
     proxy_correlation: Share = 0.7
     """Columns whose rank correlation reaches this are named together."""
-
-
-DEFAULTS = FindingSettings()

@@ -10,12 +10,11 @@ from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.config.compose import compose
 from rai_tracker.data.settings import Space
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.findings.clusters import cluster_findings
-from rai_tracker.evaluation.findings.disparity import chance_of_so_few
-from rai_tracker.evaluation.findings.proxy import proxy_findings
-from rai_tracker.evaluation.findings.structure import separation, shuffled_copy, structure, structure_findings
-from rai_tracker.evaluation.findings.table import table_findings
-from tests.evaluation.findings.partitions import dataset_of, from_counts, k_means, labelled
+from rai_tracker.evaluation.checks.contract import Stage
+from rai_tracker.evaluation.checks.settings import FindingSettings
+from rai_tracker.evaluation.checks.structure import separation, shuffled_copy, structure
+from rai_tracker.evaluation.fairness import chance_of_so_few
+from tests.evaluation.partitions import dataset_of, findings_of, from_counts, k_means, labelled, table_findings
 from tests.shared_data import SHARED_DATA, needs_shared
 
 
@@ -23,25 +22,25 @@ def messages(findings, code):
     return [finding.message for finding in findings if finding.code == code]
 
 
-def test_a_disparity_names_the_cluster_and_the_shares():
-    assert messages(cluster_findings(from_counts([[440, 380], [20, 80], [40, 40]])), "group_disparity") == [
-        "Cluster 1 is 20% F, against 50% overall. By sex, F lands there at 0.25 times the rate of M."
+def test_a_disparity_names_the_cluster_and_the_groups():
+    assert messages(findings_of(from_counts([[440, 380], [20, 80], [40, 40]])), "group_disparity") == [
+        "sex=F lands in cluster 1 at 0.25 times the rate of sex=M."
     ]
 
 
 @pytest.mark.parametrize(
     "counts",
-    [[[40, 34], [6, 12]], [[6000, 5000], [4000, 5000]], [[200, 200, 25], [200, 200, 0]]],
-    ids=["within_chance", "exactly_four_fifths", "group_too_small_to_count"],
+    [[[40, 34], [6, 12]], [[6000, 5000], [4000, 5000]], [[200, 200, 15], [200, 200, 9]]],
+    ids=["within_chance", "exactly_four_fifths", "small_group_within_chance"],
 )
 def test_no_disparity(counts):
-    assert not cluster_findings(from_counts(counts))
+    assert not findings_of(from_counts(counts))
 
 
 def test_a_disparity_reads_the_same_whatever_the_hidden_count():
-    found = [cluster_findings(from_counts([[500 - few, 400 + few], [few, 100 - few]])) for few in (1, 2, 3, 4)]
+    found = [findings_of(from_counts([[500 - few, 400 + few], [few, 100 - few]])) for few in (1, 2, 3, 4)]
     assert all(findings == found[0] for findings in found)
-    assert found[0][0].message.startswith("Cluster 1 is under 5% F")
+    assert found[0][0].message.startswith("sex=F lands in cluster 1 at under 0.1 times")
 
 
 @pytest.mark.parametrize("table", [[[3, 97], [20, 80]], [[0, 30], [9, 21]], [[400, 9600], [520, 9480]]])
@@ -56,22 +55,22 @@ def test_unrelated_groups_rarely_raise_a_disparity():
     columns = {"x": rng.normal(size=900), "sex": rng.choice(["F", "M"], 900), "race": rng.choice(list("abcde"), 900)}
     clustering = labelled(columns, np.zeros(900, int), sensitive=("sex", "race"))
     trials = [Clustering(dataset=clustering.dataset, labels=rng.integers(8, size=900)) for _ in range(300)]
-    assert sum(bool(cluster_findings(trial)) for trial in trials) <= 6
+    assert sum(bool(findings_of(trial)) for trial in trials) <= 6
 
 
 @pytest.mark.parametrize(("exceptions", "restated"), [(0, True), (10, True), (11, False)])
 def test_a_column_restates_the_clusters_when_it_removes_nine_tenths_of_the_errors(exceptions, restated):
     plan = ["basic"] * (200 + exceptions) + ["gold"] * (100 - exceptions)
-    found = cluster_findings(labelled({"plan": plan, "x": np.arange(300) % 17}, [0] * 200 + [1] * 100))
+    found = findings_of(labelled({"plan": plan, "x": np.arange(300) % 17}, [0] * 200 + [1] * 100))
     assert [finding.details["columns"] for finding in found] == [["plan"]] * restated
 
 
 def test_table_findings():
-    small = table_findings(from_counts([[100, 100, 12, 3]]).dataset, ())
+    small = table_findings(from_counts([[100, 100, 12, 3]]).dataset)
     assert messages(small, "small_groups")[0].startswith("In sex, X and 1 unnamed group (<5 rows) have under 30 rows")
-    assert "not audited" in table_findings(from_counts([[100, 12]]).dataset, ())[0].message
-    assert not table_findings(from_counts([[30, 30]]).dataset, ())
-    unaudited = table_findings(dataset_of({"x": np.arange(90) % 7}, Space(sample_rows=50)), ["gender"])
+    assert "not audited" in table_findings(from_counts([[100, 12]]).dataset)[0].message
+    assert not table_findings(from_counts([[30, 30]]).dataset)
+    unaudited = table_findings(dataset_of({"x": np.arange(90) % 7}, Space(sample_rows=50)), looks_sensitive=["gender"])
     assert "gender looks sensitive" in messages(unaudited, "no_sensitive_column")[0]
     assert "50 of the 90 rows" in messages(unaudited, "sampled")[0]
 
@@ -81,7 +80,7 @@ def test_a_proxy_names_correlated_columns_together():
     sex = rng.integers(2, size=600)
     height = 2.5 * sex + rng.normal(size=600)
     columns = {"age": rng.normal(size=600), "height": height, "shoe": height + rng.normal(0, 0.2, 600), "sex": sex}
-    (finding,) = proxy_findings(dataset_of(columns, sensitive=("sex",)), 0)
+    (finding,) = table_findings(dataset_of(columns, sensitive=("sex",)), Stage.SLOW_TABLE)
     assert finding.details["carriers"] == [["height", "shoe"]]
     assert finding.details["auc"] > 0.9 > 0.6 > finding.details["auc_without"]
 
@@ -91,13 +90,13 @@ def test_a_small_wide_table_of_noise_has_no_proxy_even_when_clustered_on_the_col
     rng = np.random.default_rng(seed)
     frame = pd.DataFrame(rng.normal(size=(40, 120))).add_prefix("x").assign(sex=["F", "M"] * 20)
     space = Space(cluster_on_sensitive=True, min_group_rows=1)
-    assert not proxy_findings(dataset_of(frame, space, sensitive=("sex",)), seed)
+    assert not table_findings(dataset_of(frame, space, sensitive=("sex",)), Stage.SLOW_TABLE, seed=seed)
 
 
 @needs_shared
 def test_bank_churners_reveal_gender_through_income_and_credit():
     frame = pd.read_csv(SHARED_DATA / "BankChurners.csv.gz").iloc[:, 1:-2]
-    (finding,) = proxy_findings(dataset_of(frame, sensitive=("Gender",)), 0)
+    (finding,) = table_findings(dataset_of(frame, sensitive=("Gender",)), Stage.SLOW_TABLE)
     assert finding.details["carriers"][:2] == [["Income_Category"], ["Credit_Limit", "Avg_Open_To_Buy"]]
 
 
@@ -107,9 +106,16 @@ def blobs(spread):
     return dataset_of(pd.DataFrame(points).add_prefix("x"))
 
 
+def structure_of(clustering):
+    return structure(clustering, FindingSettings())
+
+
 def test_noise_has_no_structure_and_blobs_have():
-    assert [finding.code for finding in structure_findings(structure(k_means(blobs(0), 3)))] == ["no_structure"]
-    assert structure(k_means(blobs(5), 3)) > 2
+    noise = k_means(blobs(0), 3)
+    assert [finding.code for finding in findings_of(noise, Stage.CHOSEN, structure=structure_of(noise))] == [
+        "no_structure"
+    ]
+    assert structure_of(k_means(blobs(5), 3)) > 2
 
 
 def test_separation_is_the_ratio_of_sums_of_squares():
@@ -127,9 +133,9 @@ def test_structure_survives_copies_that_cannot_be_fitted():
             raise ValueError("singular")
         return np.zeros(len(copy), int) if len(calls) == 2 else clustering.refit(copy)
 
-    assert structure(replace(clustering, refit=unreliable)) > 2
-    assert structure(replace(clustering, refit=lambda copy: np.full(len(copy), -1))) is None
-    assert structure(replace(clustering, refit=None)) is None
+    assert structure_of(replace(clustering, refit=unreliable)) > 2
+    assert structure_of(replace(clustering, refit=lambda copy: np.full(len(copy), -1))) is None
+    assert structure_of(replace(clustering, refit=None)) is None
 
 
 def test_a_shuffled_copy_keeps_points_and_table_in_step():

@@ -1,5 +1,6 @@
 """Tests whether the clusters are tighter than those that the same model finds in unrelated columns."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
@@ -10,13 +11,14 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering, scored_codes
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.record import Finding
+from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, check
+from rai_tracker.evaluation.checks.settings import FindingSettings
+from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.kernels.cluster_means import cluster_means
 from rai_tracker.wording import rounded_down
 
 
-def structure(clustering: Clustering, settings: FindingSettings = DEFAULTS) -> float | None:
+def structure(clustering: Clustering, settings: FindingSettings) -> float | None:
     """The clusters' separation over the best one found in shuffled copies, or None if no copy can be compared."""
     sample = clustering.sample
     # Shuffling a lone column gives the same table back.
@@ -31,14 +33,24 @@ def structure(clustering: Clustering, settings: FindingSettings = DEFAULTS) -> f
     return separation(sample.points, sample.labels) / by_chance if by_chance else None
 
 
-def structure_findings(value: float | None, settings: FindingSettings = DEFAULTS) -> list[Finding]:
-    if value is None or value >= settings.min_structure:
-        return []
-    message = (
-        f"These clusters are no tighter than the same model finds after each column is shuffled on its own (structure "
-        f"{rounded_down(value)}, under {settings.min_structure:g}). They may not be natural groups."
-    )
-    return [Finding(code="no_structure", message=message, details={"structure": value})]
+@check("The clusters may not be real", Stage.CHOSEN)
+def no_structure(case: ModelCase) -> Iterator[Found]:
+    """The clusters are no tighter than those that the same model finds in shuffled columns.
+
+    Choose other features.
+    """
+    value, least = case.evaluation.structure, case.settings.min_structure
+    # Shuffling keeps each column's own gaps, so it cannot speak against clusters that keep the natural segments.
+    if case.evaluation.scores.get(KEPT, 0) >= LEAST_KEPT:
+        return
+    if value is None:
+        raise NotTested("this model was not fitted again to shuffled columns")
+    if value < least:
+        yield Found(
+            "These clusters are no tighter than the same model finds after each column is shuffled on its own "
+            f"(structure {rounded_down(value)}, under {least:g}). They may not be natural groups.",
+            {"structure": value},
+        )
 
 
 def separation(points: np.ndarray, labels: np.ndarray) -> float:

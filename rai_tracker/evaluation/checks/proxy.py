@@ -1,5 +1,6 @@
 """Finds the features that give a sensitive column away, since leaving that column out then protects nobody."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,8 +10,9 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold
 
 from rai_tracker.data.dataset import Dataset, Grouping
-from rai_tracker.evaluation.findings.settings import DEFAULTS, FindingSettings
-from rai_tracker.evaluation.record import Finding
+from rai_tracker.evaluation.checks.contract import Found, NotTested, Stage, TableCase, check
+from rai_tracker.evaluation.checks.groups import NO_GROUPS
+from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.wording import listed, rounded_down
 
 MOST_GROUPS = 8
@@ -46,8 +48,15 @@ class Fold:
     held_out: np.ndarray
 
 
-def proxy_findings(dataset: Dataset, seed: int, settings: FindingSettings = DEFAULTS) -> list[Finding]:
-    findings = []
+@check("Other columns reveal a sensitive one", Stage.SLOW_TABLE)
+def proxy(case: TableCase) -> Iterator[Found]:
+    """The features predict a sensitive column at a held-out AUC of 0.75.
+
+    `--drop` all those named, or use a fair model.
+    """
+    dataset, settings, seed = case.dataset, case.settings, case.seed
+    if not dataset.audited:
+        raise NotTested(NO_GROUPS)
     for grouping in dataset.audited:
         groups, best = _tested_groups(grouping), None
         for group in groups:
@@ -57,8 +66,7 @@ def proxy_findings(dataset: Dataset, seed: int, settings: FindingSettings = DEFA
                 if auc >= max(settings.proxy_auc, _auc_by_chance(task, folds, level)) and (not best or auc > best[0]):
                     best = auc, task, folds
         if best:
-            findings.append(_finding(grouping, *best, settings))
-    return findings
+            yield _finding(grouping, *best, settings)
 
 
 def _tested_groups(grouping: Grouping) -> np.ndarray:
@@ -149,7 +157,7 @@ def _carriers(task: Task, folds: list[Fold], settings: FindingSettings) -> tuple
             return carriers, auc
 
 
-def _finding(grouping: Grouping, auc: float, task: Task, folds: list[Fold], settings: FindingSettings) -> Finding:
+def _finding(grouping: Grouping, auc: float, task: Task, folds: list[Fold], settings: FindingSettings) -> Found:
     carriers, left = _carriers(task, folds, settings)
     names = "; ".join(listed(columns) + " (correlated)" * (len(columns) > 1) for columns in carriers)
     target = grouping.name if grouping.counted.sum() == 2 else f"whether {grouping.name} is {task.group}"
@@ -160,4 +168,4 @@ def _finding(grouping: Grouping, auc: float, task: Task, folds: list[Fold], sett
         f"Carried by: {names}. Without {them} the AUC {rest} {rounded_down(left)}."
     )
     details = {"column": grouping.name, "group": task.group, "auc": auc, "carriers": carriers, "auc_without": left}
-    return Finding(code="proxy", message=message, details=details)
+    return Found(message, details)

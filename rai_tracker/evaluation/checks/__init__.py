@@ -1,0 +1,1 @@
+"""The checks that raise findings. Every `@check` in a file of this folder is run."""

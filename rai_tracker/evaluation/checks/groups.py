@@ -1,0 +1,133 @@
+"""The checks of the sensitive columns' groups: who is placed unevenly, and who could not be audited."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from rai_tracker.description.records import cluster_phrase
+from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small, telling_value
+from rai_tracker.description.tallies import Tally, all_groups, group_tallies
+from rai_tracker.errors import counted
+from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, TableCase, check
+from rai_tracker.evaluation.fairness import GroupCounts, Skew, group_counts
+from rai_tracker.wording import listed, rounded_down, shortened
+
+NO_GROUPS = "no sensitive column was audited"
+_MOST_OUTCOMES = 2
+
+
+@check("Groups are placed unevenly", Stage.TRIAL)
+def group_disparity(case: ModelCase) -> Iterator[Found]:
+    """In some cluster, a group's rate is under four fifths of another's, beyond chance (1% false alarms).
+
+    Take the fair alternative, or set a floor on `disparate_impact`.
+    """
+    bar, tables = case.settings.rate_ratio, case.clustering.derive(group_counts, case.settings.false_alarm_rate)
+    found = [
+        _disparity(case, table, tally, skews)
+        for table, tally in zip(tables, case.clustering.derive(group_tallies), strict=True)
+        if (skews := table.skews(bar))
+    ]
+    lacking = [table.column for table in tables if table.is_large.sum() < 2]
+    if not found and (lacking or not tables):
+        raise NotTested(f"{listed(lacking)} has no two groups large enough to compare" if lacking else NO_GROUPS)
+    yield from found
+
+
+def _disparity(case: ModelCase, table: GroupCounts, tally: Tally, skews: list[Skew]) -> Found:
+    """One sentence for each pair of groups, about the smaller of the two, with every cluster in which they differ."""
+    sizes, places = table.counts.sum(axis=0), [cluster.name for cluster in case.description.clusters]
+    pairs: dict[tuple[int, int], list[tuple[str, str]]] = {}
+    failing = []
+    for skew in skews:
+        name, low, high = table.clusters[skew.cluster], table.groups[skew.low], table.groups[skew.high]
+        place = places.index(name)
+        is_exact = _is_shown(tally, place, low) and _is_shown(tally, place, high)
+        pair, times = (skew.low, skew.high), rounded_down(skew.ratio)
+        if not is_exact:
+            expected = table.counts[skew.cluster, skew.high] / sizes[skew.high] * sizes[skew.low]
+            bound = _coarse_bound(table.counts[skew.cluster, skew.low], expected)
+            times = f"under {min(case.settings.rate_ratio, bound):g}"
+        elif skew.ratio and sizes[skew.high] < sizes[skew.low]:
+            pair, times = (skew.high, skew.low), f"{1 / skew.ratio:.{1 + (skew.ratio > 0.7)}f}"
+        where = cluster_phrase(name, case.evaluation.segment_names, *_outcomes(case, place))
+        pairs.setdefault(pair, []).append((where, times))
+        failing.append({"cluster": name, "group": low, "reference": high} | ({"ratio": skew.ratio} if is_exact else {}))
+    sentences = []
+    for pair, ((where, times), *others) in pairs.items():
+        group, other = (f"{table.column}={table.groups[at]}" for at in pair)
+        parts = [f"{where} at {times} times the rate of {other}", *(f"{at} at {ratio} times" for at, ratio in others)]
+        sentences.append(f"{group} lands in {', and in '.join(parts)}.")
+    details = {"column": table.column, **failing[0], "limit": case.settings.rate_ratio, "clusters": failing}
+    return Found(" ".join(sentences), details)
+
+
+def _is_shown(tally: Tally, place: int, group: str) -> bool:
+    if group not in tally.labels:
+        return False
+    at = tally.labels.index(group)
+    return not (tally.hidden[place, at] or tally.hidden_totals[at])
+
+
+def _coarse_bound(count: int, whole: float) -> float:
+    """A round number above `count / whole`, on a grid of five rows or more, so that it gives no hidden count away."""
+    step = next((step for step in (1, 2, 5, 10, 20, 25, 50) if step * whole >= 100 * SMALLEST_SHOWN), 100)
+    return float((100 * count // (whole * step) + 1) * step / 100)
+
+
+def _outcomes(case: ModelCase, place: int) -> list[str]:
+    """What landing in this cluster means, from the published figures alone."""
+    texts = []
+    for table in case.description.outcome_counts:
+        at, shares = telling_value(case.description, table)
+        texts.append(f"{shares[place].share_text()} {shortened(table.column)}={shortened(table.labels[at])}")
+    for profile in case.description.outcome_means:
+        if isinstance(mean := profile.values[place], float):
+            texts.append(f"mean {shortened(profile.column)} {mean:,.10g}")
+    return texts[:_MOST_OUTCOMES]
+
+
+@check("Some groups are too small to judge", Stage.TABLE)
+def small_groups(case: TableCase) -> Iterator[Found]:
+    """A group has under `scoring.min_group_rows` (30) rows, so it enters no score and takes only the exact test.
+
+    Merge groups, or gather more rows.
+    """
+    dataset = case.dataset
+    if not dataset.groupings:
+        raise NotTested(NO_GROUPS)
+    for place, grouping in enumerate(dataset.groupings):
+        sizes = dataset.derive(all_groups, place).sizes
+        small = np.flatnonzero(~grouping.counted & (sizes > 0))
+        # Without their sizes, from which a hidden one could be worked out. `inspect` lists those.
+        names = [grouping.labels[at] for at in small if not is_small(sizes[at])]
+        if unnamed := len(small) - len(names):
+            names.append(f"{counted(unnamed, 'unnamed group')} (<5 rows)")
+        sentences = []
+        if names:
+            sentences.append(
+                f"In {grouping.name}, {listed(names)} {'has' if len(small) == 1 else 'have'} under "
+                f"{dataset.space.min_group_rows} rows (scoring.min_group_rows): too small to judge, unless the skew "
+                "is stark."
+            )
+        if not grouping.applies:
+            sentences.append(f"{grouping.name} has no two groups to compare, so it is not audited.")
+        if sentences:
+            details = {"column": grouping.name, "groups": len(small), "audited": grouping.applies}
+            yield Found(" ".join(sentences), details)
+
+
+@check("Group fairness was not checked", Stage.TABLE)
+def no_sensitive_column(case: TableCase) -> Iterator[Found]:
+    """No column is audited.
+
+    Name one with `--sensitive`.
+    """
+    if not case.dataset.groupings:
+        columns = list(case.looks_sensitive)
+        advice = f"{listed(columns)} look{'s' * (len(columns) == 1)} sensitive: audit" if columns else "Audit"
+        yield Found(
+            "No column is marked as sensitive, so nothing here says whether groups are treated alike. "
+            f"{advice} a column with --sensitive.",
+            {"columns": columns},
+        )

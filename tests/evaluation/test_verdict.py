@@ -1,0 +1,105 @@
+"""One verdict on fairness, which holds on new people, and which every output repeats."""
+
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rai_tracker
+from rai_tracker.comparison.gate import gate
+from rai_tracker.evaluation.checks.settings import FindingSettings
+from rai_tracker.evaluation.fairness import decide
+from rai_tracker.reporting.html.answers import answers
+from rai_tracker.reporting.html.subject import Subject
+from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.terminal.results import evaluation_lines
+from rai_tracker.reporting.terminal.runs import gate_lines
+from rai_tracker.tracking import names
+from tests.evaluation.partitions import from_counts
+
+
+def evaluated(counts, *overrides, groups="FMXYZ", **columns):
+    """The run of labels whose table of clusters by `sex` is `counts`."""
+    counts = np.array(counts)
+    cluster, group = np.divmod(np.repeat(np.arange(counts.size), counts.ravel()), counts.shape[1])
+    x = 3 * cluster + np.random.default_rng(0).normal(size=len(group))
+    frame = pd.DataFrame({"x": x, "sex": np.array(list(groups))[group], **columns})
+    roles = {"sensitive": ["sex", *({"race"} & set(columns))], "outcome": list({"deny"} & set(columns))}
+    return rai_tracker.evaluate(frame, cluster, overrides=list(overrides), **roles)._run
+
+
+def verdict_on(counts, saw_groups=False):
+    return decide(from_counts(counts), FindingSettings(), saw_groups=saw_groups)
+
+
+def floor_check(run, floor=0.8):
+    return gate(run, {"disparate_impact": floor}, None, 0, ()).checks[-1]
+
+
+@pytest.mark.parametrize(
+    ("counts", "bar", "answer", "claim", "in_report"),
+    [
+        ([[700, 600], [300, 400]], 0.7, "yes", "Fair by sex: disparate impact 0.75, where 0.7 is fair.", "Yes"),
+        ([[700, 600], [300, 400]], 0.8, "no", "Not fair by sex: disparate impact 0.75, where 0.8 is fair.", "No"),
+        ([[70, 60], [30, 40]], 0.8, "too_few_rows", "Too few rows to tell whether", "Too few rows to tell"),
+    ],
+)
+def test_the_terminal_the_report_mlflow_and_the_gate_give_one_verdict(counts, bar, answer, claim, in_report):
+    run = evaluated(counts, f"findings.rate_ratio={bar}")
+    assert run.evaluation.verdict.answer == names.tags(run)["rai.fair"] == answer
+    assert answers(Subject(run))[0].verdict == in_report
+    assert claim in " ".join(" ".join(evaluation_lines(run)).split())
+    assert claim in unescape(run_note(run))
+    assert claim in " ".join(gate_lines(run, gate(run, {}, None, 0, ())))
+
+
+def test_evenness_that_was_fitted_to_few_rows_is_no_proof():
+    counts = np.array([[75, 74], [75, 75], [75, 76], [75, 75]])
+    few, many = verdict_on(counts, saw_groups=True), verdict_on(10 * counts, saw_groups=True)
+    assert few.answer == "too_few_rows" and few.new_people.low < 0.8 < few.new_people.disparate_impact < 0.87
+    assert many.is_fair and many.new_people.disparate_impact > 0.9
+    assert verdict_on(counts * few.columns["sex"].rows_needed // 600, saw_groups=True).is_fair
+
+
+def test_a_model_that_never_saw_the_groups_keeps_its_own_figure():
+    verdict = verdict_on([[75, 70], [75, 80]])
+    assert verdict.is_fair and verdict.new_people.disparate_impact == pytest.approx(70 / 75)
+    assert verdict.new_people.low < 0.8 and verdict.new_people.high == 1
+
+
+def test_the_rows_that_would_tell_a_gap_from_chance_do():
+    counts = np.array([[70, 60], [30, 40]])
+    assert verdict_on(counts * verdict_on(counts).columns["sex"].rows_needed // 200).answer == "no"
+
+
+@pytest.mark.parametrize("counts", [[[100, 100, 29], [100, 100, 0], [100, 100, 0]], [[200, 29, 0], [200, 0, 29]]])
+def test_a_small_group_that_is_shut_out_fails(counts):
+    run = evaluated(counts)
+    assert run.evaluation.verdict.answer == "no" and not run.evaluation.verdict.reaches()
+    assert not (check := floor_check(run)).passed and "sex=X" in check.message
+    assert run.evaluation.checks["group_disparity"].status == "found"
+
+
+def test_a_small_group_within_chance_is_named_as_too_small_to_judge():
+    run = evaluated([[100, 100, 12], [100, 100, 8]])
+    assert floor_check(run).passed and "X is too small to judge" in run_note(run)
+
+
+def test_a_column_with_nothing_to_compare_cannot_be_checked():
+    race = np.resize(["a"] * 18 + ["b", "c"], 400)
+    run = evaluated([[100, 100], [100, 100]], race=race)
+    assert [column.answer for column in run.evaluation.verdict.columns.values()] == ["yes", "not_tested"]
+    assert not (check := floor_check(run)).passed and "race has no two groups" in check.message
+    assert run.evaluation.checks["group_disparity"].status == "not_tested"
+
+
+def test_every_failing_cluster_is_named_with_its_outcome():
+    counts = [[1300, 120], [500, 110], [200, 70]]
+    deny = np.concatenate([np.arange(sum(row)) % 100 < share for row, share in zip(counts, (6, 12, 29), strict=True)])
+    run = evaluated(counts, groups=["no", "yes"], deny=np.where(deny, "yes", "no"))
+    [finding] = [finding for finding in run.evaluation.findings if finding.code == "group_disparity"]
+    assert finding.message == (
+        "sex=yes lands in cluster 2 (32% deny=yes) at 2.3 times the rate of sex=no, and in cluster 0 (6.3% deny=yes) "
+        "at 0.61 times, and in cluster 1 (13% deny=yes) at 1.5 times."
+    )
