@@ -50,7 +50,7 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
             values[column] = reading.read(cells)
         done += len(table)
         skipped = [note for note in remarks if note.startswith(_ABOUT_ROWS) or "--encoding" in note]
-        yield Chunk(pa.table(batch.arrays, names=batch.names), values, conventions.notes + skipped)
+        yield Chunk(batch.original(), values, conventions.notes + skipped)
     if not done:
         raise DataError(f"There are no rows in {name}. Export the table again.")
 

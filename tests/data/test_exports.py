@@ -352,3 +352,70 @@ def test_personal_details_are_left_out_with_a_note(heading, cells):
 )
 def test_ordinary_columns_under_such_headings_stay(heading, cells):
     assert heading in prepare(LOANS.assign(**{heading: cells})).dataset.features
+
+
+CONTACTS = pd.DataFrame(
+    {
+        "name": MANY + " " + MANY[::-1] + [*"abcdefghijklmno"] * 4,
+        "mail": MANY + LOANS.index.astype(str) + "@example.org",
+        "key": [f"C{row:03}" for row in range(60)],
+        "seen": pd.date_range("2030-01-01", periods=60).astype(str),
+        "town": ["Wells", *np.resize(["Bath", "York"], 59)],
+        "sex": LOANS.sex,
+    }
+)
+
+
+@pytest.mark.parametrize("columns", ["name sex", "name mail", "name key", "name seen", "name mail key town sex"])
+def test_text_columns_without_a_header_never_give_a_person_as_their_names(tmp_path, columns):
+    table = CONTACTS[columns.split()]
+    with pytest.raises(DataError, match=r"looks like data.*--header-rows 0") as refusal:
+        prepare(saved(tmp_path, rows(table)))
+    assert table.name[0] not in str(refusal.value)
+    assert list(read_table(saved(tmp_path, table), ReadOptions()).columns) == list(table)
+
+
+def test_a_heading_that_is_also_an_answer_stays_a_heading(tmp_path):
+    table = CONTACTS[["name", "sex"]].assign(Yoga=np.resize(["Yoga", ""], 60), Other=np.resize(["Other", "No"], 60))
+    assert list(read_table(saved(tmp_path, table), ReadOptions()).columns) == list(table)
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", ";", " "])
+@pytest.mark.parametrize("names", [LOANS.index * 2 + 5, "p" + LOANS.index.astype(str)], ids=["numbers", "words"])
+def test_rs_row_names_have_no_heading(tmp_path, separator, names):
+    text = LOANS.set_axis(names).to_csv(sep=separator, quoting=2, index_label=False)
+    assert identity(saved(tmp_path, text)) == identity(LOANS)
+
+
+def test_rs_bare_na_is_a_gap_and_its_quoted_one_is_namibia(tmp_path):
+    table = LOANS.assign(sex=LOANS.sex.mask(LOANS.index < 9), country=np.resize(["NA", "ZA", None, "BW"], 60))
+    path = saved(tmp_path, table.to_csv(index=False, quoting=2, na_rep="~").replace('"~"', "NA"))
+    twin = prepare(table).dataset
+    assert identity(path) == twin.data_id
+    assert_array_equal(new_points(path, stored(path)), twin.points)
+    [chunk] = read_chunks(path, ReadOptions(), stored(path))
+    assert chunk.original["sex"].to_pylist() == list(table.sex.fillna("NA"))
+
+
+@pytest.mark.parametrize("zero", [" $ -   ", "$-", "- €", "£ –"])
+def test_an_accountants_dash_is_zero_and_a_bare_one_a_gap(zero):
+    written = LOANS.assign(amount=[zero, "-", *(f" $ {amount:,.2f} " for amount in LOANS.amount[2:])])
+    assert identity(written) == identity(LOANS.assign(amount=[0, None, *LOANS.amount[2:]]))
+
+
+@pytest.mark.parametrize("version", [5, 8])
+def test_a_sas_transport_file_is_read(tmp_path, version):
+    pyreadstat = pytest.importorskip("pyreadstat")
+    table = LOANS.assign(months=LOANS.months.mask(LOANS.index < 5))
+    pyreadstat.write_xport(table, tmp_path / "loans.xpt", file_format_version=version)
+    assert identity(tmp_path / "loans.xpt") == identity(table)
+
+
+def test_a_sas_data_set_goes_to_its_reader_or_names_the_extra(tmp_path, monkeypatch):
+    path = saved(tmp_path, bytes(12) + bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011") + bytes(99))
+    pytest.importorskip("pyreadstat")
+    with pytest.raises(DataError, match="cannot be read as SAS data"):
+        prepare(path)
+    monkeypatch.setitem(sys.modules, "pyreadstat", None)
+    with pytest.raises(DataError, match=r"SAS.*rai-tracker\[stats\]"):
+        prepare(path)

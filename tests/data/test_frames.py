@@ -145,5 +145,5 @@ def test_labels_without_an_index_of_their_own_go_by_position_and_a_foreign_one_i
 def test_saved_labels_find_their_rows_by_id(tmp_path):
     file = saved(tmp_path, P[["id"]].assign(cluster=LABELS), "labels.csv")
     assert_array_equal(prepare(saved(tmp_path, SHUFFLED), labels=file).labels, SHUFFLED.index % 3)
-    with pytest.raises(DataError, match="has other rows than the table, by their 'id'"):
+    with pytest.raises(DataError, match="lacks some of the table's rows, by its 'id'"):
         prepare(SHUFFLED.assign(id=[*SHUFFLED.id[:-1], "new"]), labels=file)

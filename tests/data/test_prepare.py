@@ -114,7 +114,7 @@ def test_labels_come_from_a_column_a_bare_file_or_our_own_output(tmp_path):
         assert_array_equal(prepare(P, labels=given).labels, labels)
     assert prepare(P.assign(k=labels), labels="k").dataset.data_id == prepare(P).dataset.data_id
     with pytest.raises(DataError, match=r"80 labels in ours.csv, but 70 rows"):
-        prepare(P[:70], labels=tmp_path / "ours.csv")
+        prepare(P[:70].drop(columns="id"), labels=tmp_path / "ours.csv")
 
 
 def test_outputs_do_no_harm(tmp_path):

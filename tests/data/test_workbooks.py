@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import xlwt
 
+from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
@@ -95,3 +96,62 @@ def test_one_far_cell_is_refused_before_the_grid_is_loaded(tmp_path):
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(DataError, match="more than 5 MB when unpacked"):
         prepare(tmp_path / "far.xlsx", options=ReadOptions(max_unpacked_mb=5))
+
+
+@pytest.mark.parametrize(
+    "first",
+    [
+        {"Start": [[f"Step {step}: open the next sheet"] for step in range(25)]},
+        {"Variables": [[f"field {place}", f"What field {place} means", "text"] for place in range(25)]},
+        {"Data dictionary": [[f"field {place}", place, "integer"] for place in range(25)]},
+    ],
+)
+def test_a_cover_sheet_or_a_codebook_is_passed_over(path, first):
+    dataset = prepare(workbook(path, **first, Staff=rows_of(P))).dataset
+    assert dataset.data_id == prepare(P).dataset.data_id
+    few = workbook(path, **first, Staff=rows_of(P[:3]))
+    assert len(next(read_chunks(few, ReadOptions(), dataset.encoder)).original) == 3
+
+
+def test_a_first_sheet_of_worded_answers_is_no_cover(path):
+    answers = P[["sex", "city"]][:30]
+    read = prepare(workbook(path, Answers=rows_of(answers), Orders=rows_of(P)))
+    assert read.dataset.data_id == prepare(answers).dataset.data_id
+
+
+def merged(path, rows, *ranges):
+    book = openpyxl.load_workbook(workbook(path, Staff=rows))
+    for cells in ranges:
+        book.active.merge_cells(cells)
+    book.save(path)
+    return path
+
+
+def test_a_cell_merged_down_holds_for_its_rows_and_an_empty_one_stays_empty(tmp_path):
+    table = P[["income", "city", "sex"]].assign(city=["Bath"] * 30 + [None] * 10 + ["York"] * 40)
+    read = prepare(merged(tmp_path / "p.xlsx", rows_of(table), "C4:C33", "C44:C83"))
+    assert read.dataset.data_id == prepare(table).dataset.data_id
+    assert "Filled 68 cells with the value that is merged over them." in read.notes
+
+
+def test_a_heading_merged_across_the_table_is_nobody(tmp_path):
+    rows = rows_of(table := P[["city", "income", "sex"]])
+    rows.insert(41, ["Part-timers"])
+    assert prepare(merged(tmp_path / "p.xlsx", rows, "B44:D44")).dataset.data_id == prepare(table).dataset.data_id
+
+
+@pytest.mark.parametrize("top", [0, 4, 60])
+@pytest.mark.parametrize("is_left", [False, True])
+def test_a_side_table_is_left_out(path, top, is_left):
+    side = dict(enumerate([["Figure", "Value"], ["People", 80], ["Mean pay", 41.5]], top))
+    beside = [side.get(place, [None, None]) for place in range(81)]
+    pairs = zip(beside, rows_of(P), strict=True) if is_left else zip(rows_of(P), beside, strict=True)
+    read = prepare(workbook(path, Staff=[[*left, None, *right] for left, right in pairs]))
+    assert read.dataset.data_id == prepare(P).dataset.data_id
+    assert any("side table in 2 columns" in note for note in read.notes)
+
+
+def test_a_sparse_column_after_an_empty_one_is_no_side_table(path):
+    table = P.assign(claim=P.share.where(P.index % 9 == 0))
+    rows = [[*row[:-1], None, row[-1]] for row in rows_of(table)]
+    assert prepare(workbook(path, Staff=rows)).dataset.data_id == prepare(table).dataset.data_id

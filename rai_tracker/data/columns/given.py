@@ -1,4 +1,4 @@
-"""Sensitive attributes that are given as values, as fairlearn takes them, rather than named."""
+"""Values that come apart from the table, matched to its rows: sensitive attributes as fairlearn takes them."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.columns.alignment import by_index
 from rai_tracker.data.files.cells import Cells, cell_text, find_name, same_cells, tidy, to_arrow
 from rai_tracker.data.files.frames import as_frame
 from rai_tracker.data.files.table import Table
@@ -83,3 +82,38 @@ def _is_same(one: pa.Array, other: pa.Array) -> bool:
         and other.null_count < len(other)
         and same_cells(one.filter(present), other.filter(present))
     )
+
+
+def by_index(values: object, table: Table, what: str) -> np.ndarray | None:
+    """Each row's position among the values, or None where that is its own."""
+    if not isinstance(values, pd.Series | pd.DataFrame) or table.row_index is None:
+        return None
+    given, rows = values.index, table.row_index
+    if given.equals(rows):
+        return None
+    if (positions := _positions(given, rows)) is not None:
+        table.notes.append(f"Matched {what} to the rows by their index, not by position.")
+        return positions
+    if _only_counts(given) or _only_counts(rows):
+        return None
+    raise DataError(
+        f"The index of {what} does not match the table's: it repeats a row, or lacks one. Give both the same index, "
+        "or pass .to_numpy() to match them by position."
+    )
+
+
+def _positions(given: pd.Index, rows: pd.Index) -> np.ndarray | None:
+    # A resampled table repeats rows that the values have once; but a count as long as the table is only a count.
+    if (
+        not given.is_unique
+        or given.nlevels != rows.nlevels
+        or (not rows.is_unique and len(given) == len(rows) and _only_counts(given))
+    ):
+        return None
+    positions = given.get_indexer(rows)
+    return positions if (positions >= 0).all() else None
+
+
+def _only_counts(index: pd.Index) -> bool:
+    """The index that pandas gives values that had none."""
+    return index.equals(pd.RangeIndex(len(index)))

@@ -7,8 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from rai_tracker.data.columns.alignment import by_ids, by_index
+from rai_tracker.data.columns.given import by_index
+from rai_tracker.data.columns.names import names_a_key
 from rai_tracker.data.columns.values import Levels, Reading
 from rai_tracker.data.files.cells import Cells, as_text, cell_text, find_name, to_arrow
 from rai_tracker.data.files.numerals import parse_numbers
@@ -56,7 +58,7 @@ def _file_cells(path: Path, table: Table, options: ReadOptions) -> Cells:
     file = read_table(path, replace(options, encoding=None, separator=None, sheet=None, header_rows=None))
     names = [name for name in file.columns if name not in file.indexes]
     if known := next((found for header in _HEADERS if (found := find_name(header, names))), None):
-        cells, positions = file.columns[known], by_ids(file, table, known)
+        cells, positions = file.columns[known], _by_ids(file, table, known)
         if positions is None:
             return cells
         assert cells.rows is not None
@@ -69,6 +71,38 @@ def _file_cells(path: Path, table: Table, options: ReadOptions) -> Cells:
     if not is_label or (names == ["0"] and len(file) == len(table)):  # pandas heads a nameless column with 0.
         return cells
     return Cells("labels", pa.concat_arrays([heading, as_text(cells.array).cast(pa.string())]), file.source)
+
+
+def _by_ids(file: Table, table: Table, held_in: str) -> np.ndarray | None:
+    """Each row's place in a file that has ids of the table's, or None if the file follows the table's order."""
+    shared = [name for name in file.columns if name != held_in and find_name(name, table.columns)]
+    if not shared:
+        return None
+    distinct = {name: len(file.columns[name].texts) for name in shared}
+    likeliest = max(shared, key=lambda name: (names_a_key(name), name not in file.indexes, distinct[name]))
+    is_id = names_a_key(likeliest) or 2 * distinct[likeliest] > len(file)
+    labels = file.columns[held_in].codes
+    for key in [[likeliest], shared] if is_id else [shared]:
+        given, rows = (pd.MultiIndex.from_arrays([_ids(one, name) for name in key]) for one in (file, table))
+        if given.equals(rows):
+            return None
+        firsts = np.flatnonzero(~given.duplicated())
+        found, own = given[firsts].get_indexer(rows), given[firsts].get_indexer(given)
+        if (found >= 0).all() and (labels[firsts][own] == labels).all():
+            table.notes.append(f"Matched the labels to the rows by {', '.join(map(repr, key))}, not by position.")
+            return firsts[found]
+    fault = "lacks some of the table's rows" if (found < 0).any() else "repeats an id with different labels"
+    raise DataError(
+        f"{file.source} {fault}, by its {likeliest!r}. Give one label for each id in {table.source}, "
+        f"or keep only the column {held_in!r} to match the labels by position."
+    )
+
+
+def _ids(table: Table, name: str) -> pd.Series:
+    """Without what saving changes: the apostrophe that guards a formula, leading zeros, and pandas' `.0`."""
+    cells = table.columns[find_name(name, table.columns) or name]
+    bare = pc.replace_substring_regex(pc.utf8_ltrim(cells.texts, "'"), r"^0*(\d+)(\.0)?$", r"\1")
+    return (bare if len(pc.unique(bare)) == len(bare) else cells.texts).take(cells.codes).to_pandas()
 
 
 def _coded(cells: Cells) -> np.ndarray:

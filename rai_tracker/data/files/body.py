@@ -8,7 +8,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, tidy, trimmed
+from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, holds_character, tidy, trimmed
 from rai_tracker.data.files.headers import NUMBER
 from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.data.files.table import Batch, ReadHints, joined
@@ -17,6 +17,7 @@ from rai_tracker.errors import DataError, counted
 _FOOT_ROWS = 10
 _ENOUGH_ROWS = 10  # Fewer say too little of what a column can hold.
 _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|gesamt|total général):?", re.IGNORECASE)
+_SUBTOTAL = re.compile(r"(?:(.*?)[ -]?(?:totals?|ergebnis)|total (.+?)):?")
 _SURNAMES = ("sum", "mean")
 _FOOTNOTE = re.compile(
     r"#\s|\(?\d+ rows?\b|(sources?|notes?|total( rows)?)\s*:|(generated|exported|end of) ", re.IGNORECASE
@@ -30,7 +31,7 @@ def data_rows(
     """The batches less empty rows, totals and footnotes. `read` takes notes, and is called again to check a total."""
     held: list[Batch] = []
     is_whole = True
-    for batch in _filled_rows(read(notes), source, notes):
+    for batch in _filled_rows(read(notes), source, hints, notes):
         if held and len(batch.rows) > _FOOT_ROWS:
             yield joined(held)
             held, is_whole = [], False
@@ -39,7 +40,7 @@ def data_rows(
         return
     last = joined(held)
     if foot := _last_lines(last):
-        whole = last if is_whole else joined(list(_filled_rows(read([]), source, [])))
+        whole = last if is_whole else joined(list(_filled_rows(read([]), source, hints, [])))
         for line in list(foot):
             if fold(line.label) in hints.answers or not _is_nobody(line, whole.keep(whole.rows < foot[0].row)):
                 notes.append(f"Row {line.row} could be a person, so it is kept. If it is a total or a note, remove it.")
@@ -61,8 +62,8 @@ def is_cut_short(cells: list[str]) -> bool:
     return not is_remark and any(NUMBER.fullmatch(cell.strip()) for cell in cells[1:])
 
 
-def _filled_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Iterator[Batch]:
-    empty = 0
+def _filled_rows(batches: Iterator[Batch], source: str, hints: ReadHints, notes: list[str]) -> Iterator[Batch]:
+    empty, subtotals = 0, list[int]()
     for batch in batches:
         if sum(map(bool, batch.names)) > 1 and (again := _rows_among(batch, [[name] for name in batch.names])).any():
             raise DataError(
@@ -70,7 +71,12 @@ def _filled_rows(batches: Iterator[Batch], source: str, notes: list[str]) -> Ite
             )
         blank = _rows_among(batch, [["", "-"] if len(batch.names) > 1 else [""]] * len(batch.names))
         empty += int(blank.sum())
-        yield batch.keep(~blank)
+        batch = batch.keep(~blank)
+        is_subtotal = _subtotals(batch, hints)
+        subtotals += batch.rows[is_subtotal].tolist()
+        yield batch.keep(~is_subtotal)
+    if subtotals:
+        notes.append(f"Skipped {counted(len(subtotals), 'row')} of subtotals, the first in row {subtotals[0]}.")
     if empty:
         notes.append(f"Skipped {counted(empty, 'empty row')}.")
 
@@ -86,6 +92,40 @@ def _rows_among(batch: Batch, allowed: list[list[str]]) -> np.ndarray:
         if not same.any():
             break
     return same
+
+
+def _subtotals(batch: Batch, hints: ReadHints) -> np.ndarray:
+    """Rows such as "North Total", where most of them add up the rows above or name a group and hold no other word."""
+    labelled, names_a_group = np.zeros((2, len(batch.rows)), bool)
+    columns = [Cells("", array) for array in batch.arrays]
+    for column in columns:
+        if not pa.types.is_string(column.array.type) or not holds_character(column.array, ("otal", "OTAL", "rgebnis")):
+            continue
+        texts = list(map(fold, column.texts.to_pylist()))
+        labels = [None if text in hints.answers else _SUBTOTAL.fullmatch(text) for text in texts]
+        once = {text for text, count in zip(texts, column.counts, strict=True) if count == 1}
+        groups = {"sub", *texts} - {""}
+        named = [bool(one and (one[1] or one[2]) in groups and (one[0] in once or one[1] == "sub")) for one in labels]
+        labelled |= np.array([bool(label) for label in labels], bool)[column.codes]
+        names_a_group |= np.array(named, bool)[column.codes]
+    places = np.flatnonzero(labelled)
+    if len(places) < 2 and not names_a_group.any():  # A single total is judged with the table's last lines.
+        return np.zeros_like(labelled)
+    starts = np.r_[0, places[:-1] + 1]
+    adds_up, words = np.zeros(len(places), bool), np.zeros(len(places), int)
+    for column in columns:
+        readings = np.array([parse_numbers(column.texts, mark)[column.codes] for mark in OTHER_MARK])
+        sums = np.nancumsum(np.c_[np.zeros(len(readings)), readings], axis=1)
+        figures = readings[:, places]
+        is_sum = np.isclose(figures, sums[:, places] - sums[:, starts], rtol=1e-4) & (figures != 0)
+        adds_up |= is_sum.any(axis=0) & (places - starts > 1)
+        words += np.isnan(figures).all(axis=0) & flags(pc.not_equal(column.texts, ""))[column.codes[places]]
+    is_proven = adds_up | (names_a_group[places] & (words == 1))
+    # A grand total follows a subtotal, and so has no rows of its own to add up.
+    if 2 * is_proven.sum() <= (is_proven | (places > starts)).sum():
+        return np.zeros_like(labelled)
+    labelled[places] = is_proven | (words == 1)
+    return labelled
 
 
 @dataclass(frozen=True)

@@ -53,14 +53,20 @@ def cell_text(value: object) -> str:
     return str(value)
 
 
-def to_arrow(column: pd.Series) -> pa.Array:
+def own_array(column: pd.Series) -> pa.Array:
+    """The column in its own type, or as text where Arrow has none for it."""
     if column.dtype == np.float64:  # NaN stays NaN, which saves a pass there and a copy back.
         return pa.array(column.to_numpy())
     with suppress(pa.ArrowException, OverflowError, TypeError):  # Cells of mixed types.
         array = pa.array(column, from_pandas=True)
-        if not isinstance(array.type, pa.BaseExtensionType):  # Arrow stores periods and intervals as bare numbers.
-            return simplified(array)
+        # Arrow stores periods and intervals as bare numbers.
+        if isinstance(column.dtype, pd.ArrowDtype) or not isinstance(array.type, pa.BaseExtensionType):
+            return array.combine_chunks() if isinstance(array, pa.ChunkedArray) else array
     return pa.array([cell_text(value) for value in column], pa.string())
+
+
+def to_arrow(column: pd.Series) -> pa.Array:
+    return simplified(own_array(column))
 
 
 def simplified(array: pa.Array | pa.ChunkedArray) -> pa.Array:
@@ -74,7 +80,9 @@ def simplified(array: pa.Array | pa.ChunkedArray) -> pa.Array:
         return array
     if pa.types.is_string_view(kind):
         return array.cast(pa.string())
-    if pa.types.is_floating(kind):  # Through text, so that a float32 0.1 is the 0.1 of a file.
+    if pa.types.is_decimal(kind) and kind.scale <= 0:  # As text, long ids keep every digit.
+        return array.cast(pa.string())
+    if pa.types.is_floating(kind) or pa.types.is_decimal(kind):  # Through text: a float32 0.1 is the 0.1 of a file.
         return array.cast(pa.string()).cast(pa.float64())
     if pa.types.is_timestamp(kind) or pa.types.is_date(kind):
         return array.cast(pa.timestamp("us"), safe=False)
@@ -83,6 +91,12 @@ def simplified(array: pa.Array | pa.ChunkedArray) -> pa.Array:
     if pa.types.is_boolean(kind):
         return pc.if_else(array, "True", "False")
     return pa.array([cell_text(value) for value in array.to_pylist()], pa.string())
+
+
+def declared_order(array: pa.Array) -> tuple[str, ...]:
+    """The words of an ordered category, lowest first."""
+    is_ordered = pa.types.is_dictionary(array.type) and array.type.ordered
+    return tuple(map(tidy, as_text(simplified(array.dictionary)).to_pylist())) if is_ordered else ()
 
 
 def as_text(array: pa.Array) -> pa.Array:
@@ -94,14 +108,15 @@ def as_text(array: pa.Array) -> pa.Array:
 
 
 def same_cells(one: pa.Array, other: pa.Array) -> bool:
-    return trimmed(as_text(one)).cast(pa.string()).equals(trimmed(as_text(other)).cast(pa.string()))
+    one, other = (trimmed(as_text(simplified(array))).cast(pa.string()) for array in (one, other))
+    return one.equals(other)
 
 
 def trimmed(texts: pa.Array) -> pa.Array:
     return pc.utf8_trim(texts, _SPACES)
 
 
-def holds_character(texts: pa.Array, characters: str) -> bool:
+def holds_character(texts: pa.Array, characters: Iterable[str]) -> bool:
     """A quick look at the raw bytes for any of these. For a slice, it covers the whole array."""
     content = bytes(texts.buffers()[2] or b"")
     # A search for one byte is many times as fast as one for several.
@@ -139,6 +154,8 @@ class Cells:
     """Each cell's row as a spreadsheet numbers it. Without them, rows count from 1."""
     value_labels: Mapping[str, str] | None = None
     """The words that SPSS or Stata shows for codes."""
+    order: tuple[str, ...] = ()
+    """The words of an ordered category, lowest first."""
 
     @property
     def holds_numbers(self) -> bool:

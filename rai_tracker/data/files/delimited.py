@@ -4,7 +4,6 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +13,7 @@ import pyarrow.compute as pc
 import pyarrow.csv as arrow_csv
 
 from rai_tracker.data.files.body import is_cut_short, is_footnote
-from rai_tracker.data.files.cells import holds_character
+from rai_tracker.data.files.cells import as_text, holds_character
 from rai_tracker.data.files.headers import HEAD_ROWS, find_header
 from rai_tracker.data.files.separators import find_separator, is_aligned, single_spaced
 from rai_tracker.data.files.table import Batch, Layout, ReadHints
@@ -56,15 +55,23 @@ def delimited_batches(
         raise DataError(f"{source} has a header but no rows. Export the table again.")
     # Some programs end only the header, or only the rows, with a separator.
     width = lengths.most_common(1)[0][0]
-    if separator == " " and width == len(names) + 1 and body[0][:1] == ["1"] and body[0][-1]:
-        names = ["", *names]  # R gives its row numbers no heading.
+    quoted = _quotes_texts(lines[[0, *ends][header.start] :], separator)
+    is_r_table = quoted or (separator in " \t" and body[0][:1] == ["1"])
+    if is_r_table and width == len(names) + 1 and any(row[-1] for row in body if len(row) == width):
+        names = ["", *names]  # R gives its row names no heading.
     if any(names[width:]) or any(any(row[len(names) :]) for row in body):
         width = len(names)
     names = (names + [""] * width)[:width]
     block = max(2**21, 64 * max(map(len, lines)))
-    layout = Layout(encoding=encoding, header_rows=header.rows, separator=separator)
-    for batch in _body(path, source, names, separator, header.end, [0, *ends][header.end], block, notes):
-        yield replace(batch, layout=layout)
+    quoted = quoted and (hints.layout.quoted if hints.columns else not hints.as_is)
+    layout = Layout(encoding=encoding, header_rows=header.rows, separator=separator, quoted=quoted)
+    yield from _body(path, source, names, layout, header.end, [0, *ends][header.end], block, notes)
+
+
+def _quotes_texts(lines: list[str], separator: str) -> bool:
+    """Whether every heading is in quotes, and so is something in most rows."""
+    is_quoted = re.fullmatch(rf'("[^"]*"[{re.escape(separator)}\n])+', lines[0])
+    return bool(is_quoted) and 2 * sum('"' in line for line in lines[1:]) > len(lines) - 1
 
 
 def _first_lines(path: Path) -> list[str]:
@@ -80,13 +87,14 @@ def _body(
     path: Path,
     source: str,
     names: list[str],
-    separator: str,
+    layout: Layout,
     above: int,
     skip: int,
     block: int,
     notes: list[str],
 ) -> Iterator[Batch]:
     odd: dict[int, list[str]] = {}
+    separator = layout.separator or ","
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         odd[above + row.number - skip] = next(csv.reader([row.text[:50_000]], delimiter=separator), [])
@@ -98,19 +106,25 @@ def _body(
     parsing = arrow_csv.ParseOptions(
         delimiter=separator, ignore_empty_lines=False, newlines_in_values=True, invalid_row_handler=set_aside
     )
-    texts = arrow_csv.ConvertOptions(column_types=dict.fromkeys(keys, pa.string()), check_utf8=False)
+    texts = arrow_csv.ConvertOptions(
+        column_types=dict.fromkeys(keys, pa.string()),
+        check_utf8=False,
+        null_values=["NA"],
+        strings_can_be_null=layout.quoted,
+        quoted_strings_can_be_null=False,
+    )
     try:
         with pa.OSFile(str(path)) as file, arrow_csv.open_csv(file, reading, parsing, texts) as parts:
             for part in filter(len, parts):
                 arrays, aside = part.columns, odd.copy()  # The parser goes on adding later rows.
                 rows = np.arange(last + 1, last + 1 + len(part) + len(aside))
                 rows = rows[~np.isin(rows, list(aside))][: len(part)]
-                last, final_cell = int(rows[-1]), arrays[-1][-1].as_py()
+                last, final_cell = int(rows[-1]), arrays[-1][-1].as_py() or ""
                 filled = (at for at in reversed(range(len(part))) if any(cells[at].as_py() for cells in arrays))
                 last_filled = next((int(rows[at]) for at in filled), last_filled)
                 _refuse_ragged({row: cells for row, cells in aside.items() if row < last_filled}, source, len(names))
                 _refuse_swallowed_rows(arrays, rows, separator, source)
-                yield Batch(names=names, arrays=arrays, rows=rows)
+                yield Batch(names=names, arrays=arrays, rows=rows, layout=layout)
     except pa.ArrowInvalid:
         _refuse_ragged(odd, source, len(names))
         raise _open_quote(source, last + 1) from None
@@ -134,7 +148,7 @@ def _refuse_ragged(odd: dict[int, list[str]], source: str, width: int) -> None:
 
 def _refuse_swallowed_rows(arrays: list[pa.Array], rows: np.ndarray, separator: str, source: str) -> None:
     """Two stray quotes in one column make a single cell of the rows between them, separators and all."""
-    for array in arrays:
+    for array in map(as_text, arrays):
         if holds_character(array, "\n"):
             signs = pc.count_substring(array, separator).to_numpy()
             signs = signs - pc.count_substring(array, f"{separator} ").to_numpy()  # As in prose.

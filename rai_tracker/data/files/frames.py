@@ -81,8 +81,20 @@ def _from_other_library(data: Any) -> pd.DataFrame | None:
     frame = nw.from_native(data, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
         frame = frame.collect()
-    # With Arrow's own types, long ids keep every digit beside a gap.
-    return frame.to_arrow().to_pandas(types_mapper=pd.ArrowDtype) if isinstance(frame, nw.DataFrame) else None
+    if not isinstance(frame, nw.DataFrame):
+        return None
+    try:
+        # With Arrow's own types, long ids keep every digit beside a gap.
+        return frame.to_arrow().to_pandas(types_mapper=pd.ArrowDtype)
+    except pa.ArrowException as error:
+        raise unreadable_type("The table", error) from None
+
+
+def unreadable_type(source: str, error: Exception) -> DataError:
+    return DataError(
+        f"{source} has a column of a type that Arrow cannot read, such as Polars' Int128 ({error}). "
+        "Cast it to a 64-bit number or to text."
+    )
 
 
 def _from_columns(columns: Mapping[Any, Any]) -> pd.DataFrame:

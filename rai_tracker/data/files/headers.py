@@ -1,6 +1,7 @@
 """Where the columns' names stand among a file's first rows: below titles, over several rows, or nowhere."""
 
 import re
+from collections import Counter
 from dataclasses import dataclass
 from itertools import compress, pairwise, zip_longest
 
@@ -182,7 +183,26 @@ def _is_data(head: Rows, index: int, places: set[int]) -> bool:
     alike = list(compress((head[index][place] for place in places), _data_like(head, index, places)))
     if len(alike) == len(places):
         return not _counts_up(head[index])
-    return 2 * len(alike) > len(places) and len({bool(NUMBER.fullmatch(cell.strip())) for cell in alike}) == 2
+    is_mixed = len({bool(NUMBER.fullmatch(cell.strip())) for cell in alike}) == 2
+    columns = list(zip_longest(head[index], *(row for row in head[index + 1 :] if row != head[index]), fillvalue=""))
+    fits = sum(_fits_in(*map(str.strip, columns[place])) for place in places)
+    return fits > 0 or (is_mixed and 2 * len(alike) > len(places))
+
+
+def _fits_in(text: str, *column: str) -> int:
+    """1 if the text is like the column's cells, -1 if it stands out as a heading does, and 0 if they do not tell."""
+    cells = list(filter(None, column))
+    if len(distinct := set(cells)) < 2 or NUMBER.fullmatch(text):  # A tick box's column repeats its heading.
+        return 0
+    shapes = Counter(_shape(cell) for cell in cells if re.search(r"[\d@]", cell))
+    if 2 * shapes.total() > len(cells):
+        return 1 if _shape(text) in shapes else -1
+    return 1 if text in distinct else -(2 * len(distinct) <= len(cells))
+
+
+def _shape(text: str) -> str:
+    """The same for all ids of one series, dates of one form and e-mail addresses."""
+    return "@" if "@" in text else re.sub(r"\d", "0", text)
 
 
 def _counts_up(row: list[str]) -> bool:

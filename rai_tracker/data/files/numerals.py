@@ -13,6 +13,7 @@ _INFINITE = r"(?i)^[+-]?(inf|infinity|∞)$"
 _REWRITES = (
     (r"[−–]", "-"),
     (r"^'|^=\"(.*)\"$", r"\1"),  # How spreadsheets keep a number as text.
+    (rf"^(?:(?:{_CURRENCY}){_GAP}*-|-{_GAP}*(?:{_CURRENCY}))$", "0"),  # Accountants' zero.
     (rf"^([(+-]?){_GAP}*(?:{_CURRENCY}){_GAP}*([(+-]?[\d.,])", r"\1\2"),
     (rf"([\d)-]){_GAP}*(?:{_CURRENCY}|%)(\)?)$", r"\1\2"),
     (r"^\((\d.*)\)$", r"-\1"),  # Accountants' negatives.
@@ -30,7 +31,7 @@ def _grammar(mark: str) -> str:
 
 def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     """Each text's value with `mark` as the decimal mark, or NaN. `12%` is 12."""
-    if not holds_character(texts, "0123456789０１２３４５６７８９∞fF"):  # The last three are for infinity.
+    if not holds_character(texts, "0123456789０１２３４５６７８９∞fF-–"):  # Also infinity, and a zero of $ -.
         return np.full(len(texts), np.nan)
     if (wide := pc.match_substring_regex(texts, "^[０-９．，－]+$")).true_count:  # As East Asian keyboards type them.
         texts = pc.if_else(wide, pc.utf8_normalize(texts, "NFKC"), texts)

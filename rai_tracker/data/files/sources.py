@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
@@ -17,12 +18,13 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
 from rai_tracker.data.files.body import data_rows
-from rai_tracker.data.files.cells import Cells, fold, same_cells, to_arrow
+from rai_tracker.data.files.cells import Cells, declared_order, flags, fold, own_array, same_cells, simplified
 from rai_tracker.data.files.delimited import delimited_batches
-from rai_tracker.data.files.frames import as_frame, frame_columns, has_method, numbered_repeats
-from rai_tracker.data.files.statistical import is_statistical, statistical_batches
+from rai_tracker.data.files.frames import as_frame, frame_columns, has_method, numbered_repeats, unreadable_type
+from rai_tracker.data.files.statistical import statistical_batches, statistical_format
 from rai_tracker.data.files.structured import folder_batches, json_batches, parquet_batches
 from rai_tracker.data.files.table import NO_HINTS, Batch, ReadHints, Table, joined
 from rai_tracker.data.files.unpacking import as_utf8, first_bytes, unpacked
@@ -79,11 +81,28 @@ def read_table(source: Source, options: ReadOptions, hints: ReadHints = NO_HINTS
     empty = [cells.name for cells in unnamed if not any(cells.texts.to_pylist())]
     if empty:
         notes.append(f"Skipped {counted(len(empty), 'empty column')}.")
-    columns = {name: cells for name, cells in table.columns.items() if name not in empty}
+    aside = _side_tables(table, empty, hints)
+    if aside:
+        notes.append(
+            f"Skipped a side table in {counted(len(aside), 'column')}. If they belong, remove the empty column."
+        )
+    columns = {name: cells for name, cells in table.columns.items() if name not in (*empty, *aside)}
     first = next(iter(columns.values()), None)
     saved_index = {first.name} if first in unnamed and first and first.counts.max() == 1 else set()
     row_index = source.index if isinstance(source, pd.DataFrame) else None
     return replace(table, columns=columns, indexes=table.indexes | saved_index, row_index=row_index)
+
+
+def _side_tables(table: Table, empty: list[str], hints: ReadHints) -> list[str]:
+    """Columns that an empty one parts from the table, and that fill only a short stretch of its rows."""
+    aside: list[str] = []
+    for is_gap, block in groupby(table.columns.values(), lambda cells: cells.name in empty) if empty else ():
+        columns = list(block)
+        filled = np.flatnonzero(np.any([flags(pc.not_equal(one.texts, ""))[one.codes] for one in columns], axis=0))
+        is_known = any(fold(cells.name) in hints.columns for cells in columns)
+        if not is_gap and not is_known and len(filled) and 2 * (np.ptp(filled) + 1) < len(table):
+            aside += [cells.name for cells in columns]
+    return aside
 
 
 def source_name(source: Source) -> str:
@@ -94,7 +113,7 @@ def source_name(source: Source) -> str:
 
 def as_table(batch: Batch, source: str, notes: list[str]) -> Table:
     columns = {
-        name: Cells(name, array, source, batch.rows, batch.value_labels.get(name))
+        name: Cells(name, simplified(array), source, batch.rows, batch.value_labels.get(name), declared_order(array))
         for name, array in zip(numbered_repeats(batch.names), batch.arrays, strict=True)
     }
     return Table(source=source, columns=columns, notes=notes, layout=batch.layout, indexes=batch.indexes)
@@ -141,6 +160,8 @@ def read_batches(
         raise DataError(f"The file {path} does not exist. {hint}") from None
     except PermissionError as error:
         raise DataError(f"Cannot read {path}: {error.strerror}. Name a file that you may read.") from None
+    except pa.ArrowNotImplementedError as error:
+        raise unreadable_type(path.name, error) from None
     except _DAMAGE as error:
         raise DataError(f"{path.name} is damaged or truncated ({error}). Export or copy it again.") from None
 
@@ -150,7 +171,7 @@ def _file_batches(
 ) -> Iterator[Batch]:
     """The content decides the format, since exports named .xls are often text."""
     name, plain = path.name, unpacked(path, scratch, options)
-    start = first_bytes(plain, 16)
+    start = first_bytes(plain, 32)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         yield from data_rows(partial(workbook_batches, plain, name, options, hints), name, hints, notes)
         return
@@ -158,8 +179,8 @@ def _file_batches(
         notes.append("--sheet has no effect, as the file is not a workbook.")
     if start.startswith(b"PAR1") and not start[:8].isalnum():
         batches = parquet_batches(plain, name, options)
-    elif is_statistical(start):
-        batches = statistical_batches(plain, start, name, options, notes)
+    elif kind := statistical_format(start):
+        batches = statistical_batches(plain, kind, name, options, notes)
     else:
         text, encoding = as_utf8(plain, scratch, name, options.encoding, hints, notes)
         start = first_bytes(text, 256).removeprefix(b"\xef\xbb\xbf").lstrip()
@@ -194,7 +215,7 @@ def _frame_batch(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) ->
     names = [name for name, _ in columns]
     return Batch(
         names=names,
-        arrays=[to_arrow(column) for _, column in columns],
+        arrays=[own_array(column) for _, column in columns],
         rows=np.arange(rows) + 1,
         indexes=frozenset(names[frame.shape[1] :]),
     )

@@ -1,4 +1,4 @@
-"""SPSS and Stata files, with their value labels. What they declare as missing is missing."""
+"""SPSS, Stata and SAS files, with their value labels. What they declare as missing is missing."""
 
 import codecs
 import re
@@ -12,12 +12,17 @@ from rai_tracker.data.files.table import Batch
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 
-_SPSS = (b"$FL2", b"$FL3")
-_STATA = re.compile(rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01")  # Before Stata 13: version, byte order and type.
+_FORMATS = {
+    "sav": ("SPSS", rb"\$FL[23]"),
+    "dta": ("Stata", rb"<stata_dta>|[\x66-\x73][\x00-\x02]\x01"),  # Before Stata 13: version, byte order and type.
+    "xport": ("SAS", rb"HEADER RECORD\*{7}LIB"),
+    "sas7bdat": ("SAS", rb"\x00{12}\xc2\xea\x81\x60"),
+}
 
 
-def is_statistical(start: bytes) -> bool:
-    return start.startswith(_SPSS) or bool(_STATA.match(start))
+def statistical_format(start: bytes) -> str | None:
+    """By a file's first bytes, under pyreadstat's name for it."""
+    return next((kind for kind, (_, signature) in _FORMATS.items() if re.match(signature, start)), None)
 
 
 def _iconv_name(encoding: str) -> str:
@@ -29,17 +34,15 @@ def _iconv_name(encoding: str) -> str:
     return name.removesuffix("-sig").replace("iso8859", "iso-8859").replace("euc_", "euc-")
 
 
-def statistical_batches(
-    path: Path, start: bytes, source: str, options: ReadOptions, notes: list[str]
-) -> Iterator[Batch]:
-    program = "SPSS" if start.startswith(_SPSS) else "Stata"
+def statistical_batches(path: Path, kind: str, source: str, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
+    program = _FORMATS[kind][0]
     try:
         import pyreadstat
     except ImportError:
         raise DataError(
             f"{source} was saved by {program}. To read it: pip install 'rai-tracker[stats]'. Or export it as CSV."
         ) from None
-    read = pyreadstat.read_sav if program == "SPSS" else pyreadstat.read_dta
+    read = getattr(pyreadstat, f"read_{kind}")
     encoding = options.encoding and _iconv_name(options.encoding)
     try:
         _, about = read(path, metadataonly=True, encoding=encoding)
@@ -55,8 +58,8 @@ def statistical_batches(
     frame = frame.astype(
         {
             name: "float32"
-            for name, kind in about.readstat_variable_types.items()
-            if kind == "float" and frame[name].dtype.kind == "f"
+            for name, stored in about.readstat_variable_types.items()
+            if stored == "float" and frame[name].dtype.kind == "f"
         }
     )
     yield Batch(

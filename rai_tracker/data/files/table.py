@@ -17,6 +17,8 @@ class Layout:
     """Where it was not recorded, the one code page that the releases read unasked."""
     header_rows: int = 1
     separator: str | None = None
+    quoted: bool = False
+    """Every text was in quotes, as R writes it, so a bare NA was a gap."""
     repeated: tuple[str, ...] = ()
     """Headings that stood over several unequal columns."""
 
@@ -29,6 +31,8 @@ class ReadHints:
     columns: frozenset[str] = frozenset()
     answers: frozenset[str] = frozenset()
     """Words that people had as values. Like `columns`, they are folded."""
+    as_is: bool = False
+    """A new table is wanted without any guess of what its cells mean."""
 
 
 NO_HINTS = ReadHints()
@@ -60,6 +64,14 @@ class Batch:
     layout: Layout = field(default_factory=Layout)
     indexes: frozenset[str] = frozenset()
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
+    schema: pa.Schema | None = None
+    """A Parquet file's own. Its arrays, like a frame's, still have the types that they came in."""
+
+    def original(self) -> pa.Table:
+        """Every column as the source has it."""
+        if self.schema is not None:
+            return pa.table(self.arrays, schema=self.schema)
+        return pa.table([array.fill_null("NA") if self.layout.quoted else array for array in self.arrays], self.names)
 
     def keep(self, wanted: np.ndarray) -> "Batch":
         if wanted.all():

@@ -74,3 +74,45 @@ def test_a_category_of_the_model_is_a_person_even_where_the_sums_agree(tmp_path)
 def test_a_row_cut_short_is_refused_rather_than_skipped(tmp_path):
     with pytest.raises(DataError, match="row 43 has 2 cells"):
         prepare(saved(tmp_path, f"{CSV}\nVery good,4\n"))
+
+
+TEAMS = RATED.assign(rating=np.repeat(["East", "North", "South", "West"], 10)).rename(columns={"rating": "team"})
+
+
+def with_subtotals(label, frame=TEAMS, figure="sum", above=False):
+    parts = []
+    for team, rows in frame.groupby("team"):
+        line = pd.DataFrame([{"team": label.format(team), "spend": round(rows.spend.agg(figure), 2)}])
+        parts += [line, rows] if above else [rows, line]
+    return pd.concat([*parts, pd.DataFrame([{"team": "Grand Total", "spend": frame.spend.sum()}])])[frame.columns]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        *map(with_subtotals, ["{} Total", "Total {}", "Subtotal", "SUB-TOTAL:", "Total", "{} Ergebnis"]),
+        with_subtotals("{} Total", figure="mean"),
+        with_subtotals("{} Total", above=True),
+        with_subtotals("{} total", TEAMS[["spend", "sex", "team", "stars"]]),
+    ],
+)
+@pytest.mark.parametrize("form", [{}, {"sep": ";", "decimal": ","}])
+def test_subtotals_are_nobody(tmp_path, table, form):
+    read = prepare(path := saved(tmp_path, table.to_csv(index=False, **form)))
+    assert read.dataset.data_id == prepare(TEAMS).dataset.data_id
+    assert any("subtotals, the first in row" in note for note in read.notes)
+    assert len(next(read_chunks(path, ReadOptions(), read.dataset.encoder)).original) == 40
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        TEAMS.assign(team=TEAMS.team.mask(TEAMS.index == 20, "Total")),
+        TEAMS.assign(team=TEAMS.team.mask(TEAMS.index == 20, "Total")).drop(columns="sex"),
+        TEAMS.assign(team=TEAMS.team.mask(TEAMS.index == 20, "North Total")),
+        TEAMS.assign(team=np.resize(["Cover", "Cover", "Cover Total"], 40)).drop(columns="sex"),
+        TEAMS.assign(team=np.resize(["Partial", "None", "Partial", "Total", "Partial"], 40)).drop(columns="sex"),
+    ],
+)
+def test_a_customer_or_a_plan_named_total_stays(tmp_path, table):
+    assert prepare(saved(tmp_path, table)).dataset.data_id == prepare(table).dataset.data_id
