@@ -1,7 +1,7 @@
 # `rai-tracker config` prints every setting, and `config --init DIR` writes them here with what each is for.
 # Each file in algorithm/ and metric/ is loaded as algorithm.NAME or metric.NAME.
+# The scoring is `robust`, or `standard` under --as-is. To fix it, add `- scoring: NAME` to this list.
 defaults:
-  - scoring: standard
   - objective: rai
   - sampler: tpe
   - _self_

@@ -40,7 +40,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     scoring
-        standard, robust, extended or thesis.
+        robust, standard, extended or thesis.
     clusters
         The allowed numbers of clusters.
     preset
@@ -49,7 +49,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
         Your own config, algorithms and metrics.
     """
 
-def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
+def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, as_is: bool | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
     """Score one clustering.
 
     Parameters
@@ -84,6 +84,8 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
         Reshape a number: log, rank, clip or none.
     weight
         Multiply a column's coordinates.
+    as_is
+        No automatic preparation, and scoring=standard unless another is named.
     encoding
         The file's text encoding.
     separator
@@ -129,7 +131,7 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
     save_labels
         Write each row's cluster as CSV.
     scoring
-        standard, robust, extended or thesis.
+        robust, standard, extended or thesis.
     clusters
         The allowed numbers of clusters.
     preset
@@ -234,7 +236,7 @@ def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = 
 @overload
 def sweep(data: Any = None, *, multirun: Literal[True], **options: Any) -> list[Search]: ...  # type: ignore[overload-overlap]
 @overload
-def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, pick: str | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
+def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, as_is: bool | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, pick: str | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
     """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
 
     Parameters
@@ -261,6 +263,8 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
         Reshape a number: log, rank, clip or none.
     weight
         Multiply a column's coordinates.
+    as_is
+        No automatic preparation, and scoring=standard unless another is named.
     encoding
         The file's text encoding.
     separator
@@ -326,7 +330,7 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
     save_labels
         Write each row's cluster as CSV.
     scoring
-        standard, robust, extended or thesis.
+        robust, standard, extended or thesis.
     clusters
         The allowed numbers of clusters.
     preset

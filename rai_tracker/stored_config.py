@@ -9,7 +9,7 @@ MOVED_TARGETS: dict[str, str] = {}
 GONE_KEYS: tuple[str, ...] = ("data.legacy_reading",)
 """Settings that no longer exist. `*` stands for any name, as in `algorithm.*.rule`."""
 
-OLD_MEANINGS: dict[str, Any] = {"search.pick": "score"}
+OLD_MEANINGS: dict[str, Any] = {"search.pick": "score", "data.as_is": True}
 """What a run did whose logged config lacks the key, where today's default would do otherwise."""
 
 

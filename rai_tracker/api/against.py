@@ -137,9 +137,9 @@ def _placed(request: Request, holder: Run, table: OpenTable, may_refit: bool) ->
         labels = np.concatenate([model.predict_values(chunk.values, ignore_groups=False) for chunk in chunks])
     except DataError:  # Its message may quote a cell.
         raise NoComparison("Its model cannot read this table; `predict` with it says why.") from None
-    if len(labels) != len(table.prepared.dataset):
+    if len(labels) != len(table.prepared.ids):
         raise NoComparison("The table changed while it was being read.")
-    return labels
+    return table.prepared.clustered(labels)
 
 
 def _reason(error: Exception) -> str:

@@ -1,9 +1,18 @@
-"""A sweep that is continued keeps its algorithms and its rule for the winner, though a later version has others."""
+"""A sweep that is continued keeps the settings that it had, though a later version has other defaults."""
 
+from dataclasses import replace
 from typing import Any
 
 from rai_tracker.api.request import Request
 from rai_tracker.config.schema import Settings
+
+
+def prepared_as_begun(request: Request) -> Request:
+    """The guesses follow from the table alone, so it is enough to know whether any were made."""
+    sweep = request.store.sweep_named(request.settings.name)
+    if sweep is None or not sweep.setup.config["data"]["as_is"] or request.settings.data.as_is:
+        return request
+    return replace(request, flags={**request.flags, "data.as_is": True})
 
 
 def as_begun(request: Request) -> tuple[Settings, list[str]]:
@@ -11,7 +20,7 @@ def as_begun(request: Request) -> tuple[Settings, list[str]]:
     settings, notes = request.settings, []
     if (begun := _search_as_begun(request)) is not None:
         if settings.search.pick is None:
-            settings = _searching(settings, pick=begun.get("pick", "score"))
+            settings = _searching(settings, pick=begun["pick"])
         if not settings.algorithms and set(begun["algorithms"]) < set(settings.search.algorithms):
             added = ", ".join(name for name in settings.search.algorithms if name not in begun["algorithms"])
             notes = [f"{settings.name!r} was begun without {added}. A sweep under another --name tries them."]

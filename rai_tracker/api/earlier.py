@@ -2,10 +2,11 @@
 
 from rai_tracker.api.models import load_earlier_model
 from rai_tracker.api.request import Request
-from rai_tracker.api.table import open_table
+from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import RELATIVE, model_run, scored
 from rai_tracker.config.build import build_metrics
 from rai_tracker.config.schema import Settings
+from rai_tracker.data.prepare import by_table_row
 from rai_tracker.errors import DataError
 from rai_tracker.evaluation.aspects import aggregate, weighted_metrics
 from rai_tracker.evaluation.record import Origin
@@ -15,7 +16,7 @@ from rai_tracker.pipeline.numbering import EarlierSegments, first_free_number
 from rai_tracker.store.runs import Run
 
 
-def earlier_segments(request: Request) -> EarlierSegments | None:
+def earlier_segments(request: Request, table: OpenTable) -> EarlierSegments | None:
     if (reference := request.settings.like) is None:
         return None
     run = model_run(request.catalog, request.run(_as_first_resolved(request, reference)))
@@ -33,7 +34,7 @@ def earlier_segments(request: Request) -> EarlierSegments | None:
     )
     return EarlierSegments(
         run=run.name if has_own_name else run.run_id or reference,
-        labels=model.place(dataset.points, codes),
+        labels=table.prepared.clustered(by_table_row(model.place(dataset.points, codes), placed.prepared.positions)),
         numbers=list(evaluation.sizes),
         first_free=first_free_number(evaluation),
         names=model.names,

@@ -25,6 +25,7 @@ from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.writing import refuse_overwrite
+from rai_tracker.data.prepare import by_table_row
 from rai_tracker.description.segments import with_exact_rules
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.policy import Policy
@@ -66,7 +67,10 @@ def run_evaluation(
         subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
         table, job = subject.table, subject.job
         setup = make_setup(
-            "evaluate", table, job, logged_config(subject.settings, job.algorithms, job.like.run if job.like else None)
+            "evaluate",
+            table,
+            job,
+            logged_config(table.as_prepared(subject.settings), job.algorithms, job.like.run if job.like else None),
         )
         setup.policy = subject.policy
         setup.config["params"] = subject.params if job.algorithms else {}
@@ -106,14 +110,18 @@ def run_evaluation(
         if track:
             store = request.store
             store.save(
-                run, labels=result.labels, model=model.to_files() if model else None, file=table.seen_from(store.root)
+                run,
+                labels=result.labels,
+                model=model.to_files() if model else None,
+                file=table.seen_from(store.root),
+                positions=table.prepared.positions,
             )
             observer.progressed("Publishing to MLflow")
             with closing(publisher):
                 publisher.start(run.key)
             run.run_id = run.evaluation.run_id = store.load(run.key).run_id
         table.save_labels(result.labels)
-    return run, result.labels
+    return run, by_table_row(result.labels, table.prepared.positions)
 
 
 def _subject(request: Request, estimator: Any, labels: Any) -> _Subject:
@@ -179,7 +187,7 @@ def _job(request: Request, table: OpenTable, algorithms: list[Algorithm], inheri
     """A floor that the user typed must apply here. One of a policy, or of a model's run, fails where it does not."""
     optional = [*inherited, *(request.policy.floors if request.policy else ())]
     job = make_job(request.settings, table, algorithms, request.settings.named_scores(with_objective=False), optional)
-    return replace(job, like=earlier_segments(request))
+    return replace(job, like=earlier_segments(request, table))
 
 
 def _count_within_limits(algorithm: Algorithm, settings: Settings) -> dict[str, int]:

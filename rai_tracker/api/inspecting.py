@@ -28,6 +28,9 @@ def run_inspection(request: Request) -> dict[str, Any]:
     return {
         "source": table.name,
         "rows": len(dataset),
+        "people": len(dataset),
+        "unanswered_rows": table.prepared.unanswered_rows,
+        "preparation": [asdict(choice) for choice in table.prepared.preparation],
         "data_id": dataset.data_id,
         "columns": [asdict(column) for column in table.prepared.columns],
         "encoded_columns": len(dataset.axes),

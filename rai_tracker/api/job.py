@@ -13,6 +13,7 @@ from rai_tracker.config.logged import masked
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.columns.choosing import ColumnReport
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.prepare import Prepared
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.checks.contract import Stage, TableCase, run_checks
@@ -25,8 +26,13 @@ from rai_tracker.store.provenance import versions
 from rai_tracker.store.runs import ColumnSummary, Setup
 
 
-def usable_algorithms(settings: Settings, dataset: Dataset) -> tuple[list[Algorithm], list[str]]:
+def usable_algorithms(settings: Settings, prepared: Prepared) -> tuple[list[Algorithm], list[str]]:
     """With notes on those skipped. One that was asked for by name is never skipped, but refused."""
+    dataset = prepared.dataset
+    for name, told in prepared.group_proxies.items() if settings.limits.blind else ():
+        raise ConfigError(
+            f"--blind forbids reading {told!r}, which the feature {name!r} tells. Leave that feature out."
+        )
     if settings.limits.blind and (read := [n for n in dataset.encoder.sensitive_columns if n in dataset.features]):
         raise ConfigError(
             f"--blind forbids reading {read[0]!r} to place people, but it is clustered on. "
@@ -73,7 +79,13 @@ def make_job(
         finding_settings=settings.findings,
         table_checks=run_checks(table_case(settings, table, dataset), Stage.TABLE),
     )
-    return Job(dataset=dataset, scorer=scorer, algorithms={a.name: a for a in algorithms}, seed=settings.seed)
+    return Job(
+        dataset=dataset,
+        scorer=scorer,
+        algorithms={a.name: a for a in algorithms},
+        seed=settings.seed,
+        has_group_proxy=bool(table.prepared.group_proxies) and (settings.limits.blind or not settings.data.as_is),
+    )
 
 
 def table_case(settings: Settings, table: OpenTable, dataset: Dataset) -> TableCase:
@@ -85,6 +97,9 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
     return Setup(
         source=table.name,
         rows=len(job.dataset),
+        people=len(job.dataset),
+        unanswered_rows=table.prepared.unanswered_rows,
+        preparation=list(table.prepared.preparation),
         columns=[_summary(column) for column in table.prepared.columns],
         sensitive=[grouping.name for grouping in job.dataset.groupings],
         notes=[*table.prepared.notes, *notes],

@@ -10,8 +10,9 @@ from rai_tracker.api.request import Request
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.comparison.references import selected
+from rai_tracker.data.prepare import by_table_row
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
-from rai_tracker.reporting.documents import evaluated_document, evaluation_document, sweep_document
+from rai_tracker.reporting.documents import evaluated_document, evaluation_document, preparation_fields, sweep_document
 from rai_tracker.reporting.frames import evaluation_frame, segments_frame, trials_frame
 from rai_tracker.reporting.html.notebook import notebook_html
 from rai_tracker.store.runs import Run, Sweep
@@ -48,13 +49,17 @@ class Result:
         """`run` is the evaluation's own record, or else its sweep's, and then the store holds the rest."""
         vars(self).update({name: value for name, value in evaluation if name != "segments"})
         self.store = store.root
+        self.preparation, self.people = run.setup.preparation, run.setup.people
+        self.unanswered_rows = run.setup.unanswered_rows
         self.against = run.progress.against if run.progress and run.kind != "sweep" else None
         self._evaluation, self._run, self._store, self._labels = evaluation, run, store, labels
 
     @property
     def labels(self) -> np.ndarray | None:
-        """Each row's cluster, in input order; noise is -1. None for a trial that failed."""
-        return self._store.labels(self._record().key) if self._labels is None else self._labels
+        """Each row's cluster, in input order; -1 for noise and for a row with no feature. None for a failed trial."""
+        if self._labels is not None or (stored := self._store.labels(self._record().key)) is None:
+            return self._labels
+        return by_table_row(stored, self._store.positions(self._run.key))
 
     @property
     def segments(self) -> pd.DataFrame:
@@ -71,7 +76,11 @@ class Result:
         return evaluation_frame(self._evaluation)
 
     def to_dict(self) -> dict[str, Any]:
-        return evaluation_document(self._evaluation) if self._run.kind == "sweep" else evaluated_document(self._run)
+        return (
+            evaluation_document(self._evaluation)
+            if self._run.kind == "sweep"
+            else evaluated_document(self._run) | preparation_fields(self._run.setup)
+        )
 
     def _record(self) -> Run:
         trial = self._store.trial(self._run.key, self.number) if isinstance(self._run, Sweep) else None
@@ -99,6 +108,8 @@ class Search:
         self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
         self.highest_score = None if outcome.highest_score is None else self._result(outcome.highest_score)
         self.natural = sweep.natural
+        self.preparation, self.people = sweep.setup.preparation, sweep.setup.people
+        self.unanswered_rows = sweep.setup.unanswered_rows
         self.finalists = [self._result(finalist) for finalist in outcome.finalists]
         self.best_by_clusters = {int(count): self._result(best) for count, best in outcome.best_by_clusters.items()}
         self.policy = own_verdict(sweep)

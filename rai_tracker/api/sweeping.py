@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.against import Rival, find_rival
-from rai_tracker.api.continuing import as_begun
+from rai_tracker.api.continuing import as_begun, prepared_as_begun
 from rai_tracker.api.earlier import earlier_segments
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
 from rai_tracker.api.observer import Observer
@@ -74,12 +74,13 @@ def sweep_setup(request: Request) -> tuple[str, Setup]:
 
 def _plan(request: Request) -> _Plan:
     """Everything that can be refused is refused here, before the store is touched."""
+    request = prepared_as_begun(request)
     settings, kept = as_begun(request)
     deadline = None if settings.search.time_limit is None else time.monotonic() + settings.search.time_limit
     request.connection.check_uri()
     table = open_table(request)
     dataset = table.prepared.dataset
-    algorithms, notes = usable_algorithms(settings, dataset)
+    algorithms, notes = usable_algorithms(settings, table.prepared)
     pinned = pinned_params(settings, algorithms)
     most = settings.limits.most_clusters(len(dataset))
     spaces = {a.name: search_space(a, pinned[a.name], settings.limits.min_clusters, most) for a in algorithms}
@@ -88,9 +89,13 @@ def _plan(request: Request) -> _Plan:
     sampler_factory(settings)
     job = make_job(settings, table, algorithms, settings.named_scores())
     refuse_hopeless(request, job)
-    job = replace(job, like=earlier_segments(request))
+    job = replace(job, like=earlier_segments(request, table))
     setup = make_setup(
-        "sweep", table, job, logged_config(settings, spaces, job.like.run if job.like else None), kept + notes
+        "sweep",
+        table,
+        job,
+        logged_config(table.as_prepared(settings), spaces, job.like.run if job.like else None),
+        kept + notes,
     )
     setup.policy = request.policy
     if job.dataset.natural is None or not job.dataset.natural.any():
@@ -148,7 +153,7 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
             sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", "progress": None, **git_state()})
             sweep.natural = natural_of(plan.job.dataset)
-            store.save(sweep, file=plan.table.seen_from(store.root))
+            store.save(sweep, file=plan.table.seen_from(store.root), positions=plan.table.prepared.positions)
             cleanup.callback(_mark_if_unfinished, store, sweep.key)
         publisher.start(sweep.key)
 

@@ -9,12 +9,13 @@ from typing import Any
 import pyarrow
 
 from rai_tracker.api.request import Request
+from rai_tracker.config.schema import Settings
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.demo import demo_table
 from rai_tracker.data.files.sources import Source
 from rai_tracker.data.files.writing import refuse_overwrite, write_labels
-from rai_tracker.data.prepare import Prepared, prepare
-from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.prepare import Prepared, by_table_row, prepare
+from rai_tracker.data.settings import ReadOptions, with_choices
 
 _WRAPPERS = (".gz", ".zip")
 
@@ -40,6 +41,10 @@ class OpenTable:
         file = [] if self.is_demo else [self.name if self.file else "FILE"]
         return shlex.join(["rai-tracker", verb, *file, "--preset", "config.yaml"])
 
+    def as_prepared(self, settings: Settings) -> Settings:
+        """With the automatic choices spelt out, as they are logged."""
+        return settings.model_copy(update={"data": with_choices(settings.data, self.prepared.preparation)})
+
     def seen_from(self, folder: Path) -> str | None:
         if self.file is None:
             return None
@@ -47,7 +52,7 @@ class OpenTable:
 
     def save_labels(self, labels: Any) -> None:
         if self.labels_output is not None and labels is not None:
-            write_labels(self.labels_output, self.prepared.ids, labels)
+            write_labels(self.labels_output, self.prepared.ids, by_table_row(labels, self.prepared.positions))
 
 
 def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None = None) -> OpenTable:

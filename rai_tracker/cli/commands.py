@@ -30,7 +30,7 @@ def evaluate(request: Request) -> None:
     from rai_tracker.api.evaluating import run_evaluation
     from rai_tracker.cli.progress import watching
     from rai_tracker.comparison.policy_checks import own_verdict
-    from rai_tracker.reporting.documents import evaluated_document, policy_field
+    from rai_tracker.reporting.documents import evaluated_document, policy_field, preparation_fields
     from rai_tracker.reporting.terminal.policy import policy_lines
     from rai_tracker.reporting.terminal.results import evaluation_lines
 
@@ -39,7 +39,7 @@ def evaluate(request: Request) -> None:
     policy = own_verdict(run)
     show(
         request,
-        lambda: evaluated_document(run) | policy_field(policy),
+        lambda: evaluated_document(run) | preparation_fields(run.setup) | policy_field(policy),
         lambda: [*evaluation_lines(run), *policy_lines(policy)],
     )
 

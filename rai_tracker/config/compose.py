@@ -1,6 +1,7 @@
 """Composing the settings. Later layers win: packaged config, the user's, a preset, overrides, flags."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +37,16 @@ def compose(
     for key in mandatory:
         if not any(key in dotted_keys(layer) for layer in (*layers, *typed) if isinstance(layer, dict)):
             raise ConfigError(f"{key} is ???, which asks for a value. Give {key}=VALUE.")
+    for scoring in ("robust", "standard")[bool(flags.get("data.as_is")) :]:  # Any layer may be the one that says as_is.
+        settings = _settled([Choice("scoring", scoring), *layers], changes, flags, folders)
+        if not settings.data.as_is:
+            break
+    if settings.scoring.encoding == "thesis":
+        settings = settings.model_copy(update={"data": replace(settings.data, as_is=True)})
+    return settings
+
+
+def _settled(layers: list[Layer], changes: list[Override], flags: dict[str, Any], folders: list[Path]) -> Settings:
     config = _laid(layers, folders)
     has_logged = any(isinstance(layer, dict) and "format" in layer for layer in layers)
     if has_logged and flags.get("algorithms", config["algorithms"]) != config["algorithms"]:
@@ -45,7 +56,21 @@ def compose(
         config = overridden(config, change)
     for key, value in flags.items():
         config = merged(config, nested(key, value))
-    return validated(resolved(config), known_keys)
+    settings = validated(resolved(config), known_keys)
+    return _flags_first(settings, flags) if has_logged else settings
+
+
+def _flags_first(settings: Settings, flags: Collection[str]) -> Settings:
+    """A logged config holds what the preparation left out or audited, which a flag that gives another role undoes."""
+    data, roles = settings.data, ("sensitive", "features", "drop", "id", "outcome")
+    flagged = {role: ",".join(getattr(data, role)) for role in roles if f"data.{role}" in flags}
+
+    def kept(role: str, *unless: str) -> tuple[str, ...]:
+        given = ",".join(["", *(flagged.get(other, "") for other in unless if role not in flagged), ""])
+        return tuple(name for name in getattr(data, role) if f",{name}," not in given)
+
+    data = replace(data, drop=kept("drop", *roles), sensitive=kept("sensitive", "drop", "id", "outcome"))
+    return settings.model_copy(update={"data": data})
 
 
 def _sorted_out(

@@ -220,7 +220,7 @@ class Settings(Section):
     ui: Ui
     tracking: Tracking
     output: Output
-    scoring: Annotated[Scoring, Setting("standard, robust, extended or thesis.", functions=(*FITTING, "compare"))]
+    scoring: Annotated[Scoring, Setting("robust, standard, extended or thesis.", functions=(*FITTING, "compare"))]
     metric: dict[str, dict[str, Any]]
     algorithm: dict[str, AlgorithmSpec]
 

@@ -1,19 +1,21 @@
 """From a file, frame or array to a Dataset, with an account of every choice made."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+import shlex
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.columns.choosing import Column, ColumnReport, choose_columns
+from rai_tracker.data.columns.choosing import Column, ColumnReport
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.given import with_columns
+from rai_tracker.data.columns.guesses import ChosenColumns, prepared_columns, telling_features
 from rai_tracker.data.columns.labels import labels_column, read_labels
 from rai_tracker.data.columns.names import looks_sensitive
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
-from rai_tracker.data.columns.values import Values, to_pandas
+from rai_tracker.data.columns.values import Levels, Values, is_missing, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.fitting import fit_features
@@ -25,7 +27,7 @@ from rai_tracker.data.files.cells import as_text
 from rai_tracker.data.files.sources import Source, read_table
 from rai_tracker.data.files.table import NO_HINTS, Table
 from rai_tracker.data.remarks import column_remarks, id_remarks
-from rai_tracker.data.settings import ReadOptions, Roles, Space
+from rai_tracker.data.settings import Choice, ReadOptions, Roles, Space
 from rai_tracker.errors import DataError, counted
 
 MIN_ROWS = 10
@@ -41,6 +43,28 @@ class Prepared:
     labels: np.ndarray | None
     looks_sensitive: tuple[str, ...]
     """Columns that are not audited, but whose names suggest that they should be."""
+    preparation: tuple[Choice, ...]
+    group_proxies: dict[str, str]
+    """Features that by themselves tell a sensitive column, so that to read one is to read that column."""
+    positions: np.ndarray | None
+    """For each row of the table, its row of the dataset, or -1 for none. None where they are the same rows."""
+
+    @property
+    def unanswered_rows(self) -> int:
+        return 0 if self.positions is None else int((self.positions < 0).sum())
+
+    def clustered(self, by_row: np.ndarray) -> np.ndarray:
+        """From one label for each row of the table, one for each row of the dataset."""
+        if self.positions is None:
+            return by_row
+        labels = np.empty(len(self.dataset) + 1, by_row.dtype)
+        labels[self.positions] = by_row
+        return labels[:-1]
+
+
+def by_table_row(labels: np.ndarray, positions: np.ndarray | None) -> np.ndarray:
+    """The reverse of `Prepared.clustered`. A row that was not clustered gets -1."""
+    return labels if positions is None else np.append(labels, -1)[positions]
 
 
 def prepare(
@@ -62,15 +86,25 @@ def prepare(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
         )
     named = resolve_roles(roles, table, forbidden)
-    conventions = Conventions(table, options)
     held_in = labels_column(labels, table)
     if held_in in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:
         raise DataError(f"--labels names the column {held_in!r}, which has another role. Give it only one.")
     if encoder:
-        columns = frozen_columns(table, encoder, named, conventions)
+        conventions = Conventions(table, options)
+        chosen = ChosenColumns(frozen_columns(table, encoder, named, conventions), named, [], conventions.notes)
+        del conventions
     else:
-        columns = choose_columns(table, named, space, conventions, held_in)
+        chosen = prepared_columns(table, roles, named, space, options, held_in)
+    columns, named, choices = chosen.columns, chosen.named, chosen.choices
     check_treatment(named, columns, space, encoder)
+    positions = None
+    if not roles.as_is and space.encoding != "thesis" and (answered := _answered(columns)) is not None:
+        positions = np.where(answered, np.cumsum(answered) - 1, -1)
+        columns = [_of_rows(column, answered) for column in columns]
+        choices.append(Choice(None, "unanswered", "they have no feature at all", "--as-is"))
+    rows = len(table) if positions is None else int(positions.max()) + 1
+    if rows < MIN_ROWS:
+        raise DataError(f"Only {counted(rows, 'row')} of {table.source} hold any feature; {MIN_ROWS} are needed.")
     values = {
         column.name: column.values for column in columns if column.values is not None and column.role != "dropped"
     }
@@ -81,7 +115,7 @@ def prepare(
     identity = data_id(values, uses, rules)
     fitted = encoder or _fit_encoder(columns, values, rules, named, space, table)
     reports = tuple(column.report() for column in columns)
-    if (megabytes := len(table) * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
+    if (megabytes := rows * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
         raise DataError(
             f"Encoded as {len(fitted.axes):,} numbers a row, {table.source} needs {megabytes:,.0f} MB. "
             "Use fewer rows or columns, or raise data.max_unpacked_mb."
@@ -91,9 +125,10 @@ def prepare(
         index=pd.RangeIndex(len(table)),
     )
     given_labels = None if labels is None else read_labels(labels, table, options)
-    notes = (*table.notes, *conventions.notes, *column_remarks(columns, fitted), *id_remarks(ids))
+    notes = (*table.notes, *chosen.notes, *column_remarks(columns, fitted), *id_remarks(ids))
+    proxies = telling_features(columns, "sensitive")
     # The cells' text can outweigh the points, so it goes before they come.
-    del table, conventions, columns
+    del table, chosen, columns
     pa.default_memory_pool().release_unused()
     frame = pd.DataFrame({name: to_pandas(column) for name, column in values.items()})
     # So do the numbers, of which the frame has made a copy.
@@ -112,7 +147,7 @@ def prepare(
         data_id=identity,
         draw_order=np.random.default_rng(seed).permutation(len(points)),
     )
-    return Prepared(
+    prepared = Prepared(
         dataset=dataset,
         columns=reports,
         notes=notes,
@@ -121,7 +156,44 @@ def prepare(
         looks_sensitive=tuple(
             column.name for column in reports if column.role != "sensitive" and looks_sensitive(column.name)
         ),
+        preparation=(*choices, *(() if encoder or roles.as_is else _mended(fitted))),
+        group_proxies=proxies,
+        positions=positions,
     )
+    return prepared if given_labels is None else replace(prepared, labels=prepared.clustered(given_labels))
+
+
+def _answered(columns: list[Column]) -> np.ndarray | None:
+    """The rows that have any feature, or None where all do."""
+    answered = None
+    for column in columns:
+        if column.clustered and column.values is not None:
+            answered = ~is_missing(column.values) | (False if answered is None else answered)
+            if answered.all():
+                return None
+    return answered
+
+
+def _of_rows(column: Column, rows: np.ndarray) -> Column:
+    if not isinstance(values := column.values, Levels):
+        return column if values is None else replace(column, values=values[rows])
+    sizes = np.bincount(values.codes[rows] + 1, minlength=len(values.keys) + 1)[1:]
+    return replace(column, values=replace(values, codes=values.codes[rows], sizes=sizes))
+
+
+def _mended(encoder: Encoder) -> Iterator[Choice]:
+    """What `scoring=robust` made of the numbers."""
+    for feature in encoder.encodings:
+        name, transform = feature.column, feature.transform
+        if transform is not None and name not in encoder.transforms:
+            undo = f"--transform {shlex.quote(f'{name}=none')}"
+            yield (
+                Choice(name, "log", "a long tail", undo)
+                if transform.unit
+                else Choice(name, "clip", "extreme values", undo)
+            )
+        if feature.weight != 1 and name not in encoder.weights:
+            yield Choice(name, "weighted", "other columns record the same", f"--weight {shlex.quote(f'{name}=1')}")
 
 
 def _group_rules(

@@ -2,8 +2,8 @@
 
 import csv
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Annotated, Any, Literal
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Any, Literal, TypeVar
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
@@ -124,6 +124,9 @@ class Roles:
     weight: Annotated[
         dict[str, float], Setting("Multiply a column's coordinates.", "--weight COL=W", TABLE, parse=column_pairs)
     ] = field(default_factory=dict)
+    as_is: Annotated[
+        bool, Setting("No automatic preparation, and scoring=standard unless another is named.", "--as-is", TABLE)
+    ] = False
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -138,3 +141,38 @@ class Space:
     max_group_values: Annotated[int, Field(ge=2)] = 10
     noise: Literal["cluster", "singletons"] = "cluster"
     sample_rows: Annotated[int, Field(ge=50)] | None = 20_000
+
+
+AnySettings = TypeVar("AnySettings", bound=Roles | ReadOptions)
+Action = Literal["left_out", "audited", "missing", "ordered", "log", "clip", "weighted", "unanswered", "per"]
+SURVEY_WEIGHT = "a survey weight"
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An automatic choice. It is published, so it quotes only our own words and codes that many rows hold."""
+
+    column: str | None
+    action: Action
+    reason: str
+    undo: str
+    """The flag that undoes it."""
+    values: tuple[str, ...] = ()
+    """The codes, or the scale's words."""
+
+
+def with_choices(settings: AnySettings, choices: Sequence[Choice]) -> AnySettings:
+    """The settings that the user would have given to the same effect."""
+
+    def chosen(action: Action) -> dict[str, tuple[str, ...]]:
+        return {choice.column: choice.values for choice in choices if choice.action == action and choice.column}
+
+    changes: dict[str, object] = {}
+    if isinstance(settings, Roles):
+        changes |= {
+            "drop": (*settings.drop, *chosen("left_out")),
+            "sensitive": (*settings.sensitive, *chosen("audited")),
+        }
+    if isinstance(settings, ReadOptions):
+        changes |= {"missing": settings.missing | chosen("missing"), "ordered": settings.ordered | chosen("ordered")}
+    return replace(settings, **changes)  # type: ignore[arg-type]

@@ -20,6 +20,8 @@ class Job:
     algorithms: dict[str, Algorithm]
     seed: int
     like: EarlierSegments | None = None
+    has_group_proxy: bool = False
+    """A feature by itself tells a sensitive column, so every model counts as reading the group."""
 
     def candidate(self, name: str, params: dict[str, Any]) -> Candidate | None:
         """None for bare labels, and for a frozen model."""
@@ -32,7 +34,11 @@ class Job:
 
     def uses_sensitive(self, name: str) -> bool:
         clustered_on = any(set(grouping.columns) & set(self.dataset.features) for grouping in self.dataset.groupings)
-        return clustered_on or (name in self.algorithms and self.algorithms[name].places_with_groups)
+        return (
+            clustered_on
+            or self.has_group_proxy
+            or (name in self.algorithms and self.algorithms[name].places_with_groups)
+        )
 
     def fitted_with_sensitive(self, name: str) -> bool:
         return self.uses_sensitive(name) or (name in self.algorithms and self.algorithms[name].groups != "none")

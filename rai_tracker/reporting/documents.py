@@ -16,7 +16,7 @@ from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.progress import Progress
-from rai_tracker.store.runs import Head, Sweep
+from rai_tracker.store.runs import Head, Setup, Sweep
 
 _Dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 
@@ -27,6 +27,10 @@ def evaluation_document(evaluation: Evaluation) -> dict[str, Any]:
 
 def policy_field(verdict: GateResult | None) -> dict[str, Any]:
     return {"policy": None if verdict is None else verdict.model_dump(mode="json", include={"passed", "checks"})}
+
+
+def preparation_fields(setup: Setup) -> dict[str, Any]:
+    return setup.model_dump(mode="json", include={"preparation", "people", "unanswered_rows"})
 
 
 def progress_document(progress: Progress | None) -> dict[str, Any]:
@@ -56,6 +60,7 @@ def sweep_document(sweep: Sweep, tracking_uri: str) -> dict[str, Any]:
         "tracking_uri": tracking_uri,
         **sweep.outcome.model_dump(mode="json"),
         **sweep.setup.model_dump(mode="json", include={"data_id", "scoring_id", "notes"}),
+        **preparation_fields(sweep.setup),
         **policy_field(own_verdict(sweep)),
         **progress_document(sweep.progress),
     }

@@ -3,6 +3,7 @@
 from datetime import datetime
 from typing import Any, Literal, cast
 
+from rai_tracker.data.settings import Choice
 from rai_tracker.description.records import Count, Description
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Record
@@ -27,6 +28,11 @@ class Setup(Record):
     source: str
     """The file's name, without its folder."""
     rows: int
+    """What is clustered: people, or under `--per row` their rows."""
+    people: int | None = None
+    """None where nothing told rows from people."""
+    unanswered_rows: int = 0
+    preparation: list[Choice] = []
     columns: list[ColumnSummary]
     sensitive: list[str]
     notes: list[str]

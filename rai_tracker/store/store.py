@@ -89,6 +89,7 @@ class Store:
         labels: np.ndarray | None = None,
         model: Mapping[str, bytes] | None = None,
         file: str | None = None,
+        positions: np.ndarray | None = None,
     ) -> None:
         """Add the run, or replace it with its next revision. `file` is where its table lies."""
         number, body = (run.number, {"description"}) if isinstance(run, Trial) else (None, _BULKY)
@@ -106,8 +107,9 @@ class Store:
                     "destination = excluded.destination, file = coalesce(excluded.file, file)",
                     (run.key, self._destination, file),
                 )
-            if labels is not None:
-                database.execute("REPLACE INTO labels VALUES (?, ?)", (run.key, _packed(labels)))
+            for key, array in ((run.key, labels), (f"{run.key} positions", positions)):
+                if array is not None:
+                    database.execute("REPLACE INTO labels VALUES (?, ?)", (key, _packed(array)))
             if model is not None:
                 database.execute("DELETE FROM models WHERE key = ?", (run.key,))
                 database.executemany("INSERT INTO models VALUES (?, ?, ?)", [(run.key, *f) for f in model.items()])
@@ -189,6 +191,10 @@ class Store:
     def setup(self, key: str) -> Setup:
         [(setup,)] = self.query("SELECT json_extract(body, '$.setup') FROM bodies WHERE key = ?", key)
         return read_setup(from_json(setup))
+
+    def positions(self, key: str) -> np.ndarray | None:
+        """For each row of a sweep's or an evaluation's table, which label is its own. None where each row has one."""
+        return self.labels(f"{key} positions")
 
     def labels(self, key: str) -> np.ndarray | None:
         rows = self.query("SELECT labels FROM labels WHERE key = ?", key)

@@ -178,14 +178,14 @@ def test_a_choice_may_be_quoted_and_an_item_set_on_the_command_line():
 @pytest.mark.parametrize(
     ("text", "trials", "scoring"),
     [
-        ("defaults: [quick, _self_]\nsearch: {trials: 4}", 4, "standard"),
-        ("defaults: [_self_, quick]\nsearch: {trials: 4}", 15, "standard"),
+        ("defaults: [quick, _self_]\nsearch: {trials: 4}", 4, "robust"),
+        ("defaults: [_self_, quick]\nsearch: {trials: 4}", 15, "robust"),
         ("defaults: [/sweeps/quick, {override /scoring: thesis}]", 15, "thesis"),
         ("defaults: [thesis, {scoring: extended}]", 60, "extended"),
         ("defaults: [{optional scoring: thesis}]", 60, "thesis"),
-        ("defaults: [{optional scoring: absent}, {optional local: default}]", 60, "standard"),
-        ("defaults:\n  - optional scoring:\n  - sampler: null", 60, "standard"),
-        ("defaults: [beside]", 8, "standard"),
+        ("defaults: [{optional scoring: absent}, {optional local: default}]", 60, "robust"),
+        ("defaults:\n  - optional scoring:\n  - sampler: null", 60, "robust"),
+        ("defaults: [beside]", 8, "robust"),
     ],
 )
 def test_defaults_lists(written, text, trials, scoring):

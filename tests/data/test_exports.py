@@ -114,7 +114,7 @@ def test_an_export_is_read_as_its_table_and_so_are_new_rows(tmp_path, form):
     assert_array_equal(new_points(saved(tmp_path, table, "plain.csv"), encoder), twin.points)
 
 
-def test_a_qualtrics_workbook_has_two_header_rows_and_a_note_on_its_bookkeeping(tmp_path):
+def test_a_qualtrics_workbook_has_two_header_rows_and_loses_its_bookkeeping(tmp_path):
     started = pd.Timestamp("2031-03-01") + pd.to_timedelta(WORDS.index, "h")
     own = {"StartDate": started, "Duration (in seconds)": LOANS.amount, "ResponseId": "R_" + KEYED.key.astype(str)}
     frame = pd.DataFrame(own).join(WORDS)
@@ -122,8 +122,7 @@ def test_a_qualtrics_workbook_has_two_header_rows_and_a_note_on_its_bookkeeping(
         [["Start Date", "Duration (in seconds)", "Response ID", "a?", "b?", "c?"]], columns=frame.columns
     )
     pd.concat([second, frame.astype(object)]).to_excel(tmp_path / "survey.xlsx", index=False)
-    [note] = [note for note in prepare(tmp_path / "survey.xlsx").notes if "--drop" in note]
-    assert identity(tmp_path / "survey.xlsx", Roles(drop=tuple(pasted(note)["drop"]))) == identity(WORDS)
+    assert identity(tmp_path / "survey.xlsx") == identity(WORDS)
 
 
 @pytest.mark.parametrize(
@@ -180,14 +179,13 @@ def test_unequal_repeats_are_told_apart_and_never_mistaken_for_each_other(tmp_pa
             read()
 
 
-def test_the_note_on_a_worded_scale_gives_flags_that_read_it_as_its_numbers():
+def test_a_worded_scale_is_read_as_its_numbers():
     unsure = WORDS.assign(
         food=WORDS.food.mask(WORDS.index < 3, "don’t know"), books=WORDS.books.replace("Strongly agree", "agree")
     )
-    [note] = [note for note in prepare(unsure).notes if "--ordered" in note]
     numbers = WORDS.assign(food=STEPS.food.mask(WORDS.index < 3), books=STEPS.books.clip(upper=4))
-    assert identity(unsure, **pasted(note)) == identity(numbers)
-    assert_array_equal(stored(unsure, **pasted(note)).transform(unsure[:4]).points, prepare(numbers).dataset.points[:4])
+    assert identity(unsure) == identity(numbers)
+    assert_array_equal(stored(unsure).transform(unsure[:4]).points, prepare(numbers).dataset.points[:4])
 
 
 def test_several_scales_for_any_column_and_words_with_commas():
@@ -255,7 +253,7 @@ AGES = RNG.integers(18, 81, 200)
     ],
 )
 def test_codes_are_found_and_rare_ones_are_not_quoted(values, codes):
-    findings = codes_in(prepare(pd.DataFrame({"v": values})).dataset)
+    findings = codes_in(prepare(pd.DataFrame({"v": values}), Roles(as_is=True)).dataset)
     assert [finding.details["codes"]["v"] for finding in findings] == ([] if codes is None else [codes])
     if codes:
         assert not codes_in(
@@ -332,11 +330,8 @@ def test_personal_details_are_left_out_with_a_note(heading, cells):
     read = prepare(frame)
     assert read.dataset.data_id == identity(LOANS)
     assert any(note.startswith(f"Left out {heading!r}: it looks like") for note in read.notes)
-    for other in (
-        {"roles": Roles(features=(heading,))},
-        {"space": Space(encoding="thesis")},
-    ):
-        assert prepare(frame, **other).dataset.features == tuple(frame)
+    assert prepare(frame, Roles(features=(heading,))).dataset.features == tuple(frame.drop(columns="sex"))
+    assert prepare(frame, space=Space(encoding="thesis")).dataset.features == tuple(frame)
 
 
 @pytest.mark.parametrize(
@@ -344,7 +339,7 @@ def test_personal_details_are_left_out_with_a_note(heading, cells):
     [
         ("address", LOANS.plan),
         ("Name", LOANS.plan),
-        ("email", LOANS.sex),
+        ("email", LOANS.months > 30),
         ("product_name", MANY),
         ("last", LOANS.months),
         ("mobile", LOANS.amount),

@@ -16,7 +16,7 @@ from rai_tracker.api.keywords import request_of
 from rai_tracker.api.table import open_table
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.prepare import prepare
-from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.errors import DataError
 from tests.data.people import ROLES, people, saved
 
@@ -122,8 +122,11 @@ def test_nameless_values_beside_a_file_score_as_a_named_column(tmp_path):
 
 
 def test_values_made_from_a_column_leave_that_column_alone():
-    dataset = open_table(request_of(P, (), {"sensitive": P["âge"] > 40})).prepared.dataset
-    assert (dataset.groupings[0].name, dataset.features) == ("âge (given)", prepare(P).dataset.features)
+    dataset = open_table(request_of(P, (), {"sensitive": P["âge"] > 40, "as_is": True})).prepared.dataset
+    assert (dataset.groupings[0].name, dataset.features) == (
+        "âge (given)",
+        prepare(P, Roles(as_is=True)).dataset.features,
+    )
     with pytest.raises(DataError, match="sensitive= has 79 values, but the table has 80 rows"):
         request_of(P, (), {"sensitive": list(P.sex[1:])})
 

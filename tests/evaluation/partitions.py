@@ -11,7 +11,7 @@ from rai_tracker.evaluation.record import Evaluation
 
 
 def dataset_of(columns, space=None, **roles):
-    return prepare(pd.DataFrame(columns), Roles(**roles), space or Space()).dataset
+    return prepare(pd.DataFrame(columns), Roles(**roles, as_is=True), space or Space()).dataset
 
 
 def labelled(columns, labels, space=None, **roles):

@@ -1,4 +1,4 @@
-"""A user's script for release 1.0, with each of its flags and keywords. Run as a file, it works on that release too."""
+"""A user's script for release 1.0, with each of its flags and keywords, after the upgrade step: --as-is."""
 
 import contextlib
 import io
@@ -39,6 +39,7 @@ def run():
     figures = []
 
     def command(name, /, *arguments, **options):
+        options |= {"as_is": True} if name in ("sweep", "evaluate", "inspect") else {}
         flags = [f"--{key.replace('_', '-')}" + f"={value}" * (value is not True) for key, value in options.items()]
         with contextlib.redirect_stdout(io.StringIO()) as out:
             assert main([name, *arguments, *flags, "--json"]) == 0, name
@@ -67,17 +68,18 @@ def run():
     assert all(Path(name).stat().st_size for name in ("labels.csv", "history.svg", "report.html", "placed.csv"))
 
     keywords = READING | {key: value.split(",") for key, value in ROLES.items()} | FITTING | PLACE
-    keywords |= {"bands": {"age": [45]}, "params": {"n_init": 2}, "overrides": ["limits.min_cluster_rows=6"]}
+    keywords |= {
+        "as_is": True,
+        "bands": {"age": [45]},
+        "params": {"n_init": 2},
+        "overrides": ["limits.min_cluster_rows=6"],
+    }
     del keywords["algorithm"]
     search = rai_tracker.sweep("t.csv", **keywords, **SEARCH, algorithms=["kmeans"], name="p")
     result = rai_tracker.evaluate("t.csv", "kmeans", **keywords, clusters=3, track=True, name="q")
     frozen = rai_tracker.evaluate("t.xlsx", run="p:0", sheet="staff", training_file="t.csv", **PLACE)
     figures += [search.to_frame()["rai"].tolist(), result.rai, frozen.cluster_sizes]
-    figures.append(rai_tracker.evaluate("t.csv", labels="note").rai)
+    figures.append(rai_tracker.evaluate("t.csv", labels="note", as_is=True).rai)
     figures.append(search.predict("t.csv", model="k=2", ignore_groups=True, **READING)[:20].tolist())
     figures.append(rai_tracker.compare(search, objective="rai", overrides=[], **PLACE)["rai"].tolist())
     return figures
-
-
-if __name__ == "__main__":
-    print(json.dumps(run()))

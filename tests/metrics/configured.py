@@ -55,7 +55,7 @@ def dataset_of(frame, space=None, sensitive=None):
     sensitive = tuple(name for name in ("sex", "origin") if name in frame) if sensitive is None else sensitive
     # The outcome and the natural segments follow the first column, and are no feature, so that they move no number.
     first = frame.iloc[:, 0]
-    roles = Roles(sensitive=sensitive, outcome=("outcome",))
+    roles = Roles(as_is=True, sensitive=sensitive, outcome=("outcome",))
     dataset = prepare(frame.assign(outcome=first), roles, space or Space(min_group_rows=5)).dataset
     return replace(dataset, natural=(first.rank() > (len(frame) + 1) / 2).to_numpy().astype(int))
 

@@ -1,5 +1,6 @@
 """Each column's kind, role and values, decided from the table."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -53,8 +54,14 @@ class Column:
 
 
 def choose_columns(
-    table: Table, named: NamedColumns, space: Space, conventions: Conventions, labels: str | None
+    table: Table,
+    named: NamedColumns,
+    space: Space,
+    conventions: Conventions,
+    labels: str | None,
+    left_out: Mapping[str, str],
 ) -> list[Column]:
+    """`left_out` holds the reason for each column that is no feature unless --feature names it."""
     literal = space.encoding == "thesis"
     audits = literal or space.cluster_on_sensitive
 
@@ -63,7 +70,9 @@ def choose_columns(
 
     chosen = {name: read(name) for name in named.features}
     # Naming only what would be left out adds to the usual features; naming any ordinary column selects.
-    selects = any(name not in named.sensitive and not _unfit(column, literal) for name, column in chosen.items())
+    selects = any(
+        name not in (*named.sensitive, *left_out) and not _unfit(column, literal) for name, column in chosen.items()
+    )
     if chosen:
         extent = "only the columns named in --feature" if selects else "the usual columns and those named in --feature"
         conventions.notes.append(f"Clustering on {extent}.")
@@ -87,6 +96,8 @@ def choose_columns(
             column = unused_column(
                 cells, conventions, "named in --drop" if name in named.drop else "not named in --feature"
             )
+        elif name in left_out:
+            column = unused_column(cells, conventions, left_out[name])
         elif reason := _unfit(column := read(name), literal):
             column = replace(column, reason=reason)
             way_back = "" if reason == _EMPTY else " --feature brings it back."

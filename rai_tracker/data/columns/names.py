@@ -8,6 +8,22 @@ _SENSITIVE = re.compile(
     r"|age|agegroup|alter|edad|birth\w*|dob|born|religio\w+|faith|disab\w+|handicap\w*|marital|married|pregnan\w+"
     r"|nationalit\w+|native|citizen\w*|immigra\w+|migrant|foreign|veteran"
 )
+_TRAITS = re.compile(
+    r"sexe?|sexo|sesso|gender|genero|geschlecht|(fe)?male|race|racial|raza|ethni\w+|raceeth\w*|hispanic|caste|religion"
+    r"|religione|sexual|sexuality|disability|disabled|nationality|riagendr|ridreth"
+)
+_AROUND_TRAITS = re.compile(
+    r"what|which|is|are|your|you|of|at|the|or|and|has|birth|assigned|biological|legal|self|reported|q|f|m|code|cd|cat"
+    r"|category|group|status|identity|orientation|origin|background|affiliation|flag|white|black|asian|latino|other"
+    r"|customer|client|patient|person|employee|member|student|respondent|participant|applicant|user|derived|s"
+)
+_AMOUNTS = re.compile(
+    r"price|amount|amt|cost|spen[dt]|income|salary|wage|revenue|sales|balance|fee|charges?|value|paid|payment|rent|gain"
+)
+_BODY = re.compile(
+    r"(body)?(bmi|height|weight|glucose|chol|cholesterol|(resting)?(blood)?pressure|(resting|s|d)?bp|pulse|heartrate"
+    r"|skinthickness)(kg|lbs?|cm|m|mmhg|mgdl)?"
+)
 _KEYS = {"id", "uuid", "guid", "identifier", "nbr", "ssn", "mrn", "iban"}
 _SERIALS = {"no", "nr", "num", "number", "key", "index", "idx", "code", "ref", "row", "phone"}
 _CODES = {"id", "code", "type", "category", "class", "status", "region", "zip", "zipcode", "postcode", "plz"}
@@ -16,6 +32,21 @@ _JOINED = re.compile(r"(client|cust|customer|user|patient|person|employee|emp|me
 
 def looks_sensitive(name: str) -> bool:
     return any(_SENSITIVE.fullmatch(word) for word in name_words(name))
+
+
+def is_plainly_sensitive(name: str) -> bool:
+    """`patient_sex` is, and `race_time` is not. Nor is an age, which most analysts mean to cluster on."""
+    words = [word for word in name_words(name) if not _AROUND_TRAITS.fullmatch(word)]
+    return bool(words) and all(map(_TRAITS.fullmatch, words))
+
+
+def names_an_amount(name: str) -> bool:
+    return any(_AMOUNTS.fullmatch(word) for word in name_words(name))
+
+
+def is_never_zero(name: str) -> bool:
+    """A measure of a living body."""
+    return bool(_BODY.fullmatch("".join(name_words(name))))
 
 
 def names_a_key(name: str) -> bool:

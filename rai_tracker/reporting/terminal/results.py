@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from rai_tracker.data.settings import Choice
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.aspects import weighted_metrics
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import score
 from rai_tracker.reporting.progress import against_sentence, figure_text
+from rai_tracker.reporting.terminal.preparation import people_phrase, preparation_lines
 from rai_tracker.reporting.terminal.segments import finding_lines, opening_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
 from rai_tracker.store.runs import EvaluationRun, Run, Setup
@@ -49,15 +51,17 @@ def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
 
 def inspection_lines(inspection: dict[str, Any]) -> Iterator[str]:
     columns = inspection["columns"]
+    people = people_phrase(inspection["rows"], inspection["people"], inspection["unanswered_rows"])
     features = sum(column["role"] == "feature" for column in columns)
     yield (
-        f"{inspection['source']}: {inspection['rows']:,} rows and {counted(len(columns), 'column')}; "
+        f"{inspection['source']}: {people} and {counted(len(columns), 'column')}; "
         f"{counted(features, 'feature')}, encoded as {inspection['encoded_columns']}; data_id {inspection['data_id']}"
     )
     rows = [[c["name"], c["kind"], c["role"], c["missing"], c["reason"] or ""] for c in columns]
     yield from ["", *aligned([["column", "kind", "role", "missing"], *rows]), ""]
     for name, sizes in inspection["groups"].items():
         yield f"Groups of {name}: {listed([f'{label} {size:,}' for label, size in sizes.items()], most=40)}"
+    yield from preparation_lines([Choice(**choice) for choice in inspection["preparation"]])
     yield from (f"- {note}" for note in inspection["notes"])
     yield from (f"! {finding['message']}" for finding in inspection["findings"])
 

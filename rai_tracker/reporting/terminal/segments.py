@@ -7,9 +7,10 @@ from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
 from rai_tracker.reporting.figures import ABSENT, number
+from rai_tracker.reporting.terminal.preparation import table_lines
 from rai_tracker.reporting.terminal.table import aligned
 from rai_tracker.store.runs import Run
-from rai_tracker.wording import listed, percent, rounded_down, shortened
+from rai_tracker.wording import percent, rounded_down, shortened
 
 _MOST_OUTCOMES = 3
 
@@ -48,10 +49,8 @@ def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
 
 def opening_lines(run: Run) -> Iterator[str]:
     """The choices made, then whether there are segments to find."""
-    setup, natural = run.setup, run.natural
-    features = [shortened(column.name) for column in setup.columns if column.role == "feature"]
-    audits = f"auditing {', '.join(setup.sensitive)}" if setup.sensitive else "auditing no column"
-    yield f"{setup.source}: {setup.rows:,} rows; clustering on {listed(features, most=6)}; {audits}"
+    yield from table_lines(run.setup)
+    natural = run.natural
     if natural is None:
         yield "Not tested for gaps, which needs number columns: take these segments as cuts."
     elif natural.clusters == 1:

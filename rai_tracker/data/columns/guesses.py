@@ -1,0 +1,210 @@
+"""The preparation that a table gets by default. Each choice is an ordinary setting, and a flag of the user's wins."""
+
+import re
+import shlex
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.columns.answers import Answers
+from rai_tracker.data.columns.choosing import Column, choose_columns
+from rai_tracker.data.columns.codes import missing_codes
+from rai_tracker.data.columns.conventions import Conventions
+from rai_tracker.data.columns.leaks import MOST_ROWS, told_share
+from rai_tracker.data.columns.names import is_plainly_sensitive, name_words
+from rai_tracker.data.columns.roles import NamedColumns
+from rai_tracker.data.columns.scales import NON_ANSWERS, NOT_ASKED, shared_scales
+from rai_tracker.data.columns.values import Levels, to_pandas
+from rai_tracker.data.files.cells import Cells, fold
+from rai_tracker.data.files.table import Table
+from rai_tracker.data.settings import SURVEY_WEIGHT, Choice, ReadOptions, Roles, Space, with_choices
+
+# Each is matched against a heading's words, written together.
+_WEIGHT = re.compile(
+    r"(survey|sampl(e|ing)|design|final|person|household|hh|post(strat\w*)?|raked?|replicate|analysis|p|d|an)"
+    r"(weight|wgt|wght|wt)|wt(int|mec|saf|sa|sb|sc|ph)(yr|prp)|wtdrd|wtss\w*|fnlwgt|pspwght|(per|llcp)wt|wgt"
+)
+_DESIGN = re.compile(r"(sdmv|v|st|sampling|survey)(stra?(t|ta|tum)?|psu)|psu|strata|stratum")
+_RESPONDENT = re.compile(r"seqn|seqno|caseid|idno|respondent|serial")
+_POSTCODE = re.compile(r"zip(code)?|post(al)?code|plz|postleitzahl|codepostal|codigopostal|cep|pincode")
+_TIMESTAMP = re.compile(r"timestamp|submitted(at|on)|submi(t|ssion)(date|time)|zeitstempel|marcatemporal|horodateur")
+_SURVEY_TOOL = re.compile(r"(response|respondent|collector)id|completiontime")
+_BOOKKEEPING = re.compile(
+    r"(start|end|recorded)date|date(created|modified|started|submitted)|(start|completion|lastmodified)time|status"
+    r"|progress|finished|duration(inseconds)?|location(latitude|longitude|accuracy)|ipaddress|distributionchannel"
+    r"|userlanguage|collectorid|responsetype|qrecaptchascore"
+)
+_MOST_GROUPS = 60
+_SEXES = ({"male", "female"}, {"man", "woman"})
+
+
+class ChosenColumns(NamedTuple):
+    columns: list[Column]
+    named: NamedColumns
+    choices: list[Choice]
+    notes: list[str]
+
+
+def prepared_columns(
+    table: Table, roles: Roles, named: NamedColumns, space: Space, options: ReadOptions, labels: str | None
+) -> ChosenColumns:
+    """The columns after every guess that their names and their values allow."""
+
+    def chosen(choices: list[Choice]) -> ChosenColumns:
+        conventions = Conventions(table, with_choices(options, choices))
+        audited = tuple((choice.column,) for choice in choices if choice.action == "audited" and choice.column)
+        now = replace(named, groupings=named.groupings + audited)
+        columns = choose_columns(table, now, space, conventions, labels, _reasons(choices))
+        if found := list(_by_values(columns, now, conventions.answers)):
+            return chosen(choices + found)
+        return ChosenColumns(columns, now, choices, conventions.notes)
+
+    if roles.as_is or space.encoding == "thesis":
+        conventions = Conventions(table, options)
+        return ChosenColumns(choose_columns(table, named, space, conventions, labels, {}), named, [], conventions.notes)
+    by_name = list(_by_name(table, named, labels, may_cluster_sensitive=space.cluster_on_sensitive))
+    first = result = chosen(by_name)
+    telling = _by_what_they_tell(first, space)
+    if any(choice.column in named.features for choice in telling):  # --feature brings it back among the usual ones.
+        result = chosen(by_name + telling)
+        telling = _by_what_they_tell(result, space)
+    # What most features tell is the table's structure. The findings say so.
+    if 2 * len(telling) > sum(column.role == "feature" for column in result.columns):
+        result, telling = first, []
+    return _without(result, telling)
+
+
+def _without(chosen: ChosenColumns, telling: list[Choice]) -> ChosenColumns:
+    """Without these columns, and without the choices that a flag has made idle."""
+    reasons = {name: reason for name, reason in _reasons(telling).items() if name not in chosen.named.features}
+    columns = [
+        replace(column, role="dropped", clustered=False, reason=reasons[column.name])
+        if column.name in reasons
+        else column
+        for column in chosen.columns
+    ]
+    dropped = {column.name: column.reason for column in columns if column.role == "dropped"}
+    choices = [
+        choice
+        for choice in dict.fromkeys(chosen.choices + telling)
+        if (
+            dropped.get(choice.column or "") == choice.reason
+            if choice.action == "left_out"
+            else choice.column not in dropped
+        )
+    ]
+    return chosen._replace(columns=columns, choices=choices)
+
+
+def _reasons(choices: Sequence[Choice]) -> dict[str, str]:
+    return {choice.column: choice.reason for choice in choices if choice.action == "left_out" and choice.column}
+
+
+def _by_name(table: Table, named: NamedColumns, labels: str | None, *, may_cluster_sensitive: bool) -> Iterator[Choice]:
+    """Before any column is read, so that a fault in one that is left out stops nothing."""
+    plain = {name: "".join(name_words(name)) for name in table.columns}
+    is_survey_export = any(map(_SURVEY_TOOL.fullmatch, plain.values()))
+    weights = [name for name, cells in table.columns.items() if _is_survey_weight(plain[name], cells)]
+    for name, cells in table.columns.items():
+        if name in (*named.sensitive, *named.ids, *named.outcomes, *named.drop, labels):
+            continue
+        if _is_sensitive(cells):
+            if not named.sensitive:
+                yield Choice(name, "audited", "it names a sensitive trait", f"--drop {shlex.quote(name)}")
+            elif not may_cluster_sensitive:
+                yield _left_out(name, "sensitive")
+        elif name in (*named.categorical, *named.transforms, *named.weights):
+            continue
+        elif name in weights:
+            yield _left_out(name, SURVEY_WEIGHT)
+        elif weights and _DESIGN.fullmatch(plain[name]):
+            yield _left_out(name, "the survey's design")
+        elif _RESPONDENT.fullmatch(plain[name]) and len(cells.texts) > len(table) / 2:
+            yield _left_out(name, "an id")
+        elif any(_POSTCODE.fullmatch("".join(name_words(name)[start:])) for start in (-1, -2)):
+            yield _left_out(name, "a postcode")
+        elif _TIMESTAMP.fullmatch(plain[name]) or (is_survey_export and _BOOKKEEPING.fullmatch(plain[name])):
+            yield _left_out(name, "the form's own record")
+
+
+def _left_out(name: str, reason: str) -> Choice:
+    return Choice(name, "left_out", reason, f"--feature {shlex.quote(name)}")
+
+
+def _is_survey_weight(plain_name: str, cells: Cells) -> bool:
+    """One that is called only `weight` gives itself away by a mean of 1, which no body has."""
+    if plain_name in ("weight", "weights", "wt", "wgt") and (numbers := cells.numbers) is not None:
+        return bool(np.fmin.reduce(numbers) >= 0 and abs(np.nanmean(numbers) - 1) < 0.02)
+    return bool(_WEIGHT.fullmatch(plain_name))
+
+
+def _is_sensitive(cells: Cells) -> bool:
+    if is_plainly_sensitive(cells.name):
+        return 1 < len(cells.texts) <= _MOST_GROUPS
+    if cells.numbers is not None or cells.holds_dates or len(cells.texts) > 8:
+        return False
+    # A form may head it only Q4. Another's sex, such as a pet's or a doctor's, has a heading that says so.
+    is_unnamed = all(word in ("q", "qid", "question", "v", "var") for word in name_words(cells.name))
+    return is_unnamed and any(sexes <= set(map(fold, cells.texts.to_pylist())) for sexes in _SEXES)
+
+
+def _by_values(columns: Sequence[Column], named: NamedColumns, answers: Answers) -> Iterator[Choice]:
+    """Codes for "no answer" and worded scales. A column that --missing names has no other codes."""
+    coded = {name for name, _ in answers.codes}
+    used = [column for column in columns if column.role not in ("dropped", "id") and not column.reading.order]
+    numbers = {
+        column.name: column.values
+        for column in used
+        if isinstance(column.values, np.ndarray) and column.kind == "number" and column.name not in coded
+    }
+    codes = {name: (found, "no real value could be meant") for name, found in missing_codes(numbers).items()}
+    words = {
+        column.name: column.values.keys
+        for column in used
+        if column.role == "feature" and isinstance(column.values, Levels) and column.name not in named.categorical
+    }
+    scales = shared_scales(words)
+    unasked = {name: [word for word in NOT_ASKED if fold(word) in keys] for name, keys in words.items()}
+    if sum(map(bool, unasked.values())) >= 2:
+        codes |= {name: (found, "the question was not asked") for name, found in unasked.items() if found}
+    for name in scales:
+        if found := [word for word in NON_ANSWERS if fold(word) in words[name]]:
+            codes[name] = found, "it is no step of the scale"
+    for name, (found, reason) in codes.items():
+        if name not in coded:
+            undo = f"--categorical {shlex.quote(name)}" if name in words else f"--missing {shlex.quote(f'{name}=none')}"
+            yield Choice(name, "missing", reason, undo, tuple(found))
+    for name, scale in scales.items():
+        if name not in codes or name not in coded:
+            yield Choice(name, "ordered", "its answers are a scale", f"--categorical {shlex.quote(name)}", scale)
+
+
+def telling_features(columns: Sequence[Column], role: str) -> dict[str, str]:
+    """The features that by themselves tell an outcome, or a sensitive column, each with what it tells."""
+    if not any(column.role == role for column in columns):
+        return {}
+    table = pd.DataFrame(
+        {c.name: to_pandas(c.values) for c in columns if c.role in (role, "feature") and c.values is not None},
+        copy=False,
+    )
+    table = table.sample(MOST_ROWS, random_state=0) if len(table) > MOST_ROWS else table
+    # One class of many that stands apart is a segment, not a leak. But to tell one group is to read it.
+    least = 0.5 if role == "outcome" else 0
+    return {
+        feature.name: target.name
+        for target in columns
+        for feature in columns
+        if (feature.role, target.role) == ("feature", role)
+        and told_share(table[feature.name], table[target.name]) > least
+    }
+
+
+def _by_what_they_tell(chosen: ChosenColumns, space: Space) -> list[Choice]:
+    found = {name: f"gives {told} away" for name, told in telling_features(chosen.columns, "outcome").items()}
+    if not space.cluster_on_sensitive:
+        found |= {name: f"tells {told}" for name, told in telling_features(chosen.columns, "sensitive").items()}
+    wanted = (*chosen.named.transforms, *chosen.named.weights)
+    return [_left_out(name, reason) for name, reason in found.items() if name not in wanted]

@@ -1,0 +1,56 @@
+"""The first lines of a result: what is clustered, and what was done to the table unasked."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+
+from rai_tracker.data.settings import SURVEY_WEIGHT, Choice
+from rai_tracker.store.runs import Setup
+from rai_tracker.wording import listed, shortened
+
+_MOST_NAMES = 3
+_MOST_FEATURES = 5
+
+
+def table_lines(setup: Setup) -> Iterator[str]:
+    features = [shortened(column.name) for column in setup.columns if column.role == "feature"]
+    clustered = listed(features) if len(features) <= _MOST_FEATURES else f"{len(features):,} columns"
+    audits = ", ".join(setup.sensitive) or "no column"
+    people = people_phrase(setup.rows, setup.people, setup.unanswered_rows)
+    yield f"{setup.source}: {people}; clustering on {clustered}; auditing {audits}"
+    yield from preparation_lines(setup.preparation)
+
+
+def people_phrase(rows: int, people: int | None, unanswered: int) -> str:
+    counted = f"{rows:,} people" if people == rows else f"{rows:,} rows" + (f" of {people:,} people" if people else "")
+    return counted + f" ({unanswered:,} more answered nothing)" * bool(unanswered)
+
+
+def preparation_lines(choices: Sequence[Choice]) -> Iterator[str]:
+    by_action: dict[str, list[Choice]] = defaultdict(list)
+    for choice in choices:
+        by_action[choice.action].append(choice)
+    parts = []
+    if left_out := by_action["left_out"]:
+        reasons = dict.fromkeys(choice.reason for choice in left_out)
+        parts.append("left out " + listed([f"{_names([c for c in left_out if c.reason == r])} ({r})" for r in reasons]))
+        if SURVEY_WEIGHT in reasons:
+            parts[-1] += ", so the figures are unweighted"
+    if missing := by_action["missing"]:
+        codes = list(dict.fromkeys(code for choice in missing for code in choice.values))
+        parts.append(f"read {listed(codes, 4)} as no answer in {_names(missing)}")
+    for action, wording in {
+        "ordered": "put the answers of {} in order",
+        "audited": "set {} apart to audit",
+        "log": "took the log of {}",
+        "clip": "clipped extremes in {}",
+        "weighted": "lowered the weight of {}, which repeat each other",
+    }.items():
+        if by_action[action]:
+            parts.append(wording.format(_names(by_action[action])))
+    if parts:
+        yield f"Prepared: {'; '.join(parts)}. --as-is undoes this."
+
+
+def _names(choices: Sequence[Choice]) -> str:
+    names = [shortened(choice.column or "", 30) for choice in choices]
+    return listed(names) if len(names) <= _MOST_NAMES else f"{len(names)} columns"
