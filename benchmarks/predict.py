@@ -23,7 +23,6 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.prediction.assign import predict_file
 from rai_tracker.prediction.build import build_model
-from rai_tracker.prediction.learning import learn_rule
 from rai_tracker.prediction.model import Model
 
 ROUNDS = 7
@@ -42,7 +41,7 @@ def stored(name: str, dataset: Dataset, **pinned: object) -> tuple[Model, Fit, f
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
     fit = candidate.fit(dataset)
     start = time.process_time()
-    return build_model(dataset, fit.labels, candidate=candidate), fit, time.process_time() - start
+    return build_model(dataset, fit.labels, algorithm, fit), fit, time.process_time() - start
 
 
 def agreement() -> None:
@@ -52,7 +51,7 @@ def agreement() -> None:
             dataset = prepare(DATA / file, Roles(sensitive=(sensitive,), drop=leaks)).dataset
         for name in LEARNED:
             model, fit, cpu = stored(name, dataset)
-            trained = adjusted_rand_score(fit.labels, model.place(dataset.points))
+            trained = adjusted_rand_score(fit.labels, model.place(dataset))
             print(
                 f"{Path(file).name:28} {name:14} k={fit.labels.max() + 1:<3} noise {np.mean(fit.labels < 0):4.0%}  "
                 f"ARI on training rows {trained:.3f}, held out {model.agreement:.2f}, {cpu:.1f} CPU s",
@@ -63,8 +62,9 @@ def agreement() -> None:
 def bound() -> None:
     rng = np.random.default_rng(0)
     points, labels = rng.normal(size=(100_000, 250)), rng.integers(8, size=100_000)
+    dataset = prepare(points).dataset
     start = time.process_time()
-    learn_rule(points, np.empty((len(points), 0)), labels, seed=0)
+    build_model(dataset, labels)
     print(f"100,000 x 250 with random labels, the slowest case: {time.process_time() - start:.0f} s")
 
 

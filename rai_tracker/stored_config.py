@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-MOVED_TARGETS: dict[str, str] = {}
+MOVED_TARGETS = {"rai_tracker.algorithms.estimators.mixture.FastGaussianMixture": "sklearn.mixture.GaussianMixture"}
 """The `_target_` paths that a release wrote, and where each class is now."""
 
 GONE_KEYS: tuple[str, ...] = ("data.legacy_reading",)

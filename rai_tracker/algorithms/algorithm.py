@@ -5,6 +5,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 from rai_tracker.data.settings import Columns
+from rai_tracker.rules.rule import Rule, rule_kinds
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,16 +37,16 @@ class Algorithm:
     space: dict[str, Dimension] = field(default_factory=dict)
     groups: Literal["none", "two", "any"] = "none"
     """What `fit` needs as `sensitive_features`: nothing, one column of two groups, or any groups."""
-    input: Literal["points", "table"] = "points"
-    """`table` passes the feature columns unencoded, and the groups as text."""
+    input: Literal["points", "typed", "table"] = "points"
+    """`typed` passes a `TypedTable`. `table` passes the feature columns unencoded, and the groups as text."""
     columns: Columns = "ruler"
-    """What it makes of the columns for itself. Its clusters are scored on the sweep's ruler all the same."""
+    """What it makes of the columns for itself. Its clusters are scored as the sweep's others are, all the same."""
     max_rows: int | None = None
     """Past this, fit on a sample and assign the other rows."""
     pair_bytes: int = 0
     """Memory that a fit needs per pair of rows (n squared), so that hopeless jobs are refused early."""
     rule: str = "learned"
-    """How a stored model places new rows: a name in prediction/rules/kinds.py."""
+    """The `kind` of its `Rule`, `group_offsets` (centres that read the groups) or `learned`."""
     first_trials: dict[str, Any] | None = None
     """Opens a sweep: `{params: {...}, max_clusters: 8, most: 4}` gives one trial per allowed count."""
 
@@ -67,5 +68,17 @@ class Algorithm:
         return self.family == "natural"
 
     @property
+    def own_rule(self) -> type[Rule] | None:
+        """None where a stored model can only imitate the labels."""
+        return (
+            None if self.rule == "learned" else rule_kinds()["centres" if self.rule == "group_offsets" else self.rule]
+        )
+
+    @property
     def places_with_groups(self) -> bool:
         return self.groups != "none" and self.rule in ("group_offsets", "learned")
+
+
+def rule_names() -> list[str]:
+    """What an algorithm's `rule` may be."""
+    return [*rule_kinds(), "group_offsets", "learned"]

@@ -1,7 +1,7 @@
 """The one fit that absorbs the differences between estimators."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,12 @@ from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.algorithms.estimators.hdbscan import hdbscan_labels
 from rai_tracker.algorithms.nearest import nearest_drawn
+from rai_tracker.algorithms.publishing import exact_rule
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.encoding.typed import TypedTable
 from rai_tracker.data.own_columns import seen_as
+from rai_tracker.rules.rule import Rule
 
 _PREDICTED_ROWS = 10_000
 
@@ -25,7 +28,9 @@ class Fit:
     raw_labels: np.ndarray
     """Every row's label in the estimator's own numbering."""
     labels: np.ndarray
-    """The same, numbered by falling size."""
+    """What `rule` gives, or without one the estimator's, numbered by falling size."""
+    rule: Rule | None
+    """The estimator's own, as it is published, for the table's `published` columns. None if it has no exact one."""
     fitted_rows: int
 
 
@@ -47,24 +52,49 @@ class Candidate:
         ]
         return estimator.set_params(**dict.fromkeys(unseeded, self.seed))
 
-    def fit(self, dataset: Dataset, positions: np.ndarray | None = None) -> Fit:
-        """With `positions`, the fit to `dataset.take(positions)`, which shares its work with others to the dataset."""
+    def fit(self, dataset: Dataset) -> Fit:
+        seen, estimator, raw, drawn = self._fitted(dataset, np.arange(len(dataset)))
+        table, published = seen.typed, seen.published
+        if self.algorithm.places_with_groups:
+            table, published = seen.with_groups(table), seen.with_groups(published)
+        if rule := self._own_rule(estimator, table):
+            rule = exact_rule(rule, table.take(drawn), published.take(drawn), raw[drawn])
+        placed = rule.place(published) if rule else raw
+        labels = numbered_by_size(placed)
+        if rule:
+            rule = rule.only(np.flatnonzero(np.isin(rule.clusters, placed)))
+            rule = replace(rule, clusters=np.array([labels[np.argmax(placed == cluster)] for cluster in rule.clusters]))
+        return Fit(estimator=estimator, raw_labels=raw, labels=labels, rule=rule, fitted_rows=len(raw[drawn]))
+
+    def refit(self, dataset: Dataset, positions: np.ndarray | None = None) -> np.ndarray:
+        """The labels of a fit to `dataset.take(positions)`, which shares its work with others to the dataset."""
+        return numbered_by_size(self._fitted(dataset, np.arange(len(dataset)) if positions is None else positions)[2])
+
+    def _fitted(self, dataset: Dataset, rows: np.ndarray) -> tuple[Dataset, Any, np.ndarray, np.ndarray | slice]:
+        """The dataset as the algorithm sees it, the estimator, its labels of the rows, and which it was fitted to."""
         Rows.of(dataset.sample).table.turn_to(self.algorithm.name)
         dataset = seen_as(dataset, self.algorithm.columns)
         estimator, cap = self.estimator(), self.algorithm.max_rows
-        rows = np.arange(len(dataset)) if positions is None else positions
         with warnings.catch_warnings():
             # A search visits poor settings on purpose; their scores say more than hundreds of warnings would.
             warnings.simplefilter("ignore")
             if cap is None or cap >= len(rows):
-                raw = _fit_labels(estimator, self.algorithm, dataset, rows)
-            else:
-                drawn = np.sort(np.argpartition(dataset.draw_order[rows], cap)[:cap])
-                others, raw = np.delete(np.arange(len(rows)), drawn), np.empty(len(rows), dtype=np.int64)
-                raw[drawn] = _fit_labels(estimator, self.algorithm, dataset, rows[drawn])
-                raw[others] = _placed(estimator, self.algorithm, dataset, rows[others], rows[drawn], raw[drawn])
-        fitted_rows = min(len(rows), cap or len(rows))
-        return Fit(estimator=estimator, raw_labels=raw, labels=numbered_by_size(raw), fitted_rows=fitted_rows)
+                return dataset, estimator, _fit_labels(estimator, self.algorithm, dataset, rows), slice(None)
+            drawn = np.sort(np.argpartition(dataset.draw_order[rows], cap)[:cap])
+            others, raw = np.delete(np.arange(len(rows)), drawn), np.empty(len(rows), dtype=np.int64)
+            raw[drawn] = _fit_labels(estimator, self.algorithm, dataset, rows[drawn])
+            raw[others] = _placed(estimator, self.algorithm, dataset, rows[others], rows[drawn], raw[drawn])
+        return dataset, estimator, raw, drawn
+
+    def _own_rule(self, estimator: Any, table: TypedTable) -> Rule | None:
+        if (kind := self.algorithm.own_rule) is None:
+            return None
+        try:
+            rule = kind.of_estimator(estimator, table)
+            rule.affinities(table.take(slice(1)))
+        except (AttributeError, ValueError):  # A pipeline or a subclass keeps other attributes, or in another space.
+            return None
+        return rule
 
     def clustering(self, dataset: Dataset, labels: np.ndarray) -> Clustering:
         refit = None if self.algorithm.is_tied_to(len(dataset)) else _Refit(self)
@@ -76,10 +106,10 @@ class _Refit:
     candidate: Candidate
 
     def __call__(self, dataset: Dataset) -> np.ndarray:
-        return self.candidate.fit(dataset).labels
+        return self.candidate.refit(dataset)
 
     def on_rows(self, dataset: Dataset, positions: np.ndarray) -> np.ndarray:
-        return self.candidate.fit(dataset, positions).labels
+        return self.candidate.refit(dataset, positions)
 
 
 def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | pd.DataFrame:
@@ -104,8 +134,7 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, position
     is_plain = algorithm.input == "points" and not groups
     if is_plain and (found := hdbscan_labels(estimator, _shared_rows(dataset, positions))) is not None:
         return found.astype(np.int64)
-    # Always a copy, as an estimator that scaled its input in place would move the ruler for every later trial.
-    rows = _taken(dataset.table[list(dataset.features)] if algorithm.input == "table" else dataset.points, positions)
+    rows = _input(algorithm, dataset, positions)
     if hasattr(estimator, "fit_predict"):
         labels = estimator.fit_predict(rows, **groups)
     else:
@@ -115,6 +144,13 @@ def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, position
     if labels.shape != (len(positions),):
         raise ValueError(f"{algorithm.name} gave labels of shape {labels.shape} for {len(positions)} rows")
     return labels.astype(np.int64)
+
+
+def _input(algorithm: Algorithm, dataset: Dataset, positions: np.ndarray) -> np.ndarray | pd.DataFrame | TypedTable:
+    """Always a copy, as an estimator that scaled its input in place would change it for every later trial."""
+    if algorithm.input == "typed":
+        return dataset.typed.take(positions)
+    return _taken(dataset.table[list(dataset.features)] if algorithm.input == "table" else dataset.points, positions)
 
 
 def _shared_rows(dataset: Dataset, positions: np.ndarray) -> Rows:
@@ -137,8 +173,8 @@ def _placed(
     if _takes_rows(estimator, algorithm, "predict_rows"):
         return np.concatenate([estimator.predict_rows(block) for block in blocks])
     needs_no_groups = algorithm.groups == "none" or algorithm.rule == "tree"
-    if hasattr(estimator, "predict") and needs_no_groups and algorithm.input == "points":
-        return np.concatenate([estimator.predict(block.points) for block in blocks])
+    if hasattr(estimator, "predict") and needs_no_groups and algorithm.input != "table":
+        return np.concatenate([estimator.predict(_input(algorithm, dataset, block.positions)) for block in blocks])
     by_row = np.empty(len(dataset), dtype=np.int64)
     by_row[drawn] = labels
     return by_row[nearest_drawn(dataset, min(len(drawn), len(dataset) - 1), others, drawn)]

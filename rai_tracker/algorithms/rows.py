@@ -134,24 +134,24 @@ class Rows:
         assert self.sparse is not None
         return transposed(self.sparse, self.width)
 
-    def products(self, weights: np.ndarray, constants: np.ndarray | float = 0, *, squared: bool = False) -> np.ndarray:
-        """`moved @ weights.T + constants`, or the same with `moved` squared."""
+    def products(self, weights: np.ndarray, constants: np.ndarray | float = 0) -> np.ndarray:
+        """`moved @ weights.T + constants`."""
         if self.sparse is None:
-            return (self.moved**2 if squared else self.moved) @ weights.T + constants
-        return _products(self.sparse, weights, constants, squared)
+            return self.moved @ weights.T + constants
+        return _products(self.sparse, weights, constants)
 
-    def weighted_sums(self, weights: np.ndarray, *, squared: bool = False) -> np.ndarray:
-        """`weights.T @ moved`, or the same with `moved` squared."""
+    def weighted_sums(self, weights: np.ndarray) -> np.ndarray:
+        """`weights.T @ moved`."""
         if self.sparse is None:
-            return weights.T @ (self.moved**2 if squared else self.moved)
-        return _products(self._by_axis, weights.T, 0, squared).T
+            return weights.T @ self.moved
+        return _products(self._by_axis, weights.T, 0).T
 
     def pairs(self, compute: Callable[..., np.ndarray], *arguments: Hashable) -> tuple[np.ndarray, np.ndarray]:
         """A matrix `compute(points, *arguments)` that may hold further rows, and these rows' ascending places."""
         return self.table.pairs(self.positions, compute, arguments)
 
 
-def _products(rows: SparseRows, weights: np.ndarray, constants: np.ndarray | float, squared: bool) -> np.ndarray:
+def _products(rows: SparseRows, weights: np.ndarray, constants: np.ndarray | float) -> np.ndarray:
     products = np.empty((len(rows.norms), padded(len(weights))))
-    fill_products(rows, table_of(weights, constants), products, squared)
+    fill_products(rows, table_of(weights, constants), products)
     return products[:, : len(weights)]

@@ -27,14 +27,16 @@ def earlier_segments(request: Request, table: OpenTable) -> EarlierSegments | No
         raise DataError(f"--like {reference} cannot place this table. {error} Or leave out --like.") from None
     dataset, evaluation = placed.prepared.dataset, scored(run)
     # Without its sensitive column, a fair model still tells which segment is which.
-    codes = {g.name: g.codes for g in dataset.groupings} if set(model.needs_sensitive) <= set(dataset.table) else None
+    ignore_groups = not set(model.needs_sensitive) <= set(dataset.table)
     # By a reference that means the same model tomorrow.
     has_own_name = run.kind == "trial" or (
         run.name != evaluation.title and len(request.catalog.matching(run.name)) == 1
     )
     return EarlierSegments(
         run=run.name if has_own_name else run.run_id or reference,
-        labels=table.prepared.clustered(by_table_row(model.place(dataset.points, codes), placed.prepared.positions)),
+        labels=table.prepared.clustered(
+            by_table_row(model.place(dataset, ignore_groups=ignore_groups), placed.prepared.positions)
+        ),
         numbers=list(evaluation.sizes),
         first_free=first_free_number(evaluation),
         names=model.names,

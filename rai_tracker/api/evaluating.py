@@ -36,7 +36,6 @@ from rai_tracker.pipeline.natural import natural_of
 from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
 from rai_tracker.prediction.drift import drift
 from rai_tracker.prediction.model import Model
-from rai_tracker.prediction.screening import points_under
 from rai_tracker.search.resources import share_out
 from rai_tracker.store.provenance import git_state, stamp
 from rai_tracker.store.runs import EvaluationRun
@@ -214,8 +213,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     table = open_table(request, encoder=model.scoring_encoder)
     dataset = table.prepared.dataset
     model.check_columns(list(dataset.table.columns), table.name, ignore_groups=False)
-    points = points_under(model.encoder, dataset)
-    labels = model.place(points, {grouping.name: grouping.codes for grouping in dataset.groupings})
+    labels = model.place(dataset)
     job = _job(request, table, [], floors)
     reads_groups = job.uses_sensitive(scored(origin).algorithm) or bool(model.needs_sensitive)
     return _Subject(
@@ -228,6 +226,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
         policy=policy,
         frozen=model,
         known={
+            "exact_rule": not model.learned,
             "uses_sensitive": reads_groups,
             "fitted_with_sensitive": reads_groups or scored(origin).fitted_with_sensitive,
             "unused_numbers": scored(origin).unused_numbers,
@@ -249,7 +248,7 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
         evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
     evaluation = measure_again(job, evaluation, labels, repeats if track and repeats > 1 else 0)
     evaluation, model = finishing(
-        in_this_process(job), evaluation, labels, result.description, build=track and not frozen
+        in_this_process(job), evaluation, labels, result.description, result.model, build=track and not frozen
     )()
     if frozen is not None:
         evaluation.segments = with_exact_rules(evaluation.segments, frozen.leaf_rules())

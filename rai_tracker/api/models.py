@@ -59,6 +59,7 @@ def as_it_ran(request: Request, run: Run, sections: Iterable[str]) -> Request:
 
 
 def _refitted(request: Request, run: Run) -> Model:
+    from rai_tracker.algorithms.clustering import numbered_by_size
     from rai_tracker.algorithms.fit import Candidate
     from rai_tracker.api.table import open_table
     from rai_tracker.config.build import build_algorithm, importable
@@ -81,8 +82,9 @@ def _refitted(request: Request, run: Run) -> Model:
         algorithm = build_algorithm(evaluation.algorithm, settings.algorithm[evaluation.algorithm])
         if algorithm.is_natural:
             dataset, [algorithm] = with_natural_segments(dataset, [algorithm], settings.limits, settings.seed)
-        candidate = Candidate(algorithm, evaluation.params, settings.seed)
-        labels = candidate.fit(dataset).labels
+        fit = Candidate(algorithm, evaluation.params, settings.seed).fit(dataset)
+        # Releases 1 and 2 scored the estimator's labels, and not those of the stored rule.
+        labels = numbered_by_size(fit.raw_labels) if evaluation.exact_rule is None else fit.labels
         sizes = np.bincount(labels[labels >= 0]).tolist()
         if sizes != sorted(evaluation.sizes.values(), reverse=True):
             raise RunError(
@@ -90,7 +92,7 @@ def _refitted(request: Request, run: Run) -> Model:
                 "Its estimator, a library or the kind of processor has changed since; "
                 "`evaluate --preset` its config.yaml for a new run."
             )
-        return build_model(dataset, renumbered(labels, evaluation.like), candidate=candidate, seed=settings.seed)
+        return build_model(dataset, renumbered(labels, evaluation.like), algorithm, fit, seed=settings.seed)
 
 
 def _training_file(request: Request, run: Run) -> Path | None:

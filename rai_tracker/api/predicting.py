@@ -13,10 +13,10 @@ from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.files.sources import is_file
 from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.sql.dialects import find_dialect
 from rai_tracker.errors import ConfigError
 from rai_tracker.prediction.assign import PredictionSummary, predict_file
 from rai_tracker.prediction.model import Model
-from rai_tracker.prediction.sql.dialects import find_dialect
 from rai_tracker.reporting.frames import segments_frame
 from rai_tracker.store.runs import Run
 

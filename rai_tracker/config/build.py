@@ -13,12 +13,11 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from omegaconf.errors import OmegaConfBaseException
 
-from rai_tracker.algorithms.algorithm import Algorithm, Dimension
+from rai_tracker.algorithms.algorithm import Algorithm, Dimension, rule_names
 from rai_tracker.config.logged import PLACEHOLDER, is_loggable
 from rai_tracker.config.schema import AlgorithmSpec, Settings
 from rai_tracker.errors import ConfigError, cause_of, suggestion
 from rai_tracker.metrics.contract import Metric
-from rai_tracker.prediction.rules.kinds import RULES
 
 
 @contextmanager
@@ -44,8 +43,8 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
             "Derive it from sklearn.base.BaseEstimator."
         )
     _check_clones(f"{key}.estimator", estimator)
-    if spec.rule not in RULES:
-        raise ConfigError(f"{key}.rule is {spec.rule!r}, which is no kind of rule. {suggestion(spec.rule, RULES)}")
+    if spec.rule not in (rules := rule_names()):
+        raise ConfigError(f"{key}.rule is {spec.rule!r}, which is no kind of rule. {suggestion(spec.rule, rules)}")
     estimator = copy.deepcopy(estimator)
     known = estimator.get_params()
     count = spec.count or ("n_clusters" if "n_clusters" in known else None)

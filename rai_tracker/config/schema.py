@@ -57,7 +57,7 @@ class AlgorithmSpec(Section):
     count: str | None = None
     space: dict[str, Dimension] = {}
     groups: Literal["none", "two", "any"] = "none"
-    input: Literal["points", "table"] = "points"
+    input: Literal["points", "typed", "table"] = "points"
     columns: Columns = "ruler"
     max_rows: Annotated[int, Field(ge=10)] | None = None
     pair_bytes: NonNegativeInt = 0

@@ -12,8 +12,10 @@ import pandas as pd
 
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.columns.dates import as_numbers
-from rai_tracker.data.encoding.axis import Axis
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.encoding.features import Axis
+from rai_tracker.data.encoding.typed import TypedTable
 from rai_tracker.data.settings import Space
 
 T = TypeVar("T")
@@ -44,7 +46,7 @@ class Grouping:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Dataset:
     points: np.ndarray
-    """Rows by axes, float64 and C-ordered: the space that models are fitted and scored in."""
+    """Rows by axes, float64 and C-ordered: `typed.points`, the space that clusters are scored in."""
     axes: tuple[Axis, ...]
     table: pd.DataFrame
     """The feature, sensitive and outcome columns: float64 with NaN, datetime64, or categorical text with NaN."""
@@ -67,6 +69,39 @@ class Dataset:
     def audited(self) -> tuple[Grouping, ...]:
         """The groupings that have two or more groups large enough to compare."""
         return tuple(grouping for grouping in self.groupings if grouping.applies)
+
+    @property
+    def counted_groups(self) -> dict[str, list[int]]:
+        """Per audited grouping, the codes of the groups that count."""
+        return {grouping.name: np.flatnonzero(grouping.counted).tolist() for grouping in self.audited}
+
+    @cached_property
+    def typed(self) -> TypedTable:
+        """The features, with their kinds and their missing cells."""
+        return self.typed_by(self.encoder)
+
+    def typed_by(self, encoder: Encoder) -> TypedTable:
+        return encoder.encode(encoder.read_again(self.table))
+
+    def with_groups(self, table: TypedTable) -> TypedTable:
+        """`table` holds these rows."""
+        return table.with_groups({grouping.name: grouping.codes for grouping in self.audited}, self.counted_groups)
+
+    @cached_property
+    def published_encoder(self) -> Encoder:
+        """The encoder as a stored model may hold it: with no rare value, and with coarse means and spreads."""
+        read = self.encoder.read_again(self.table)
+        common = {g.name: np.flatnonzero(np.bincount(g.codes) >= FEWEST_ROWS).tolist() for g in self.groupings}
+        return replace(
+            self.encoder,
+            encodings=tuple(feature.published(read[feature.column]) for feature in self.encoder.encodings),
+            rules=tuple(rule.keeping(common.get(rule.name, ())) for rule in self.encoder.rules),
+        )
+
+    @cached_property
+    def published(self) -> TypedTable:
+        """The features as a stored model reads them."""
+        return self.typed_by(self.published_encoder)
 
     def numbers(self, column: str) -> np.ndarray:
         """A number column, or a date column as days since 1970; NaN where missing."""

@@ -1,4 +1,4 @@
-"""What an algorithm makes of the columns for itself, apart from the ruler that its clusters are scored with."""
+"""What an algorithm makes of the columns for itself, apart from the space that its clusters are scored in."""
 
 from dataclasses import replace
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.encoding.features import Feature, Number
 from rai_tracker.data.encoding.fitting import fit_features
 from rai_tracker.data.settings import Columns
 
@@ -17,25 +17,19 @@ def seen_as(dataset: Dataset, columns: Columns) -> Dataset:
 
 def measured_columns(dataset: Dataset) -> list[str]:
     """The number and date features that are more than flags. A sensitive one is never among them."""
-    numbers = [f.column for f in dataset.encoder.encodings if f.axes[0].kind in ("number", "date")]
+    numbers = [f.column for f in dataset.encoder.encodings if isinstance(f, Number)]
     sensitive = dataset.encoder.sensitive_columns
     return [name for name in numbers if name not in sensitive and _has_three_values(dataset.numbers(name))]
 
 
 def encoded_as(dataset: Dataset, features: tuple[Feature, ...]) -> Dataset:
-    """The same rows under other features, which treat categories as the dataset's own do."""
+    """The same rows under other features."""
     if features == dataset.encoder.encodings:
         return dataset
     read = {*(feature.column for feature in features), *dataset.encoder.sensitive_columns}
     readings = {name: reading for name, reading in dataset.encoder.readings.items() if name in read}
     encoder = replace(dataset.encoder, encodings=features, readings=readings)
-    points, filled = np.empty((len(dataset), len(encoder.axes))), 0  # Filled in turn, so that it is held only once.
-    for feature in features:
-        if feature.axes[0].kind in ("number", "date"):
-            block = feature.coordinates(dataset.numbers(feature.column)).reshape(len(dataset), -1)
-        else:
-            block = dataset.points[:, [at for at, axis in enumerate(dataset.axes) if axis.column == feature.column]]
-        points[:, filled : (filled := filled + block.shape[1])] = block
+    points = dataset.typed_by(encoder).points
     return replace(
         dataset, points=points, axes=encoder.axes, features=encoder.features, encoder=encoder, cache=DerivedCache()
     )
@@ -52,7 +46,7 @@ def prepared_features(dataset: Dataset, columns: Columns) -> tuple[Feature, ...]
         raise ValueError("no feature is a number with three or more values")
     values = {name: dataset.table[name].to_numpy() for name in names}
     space = replace(dataset.space, encoding="robust")
-    mended = {f.column: f for f in fit_features(values, space, encoder.transforms, encoder.weights)}
+    mended = {f.column: f for f in fit_features(values, encoder.readings, space, encoder.transforms, encoder.weights)}
     kept = [feature for feature in encoder.encodings if columns == "prepared" or feature.column in mended]
     return tuple(mended.get(feature.column, feature) for feature in kept)
 

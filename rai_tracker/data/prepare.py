@@ -18,6 +18,7 @@ from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
 from rai_tracker.data.columns.values import Levels, Values, is_missing, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.fitting import fit_features
 from rai_tracker.data.encoding.frozen import frozen_columns
 from rai_tracker.data.encoding.groups import GroupRule, fit_cut
@@ -184,7 +185,7 @@ def _of_rows(column: Column, rows: np.ndarray) -> Column:
 def _mended(encoder: Encoder) -> Iterator[Choice]:
     """What `scoring=robust` made of the numbers."""
     for feature in encoder.encodings:
-        name, transform = feature.column, feature.transform
+        name, transform = feature.column, feature.transform if isinstance(feature, Number) else None
         if transform is not None and name not in encoder.transforms:
             undo = f"--transform {shlex.quote(f'{name}=none')}"
             yield (
@@ -224,7 +225,9 @@ def _fit_encoder(
     features = {column.name: values[column.name] for column in columns if column.clustered}
     return Encoder(
         readings={column.name: column.reading for column in columns if column.role in ("feature", "sensitive")},
-        encodings=fit_features(features, space, named.transforms, named.weights),
+        encodings=fit_features(
+            features, {column.name: column.reading for column in columns}, space, named.transforms, named.weights
+        ),
         rules=rules,
         ids=_in_role(columns, "id"),
         outcomes=_in_role(columns, "outcome"),

@@ -10,6 +10,7 @@ from rai_tracker.data.columns.choosing import Column
 from rai_tracker.data.columns.names import names_a_code
 from rai_tracker.data.columns.values import Levels
 from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.encoding.features import Category
 
 _SMALLEST_NAMED = 5
 
@@ -30,7 +31,7 @@ def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
     for name in dict.fromkeys(cut.column for rule in encoder.rules for cut in rule.cuts if not cut.edge_goes_up):
         yield f"The groups of {name!r} are its quartiles. --bands sets other edges; --categorical keeps each value."
     for feature in encoder.encodings:
-        if feature.pool >= 0:
+        if isinstance(feature, Category) and feature.pool >= 0:
             yield f"In {feature.column!r}, all but the {feature.pool} commonest categories are pooled."
 
 

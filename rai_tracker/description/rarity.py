@@ -7,20 +7,16 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.disclosure import RARE_VALUE
 from rai_tracker.data.files.cells import fold
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small
 
-RARE_VALUE = "(rare value)"
 SWAYING_SHARE = 0.99
 """Of a column's variance. With it, the spread gives the farthest value to half a percent."""
 RAISED = re.compile(r"\b([A-Z]\w*): .+", re.DOTALL)
 """The part of a failure's message that is another program's exception, as `cause_of` writes it."""
 _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?", re.IGNORECASE)
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
-
-
-def rare_group(code: int) -> str:
-    return f"(rare group {code + 1})"
 
 
 def is_swayed(numbers: np.ndarray) -> bool:

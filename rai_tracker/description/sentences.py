@@ -8,7 +8,7 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.encoding.axis import MISSING
+from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.description.records import Description, Profile
 from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.description.tallies import OTHER_VALUES, Coded, column_values, cross_counts, shown_clusters, tally

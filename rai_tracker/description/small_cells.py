@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.description.records import Count, CountTable, Description
 from rai_tracker.wording import percent
 
-SMALLEST_SHOWN = 5
+SMALLEST_SHOWN = FEWEST_ROWS
 
 
 def is_small(counts: np.ndarray) -> np.ndarray:

@@ -7,14 +7,13 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.encoding.axis import MISSING
-from rai_tracker.description.rarity import rare_group
+from rai_tracker.data.disclosure import OTHER_VALUES, rare_group
+from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.description.records import NOISE_NAME, POOLED_NAME, CountTable
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, hidden_in_table, published
 
 MOST_CLUSTERS = 50
 MOST_GROUPS = 50
-OTHER_VALUES = "(other values)"
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,44 +5,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.encoding.axis import MISSING, Axis
-from rai_tracker.data.files.cells import cell_text
+from rai_tracker.data.disclosure import shortest_between
+from rai_tracker.data.encoding.features import MISSING, Axis
 from rai_tracker.description.records import LeafRule, Node
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, published
 from rai_tracker.description.tallies import Coded, column_values
 from rai_tracker.metrics.contract import Tree
+from rai_tracker.rules.tree import Range
 
 MOST_NAMED_VALUES = 30
-
-
-@dataclass(frozen=True, kw_only=True)
-class Range:
-    """`above < value <= at_most`, and the rows without a value if `missing`."""
-
-    column: str
-    is_date: bool
-    above: float = -math.inf
-    at_most: float = math.inf
-    missing: bool = False
-
-    def within(self, wider: "Range") -> "Range":
-        return replace(self, above=max(self.above, wider.above), at_most=min(self.at_most, wider.at_most))
-
-    def __str__(self) -> str:
-        if self.above >= self.at_most:
-            return f"{self.column} is missing"
-        written = day_text if self.is_date else cell_text
-        if self.above == -math.inf and self.at_most == math.inf:
-            return f"{self.column} is not missing"
-        if self.above == -math.inf:
-            text = f"{self.column} <= {written(self.at_most)}"
-        elif self.at_most == math.inf:
-            text = f"{self.column} > {written(self.above)}"
-        else:
-            text = f"{written(self.above)} < {self.column} <= {written(self.at_most)}"
-        return f"{text} (or missing)" if self.missing else text
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -68,17 +40,6 @@ class Choice:
         if rarer := len(listed) - len(named):
             names.append(f"{rarer} rarer value{'s' * (rarer > 1)}")
         return f"{self.column} {'not ' * bool(negated)}in {{{', '.join(names)}}}"
-
-
-def shortest_between(low: float, high: float, *, may_be_low: bool) -> float:
-    """The number with the fewest digits that is above `low` (or, if allowed, equal to it) and below `high`."""
-    middle = low / 2 + high / 2
-    coarsest = -math.floor(math.log10(max(abs(low), abs(high)))) - 2
-    for decimals in range(coarsest, coarsest + 19):
-        for number in (round(middle, decimals), round(low, decimals)):
-            if low < number < high or (may_be_low and number == low):
-                return number + 0.0
-    return low
 
 
 def tree_in_words(dataset: Dataset, tree: Tree, labels: np.ndarray) -> tuple[list[Node], list[LeafRule]]:

@@ -144,6 +144,8 @@ class Evaluation(Record):
     """The scores that depend on the metric seed, under each fresh seed."""
     structure: float | None = None
     """Its separation over that in shuffled copies of the table. None where that was not tested."""
+    exact_rule: bool | None = None
+    """Whether the model is the fit's own rule, and the labels what it gives. Releases 1 and 2 did not say."""
     agreement: float | None = None
     """How well the stored model reproduces the labels (adjusted Rand index; held out, where its rule is learned)."""
     drift: dict[str, Any] | None = None

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numba import njit
 
-from rai_tracker.kernels.vector_steps import LANES, WIDE, multiply, multiply_squares, multiply_wide, two_least
+from rai_tracker.kernels.vector_steps import LANES, WIDE, multiply, multiply_wide, two_least
 
 FAR = np.finfo(float).max / 4
 """The constant of a padding column that must never be the least."""
@@ -98,14 +98,11 @@ def table_of(weights: np.ndarray, constants: np.ndarray | float) -> np.ndarray:
 
 
 @njit(cache=True, nogil=True)
-def fill_products(rows: SparseRows, table: np.ndarray, out: np.ndarray, squared: bool) -> None:
-    """`rows @ table`, or that of their squares."""
+def fill_products(rows: SparseRows, table: np.ndarray, out: np.ndarray) -> None:
+    """`rows @ table`."""
     starts, stops, axes, values, _ = rows
     for row in range(len(starts)):
-        if squared:
-            multiply_squares(axes, values, starts[row], stops[row], table, out, row * out.shape[1])
-        else:
-            multiply(axes, values, starts[row], stops[row], table, out, row * out.shape[1])
+        multiply(axes, values, starts[row], stops[row], table, out, row * out.shape[1])
 
 
 @njit(cache=True, nogil=True)

@@ -76,7 +76,7 @@ def _lower(builder: Any, first: Any, second: Any) -> Any:
     return builder.select(builder.fcmp_ordered("<", first, second), first, second)
 
 
-def _sums_of_products(builder: Any, columns: int, column: Any, squared: bool, *arguments: Any) -> list[Any]:
+def _sums_of_products(builder: Any, columns: int, column: Any, *arguments: Any) -> list[Any]:
     axes, values, start, stop, table = arguments
     width, fused, least = builder.extract_value(table.shape, 1), ("contract",), _least_lanes(table)
     lanes = least if columns % (2 * least) else 2 * least  # Or they would straddle cache lines.
@@ -91,7 +91,7 @@ def _sums_of_products(builder: Any, columns: int, column: Any, squared: bool, *a
             entry = builder.add(first, _INDEX(step))
             axis = builder.zext(builder.load(builder.gep(axes.data, [entry])), _INDEX)
             value = builder.load(builder.gep(values.data, [entry]))
-            spread = _spread(builder, builder.fmul(value, value) if squared else value, lanes)
+            spread = _spread(builder, value, lanes)
             line = builder.add(builder.mul(axis, width), column)
             for skipped, parts in zip(vectors, totals, strict=True):
                 weights, total = _load(builder, table, line, skipped, lanes), parts[step % copies]
@@ -105,7 +105,7 @@ def _store(builder: Any, vectors: list[Any], out: Any, offset: Any) -> None:
         builder.store(vector, _lanes_at(builder, out, offset, index * vector.type.count, vector.type.count), align=4)
 
 
-def _multiply(builder: Any, squared: bool, *arguments: Any) -> None:
+def _multiply(builder: Any, *arguments: Any) -> None:
     *factors, out, offset = arguments
     width, least = builder.extract_value(factors[-1].shape, 1), _least_lanes(factors[-1])
     counts = range(least, MOST_COLUMNS // LANES * least + 1, least)
@@ -115,7 +115,7 @@ def _multiply(builder: Any, squared: bool, *arguments: Any) -> None:
         for columns, block in zip(counts, blocks, strict=True):
             switch.add_case(_INDEX(columns), block)
             builder.position_at_end(block)
-            sums = _sums_of_products(builder, columns, column, squared, *factors)
+            sums = _sums_of_products(builder, columns, column, *factors)
             _store(builder, sums, out, builder.add(offset, column))
             builder.branch(done)
         builder.position_at_end(done)
@@ -123,13 +123,13 @@ def _multiply(builder: Any, squared: bool, *arguments: Any) -> None:
 
 def _multiply_wide(builder: Any, *arguments: Any) -> None:
     *factors, out, offset = arguments
-    _store(builder, _sums_of_products(builder, WIDE, _INDEX(0), False, *factors), out, offset)
+    _store(builder, _sums_of_products(builder, WIDE, _INDEX(0), *factors), out, offset)
 
 
 def _wide_roots(builder: Any, *arguments: Any) -> Any:
     *factors, norms, row, out, offset = arguments
     norm = _spread(builder, builder.load(builder.gep(norms.data, [row])), 2 * LANES)
-    squares = [builder.fadd(sums, norm) for sums in _sums_of_products(builder, WIDE, _INDEX(0), False, *factors)]
+    squares = [builder.fadd(sums, norm) for sums in _sums_of_products(builder, WIDE, _INDEX(0), *factors)]
     kind = norm.type
     root = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), f"llvm.sqrt.v{kind.count}f64")
     _store(builder, [builder.call(root, [square]) for square in squares], out, offset)
@@ -190,9 +190,8 @@ def _add_line(builder: Any, target: Any, target_row: Any, source: Any, source_ro
         _store(builder, [builder.fadd(*parts)], target, builder.add(there, at))
 
 
-multiply = _step(lambda builder, *arguments: _multiply(builder, False, *arguments))
+multiply = _step(_multiply)
 """(axes, values, start, stop, table, out, offset): `values @ table[axes]` of those entries, to `out.flat[offset:]`."""
-multiply_squares = _step(lambda builder, *arguments: _multiply(builder, True, *arguments))
 multiply_wide = _step(_multiply_wide)
 """The same, for a table of `WIDE` columns."""
 wide_roots = _step(_wide_roots, types.float64)

@@ -1,6 +1,6 @@
 """From a scored clustering to an examined one with its stored model."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -25,15 +25,24 @@ def in_this_process(job: Job) -> Start:
 
 
 def finishing(
-    start: Start, evaluation: Evaluation, labels: np.ndarray, description: Description, *, build: bool
+    start: Start,
+    evaluation: Evaluation,
+    labels: np.ndarray,
+    description: Description,
+    files: Mapping[str, bytes] | None,
+    *,
+    build: bool,
 ) -> Callable[[], Finished]:
-    """Starts every step, so that workers can share them, and gives the wait for the result."""
-    subject = evaluation.algorithm, evaluation.params, labels
-    building = start(f"Building the model of {evaluation.title}", _model, *subject) if build else lambda: None
+    """Starts every step, so that workers can share them, and gives the wait for the result.
+
+    `files` are those of the model that the fit gave, if any. Without them, `build` asks for one that imitates it.
+    """
+    what = f"Building the model of {evaluation.title}"
+    building = start(what, _model, evaluation, labels) if build and not files else lambda: None
     examining = {what: start(what, task, evaluation, labels, description) for what, task in OF_A_MODEL.items()}
 
     def finished() -> Finished:
-        result, model = evaluation, building()
+        result, model = evaluation, Model.from_files(files) if files else building()
         for what, wait in examining.items():
             result = result.model_copy(update=fields) if (fields := wait()) else result.with_checks(failed(what))
         checked = start(what := f"Checking {evaluation.title}", check_chosen, result, labels, description)()
@@ -46,5 +55,8 @@ def finishing(
     return finished
 
 
-def _model(job: Job, name: str, params: dict[str, Any], labels: np.ndarray) -> Model:
-    return build_model(job.dataset, labels, candidate=job.candidate(name, params), seed=job.seed)
+def _model(job: Job, evaluation: Evaluation, labels: np.ndarray) -> Model:
+    candidate, fit = job.candidate(evaluation.algorithm, evaluation.params), None
+    if candidate and candidate.algorithm.own_rule and evaluation.exact_rule is None:  # Earlier releases kept no rule.
+        fit = candidate.fit(job.dataset)
+    return build_model(job.dataset, labels, candidate.algorithm if candidate else None, fit, seed=job.seed)

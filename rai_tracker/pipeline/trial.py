@@ -13,6 +13,7 @@ from rai_tracker.evaluation.repeats import fresh_seeds
 from rai_tracker.evaluation.scorer import Stopwatch
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.numbering import renumbered
+from rai_tracker.prediction.build import build_model
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -21,11 +22,13 @@ class Scored:
     description: Description | None = None
     labels: np.ndarray | None = None
     seconds: dict[str, float] | None = None
+    model: dict[str, bytes] | None = None
+    """The files of the model that gives `labels`, where the fit has an exact rule."""
 
 
 def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | None = None, **known: Any) -> Scored:
     """Given `labels`, nothing is fitted, and `known` are fields of the evaluation that the job cannot tell."""
-    watch, fitted_rows = Stopwatch(), len(job.dataset)
+    watch, fitted_rows, fit, model = Stopwatch(), len(job.dataset), None, None
     if candidate := job.candidate(name, params):
         with watch.timing("fit"):
             fit = candidate.fit(job.dataset)
@@ -33,12 +36,15 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
     assert labels is not None
     carried = job.like.carried_to(labels) if job.like else None
     labels = renumbered(labels, carried)
+    if fit and fit.rule:
+        with watch.timing("model"):
+            model = build_model(job.dataset, labels, job.algorithms[name], fit).to_files()
     fields = {"uses_sensitive": job.uses_sensitive(name), "fitted_with_sensitive": job.fitted_with_sensitive(name)}
-    fields |= known | (job.like.fields(carried) if job.like and carried else {})
+    fields |= {"exact_rule": model is not None} | known | (job.like.fields(carried) if job.like and carried else {})
     evaluation, description = job.scorer.score(
         job.clustering(name, params, labels), watch, algorithm=name, params=params, fitted_rows=fitted_rows, **fields
     )
-    return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds)
+    return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds, model=model)
 
 
 def failed_trial(job: Job, name: str, params: dict[str, Any], error: str) -> Scored:

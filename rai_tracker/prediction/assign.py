@@ -18,10 +18,8 @@ from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.prediction.explaining import explanations
-from rai_tracker.prediction.model import Model, group_indicators
+from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.output import table_writer
-from rai_tracker.prediction.placing import placed
 from rai_tracker.prediction.ranges import RangeCheck
 
 CLUSTER = "cluster"
@@ -59,7 +57,7 @@ def predict_file(
     notes: list[str] = []
     parsed = {
         CLUSTER,
-        *["runner_up"] * explain,
+        *["runner_up", "probability"] * explain,
         *(column for column, reading in model.encoder.readings.items() if reading.holds_no_words),
     }
     chunk_rows = max(
@@ -68,16 +66,16 @@ def predict_file(
     with table_writer(Path(output), parsed=parsed) as write:
         for chunk in read_chunks(source, options, model.encoder, chunk_rows):
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
-            slotted, codes = model.encoder.slotted(chunk.values), model.group_codes(chunk.values)
-            labels = placed(model, slotted, None if ignore_groups else codes)
             notes += [note for note in chunk.notes if note not in notes]
-            added = {CLUSTER: labels, **model.segment_column(labels)}
             if explain:
-                added |= explanations(model, chunk.values, ignore_groups=ignore_groups).items()
+                added = dict(model.explain_values(chunk.values, ignore_groups=ignore_groups).items())
+            else:
+                labels = model.predict_values(chunk.values, ignore_groups=ignore_groups)
+                added = {CLUSTER: labels, **model.segment_column(labels)}
             names = chunk.original.column_names
             kept_names = _clear_of(added, names)
             write(pa.table([*chunk.original.columns, *map(pa.array, added.values())], names=[*kept_names, *added]))
-            tally.add(chunk.values, labels, codes, slotted.adjustments)
+            tally.add(chunk.values, np.asarray(added[CLUSTER]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
 
@@ -103,20 +101,15 @@ class _Tally:
         self.unsteered = 0
         self.ranges = RangeCheck(model)
 
-    def add(
-        self,
-        values: dict[str, Values],
-        labels: np.ndarray,
-        codes: dict[str, np.ndarray],
-        made_up: dict[str, dict[str, int]],
-    ) -> None:
+    def add(self, values: dict[str, Values], labels: np.ndarray) -> None:
+        made_up = self.model.encoder.adjustments(values)
         np.add.at(self.sizes, labels, 1)
         self.ranges.add(values)
         self.missing.update(made_up["missing"])
         self.unseen.update(made_up["unseen"])
         unsteered = np.zeros(len(labels), dtype=bool)
-        for name, column in codes.items():
-            members = group_indicators({name: self.model.audited[name]}, codes)
+        for name, column in self.model.group_codes(values).items():
+            members = column[:, None] == np.array(self.model.audited[name])
             rows, groups = np.nonzero(members)
             table = self.group_sizes.setdefault(name, np.zeros((len(self.sizes), members.shape[1])))
             np.add.at(table, (labels[rows], groups), 1)

@@ -6,12 +6,9 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.data.columns.dates import as_numbers
+from rai_tracker.data.disclosure import FEWEST_ROWS, shortest_between
 from rai_tracker.data.files.cells import fold
-from rai_tracker.description.small_cells import SMALLEST_SHOWN
-from rai_tracker.description.tree_words import shortest_between
 
-FEWEST_ROWS = SMALLEST_SHOWN
-"""A stored model describes no set of rows smaller than this."""
 BINS = 10
 
 

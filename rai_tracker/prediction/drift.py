@@ -3,12 +3,11 @@
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from scipy.stats import chi2_contingency
 
-from rai_tracker.data.columns.values import Levels
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.prediction.baseline import FEWEST_ROWS, counts_now
+from rai_tracker.data.disclosure import FEWEST_ROWS
+from rai_tracker.prediction.baseline import counts_now
 from rai_tracker.prediction.model import Model
 
 
@@ -37,9 +36,7 @@ def drift(model: Model, dataset: Dataset, labels: np.ndarray) -> dict[str, Any]:
 
 def _unseen_shares(model: Model, dataset: Dataset) -> dict[str, float]:
     """By column, the share of rows in a category that the model has no place for, unless it is a few people's."""
-    features = [f for f in model.encoder.encodings if isinstance(dataset.table[f.column].dtype, pd.CategoricalDtype)]
-    values = model.encoder.read(dataset.table, [feature.column for feature in features])
-    rows = {f.column: f.place(levels)[1] for f in features if isinstance(levels := values[f.column], Levels)}
+    rows = model.encoder.adjustments(model.encoder.read_again(dataset.table))["unseen"]
     return {column: count / len(dataset) for column, count in rows.items() if count >= FEWEST_ROWS}
 
 

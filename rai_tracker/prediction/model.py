@@ -1,11 +1,11 @@
 """A fitted clustering that can place new rows: JSON and plain arrays, holding none of the rows it was fitted on."""
 
-import io
-import json
+from __future__ import annotations
+
 import zipfile
 from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -13,33 +13,37 @@ import pandas as pd
 from rai_tracker.data.columns.values import Values
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.groups import GroupRule
+from rai_tracker.data.encoding.typed import SqlRow, TypedTable
 from rai_tracker.data.files.cells import find_name
 from rai_tracker.data.files.frames import as_frame, frame_columns, numbered_repeats
 from rai_tracker.errors import ConfigError, DataError, RunError
-from rai_tracker.prediction.rules.kinds import RULES
-from rai_tracker.prediction.rules.network import Network
-from rai_tracker.prediction.rules.rule import Rule
-from rai_tracker.prediction.rules.tree import Tree
+from rai_tracker.prediction.formats import DESCRIPTION as DESCRIPTION
+from rai_tracker.prediction.formats import packed, unpacked
+from rai_tracker.rules.rule import Rule, rule_kinds
 
-FORMAT = 2
-"""2 may hold transforms, names and further kinds of rule, which a reader of 1 must refuse and not ignore."""
-DESCRIPTION, ARRAYS = FILE_NAMES = ("model.json", "arrays.npz")
-_WHOLE_RULER = "whole_ruler.json"
-"""Not among `FILE_NAMES`, which are all that is published."""
+if TYPE_CHECKING:
+    from rai_tracker.data.dataset import Dataset
+
+
+class Scoring(NamedTuple):
+    """The encoder that a model's run was scored with, as JSON. Placing a row never reads it."""
+
+    published: dict[str, Any] | None = None
+    """None where that is the model's own."""
+    local: dict[str, Any] | None = None
+    """With its rare values and exact figures. Only the local store has it."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Model:
     algorithm: str
     encoder: Encoder
-    """From raw rows to the points that the rule reads."""
-    ruler: Encoder | None = None
-    """The one that its run was scored with, where the model treats the columns in a way of its own."""
-    whole_ruler: Encoder | None = None
-    """The same with the values that few rows hold, where there are any. Only the local store has it."""
+    """From raw rows to the columns that the rule reads."""
     rule: Rule
     blind_rule: Rule | None
-    """Where `rule` uses the groups, the one that does without."""
+    """Where `rule` reads the groups, the one that does without."""
+    learned: bool
+    """Whether the rule only imitates the labels."""
     agreement: float
     """The adjusted Rand index between the rule and the labels: on held-out rows, where the rule is learned."""
     audited: dict[str, list[int]]
@@ -48,23 +52,22 @@ class Model:
     """At the fit, noise included."""
     baselines: dict[str, dict[str, Any]]
     """How each feature was spread at the fit."""
+    scoring: Scoring = field(default_factory=Scoring)
     names: dict[int, str] = field(default_factory=dict)
     """Of the clusters that the user has named. Numbers are those of `rule.clusters`, and may have holes."""
-    screened: bool = False
+    screened: bool = True
     """It holds no value that few rows hold, which release 1.0 did not ensure."""
 
     @property
     def scoring_encoder(self) -> Encoder:
-        return self.whole_ruler or self.ruler or self.encoder
-
-    @property
-    def learned(self) -> bool:
-        return isinstance(self.rule, Network)
+        """For scoring other rows as the model's run was scored."""
+        stored = self.scoring.local or self.scoring.published
+        return Encoder.from_dict(stored) if stored else self.encoder
 
     @property
     def needs_sensitive(self) -> tuple[str, ...]:
         """The columns whose groups steer the rule."""
-        return () if self.blind_rule is None else replace(self.encoder, rules=self._audited_rules).sensitive_columns
+        return replace(self.encoder, rules=self._audited_rules).sensitive_columns if self.rule.reads_groups else ()
 
     @property
     def _audited_rules(self) -> tuple[GroupRule, ...]:
@@ -74,33 +77,73 @@ class Model:
         """Each row's cluster; noise is -1."""
         return self.predict_values(self._read(raw_frame, ignore_groups), ignore_groups=ignore_groups)
 
+    def predict_values(self, values: Mapping[str, Values], *, ignore_groups: bool) -> np.ndarray:
+        """`predict` for columns that are already read and checked."""
+        rule, table = self._rule_and_table(values, ignore_groups)
+        return rule.place(table)
+
+    def place(self, dataset: Dataset, *, ignore_groups: bool = False) -> np.ndarray:
+        """`predict` for the rows that it was fitted on, or for others that were prepared with one of its encoders."""
+        rule, table = self._rule(ignore_groups), dataset.typed_by(self.encoder)
+        codes = {grouping.name: grouping.codes for grouping in dataset.groupings}
+        return rule.place(table.with_groups(codes, self.audited) if rule.reads_groups else table)
+
+    def explain(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> pd.DataFrame:
+        """Each row's `cluster`, `why` it is there, the `runner_up` and any `probability`, under the frame's index."""
+        table = self.explain_values(self._read(raw_frame, ignore_groups), ignore_groups=ignore_groups)
+        return table.set_axis(raw_frame.index) if isinstance(raw_frame, pd.DataFrame) else table
+
+    def explain_values(self, values: Mapping[str, Values], *, ignore_groups: bool) -> pd.DataFrame:
+        """From the same arithmetic that places the rows. A model of one cluster has no runner-up."""
+        rule, table = self._rule_and_table(values, ignore_groups)
+        affinities = rule.affinities(table)
+        best = rule.best(affinities)
+        labels, is_rival = rule.clusters[best].astype(np.int32), rule.clusters != rule.clusters[best, None]
+        second = np.where(is_rival, affinities, -np.inf).argmax(axis=1)
+        why = rule.why(table, values, best, second) if is_rival.any() else ["the only cluster"] * len(table)
+        runner_up = pd.arrays.IntegerArray(rule.clusters[second].astype(np.int32), ~is_rival.any(axis=1))
+        columns = {
+            "cluster": labels,
+            **self.segment_column(labels),
+            "why": pd.array(why, "str"),
+            "runner_up": runner_up,
+        }
+        if rule.has_probability:
+            odds = np.exp(affinities - affinities.max(axis=1, keepdims=True))
+            columns["probability"] = np.round(odds.sum(axis=1, where=~is_rival) / odds.sum(axis=1), 4)
+        return pd.DataFrame(columns)
+
     def segment_column(self, labels: np.ndarray) -> dict[str, pd.Series]:
         """`segment`, with each row's name or a gap. A model without names has no such column."""
         return {"segment": pd.Series(labels).map(self.names).astype("string")} if self.names else {}
-
-    def explain(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> pd.DataFrame:
-        """Each row's `cluster`, `why` it is there, and the `runner_up`, under the frame's own index."""
-        from rai_tracker.prediction.explaining import explanations
-
-        values = self._read(raw_frame, ignore_groups)
-        table = explanations(self, values, ignore_groups=ignore_groups)
-        labels = self.predict_values(values, ignore_groups=ignore_groups)
-        table = pd.DataFrame({"cluster": labels, **self.segment_column(labels)}).join(table)
-        return table.set_axis(raw_frame.index) if isinstance(raw_frame, pd.DataFrame) else table
 
     def to_sql(
         self, dialect: str = "duckdb", table: str = "people", *, ignore_groups: bool = False, run: str | None = None
     ) -> str:
         """One SELECT that gives the table's columns and each row's `cluster`. Its header comment names the `run`."""
-        from rai_tracker.prediction.sql.query import model_sql
+        from rai_tracker.data.sql.query import Query, commented  # A served model has no SQLGlot.
 
-        return model_sql(self, dialect, table, ignore_groups=ignore_groups, run=run)
+        encoder, query = self.encoder, Query(dialect, self.encoder.readings)
+        self.check_columns([*encoder.readings], "the table", ignore_groups=ignore_groups)
+        rule, groupings = self._rule(ignore_groups), {rule.name: rule for rule in encoder.rules}
+        counted = self.audited if rule.reads_groups else {}
+        members = [member for name, groups in counted.items() for member in groupings[name].members_sql(query, groups)]
+        origin = f" of the run {commented(run)}" if run else ""
+        return query.placing(
+            table,
+            rule.sql(SqlRow(query, encoder.encodings, members)),
+            self.names,
+            about=f"Places each row as rai-tracker's {commented(self.algorithm)} model{origin} does.",
+            taken=(*encoder.readings, *encoder.ids, *encoder.outcomes),
+        )
 
     def leaf_rules(self) -> dict[int, str]:
         """Each cluster's exact rule in words, where the model is a tree."""
-        from rai_tracker.prediction.leaf_words import cluster_words
+        return self.rule.cluster_words(self.encoder.encodings)
 
-        return cluster_words(self.rule, self.encoder) if isinstance(self.rule, Tree) else {}
+    def group_codes(self, values: Mapping[str, Values]) -> dict[str, np.ndarray]:
+        """Each row's group (-1 for a new one), per audited grouping whose columns are at hand."""
+        return {rule.name: rule.known_codes(values) for rule in self._audited_rules if set(rule.columns) <= set(values)}
 
     def _read(self, raw_frame: pd.DataFrame | np.ndarray, ignore_groups: bool) -> dict[str, Values]:
         raw_frame = as_frame(raw_frame)
@@ -110,25 +153,16 @@ class Model:
         wanted = dict.fromkeys([*self.encoder.features, *(() if ignore_groups else self.needs_sensitive)])
         return self.encoder.read(raw_frame, wanted)
 
-    def predict_values(self, values: Mapping[str, Values], *, ignore_groups: bool) -> np.ndarray:
-        """`predict` for columns that are already read and checked."""
-        codes = None if ignore_groups or not self.needs_sensitive else self.group_codes(values)
-        return self.place(self.encoder.encode(values).points, codes)
+    def _rule(self, ignore_groups: bool) -> Rule:
+        if not (ignore_groups and self.rule.reads_groups):
+            return self.rule
+        if self.blind_rule is None:
+            raise ConfigError(f"This {self.algorithm} model cannot place rows without their groups. Add the column.")
+        return self.blind_rule
 
-    def group_codes(self, values: Mapping[str, Values]) -> dict[str, np.ndarray]:
-        """Each row's group (-1 for a new one), per audited grouping whose columns are at hand."""
-        return {rule.name: rule.known_codes(values) for rule in self._audited_rules if set(rule.columns) <= set(values)}
-
-    def place(self, points: np.ndarray, codes: Mapping[str, np.ndarray] | None = None) -> np.ndarray:
-        """`predict` for encoded rows. `codes` holds each grouping's group codes; without it, groups are ignored."""
-        rule, groups = self.rule_for(len(points), codes)
-        return rule.place(points, groups)
-
-    def rule_for(self, rows: int, codes: Mapping[str, np.ndarray] | None) -> tuple[Rule, np.ndarray]:
-        """The rule that applies, and the groups as it reads them."""
-        if codes is None or self.blind_rule is None:
-            return self.blind_rule or self.rule, np.empty((rows, 0))
-        return self.rule, group_indicators(self.audited, codes)
+    def _rule_and_table(self, values: Mapping[str, Values], ignore_groups: bool) -> tuple[Rule, TypedTable]:
+        rule, table = self._rule(ignore_groups), self.encoder.encode(values)
+        return rule, table.with_groups(self.group_codes(values), self.audited) if rule.reads_groups else table
 
     def check_columns(self, names: list[str], source: str, *, ignore_groups: bool) -> None:
         """Refuses, before any work, a table that lacks a column or a request that the model cannot honour."""
@@ -154,64 +188,45 @@ class Model:
     def to_files(self) -> dict[str, bytes]:
         rules = {name: rule for name, rule in (("rule", self.rule), ("blind_rule", self.blind_rule)) if rule}
         description = {
-            "format": FORMAT,
             "algorithm": self.algorithm,
             "needs_sensitive": self.needs_sensitive,
+            "learned": self.learned,
             "agreement": self.agreement,
             "rules": {name: rule.kind for name, rule in rules.items()},
             "audited": self.audited,
             "cluster_sizes": self.cluster_sizes,
             "baselines": self.baselines,
             "encoder": self.encoder.to_dict(),
-            "ruler": self.ruler and self.ruler.to_dict(),
+            "scoring_encoder": self.scoring.published,
             "names": self.names,
             "screened": self.screened,
         }
         arrays = {
             f"{name}.{part.name}": getattr(rule, part.name) for name, rule in rules.items() for part in fields(rule)
         }
-        packed = io.BytesIO()
-        np.savez(packed, allow_pickle=False, **arrays)
-        files = {DESCRIPTION: json.dumps(description, indent=1, allow_nan=False).encode(), ARRAYS: packed.getvalue()}
-        return files | ({_WHOLE_RULER: json.dumps(self.whole_ruler.to_dict()).encode()} if self.whole_ruler else {})
+        return packed(description, arrays, self.scoring.local)
 
     @classmethod
     def from_files(cls, files: Mapping[str, bytes]) -> Self:
         try:
-            description = json.loads(files[DESCRIPTION])
-            if description["format"] > FORMAT:
-                raise RunError(
-                    f"This model has format {description['format']}, but this version reads formats up to {FORMAT}. "
-                    "Upgrade rai-tracker."
-                )
-            with np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False) as arrays:
-                rules = {
-                    name: RULES[kind](**{part.name: arrays[f"{name}.{part.name}"] for part in fields(RULES[kind])})
-                    for name, kind in description["rules"].items()
-                }
+            description, arrays, local_scoring = unpacked(files)
+            kinds = {name: rule_kinds()[kind] for name, kind in description["rules"].items()}
+            rules = {
+                name: kind(**{part.name: arrays[f"{name}.{part.name}"] for part in fields(kind)})
+                for name, kind in kinds.items()
+            }
             return cls(
-                algorithm=description["algorithm"],
+                **{key: description[key] for key in ("algorithm", "learned", "agreement", "audited", "baselines")},
                 encoder=Encoder.from_dict(description["encoder"]),
-                ruler=Encoder.from_dict(description["ruler"]) if description.get("ruler") else None,
-                whole_ruler=Encoder.from_dict(json.loads(files[_WHOLE_RULER])) if _WHOLE_RULER in files else None,
+                scoring=Scoring(description["scoring_encoder"], local_scoring),
                 rule=rules["rule"],
                 blind_rule=rules.get("blind_rule"),
-                agreement=description["agreement"],
-                audited=description["audited"],
                 cluster_sizes={int(cluster): rows for cluster, rows in description["cluster_sizes"].items()},
-                baselines=description["baselines"],
-                names={int(cluster): name for cluster, name in description.get("names", {}).items()},
-                screened=description.get("screened", False),
+                names={int(cluster): name for cluster, name in description["names"].items()},
+                screened=description["screened"],
             )
-        except DataError:
-            raise
         except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise RunError(
                 f"The model's files are damaged or incomplete ({type(error).__name__}: {error}). "
                 "Restore them from a copy, or fit the model again."
             ) from error
-
-
-def group_indicators(audited: Mapping[str, list[int]], codes: Mapping[str, np.ndarray]) -> np.ndarray:
-    """Rows by counted groups, true for a row's own. A group that is new or was too small sets none."""
-    return np.hstack([codes[name][:, None] == np.array(groups) for name, groups in audited.items()])

@@ -11,8 +11,8 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from rai_tracker.data.columns.values import Values
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.prediction.baseline import FEWEST_ROWS
 from rai_tracker.prediction.model import Model
 
 FALSE_ALARMS = 0.01

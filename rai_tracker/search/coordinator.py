@@ -123,6 +123,6 @@ class Coordinator:
             description=scored.description,
             proposal=proposal.point.values,
         )
-        self.store.save(trial, labels=scored.labels)
+        self.store.save(trial, labels=scored.labels, model=scored.model)
         self.trials[number] = trial.model_copy(update={"description": None})
         self.on_progress(len(self.trials))

@@ -125,8 +125,9 @@ class Finish:
 
     def _finishing(self, trial: Evaluation, *, is_complete: bool) -> Callable[[], Finished]:
         complete = trial if is_complete else self._measuring_again(trial, 0)() or trial
-        description = self.coordinator.store.load(self._run_of(trial).key).description or Description()
-        return finishing(self._start, complete, self._labels(trial), description, build=True)
+        store, key = self.coordinator.store, self._run_of(trial).key
+        description = store.load(key).description or Description()
+        return finishing(self._start, complete, self._labels(trial), description, store.model(key), build=True)
 
     def _measuring_stability(self, trial: Evaluation) -> Callable[[], Any]:
         return self._start(f"The stability of {trial.title}", measure_stability, trial, self._labels(trial))

@@ -8,7 +8,8 @@ import numpy as np
 from pydantic_core import to_json
 
 from rai_tracker import stored_config
-from rai_tracker.description.rarity import RAISED, rare_group
+from rai_tracker.data.disclosure import rare_group
+from rai_tracker.description.rarity import RAISED
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import UNDEFINED

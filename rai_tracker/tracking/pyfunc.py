@@ -22,12 +22,14 @@ from mlflow.types.schema import AnyType, ColSpec, ParamSchema, ParamSpec, Schema
 
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.errors import RunError
-from rai_tracker.prediction.model import FILE_NAMES, Model
+from rai_tracker.prediction.formats import FILE_NAMES
+from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.screening import screened_model
+from rai_tracker.rules.rule import rule_kinds
 
 REQUIREMENTS = ("mlflow", "numpy", "pandas", "pyarrow")
 LOADER = "tracking.serving"
-# An import inside a function serves rai-tracker alone, as for SQL, so its module is left behind.
+# An indented import serves rai-tracker alone, as for SQL or for types, so its module is left behind.
 _OWN_IMPORT = re.compile(r"^(from )rai_tracker\.([\w.]+)(?= import )", re.MULTILINE)
 
 
@@ -143,8 +145,8 @@ def _example(model: Model) -> dict[str, Any]:
 
 @cache
 def _bundled_code() -> tuple[str, dict[str, str]]:
-    """The loader and the modules it imports, as a package named after their text so that it shadows no other."""
-    sources, waiting = {}, [LOADER]
+    """The loader, the rules and what they import, as a package named after their text so that it shadows no other."""
+    sources, waiting = {}, [LOADER, *(kind.__module__.partition(".")[2] for kind in rule_kinds().values())]
     while waiting:
         path = waiting.pop().replace(".", "/") + ".py"
         if path not in sources:

@@ -10,7 +10,8 @@ from mlflow.exceptions import MlflowException
 from mlflow.protos.databricks_pb2 import BAD_REQUEST
 
 from rai_tracker.errors import DataError
-from rai_tracker.prediction.model import FILE_NAMES, Model
+from rai_tracker.prediction.formats import FILE_NAMES
+from rai_tracker.prediction.model import Model
 
 
 class RowsRefused(MlflowException, DataError):

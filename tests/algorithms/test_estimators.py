@@ -13,7 +13,6 @@ from rai_tracker.algorithms.estimators.dbscan import LeanDBSCAN
 from rai_tracker.algorithms.estimators.grid import GridClustering, _touching_groups
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.estimators.kmedoids import KMedoids
-from rai_tracker.algorithms.estimators.mixture import FastGaussianMixture
 
 
 def failed_by_scikit_learn_too(estimator):
@@ -22,7 +21,7 @@ def failed_by_scikit_learn_too(estimator):
 
 
 @parametrize_with_checks(
-    [KMedoids(3), GridClustering(), BoundedKMeans(2), FastAgglomerative(), LeanDBSCAN(), FastGaussianMixture()],
+    [KMedoids(3), GridClustering(), BoundedKMeans(2), FastAgglomerative(), LeanDBSCAN()],
     expected_failed_checks=failed_by_scikit_learn_too,
 )
 def test_scikit_learns_checks(estimator, check):

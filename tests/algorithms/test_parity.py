@@ -9,14 +9,12 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.cluster.hierarchy import linkage as linkage_of
 from scipy.spatial.distance import pdist, squareform
 from sklearn.cluster import DBSCAN, AgglomerativeClustering
-from sklearn.mixture import GaussianMixture
 
 from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.estimators import distances
 from rai_tracker.algorithms.estimators.agglomerative import FastAgglomerative
 from rai_tracker.algorithms.estimators.dbscan import LeanDBSCAN
 from rai_tracker.algorithms.estimators.kmedoids import KMedoids
-from rai_tracker.algorithms.estimators.mixture import FastGaussianMixture
 from rai_tracker.kernels.medoid_swaps import swapped_medoids
 from tests.algorithms.catalogue import mixed_points
 
@@ -76,29 +74,6 @@ def test_dbscan_keeps_no_pairs_when_every_pair_is_close():
     tracemalloc.stop()
     assert set(labels) == {0}
     assert peak < len(points) ** 2 / 8
-
-
-@pytest.mark.parametrize("covariance_type", ["full", "tied", "diag", "spherical"])
-@pytest.mark.parametrize("seed", range(8))
-def test_mixture_takes_scikit_learns_steps(covariance_type, seed):
-    points = mixed_points(np.random.default_rng(seed), 400, categories=seed % 4)
-    if covariance_type == "full" and seed % 3 == 2:
-        points += 1e7  # Too far out for the expanded forms.
-    params = {"covariance_type": covariance_type, "reg_covar": [1e-6, 0.01][seed % 2], "random_state": seed}
-    ours, reference = FastGaussianMixture(2 + seed, **params), GaussianMixture(2 + seed, **params)
-    assert_array_equal(ours.fit_predict(points), reference.fit_predict(points))
-    assert_allclose(ours.lower_bounds_, reference.lower_bounds_, atol=1e-5)
-    assert_allclose(ours.covariances_, reference.covariances_, atol=1e-6)
-    assert_allclose(ours.score_samples(points), reference.score_samples(points), atol=1e-5)
-
-
-@pytest.mark.parametrize("covariance_type", ["tied", "diag"])
-def test_mixture_takes_the_same_steps_on_rows_without_zeros(covariance_type):
-    points = mixed_points(np.random.default_rng(0), 300, numbers=110, categories=0)
-    params = {"covariance_type": covariance_type, "reg_covar": 0.1, "random_state": 0}
-    ours, reference = FastGaussianMixture(6, **params), GaussianMixture(6, **params)
-    assert_array_equal(ours.fit_predict(points), reference.fit_predict(points))
-    assert_allclose(ours.lower_bounds_, reference.lower_bounds_)
 
 
 @pytest.mark.parametrize("seed", range(20))

@@ -99,7 +99,7 @@ def test_a_stored_encoder_reads_new_rows_as_in_training(tmp_path):
     for row in range(20):
         assert_array_equal(encoder.transform(raw[row : row + 1]).points[0], dataset.points[row])
     odd = raw[:2].assign(city="Oslo", share=None, sex=["m", "X"])
-    assert encoder.transform(odd).adjustments == {"missing": {"share": 2}, "unseen": {"city": 2}}
+    assert encoder.adjustments(encoder.read(odd, encoder.features)) == {"missing": {"share": 2}, "unseen": {"city": 2}}
     assert encoder.rules[0].known_codes(encoder.read(odd, ["sex"])).tolist() == [1, -1]
     assert prepare(P, encoder=encoder).dataset.data_id == dataset.data_id
     with pytest.raises(DataError, match="needs the column 'share'"):

@@ -5,9 +5,9 @@ import pandas as pd
 import pytest
 from sklearn.tree import DecisionTreeClassifier
 
+from rai_tracker.data.disclosure import shortest_between
 from rai_tracker.data.settings import Space
 from rai_tracker.description.describe import describe
-from rai_tracker.description.tree_words import shortest_between
 from rai_tracker.metrics.contract import Tree
 from tests.evaluation.partitions import labelled
 

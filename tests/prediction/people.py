@@ -87,7 +87,7 @@ def fitted(algorithm, dataset, **pinned):
     algorithm = load_algorithm(algorithm) if isinstance(algorithm, str) else algorithm
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
     fit = candidate.fit(dataset)
-    return build_model(dataset, fit.labels, candidate=candidate), fit
+    return build_model(dataset, fit.labels, algorithm, fit), fit
 
 
 def load_algorithm(name):

@@ -3,6 +3,7 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from scipy.stats import multivariate_normal, norm
 
 from rai_tracker.data.settings import ReadOptions, Roles, Space
@@ -46,7 +47,7 @@ def test_a_centres_reason_is_the_difference_in_squared_distance(trained, name):
     assert explained.index.equals(new.index) and explained.cluster.tolist() == model.predict(new).tolist()
     for (index, row), point in zip(new.iterrows(), model.encoder.transform(new).points, strict=True):
         squares = (point - rule.centres) ** 2
-        offsets = rule.offsets["FM".index(row.sex)] if name == "fair_kmeans" else np.zeros(len(squares))
+        offsets = rule.offsets[:, "FM".index(row.sex)] if name == "fair_kmeans" else np.zeros(len(squares))
         costs = squares.sum(axis=1) + offsets
         own, other = np.argsort(costs)[:2]
         assert explained.loc[index, ["cluster", "runner_up"]].tolist() == rule.clusters[[own, other]].tolist()
@@ -60,19 +61,23 @@ def test_a_centres_reason_is_the_difference_in_squared_distance(trained, name):
 def test_a_mixtures_reason_is_the_difference_in_log_density(covariance):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.gamma(2, size=(420, 4)) @ np.triu(np.ones((4, 4))), columns=list("abcd"))
-    model, fit = fitted("gaussian_mixture", dataset_of(frame[:400], Roles()), covariance_type=covariance)
-    mixture, new, numbers = fit.estimator, frame[400:], dict(zip(fit.raw_labels, fit.labels, strict=True))
+    model, _ = fitted("gaussian_mixture", dataset_of(frame[:400], Roles()), covariance_type=covariance)
+    rule, new = model.rule, frame[400:]
+    factors = rule.whitening if covariance == "full" else np.array([np.diag(line) for line in rule.whitening])
+    covariances = np.linalg.inv(factors @ factors.transpose(0, 2, 1))
+    priors = rule.log_weights - np.linalg.slogdet(factors)[1]
     explained = model.explain(new)
     for (index, row), point in zip(new.iterrows(), model.encoder.transform(new).points, strict=True):
-        parts = zip(mixture.means_, mixture.covariances_, strict=True)
+        parts = zip(rule.means, covariances, strict=True)
         if covariance == "diag":
-            densities = np.array([norm.logpdf(point, mean, np.sqrt(spread)) for mean, spread in parts])
+            densities = np.array([norm.logpdf(point, mean, np.sqrt(spread.diagonal())) for mean, spread in parts])
         else:
             joint = [[multivariate_normal.logpdf(point[:n], m[:n], c[:n, :n]) for n in range(1, 5)] for m, c in parts]
             densities = np.diff(joint, prepend=0)
-        chances = np.log(mixture.predict_proba([point])[0] + 1e-300)
+        chances = priors + densities.sum(axis=1)
         own, other = np.argsort(-chances)[:2]
-        assert explained.loc[index, ["cluster", "runner_up"]].tolist() == [numbers[own], numbers[other]]
+        assert explained.loc[index, ["cluster", "runner_up"]].tolist() == rule.clusters[[own, other]].tolist()
+        assert explained.probability[index] == pytest.approx(softmax(chances)[own], abs=1e-4)
         leads = by_column(model, densities[own] - densities[other])
         assert_why(row, explained.why[index], leads, chances[own] - chances[other])
 
@@ -104,6 +109,7 @@ def meets(row, condition, common):
 )
 def test_a_row_meets_the_words_of_its_own_leaf_and_of_no_other(columns, space):
     old, new = untidy_people(400)[columns], untidy_people(300, seed=1, strangers=True)[columns]
+    old, new = old.dropna(how="all"), new.dropna(how="all")
     model, fit = fitted("rules", dataset_of(old, Roles(), space=space), n_clusters=6, leaves_per_cluster=2)
     assert model.predict(old).tolist() == fit.labels.tolist()
     explained, rules = model.explain(new), model.leaf_rules()
@@ -152,9 +158,23 @@ def test_a_tree_keeps_its_rule_beside_a_typo():
     assert model.leaf_rules() and model.predict(frame).tolist() == fit.labels.tolist()
 
 
-def test_a_learned_rule_has_no_exact_reason(trained):
-    explained = trained("agglomerative")[0].explain(people(20, seed=1))
-    assert explained.why.str.startswith("no exact reason").all() and (explained.cluster != explained.runner_up).all()
+@pytest.mark.parametrize("covariance", ["tied", "diag"])
+def test_the_probability_is_the_estimators_but_for_rounding(covariance):
+    frame = pd.DataFrame(np.random.default_rng(0).gamma(2, size=(2000, 3)), columns=list("abc"))
+    dataset = dataset_of(frame, Roles())
+    model, fit = fitted("gaussian_mixture", dataset, covariance_type=covariance)
+    errors = model.explain(frame).probability - fit.estimator.predict_proba(dataset.points).max(axis=1)
+    assert errors.abs().mean() < 0.01
+
+
+def test_a_learned_rules_reason_is_the_difference_in_its_sums(trained):
+    model, new = trained("agglomerative")[0], with_gaps(30)
+    explained, rule = model.explain(new), model.rule
+    for (index, row), point in zip(new.iterrows(), model.encoder.transform(new).points, strict=True):
+        sums = rule.weights @ point + rule.constants
+        own, other = np.argsort(-sums)[:2]
+        leads = by_column(model, (rule.weights[own] - rule.weights[other]) * point)
+        assert_why(row, explained.why[index], leads, sums[own] - sums[other])
 
 
 def test_one_cluster_has_no_runner_up_and_no_rows_have_no_reasons(trained):

@@ -11,6 +11,7 @@ import pytest
 
 import rai_tracker
 from rai_tracker.errors import RunError
+from rai_tracker.prediction.formats import FILE_NAMES
 from rai_tracker.tracking.pyfunc import read_model_files, save_pyfunc
 from tests.model_server import predictions, served
 from tests.prediction.people import ALGORITHMS, INCOME, people
@@ -73,9 +74,10 @@ def test_the_bundled_code_imports_only_what_the_requirements_name(trained, tmp_p
     save_pyfunc(trained("kmeans")[0].to_files(), tmp_path)
     (package,) = (tmp_path / "code").iterdir()
     texts = [line for path in package.rglob("*.py") for line in path.read_text("utf-8").splitlines()]
-    lines = [line.split() for line in texts if not line.startswith("        from rai_tracker.")]
+    lines = [line.split() for line in texts if not line.startswith(" ") or "from rai_tracker." not in line]
     imports = [words for words in lines if words[:1] == ["import"] or words[:3:2] == ["from", "import"]]
     imported = {words[1].partition(".")[0] for words in imports}
+    imported.discard("narwhals")  # For the frames of other libraries, which MLflow never passes.
     assert imported - sys.stdlib_module_names == {package.name, "mlflow", "numpy", "pandas", "pyarrow"}
 
 
@@ -84,7 +86,10 @@ def test_the_example_is_a_complete_row_of_nobody(trained, tmp_path):
     save_pyfunc(model.to_files(), tmp_path)
     example = mlflow.models.Model.load(tmp_path).load_input_example(str(tmp_path))
     assert list(example) == [*model.encoder.features, "sex"]
-    assert model.encoder.transform(example).adjustments == {"missing": {}, "unseen": {}}
+    assert model.encoder.adjustments(model.encoder.read(example, model.encoder.features)) == {
+        "missing": {},
+        "unseen": {},
+    }
     assert model.encoder.rules[0].known_codes(model.encoder.read(example, model.encoder.sensitive_columns))[0] >= 0
     assert example[INCOME][0] not in set(people()[INCOME])
 
@@ -94,7 +99,7 @@ def test_files_come_back_without_the_code(trained, tmp_path):
     save_pyfunc(files, tmp_path)
     for module in tmp_path.rglob("*.py"):
         module.write_text("raise SystemExit")
-    assert read_model_files(tmp_path) == files
+    assert read_model_files(tmp_path) == {name: files[name] for name in FILE_NAMES}
     with pytest.raises(RunError, match=r"model\.json"):
         read_model_files(tmp_path / "code")
 

@@ -3,34 +3,24 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, field
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
-from rai_tracker.data.columns.dates import as_numbers
-from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
-from rai_tracker.data.encoding.axis import Axis
-from rai_tracker.data.encoding.blocks import Slotted
-from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing
+from rai_tracker.data.encoding.features import KINDS, Axis, Category, Feature, Transform
 from rai_tracker.data.encoding.groups import Cut, GroupRule
-from rai_tracker.data.encoding.transforms import Transform
+from rai_tracker.data.encoding.typed import TypedTable
 from rai_tracker.data.files.cells import Cells, find_name, fold, to_arrow
 from rai_tracker.data.files.frames import frame_columns, numbered_repeats, unequal_repeats
 from rai_tracker.data.files.table import Layout, ReadHints
 from rai_tracker.errors import DataError, suggestion
-
-FORMAT = 1
-
-
-@dataclass(frozen=True, eq=False)
-class Encoded:
-    points: np.ndarray
-    adjustments: dict[str, dict[str, int]]
-    """Rows per column whose value was `missing`, or a category `unseen` in training. Zeros are left out."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,7 +54,7 @@ class Encoder:
 
     @property
     def hints(self) -> ReadHints:
-        words = [key for feature in self.encodings for key in feature.slots]
+        words = [key for feature in self.encodings if isinstance(feature, Category) for key in feature.slots]
         words += [word for reading in self.readings.values() for word in (*reading.order, *reading.missing)]
         words += [part for rule in self.rules for key in rule.keys for part in key]
         columns = frozenset(map(fold, (*self.readings, *self.ids, *self.outcomes)))
@@ -76,36 +66,35 @@ class Encoder:
             if name not in self.layout.repeated and find_name(name, self.readings):
                 raise DataError(f"There are two columns named {name!r} in {source}. Rename or remove one.")
 
-    def transform(self, frame: pd.DataFrame | np.ndarray) -> Encoded:
+    def encode(self, read: Mapping[str, Values]) -> TypedTable:
+        return TypedTable(self.encodings, [feature.values(read[feature.column]) for feature in self.encodings])
+
+    def transform(self, frame: pd.DataFrame | np.ndarray) -> TypedTable:
         return self.encode(self.read(frame, self.features))
 
-    def encode(self, values: Mapping[str, Values]) -> Encoded:
-        """`transform` for columns that are already read."""
-        columns = self.slotted(values)
-        points = np.empty((columns.rows, len(self.axes)))
-        for span in columns.spans:
-            columns.fill(points[span], span)
-        return Encoded(points, columns.adjustments)
+    def adjustments(self, read: Mapping[str, Values]) -> dict[str, dict[str, int]]:
+        """Rows per column whose value is `missing`, or a category `unseen` in training. Zeros are left out."""
+        missing = {name: count_missing(read[name]) for name in self.features}
+        unseen = {f.column: f.unseen_rows(read[f.column]) for f in self.encodings if isinstance(f, Category)}
+        return {"missing": +Counter(missing), "unseen": +Counter(unseen)}
 
-    def slotted(self, values: Mapping[str, Values]) -> Slotted:
-        adjustments: dict[str, dict[str, int]] = {"missing": {}, "unseen": {}}
-        numbers: dict[int, np.ndarray] = {}
-        indicators: dict[int, np.ndarray] = {}
-        start = 0
-        for feature in self.encodings:
-            column = values[feature.column]
-            gaps, unseen = is_missing(column), 0
-            if isinstance(column, Levels):
-                slots, unseen = feature.place(column)
-                (indicators if feature.axes[0].kind == "indicator" else numbers)[start] = slots
-            else:
-                plain = as_numbers(column)
-                numbers[start] = plain if feature.transform is None else feature.transformed(plain)
-            for name, count in (("missing", int(np.count_nonzero(gaps))), ("unseen", unseen)):
-                if count:
-                    adjustments[name][feature.column] = count
-            start += len(feature.axes)
-        return Slotted(self.encodings, len(gaps), numbers, indicators, adjustments)
+    def read_again(self, table: pd.DataFrame) -> dict[str, Values]:
+        """The features of a `Dataset.table`, whose categories have kept only their labels."""
+        read: dict[str, Values] = {}
+        for name in self.features:
+            if not isinstance((column := table[name].array), pd.Categorical):
+                read[name] = table[name].to_numpy()
+                continue
+            labels, codes = tuple(column.categories), column.codes
+            sizes = np.bincount(codes.astype(np.intp) + 1, minlength=len(labels) + 1)[1:]
+            read[name] = Levels(codes, self.keys_of(name, labels), labels, sizes)
+        return read
+
+    def keys_of(self, column: str, labels: Sequence[str]) -> tuple[str, ...]:
+        """Labels are written with a decimal point, whatever the file had."""
+        levels = replace(self.readings[column], decimal=".").read(Cells(column, pa.array(labels, pa.string())))
+        assert isinstance(levels, Levels)
+        return tuple(levels.keys[code] if code >= 0 else "" for code in levels.codes)
 
     def read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
         columns = frame_columns(frame)
@@ -116,34 +105,26 @@ class Encoder:
         return {name: self.readings[name].read(Cells(name, to_arrow(columns[at][1]))) for name, at in places.items()}
 
     def to_dict(self) -> dict[str, Any]:
-        return json.loads(json.dumps({"format": FORMAT, **asdict(self)}))
+        stored = asdict(self)
+        for feature, part in zip(self.encodings, stored["encodings"], strict=True):
+            part["kind"] = feature.kind
+        return json.loads(json.dumps(stored))
 
     @classmethod
     def from_dict(cls, stored: Mapping[str, Any]) -> Encoder:
-        if stored.get("format") != FORMAT:
-            raise DataError(
-                f"This model's encoder has format {stored.get('format')!r}, but this rai_tracker reads format "
-                f"{FORMAT}. Upgrade rai_tracker."
-            )
-        return cls(
-            readings={name: Reading(**_frozen(reading)) for name, reading in stored["readings"].items()},
-            encodings=tuple(map(_feature, stored["encodings"])),
-            rules=tuple(
-                GroupRule(**{**_frozen(rule), "cuts": tuple(Cut(**_frozen(cut)) for cut in rule["cuts"])})
-                for rule in stored["rules"]
-            ),
-            ids=tuple(stored["ids"]),
-            outcomes=tuple(stored["outcomes"]),
-            transforms=stored.get("transforms", {}),
-            weights=stored.get("weights", {}),
-            layout=Layout(**_frozen(stored.get("layout", {}))),
+        parts = _frozen(stored)
+        parts["readings"] = {name: Reading(**reading) for name, reading in parts["readings"].items()}
+        parts["encodings"] = tuple(_feature(**feature) for feature in parts["encodings"])
+        parts["rules"] = tuple(
+            GroupRule(**{**rule, "cuts": tuple(Cut(**cut) for cut in rule["cuts"])}) for rule in parts["rules"]
         )
+        return cls(**{**parts, "layout": Layout(**parts.get("layout", {}))})
 
 
-def _feature(stored: Mapping[str, Any]) -> Feature:
-    axes = tuple(Axis(**_frozen(axis)) for axis in stored["axes"])
-    transform = stored.get("transform") and Transform(**_frozen(stored["transform"]))
-    return Feature(**{**stored, "axes": axes, "transform": transform})
+def _feature(kind: str, axes: Sequence[Any], **parts: Any) -> Feature:
+    if parts.get("transform"):
+        parts["transform"] = Transform(**parts["transform"])
+    return KINDS[kind](axes=tuple(Axis(**axis) for axis in axes), **parts)
 
 
 def require_column(name: str, names: list[str], source: str) -> str:

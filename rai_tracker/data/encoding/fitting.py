@@ -6,41 +6,46 @@ from dataclasses import replace
 import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers
-from rai_tracker.data.columns.values import Levels, Values, count_missing
-from rai_tracker.data.encoding.axis import MISSING, Axis
-from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing
+from rai_tracker.data.encoding.features import MISSING, Axis, Category, Date, Feature, Number, Scale
 from rai_tracker.data.encoding.preparation import fit_transform, repeated_quantities
 from rai_tracker.data.settings import Space
 
 
 def fit_features(
-    columns: Mapping[str, Values], space: Space, transforms: Mapping[str, str], weights: Mapping[str, float]
+    columns: Mapping[str, Values],
+    readings: Mapping[str, Reading],
+    space: Space,
+    transforms: Mapping[str, str],
+    weights: Mapping[str, float],
 ) -> tuple[Feature, ...]:
     """The user's transforms and weights take the place of those that a robust encoding would choose."""
     robust = space.encoding == "robust"
     features = {
         name: _category(name, values, space)
         if isinstance(values, Levels)
-        else _number(name, values, space, transforms.get(name, "mend" if robust else "none"))
+        else _number(name, values, readings[name], space, transforms.get(name, "mend" if robust else "none"))
         for name, values in columns.items()
     }
     shared: dict[str, float] = {}
     if robust:
-        numbers = {n: features[n].coordinates(as_numbers(v)) for n, v in columns.items() if not isinstance(v, Levels)}
+        numbers = {
+            name: f.coordinates(f.values(columns[name])) for name, f in features.items() if isinstance(f, Number)
+        }
         shared = {name: len(names) ** -0.5 for names in repeated_quantities(numbers) for name in names}
     return tuple(
         replace(feature, weight=weights.get(name, shared.get(name, 1.0))) for name, feature in features.items()
     )
 
 
-def _category(column: str, values: Levels, space: Space) -> Feature:
+def _category(column: str, values: Levels, space: Space) -> Category:
     if space.encoding != "thesis":
         return _indicators(column, values, space.max_categories)
     axis = Axis(column=column, kind="ordinal", categories=values.labels)
-    return Feature(column=column, axes=(axis,), slots={key: code for code, key in enumerate(values.keys)})
+    return Category(column=column, axes=(axis,), slots={key: code for code, key in enumerate(values.keys)})
 
 
-def _number(column: str, values: np.ndarray, space: Space, kind: str) -> Feature:
+def _number(column: str, values: np.ndarray, reading: Reading, space: Space, kind: str) -> Number:
     is_date = values.dtype.kind == "M"
     numbers = as_numbers(values)
     gaps = np.isnan(numbers)
@@ -57,7 +62,9 @@ def _number(column: str, values: np.ndarray, space: Space, kind: str) -> Feature
         )
     whole = bool((present == np.rint(present)).all())
     axis = Axis(column=column, kind="date" if is_date else "number", offset=offset, scale=scale, whole=whole)
-    return Feature(column=column, axes=(axis,), fill=fill, slots={}, transform=transform)
+    if reading.order:
+        return Scale(column=column, axes=(axis,), fill=fill, transform=transform, words=reading.order)
+    return (Date if is_date else Number)(column=column, axes=(axis,), fill=fill, transform=transform)
 
 
 def _median(numbers: np.ndarray) -> float:
@@ -65,7 +72,7 @@ def _median(numbers: np.ndarray) -> float:
     return float(np.sort(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1].mean())
 
 
-def _indicators(column: str, levels: Levels, most: int) -> Feature:
+def _indicators(column: str, levels: Levels, most: int) -> Category:
     keys, labels = (*levels.keys, ""), (*levels.labels, MISSING)
     counts = np.append(levels.sizes, count_missing(levels))
     present = np.flatnonzero(counts)
@@ -83,4 +90,4 @@ def _indicators(column: str, levels: Levels, most: int) -> Feature:
         for codes in members
     )
     slots = {keys[code]: slot for slot, codes in enumerate(members) for code in codes}
-    return Feature(column=column, axes=axes, slots=slots, pool=len(axes) - 1 if pooled else -1)
+    return Category(column=column, axes=axes, slots=slots, pool=len(axes) - 1 if pooled else -1)

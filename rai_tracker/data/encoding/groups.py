@@ -1,15 +1,22 @@
 """How the values of sensitive columns are cut into groups."""
 
-from collections.abc import Mapping
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers, day_text
 from rai_tracker.data.columns.values import Levels, Values
-from rai_tracker.data.encoding.axis import MISSING
+from rai_tracker.data.disclosure import rare_group
+from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.data.files.cells import cell_text
+
+if TYPE_CHECKING:
+    from rai_tracker.data.sql.query import Query
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -37,6 +44,27 @@ class Cut:
             names, codes = [show(value) for value in distinct], np.searchsorted(distinct, numbers)
         sizes = np.bincount(codes[present], minlength=len(names))
         return Levels(np.where(present, codes, -1), tuple(names), tuple(names), sizes)
+
+    def place_sql(self, query: Query, keys: Sequence[str]) -> str:
+        """The place of a row's group among these `keys`, or -1."""
+        column, reading = self.column, query.readings[self.column]
+        place = {key: at for at, key in enumerate(keys)}
+        if reading.kind == "category":
+            return query.codes(
+                column, keys, (), lambda read: np.array([place.get(key, -1) for key in (*read.keys, "")])[read.codes]
+            )
+        is_date = reading.kind == "date"
+        value = (query.steps if reading.order else query.days if is_date else query.numbers)(column)
+        tests = {"": f"{value} IS NULL"}
+        if self.edges:
+            limits = [f"{value} {'<' if self.edge_goes_up else '<='} {query.number(edge)}" for edge in self.edges]
+            bands = self.levels(np.empty(0, "M8[us]" if is_date else float)).keys
+            tests |= dict(zip(bands, [*limits, f"{value} IS NOT NULL"], strict=True))
+        else:
+            named = [key for key in keys if key]
+            held = as_numbers(np.array(named, "M8[us]" if is_date else float))
+            tests |= {key: f"{value} = {query.number(own)}" for key, own in zip(named, held, strict=True)}
+        return query.let(column, query.case([(test, str(place.get(key, -1))) for key, test in tests.items()], "-1"))
 
 
 def fit_cut(column: str, values: Values, bands: tuple[float, ...], max_values: int) -> Cut:
@@ -67,7 +95,7 @@ class GroupRule:
     def columns(self) -> tuple[str, ...]:
         return tuple(cut.column for cut in self.cuts)
 
-    def assign(self, values: Mapping[str, Values]) -> tuple["GroupRule", np.ndarray]:
+    def assign(self, values: Mapping[str, Values]) -> tuple[GroupRule, np.ndarray]:
         """This rule with any new groups added after the known ones, and each row's group in it."""
         parts = [cut.levels(values[cut.column]) for cut in self.cuts]
         combined = np.zeros(len(parts[0].codes), np.int64)
@@ -89,3 +117,22 @@ class GroupRule:
         """The index of each row's group as in training, or -1 for a new group."""
         found = self.assign(values)[1]
         return np.where(found < len(self.labels), found, -1)
+
+    def members_sql(self, query: Query, groups: Sequence[int]) -> list[str]:
+        """A working column of 1 or 0 for each of these groups."""
+        keys = [self.keys[group] for group in groups]
+        known = [sorted(set(parts)) for parts in zip(*keys, strict=True)]
+        places = [cut.place_sql(query, own) for cut, own in zip(self.cuts, known, strict=True)]
+        tests = (
+            " AND ".join(f"{at} = {own.index(part)}" for at, own, part in zip(places, known, key, strict=True))
+            for key in keys
+        )
+        return [query.let(self.name, query.case([(test, "1")], "0")) for test in tests]
+
+    def keeping(self, common: Collection[int]) -> GroupRule:
+        """With no other group's name. The groups keep their codes."""
+        keys, labels = list(self.keys), list(self.labels)
+        for code in set(range(len(keys))).difference(common):
+            labels[code] = rare_group(code)
+            keys[code] = (labels[code],) * len(self.cuts)
+        return replace(self, keys=tuple(keys), labels=tuple(labels))

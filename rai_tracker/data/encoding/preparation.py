@@ -1,4 +1,4 @@
-"""Measuring a number column's blemishes, and the transforms and weights that mend them."""
+"""Measuring a number column's long tail and extreme values, and the transforms and weights that mend them."""
 
 import math
 from collections.abc import Mapping
@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rai_tracker.data.encoding.transforms import Transform
+from rai_tracker.data.encoding.features import Transform
 
 LONG_TAIL_SKEW = 1.0
 SAME_QUANTITY = 0.9

@@ -7,7 +7,7 @@ import numpy as np
 
 from rai_tracker.algorithms.variance import variance_shares
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.encoding.features import Feature
+from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.preparation import repeated_quantities
 from rai_tracker.data.own_columns import measured_columns, prepared_features
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotApplicable, NotTested, Stage, TableCase, check
@@ -110,10 +110,10 @@ def _shaping_columns(case: TableCase) -> set[str]:
     return {feature.column for feature, share in shares if share >= _SHAPING_SHARE}
 
 
-def _features(dataset: Dataset) -> list[tuple[Feature, Feature]]:
+def _features(dataset: Dataset) -> list[tuple[Number, Number]]:
     """Each number as it is scored, and as it would be mended."""
-    scored = {feature.column: feature for feature in dataset.encoder.encodings}
-    return [(scored[mended.column], mended) for mended in dataset.derive(prepared_features, "numbers")]
+    scored = {feature.column: feature for feature in dataset.encoder.encodings if isinstance(feature, Number)}
+    return [(scored[f.column], f) for f in dataset.derive(prepared_features, "numbers") if isinstance(f, Number)]
 
 
 def _names(columns: Collection[str]) -> str:

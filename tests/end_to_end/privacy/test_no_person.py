@@ -10,7 +10,7 @@ import pytest
 
 import rai_tracker
 from rai_tracker.data.settings import Roles, Space
-from rai_tracker.prediction.model import FILE_NAMES
+from rai_tracker.prediction.formats import FILE_NAMES
 from tests.end_to_end.privacy.markers import FEATURES, ROLES, held_by_mlflow, leaks, planted
 from tests.prediction.people import dataset_of, fitted
 from tests.running import mlflow_client, rai
@@ -85,14 +85,15 @@ def test_no_model_holds_a_marker(seed, algorithm, encoding, transform):
     assert not leaks(plant, {name: model.to_files()[name] for name in FILE_NAMES})
 
 
-@pytest.mark.parametrize("covariance_type", ["full", "tied"])
-def test_a_covariance_does_not_give_back_the_row_of_a_categorys_only_holder(covariance_type):
+def test_a_covariance_does_not_give_back_the_row_of_a_categorys_only_holder():
     rng = np.random.default_rng(0)
     table = pd.DataFrame({"x": rng.normal(size=200) + np.repeat([0, 30], 100), "pay": rng.normal(size=200)})
     table["town"] = ["Alone", "west", *["east"] * 98, *["west"] * 100]
     table.loc[:1, "pay"] = 1.62, -1.37
     dataset = dataset_of(table, Roles())
-    model, fit = fitted("gaussian_mixture", dataset, n_components=2, covariance_type=covariance_type, n_init=5)
+    model, fit = fitted("gaussian_mixture", dataset, n_components=2, covariance_type="full", n_init=5)
+    tied, _ = fitted("gaussian_mixture", dataset, n_components=2, covariance_type="tied", n_init=5)
+    assert tied.rule.kind == "linear" and not tied.rule.weights[:, 2].any()
 
     def pay_of(holder, means, whitening):
         """By the slope of pay on the category's axis, among the others of the holder's component."""
@@ -101,14 +102,17 @@ def test_a_covariance_does_not_give_back_the_row_of_a_categorys_only_holder(cova
         slope = covariance[1, axis] / covariance[axis, axis]
         return means[component, 1] + slope * (dataset.points[holder, axis] - means[component, axis])
 
-    fitted_rule = type(model.rule).of_estimator(fit.estimator, [])
-    for holder in (0, 1) if covariance_type == "full" else (0,):
+    fitted_rule = type(model.rule).of_estimator(fit.estimator, dataset.typed)
+    for holder in (0, 1):
         assert pay_of(holder, fitted_rule.means, fitted_rule.whitening) == pytest.approx(
             dataset.points[holder, 1], abs=0.01
         )
         assert pay_of(holder, model.rule.means, model.rule.whitening) != pytest.approx(
             dataset.points[holder, 1], abs=0.02
         )
-    others, no_groups = dataset.points[2:100], np.empty((98, 0))
-    before, after = (rule.affinities(others, no_groups).max(axis=1) for rule in (fitted_rule, model.rule))
+    others, thinned = (
+        dataset.typed.take(slice(2, 100)),
+        fitted_rule.without_thin_categories(dataset.encoder.encodings, [100, 100]),
+    )
+    before, after = (rule.affinities(others).max(axis=1) for rule in (fitted_rule, thinned))
     assert after == pytest.approx(before, abs=1e-6)

@@ -5,15 +5,13 @@ LOWER is trusted with ASCII alone: SQLite's knows nothing else, and PostgreSQL's
 
 import unicodedata
 from collections.abc import Collection, Iterable
-from functools import cache, reduce
+from functools import cache
 from itertools import groupby
 
 import pyarrow as pa
-from sqlglot import exp
 
 from rai_tracker.data.files.cells import fold, trimmed
-from rai_tracker.prediction.sql.steps import Steps
-from rai_tracker.prediction.sql.syntax import number, text
+from rai_tracker.data.sql.steps import Steps
 
 _NESTED_CALLS = 12
 """SQLite's parser has a short stack."""
@@ -23,7 +21,7 @@ _SPACES_AND_MARKS = ("Zs", "Zl", "Zp", "Cc", "Cf", "Pd", "Pi", "Pf")
 _OTHER_WIDTHS = range(0xFF00, 0xFFF0)
 
 
-def folded(steps: Steps, column: str, value: exp.Expr, keys: Collection[str], labels: Iterable[str]) -> exp.Expr:
+def folded(steps: Steps, column: str, value: str, keys: Collection[str], labels: Iterable[str]) -> str:
     """`labels` are the spellings of the fit, whose characters count however unusual they are."""
     letters = "\n".join(keys)
     known = f" {letters}\n{unicodedata.normalize('NFD', letters)}"
@@ -32,19 +30,20 @@ def folded(steps: Steps, column: str, value: exp.Expr, keys: Collection[str], la
     if steps.dialect.has_translate:
         single = sorted((old for old, new in changes.items() if len(new) <= 1), key=lambda old: not changes[old])
         old, new = "".join(single), "".join(changes.pop(old) for old in single)
-        value = exp.Anonymous(this="TRANSLATE", expressions=[value, _written(steps, old), _written(steps, new)])
-    value = exp.Lower(this=_replaced(steps, column, value, list(changes.items())))
+        value = f"TRANSLATE({value}, {_written(steps, old)}, {_written(steps, new)})"
+    value = f"LOWER({_replaced(steps, column, value, list(changes.items()))})"
     accents = {unicodedata.normalize("NFD", letter): letter for letter in sorted(set(letters))}
     joined = [(parts, accents[parts]) for parts in sorted(accents, key=len, reverse=True) if len(parts) > 1]
-    return exp.Trim(this=_replaced(steps, column, value, [*joined, *_SINGLE_SPACES * (" " in letters)]))
+    single_spaces = _SINGLE_SPACES * (" " in letters)
+    return f"TRIM({_replaced(steps, column, value, [*joined, *single_spaces])})"
 
 
-def stripped(steps: Steps, value: exp.Expr) -> exp.Expr:
+def stripped(steps: Steps, value: str) -> str:
     """All that the thesis's reading does to a spelling."""
     characters = [" ", *_usual_folds()]
     kept = trimmed(pa.array(characters)).to_pylist()
     spaces = "".join(character for character, rest in zip(characters, kept, strict=True) if not rest)
-    return exp.Trim(this=value, expression=_written(steps, spaces))
+    return steps.dialect.trim.format(text=value, characters=_written(steps, spaces))
 
 
 def _folds(characters: Iterable[str]) -> dict[str, str]:
@@ -64,23 +63,19 @@ def _usual_folds() -> dict[str, str]:
     )
 
 
-def _replaced(steps: Steps, column: str, value: exp.Expr, changes: list[tuple[str, str]]) -> exp.Expr:
+def _replaced(steps: Steps, column: str, value: str, changes: list[tuple[str, str]]) -> str:
     for count, (old, new) in enumerate(changes, 1):
-        value = exp.Replace(this=value, expression=_written(steps, old), replacement=_written(steps, new))
+        value = f"REPLACE({value}, {_written(steps, old)}, {_written(steps, new)})"
         if not count % _NESTED_CALLS:
-            value = steps.named(column, value)
+            value = steps.let(column, value)
     return value
 
 
-def _written(steps: Steps, characters: str) -> exp.Expr:
+def _written(steps: Steps, characters: str) -> str:
     """What cannot be seen is given by its number, so that it survives an editor."""
-    if not steps.dialect.character or not characters:
-        return text(characters)
-    parts: list[exp.Expr] = []
+    if not (character := steps.dialect.character) or not characters:
+        return steps.text(characters)
+    parts: list[str] = []
     for run in ("".join(alike) for _, alike in groupby(characters, str.isprintable)):
-        parts += [text(run)] if run.isprintable() else [_by_number(steps, character) for character in run]
-    return reduce(lambda left, right: exp.DPipe(this=left, expression=right), parts)
-
-
-def _by_number(steps: Steps, character: str) -> exp.Expr:
-    return exp.Anonymous(this=steps.dialect.character, expressions=[number(ord(character))])
+        parts += [steps.text(run)] if run.isprintable() else [f"{character}({ord(one)})" for one in run]
+    return " || ".join(parts)

@@ -1,0 +1,81 @@
+"""What stored models give away, and what hiding it costs: rows that rounding moves, and the membership test."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.measuring import DATA
+from benchmarks.predict import stored
+from rai_tracker.algorithms.publishing import commonest
+from rai_tracker.config.compose import compose
+from rai_tracker.data.prepare import prepare
+from rai_tracker.data.settings import Roles, Space
+from rai_tracker.errors import RaiTrackerError
+from rai_tracker.prediction.model import Model
+
+SEEDS = 10
+MODELS: dict[str, tuple[str, dict[str, object]]] = {
+    "kmeans": ("kmeans", {}),
+    "rules": ("rules", {}),
+    **{
+        kind: ("gaussian_mixture", {"covariance_type": kind, "reg_covar": 0.01})
+        for kind in ("tied", "diag", "spherical")
+    },
+}
+OTHERS: dict[str, tuple[str, dict[str, object]]] = {
+    "full": ("gaussian_mixture", {"covariance_type": "full", "reg_covar": 0.01}),
+    **{name: (name, {}) for name in ("agglomerative", "kmedoids", "classes")},
+}
+
+
+def with_count(name: str, params: dict[str, object], count: int) -> dict[str, object]:
+    return params | {compose().algorithm[name].count or "n_clusters": count}
+
+
+def moved() -> None:
+    """The share of rows that the stored rule places otherwise than its estimator, at 3 and at 6 clusters."""
+    for file in sorted(path for path in DATA.rglob("*.csv*") if path.stat().st_size < 600_000):
+        try:
+            dataset = prepare(file, Roles(), Space(encoding="robust")).dataset
+        except RaiTrackerError:  # It needs flags.
+            continue
+        shares = []
+        for title, (name, params) in MODELS.items():
+            fits = [stored(name, dataset, **with_count(name, params, count))[1] for count in (3, 6)]
+            own = [np.mean(commonest(f.labels, f.raw_labels)[f.raw_labels] != f.labels) for f in fits if f.rule]
+            shares.append(f"{title} {'/'.join(f'{share:.2%}' for share in own) or 'no exact rule'}")
+        print(f"{file.name[:24]:24} {len(dataset):6,}  {'  '.join(shares)}", flush=True)
+
+
+def membership_auc(model: Model, members: pd.DataFrame, others: pd.DataFrame) -> float:
+    """The best of the simple scores at telling the two apart: distance or likelihood, margin, and confidence."""
+    table = model.encoder.transform(pd.concat([members, others]))
+    affinities = np.sort(model.rule.affinities(table), axis=1)
+    own = affinities[:, -1]
+    scores = [own, own - affinities[:, -2], own - logsumexp(affinities, axis=1), logsumexp(affinities, axis=1)]
+    scores.append(own - np.square(table.points).sum(axis=1))
+    return max(roc_auc_score(np.arange(len(table)) < len(members), score) for score in scores)
+
+
+def membership() -> None:
+    """On 20 columns with four overlapping segments, and with none."""
+    for rows, apart in ((300, 0.0), (300, 0.7), (3_000, 0.0), (3_000, 0.7)):
+        aucs: dict[str, list[float]] = {}
+        for seed in range(SEEDS if rows < 1_000 else 3):
+            rng = np.random.default_rng(seed)
+            centres = apart * rng.normal(size=(4, 20))
+            people = pd.DataFrame(centres[rng.integers(4, size=rows + 3_000)] + rng.normal(size=(rows + 3_000, 20)))
+            dataset = prepare(people[:rows]).dataset
+            for title, (name, params) in (MODELS | OTHERS).items():
+                if name in compose().algorithm:
+                    model = stored(name, dataset, **with_count(name, params, 4))[0]
+                    aucs.setdefault(title, []).append(membership_auc(model, people[:rows], people[rows:]))
+        print(
+            f"{rows:,} x 20, apart {apart}:", *(f"{title} {np.mean(own):.3f}" for title, own in aucs.items()), sep="  "
+        )
+
+
+def main() -> None:
+    moved()
+    membership()

@@ -1,0 +1,36 @@
+"""What may be published of a table: no value that few rows hold, and no figure fine enough to show one row."""
+
+import math
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+FEWEST_ROWS = 5
+"""Nothing that is published describes a smaller set of rows."""
+RARE_VALUE = "(rare value)"
+OTHER_VALUES = "(other values)"
+_FINEST_STEP = 2.0**-40
+
+
+def rare_group(code: int) -> str:
+    return f"(rare group {code + 1})"
+
+
+def coarse(figures: ArrayLike, influence: ArrayLike, shift: ArrayLike = 0.0) -> np.ndarray:
+    """Rounded so that the error can be as large as `influence`, the most that one row moves each figure.
+
+    Steps are powers of two, so they seldom change with one row. `shift` moves the grid by a part of a step.
+    """
+    step = np.exp2(np.ceil(np.log2(np.maximum(np.multiply(influence, 2), _FINEST_STEP))))
+    return (np.round(np.asarray(figures) / step - shift) + shift) * step + 0.0
+
+
+def shortest_between(low: float, high: float, *, may_be_low: bool) -> float:
+    """The number with the fewest digits that is above `low` (or, if allowed, equal to it) and below `high`."""
+    middle = low / 2 + high / 2
+    coarsest = -math.floor(math.log10(max(abs(low), abs(high)))) - 2
+    for decimals in range(coarsest, coarsest + 19):
+        for number in (round(middle, decimals), round(low, decimals)):
+            if low < number < high or (may_be_low and number == low):
+                return number + 0.0
+    return low

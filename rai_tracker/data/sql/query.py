@@ -1,0 +1,152 @@
+"""Reading columns in SQL. Every text that can matter is put to the real reader, and its answer written down."""
+
+import json
+from collections.abc import Callable, Iterable, Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from rai_tracker.data.columns.dates import as_numbers, parse_dates
+from rai_tracker.data.columns.values import NO_ANSWER, NO_NUMBER, PANDAS_MISSING, Levels, Reading
+from rai_tracker.data.files.cells import Cells, cell_text, find_name, fold
+from rai_tracker.data.files.numerals import parse_numbers
+from rai_tracker.data.sql.dialects import find_dialect
+from rai_tracker.data.sql.spelling import folded, stripped
+from rai_tracker.data.sql.steps import ROW, Steps
+from rai_tracker.errors import ConfigError
+
+_LARGEST = 1e150
+_UNSEEN = "\0"
+"""The key of no category."""
+
+
+class Query(Steps):
+    """Each reader gives the name of a working column. A row with a cell that cannot be read gets no cluster."""
+
+    def __init__(self, dialect: str, readings: Mapping[str, Reading]) -> None:
+        super().__init__(find_dialect(dialect))
+        self.readings = readings
+        self._read: dict[str, None] = {}
+        self._unreadable: dict[str, str] = {}
+
+    def numbers(self, column: str) -> str:
+        value, self._unreadable[column] = self._number(column)
+        return value
+
+    def days(self, column: str) -> str:
+        reading, value = self.readings[column], self.let(column, self._cell(column, self.dialect.days))
+        self._unreadable[column] = self._is_stray(column, value)
+        codes = as_numbers(parse_dates(pa.array(reading.missing, pa.string()), reading.date_order))
+        return self._without(column, value, codes)
+
+    def steps(self, column: str) -> str:
+        """Of an ordered scale, from 1."""
+        reading = self.readings[column]
+        gaps = [*NO_NUMBER, *_with_decimals(map(fold, reading.missing))]
+        words = list(dict.fromkeys([*_with_decimals(map(fold, reading.order)), *gaps]))
+        spelled = self.let(column, folded(self, column, self._text(column), words, reading.order))
+        steps = np.nan_to_num(np.asarray(reading.read(Cells(column, pa.array(words)))))
+        cases = zip(map(self.text, words), map(self.number, steps), strict=True)
+        value = self.let(column, self.case(cases, of=spelled))
+        self._unreadable[column] = f"{value} IS NULL"
+        return self.let(column, f"NULLIF({value}, 0)")
+
+    def codes(
+        self, column: str, keys: Iterable[str], labels: Iterable[str], code: Callable[[Levels], np.ndarray]
+    ) -> str:
+        """What `code` gives each row of a category. `keys` are the values that it may tell apart."""
+        reading, keys = self.readings[column], [key for key in keys if key]
+        other = int(code(Levels(np.zeros(1, int), (_UNSEEN,), (_UNSEEN,), np.ones(1, int)))[0])
+        spellings = [*keys, *(reading.missing if reading.literal else map(fold, reading.missing))]
+        parsed = parse_numbers(pa.array(spellings, pa.string()), ".")
+
+        def telling(texts: list[str]) -> dict[str, int]:
+            levels = reading.read(Cells(column, pa.array(texts)))
+            assert isinstance(levels, Levels)
+            return {text: int(found) for text, found in zip(texts, code(levels), strict=True) if found != other}
+
+        if reading.numeric and (np.abs(parsed[: len(keys)]) < 2**53).all():
+            (value, is_word), found = self._number(column), telling(["", *keys])
+            gap = str(found.pop("", other))
+            known = self.case([(self.number(float(key)), str(own)) for key, own in found.items()], str(other), of=value)
+            return self.let(column, self.case([(is_word, str(other)), (f"{value} IS NULL", gap)], known))
+        decimals = (written(float(number)) for number in parsed[np.isfinite(parsed)] for written in (cell_text, str))
+        markers = PANDAS_MISSING if reading.literal else NO_NUMBER if reading.numeric else NO_ANSWER
+        found = telling(list(dict.fromkeys([*markers, *spellings, *decimals])))
+        is_flag = bool(keys) and {key.lower() for key in keys} <= {"true", "false"}
+        # How a database writes a boolean, and a day that it keeps as a timestamp.
+        aliases = {key.lower(): key for key in keys if is_flag} | {
+            f"{key} 00:00:00": key for key in keys if len(key) == 10 and key[4::3] == "--"
+        }
+        found = {alias: found[key] for alias, key in aliases.items() if key in found} | found
+        value = self._text(column, self.dialect.flag if is_flag else None)
+        value = stripped(self, value) if reading.literal else folded(self, column, value, found, labels)
+        cases = [(self.text(text), str(own)) for text, own in found.items()]
+        return self.let(column, self.case(cases, str(other), of=self.let(column, value)))
+
+    def _cell(self, column: str, template: str = "@") -> str:
+        self._read[column] = None
+        return template.replace("@", self.dialect.reference(ROW, column))
+
+    def _text(self, column: str, template: str | None = None) -> str:
+        return f"COALESCE({self._cell(column, template or self.dialect.text)}, '')"
+
+    def _number(self, column: str) -> tuple[str, str]:
+        """The value, and the condition that the cell holds something else than a number or a gap."""
+        cast = self.let(column, self._cell(column, self.dialect.number))
+        # No two databases test for NaN alike, but in none of them does it lie between two numbers.
+        value = self.let(column, self.case([(f"ABS({cast}) <= {self.number(_LARGEST)}", cast)]))
+        codes = parse_numbers(pa.array(self.readings[column].missing, pa.string()), ".")
+        return self._without(column, value, codes), self._is_stray(column, value)
+
+    def _is_stray(self, column: str, value: str) -> str:
+        gaps = ", ".join(map(self.text, dict.fromkeys([*NO_NUMBER, *map(fold, self.readings[column].missing)])))
+        return f"{value} IS NULL AND LOWER(TRIM({self._text(column)})) NOT IN ({gaps})"
+
+    def _without(self, column: str, value: str, codes: np.ndarray) -> str:
+        if not (listed := ", ".join(map(self.number, codes[np.isfinite(codes)]))):
+            return value
+        return self.let(column, self.case([(f"{value} NOT IN ({listed})", value)]))
+
+    def placing(self, table: str, cluster: str, names: Mapping[int, str], *, about: str, taken: Iterable[str]) -> str:
+        """The whole query, under a comment that says what it expects. `taken` are columns that the table has."""
+        parts, taken = str(table).split("."), list(taken)
+        if not all(parts) or len(parts) > 3:
+            raise ConfigError(
+                f"--table cannot be {table!r}. Give TABLE, SCHEMA.TABLE or CATALOG.SCHEMA.TABLE, without quotes."
+            )
+        added = [
+            f"rai_{name}" if find_name(name, taken) else name for name in ("cluster", "segment")[: 1 + bool(names)]
+        ]
+
+        def results(placed: str) -> dict[str, str]:
+            segment = self.case([(str(number), self.text(name)) for number, name in names.items()], of=placed)
+            return dict(zip(added, (placed, segment), strict=False))
+
+        placed = self.case([(is_stray, "NULL") for is_stray in self._unreadable.values()], cluster)
+        query = self.select(self.dialect.reference(*parts), placed, results)
+        header = [
+            about,
+            f"It adds {' and '.join(map(commented, added))}: rename any such column of the table's own first.",
+            "A row with a cell that cannot be read gets NULL. It expects these columns, with NULL for a gap:",
+            *(f"  {commented(column)}: {_expected(self.readings[column])}" for column in self._read),
+        ]
+        return "".join(f"-- {line}\n" for line in header) + f"{query}\n"
+
+
+def commented(name: str) -> str:
+    """For a comment, which a line break would end, and in which Spark would still substitute."""
+    return json.dumps(name, ensure_ascii=not name.isprintable()).replace("${", "\\u0024{")
+
+
+def _expected(reading: Reading) -> str:
+    if reading.order:
+        return f"one of {', '.join(map(commented, reading.order))}"
+    if reading.kind == "date":
+        return "a date or a timestamp, or text such as 2024-12-31; in UTC unless it has a zone"
+    return "a number" if reading.kind == "number" or reading.numeric else "text"
+
+
+def _with_decimals(words: Iterable[str]) -> list[str]:
+    """A database writes the 2 of a float column as 2.0."""
+    return [form for word in words for form in (word, f"{word}.0")[: 1 + word.removeprefix("-").isdigit()]]

@@ -1,0 +1,113 @@
+"""SQL expressions as text, the working columns that compute each once per row, and the query that hides those."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+from textwrap import indent
+
+import numpy as np
+
+from rai_tracker.data.sql.dialects import Dialect
+from rai_tracker.errors import RunError
+
+ROW = "rai_row"
+_WORKING_COLUMN = re.compile(r"\brai_\d+\w*")
+_MOST_TERMS = 50
+"""In one chain or call, as databases limit the depth of an expression and the arguments of a function."""
+
+
+class Steps:
+    """Whatever comes from a user's table enters an expression through `text` or `number` alone."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self.dialect = dialect
+        self._names: dict[str, str] = {}
+        self._step_of: dict[str, int] = {}
+        self._last_read: dict[str, int] = {}
+
+    def text(self, value: str) -> str:
+        return self.dialect.literal(value)
+
+    @staticmethod
+    def number(value: float) -> str:
+        """With an exponent, or it would be read as an integer or as a decimal of limited precision."""
+        written = repr(float(value)).removesuffix(".0")
+        written += "" if "e" in written else "e0"
+        return f"({written})" if written.startswith("-") else written  # Two minus signs would begin a comment.
+
+    @staticmethod
+    def case(cases: Iterable[tuple[str, str]], otherwise: str = "NULL", *, of: str = "") -> str:
+        """The result of the first condition that holds; with `of`, of the first value that it equals."""
+        whens = " ".join(f"WHEN {condition} THEN {result}" for condition, result in cases)
+        return " ".join(filter(None, ["CASE", of, whens, f"ELSE {otherwise} END"])) if whens else otherwise
+
+    def pick(self, code: str, numbers: np.ndarray) -> str:
+        """`numbers[code]` for a category, whose last two numbers are for the codes -2 and -1."""
+        items = list(map(self.number, np.roll(numbers, 2)))
+        if self.dialect.element:
+            return self.dialect.element.format(items=", ".join(items), place=f"{code} + 3")
+        usual = max(items, key=items.count)
+        return self.case([(str(at), item) for at, item in enumerate(items, -2) if item != usual], usual, of=code)
+
+    def total(self, terms: Sequence[str]) -> str:
+        return _nested(terms or ["0"], lambda part: "(" + "\n      + ".join(part) + ")")
+
+    def greatest(self, terms: Sequence[str]) -> str:
+        return _nested(terms, lambda part: f"{self.dialect.greatest}({', '.join(part)})")
+
+    def let(self, about: str, value: str) -> str:
+        """The name of a working column that holds `value`, in the first step after those that it reads."""
+        if value not in self._names:
+            name = f"rai_{len(self._names)}_{re.sub('[^a-z0-9]+', '_', about.lower())[:20]}".rstrip("_")
+            read = self._read_by(value)
+            step = 1 + max((self._step_of[column] for column in read), default=0)
+            self._last_read |= {column: max(step, self._last_read[column]) for column in read}
+            self._names[value], self._step_of[name], self._last_read[name] = name, step, step
+        return self._names[value]
+
+    def _read_by(self, value: str) -> list[str]:
+        return [name for name in _WORKING_COLUMN.findall(value) if name in self._step_of]
+
+    def select(self, table: str, placed: str, results: Callable[[str], dict[str, str]]) -> str:
+        """The table's own columns, and then the `results`, by name, of the one expression `placed`."""
+        dialect, placed = self.dialect, self.let("cluster", placed)
+        last = self._step_of[placed]
+        self._last_read[placed] = last + 1
+        steps, widths = [], []
+        for step in range(1, last + 1):
+            made = [f"{value} AS {name}" for value, name in self._names.items() if self._step_of[name] == step]
+            earlier = [name for name, made_in in self._step_of.items() if made_in < step]
+            if dialect.lateral:
+                kept = [name for name in earlier if self._last_read[name] > step]
+                # Without the limit, a planner would compute a column again wherever it is read.
+                source = f"\nFROM rai_step_{step - 1}" * (step > 1) + "\nLIMIT 1"
+                widths.append(len(kept) + len(made))
+            else:
+                kept, source = ["*"], f"\nFROM {f'rai_step_{step - 1}' if step > 1 else table} AS {ROW}"
+                widths.append(len(earlier) + len(made))
+            columns = ",\n    ".join([", ".join(kept)] * bool(kept) + made)
+            steps.append(f"rai_step_{step} AS (\n  SELECT\n    {columns}{indent(source, '  ')}\n)")
+        chain, result = "WITH " + ", ".join(steps), "rai_placed.value" if dialect.lateral else placed
+        added = "".join(f",\n  {value} AS {dialect.reference(name)}" for name, value in results(result).items())
+        if dialect.lateral:
+            joined = dialect.lateral.replace("{query}", f"\n{chain}\nSELECT {placed} FROM rai_step_{last}")
+            query = f"SELECT\n  {ROW}.*{added}\nFROM {table} AS {ROW}\n{joined}"
+        else:
+            working = ", ".join(name for name, step in self._step_of.items() if step <= last)
+            query = f"{chain}\nSELECT\n  * {dialect.without} ({working}){added}\nFROM rai_step_{last}"
+        self._check(max(widths), dialect.most_columns, "working columns")
+        self._check(len(query), dialect.most_characters, "characters")
+        return query
+
+    def _check(self, size: int, limit: int | None, what: str) -> None:
+        if limit is not None and size > limit:
+            raise RunError(
+                f"This model's query needs {size:,} {what}, but {self.dialect.name} takes {limit:,}. "
+                "Fit a model on fewer columns, or place the rows with `predict`."
+            )
+
+
+def _nested(terms: Sequence[str], joined: Callable[[Sequence[str]], str]) -> str:
+    while len(terms) > 1:
+        parts = [terms[start : start + _MOST_TERMS] for start in range(0, len(terms), _MOST_TERMS)]
+        terms = [joined(part) if len(part) > 1 else part[0] for part in parts]
+    return terms[0]

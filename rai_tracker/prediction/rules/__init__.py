@@ -1,1 +1,0 @@
-"""The ways a stored model places a row. Each is plain arrays, applied with NumPy alone."""
