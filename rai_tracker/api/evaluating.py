@@ -26,11 +26,10 @@ from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.prepare import by_table_row
-from rai_tracker.description.segments import with_exact_rules
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.pipeline.examinations import examine_table
-from rai_tracker.pipeline.finishing import finishing, in_this_process
+from rai_tracker.pipeline.finishing import finishing, in_this_process, with_model
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.natural import natural_of
 from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
@@ -251,5 +250,5 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
         in_this_process(job), evaluation, labels, result.description, result.model, build=track and not frozen
     )()
     if frozen is not None:
-        evaluation.segments = with_exact_rules(evaluation.segments, frozen.leaf_rules())
+        evaluation = with_model(evaluation, frozen)
     return replace(result, evaluation=job.scorer.limits.judged(evaluation)), frozen or model

@@ -97,6 +97,15 @@ class Carried(Record):
     gone_names: dict[int, str] = {}
 
 
+class StoredSummary(Record):
+    """What a stored model holds and reads."""
+
+    holds: str
+    columns: list[str]
+    is_coarse: bool
+    """Its figures are rounded so that no row shows, which releases 1 and 2 did not do."""
+
+
 class Evaluation(Record):
     run_id: str | None = None
     algorithm: str
@@ -148,6 +157,8 @@ class Evaluation(Record):
     """Whether the model is the fit's own rule, and the labels what it gives. Releases 1 and 2 did not say."""
     agreement: float | None = None
     """How well the stored model reproduces the labels (adjusted Rand index; held out, where its rule is learned)."""
+    stored: StoredSummary | None = None
+    """Only of a model that was examined."""
     drift: dict[str, Any] | None = None
     """For a frozen model on new data: how cluster shares and features have moved since the fit."""
     origin: Origin | None = None

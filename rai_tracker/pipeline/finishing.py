@@ -9,7 +9,7 @@ import numpy as np
 from rai_tracker.description.records import Description
 from rai_tracker.description.segments import with_exact_rules
 from rai_tracker.evaluation.checks.contract import Stage, failed
-from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.evaluation.record import Evaluation, StoredSummary
 from rai_tracker.pipeline.examinations import OF_A_MODEL, check_chosen
 from rai_tracker.pipeline.job import Job
 from rai_tracker.prediction.build import build_model
@@ -48,11 +48,19 @@ def finishing(
         checked = start(what := f"Checking {evaluation.title}", check_chosen, result, labels, description)()
         result = result.with_checks(checked or failed(what, Stage.CHOSEN))
         result = result.model_copy(update={"agreement": model and model.agreement})
-        result.segments = with_exact_rules(result.segments, model.leaf_rules() if model else {})
+        result = with_model(result, model) if model else result
         result.name_segments(evaluation.segment_names)
         return result, model and replace(model, names=evaluation.segment_names)
 
     return finished
+
+
+def with_model(evaluation: Evaluation, model: Model) -> Evaluation:
+    """With what only the stored model can tell: its exact rules, what it holds and what it reads."""
+    columns = [*model.rule.columns(model.encoder.encodings), *model.needs_sensitive]
+    stored = StoredSummary(holds=model.rule.holds, columns=list(dict.fromkeys(columns)), is_coarse=model.is_coarse)
+    segments = with_exact_rules(evaluation.segments, model.leaf_rules())
+    return evaluation.model_copy(update={"stored": stored, "segments": segments})
 
 
 def _model(job: Job, evaluation: Evaluation, labels: np.ndarray) -> Model:

@@ -45,6 +45,7 @@ def unpacked(files: Mapping[str, bytes]) -> tuple[Description, Arrays, Descripti
 def _to_format_3(description: Description, arrays: Arrays, local_scoring: Description | None) -> None:
     description.setdefault("names", {})
     description.setdefault("screened", False)
+    description["is_coarse"] = False
     description["scoring_encoder"] = description.pop("ruler", None)
     description["learned"] = description["rules"]["rule"] == "network"
     for encoder in filter(None, (description["encoder"], description["scoring_encoder"], local_scoring)):

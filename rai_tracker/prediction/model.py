@@ -57,6 +57,8 @@ class Model:
     """Of the clusters that the user has named. Numbers are those of `rule.clusters`, and may have holes."""
     screened: bool = True
     """It holds no value that few rows hold, which release 1.0 did not ensure."""
+    is_coarse: bool = True
+    """Its figures are rounded so that no row shows, which releases 1 and 2 did not do."""
 
     @property
     def scoring_encoder(self) -> Encoder:
@@ -200,6 +202,7 @@ class Model:
             "scoring_encoder": self.scoring.published,
             "names": self.names,
             "screened": self.screened,
+            "is_coarse": self.is_coarse,
         }
         arrays = {
             f"{name}.{part.name}": getattr(rule, part.name) for name, rule in rules.items() for part in fields(rule)
@@ -224,6 +227,7 @@ class Model:
                 cluster_sizes={int(cluster): rows for cluster, rows in description["cluster_sizes"].items()},
                 names={int(cluster): name for cluster, name in description["names"].items()},
                 screened=description["screened"],
+                is_coarse=description["is_coarse"],
             )
         except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise RunError(

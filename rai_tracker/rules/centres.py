@@ -17,6 +17,7 @@ class Centres(Rule):
     """The least squared distance to a centre, plus the offsets of the row's groups."""
 
     kind = "centres"
+    holds = "each segment's centre"
     by_component = ("centres", "offsets")
     centres: np.ndarray
     offsets: np.ndarray

@@ -16,6 +16,7 @@ class Linear(Rule):
     """The highest weighted sum of the points and the groups. A cluster with a bent border has several components."""
 
     kind = "linear"
+    holds = "a weight for each column and segment"
     by_component = ("weights", "offsets", "constants")
     has_probability = True
     weights: np.ndarray

@@ -26,6 +26,7 @@ class Mixture(Rule):
     """The most probable Gaussian component."""
 
     kind = "mixture"
+    holds = "each segment's averages and spreads"
     by_component = ("means", "whitening", "log_weights")
     has_probability = True
     means: np.ndarray

@@ -17,6 +17,7 @@ class Network(Rule):
     """A classifier with one hidden layer of rectified units, reading the points and then the groups."""
 
     kind = "network"
+    holds = "a neural network"
     by_component = ()
     hidden_weights: np.ndarray
     group_weights: np.ndarray

@@ -31,6 +31,8 @@ class Rule(ABC):
     """Its name in a stored model, and in an algorithm's `rule`."""
     by_component: ClassVar[tuple[str, ...]]
     """The fields that have a line for each component."""
+    holds: ClassVar[str] = "a few figures for each segment"
+    """For the report's answer on privacy."""
     has_probability: ClassVar[bool] = False
     """Whether the affinities are log probabilities, but for an amount that all components share."""
     clusters: np.ndarray
@@ -45,6 +47,10 @@ class Rule(ABC):
     @abstractmethod
     def reads_groups(self) -> bool:
         """Whether it reads `table.members`, and so needs the sensitive columns to place a row."""
+
+    def columns(self, features: Sequence[Feature]) -> list[str]:
+        """Those that decide where a row goes."""
+        return [feature.column for feature in features]
 
     def blind(self) -> Rule | None:
         """For a rule that reads the groups, its form that does without, if it has one."""

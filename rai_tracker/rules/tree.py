@@ -99,6 +99,7 @@ class Tree(Rule):
     """The leaf whose conditions a row meets. Each leaf is a box, `above < point <= at_most`; they fill the space."""
 
     kind = "tree"
+    holds = "the limits in its rules"
     by_component = ("above", "at_most", "above_value", "at_most_value")
     axes: np.ndarray
     """The axes that some condition reads. The other arrays are leaves by these axes, and infinite where open."""
@@ -142,6 +143,9 @@ class Tree(Rule):
                         halfway = (after[is_low, axis].max() + after[~is_low, axis].min()) / 2
                         values[same, place] = points[same, place] = halfway
         return replace(self, above=points[0], at_most=points[1], above_value=values[0], at_most_value=values[1])
+
+    def columns(self, features: Sequence[Feature]) -> list[str]:
+        return [features[at].column for at, _, _ in self._read(features)]
 
     def _read(self, features: Sequence[Feature]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """For each feature that is asked about: its position, its places in `axes`, and those among its own axes."""
