@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import chain
 
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import no_runs
@@ -35,7 +36,7 @@ def run_sync(request: Request) -> Synced:
         known = dict.fromkeys(head.experiment for head in every)
         raise RunError(f"The store has no runs of the experiment {experiment!r}. {suggestion(str(experiment), known)}")
     named, intended = request.connection, intended_destinations(store)
-    synced, unreachable = Synced(), set()
+    synced, unreachable, latest = Synced(), set(), {head.experiment: head for head in heads}
     for head in heads:
         connection = named if named.was_named else Connection.to(store.root, intended[head.key])
         if connection.address not in synced.tracking_uris:
@@ -45,7 +46,7 @@ def run_sync(request: Request) -> Synced:
         try:
             home = home_of(store, connection, head.key)
             with home.environment():
-                synced.published += publish(store, home, head)
+                synced.published += publish(store, home, head, is_latest=latest[head.experiment] is head)
         except TrackingError as error:
             if str(error) not in synced.errors:
                 synced.errors.append(str(error))
@@ -54,14 +55,19 @@ def run_sync(request: Request) -> Synced:
     return synced
 
 
-def publish(store: Store, connection: Connection, head: Head) -> int:
+def publish(store: Store, connection: Connection, head: Head, *, is_latest: bool = False) -> int:
     """Publish a sweep or an evaluation. A sweep whose coordinator is gone stops being shown as running."""
+    from rai_tracker.tracking.front_page import renew_front_page
     from rai_tracker.tracking.writer import FamilyWriter
 
     if head.state == "running":
         with suppress(SweepBusy), coordinating(store.root, head.name):
             store.mark_interrupted(head.key)
-    return FamilyWriter(store, connection, head.key).publish()
+    writer = FamilyWriter(store, connection, head.key)
+    count = writer.publish()
+    if is_latest:  # The run that the experiment's description leads to may have been deleted.
+        renew_front_page(connection, writer.experiment_id)
+    return count
 
 
 def published(request: Request, run: Run) -> Run:
@@ -73,13 +79,20 @@ def published(request: Request, run: Run) -> Run:
 
 
 def ui_links(request: Request, reference: str, server: str) -> dict[str, str]:
-    """To the run's page and its views, which are mended first."""
-    from rai_tracker.tracking.mending import mend
-    from rai_tracker.tracking.views import links
+    """To the run's pages. `latest` is the latest that nobody has deleted in MLflow."""
+    from rai_tracker.tracking.front_page import overview_link, renew_front_page
+    from rai_tracker.tracking.views import run_link, view_links
 
-    run = published(request, request.run(reference))
-    family = request.sweep_of(run) or run
-    with request.connection.calling():
-        experiment_id = request.connection.client.get_run(run.run_id).info.experiment_id
-    mend(request.connection, request.catalog, experiment_id, family)
-    return links(server, experiment_id, run)
+    connection, first = request.connection, request.run(reference)
+    earlier = request.catalog.top_level(first.experiment)[-2::-1] if reference == "latest" else []
+    for run in chain([first], map(request.catalog.load, earlier)):
+        run = published(request, run)
+        family = request.sweep_of(run) or run
+        with connection.calling():
+            logged, root = (connection.client.get_run(each.run_id) for each in (run, family))
+        if "deleted" not in (logged.info.lifecycle_stage, root.info.lifecycle_stage):
+            experiment = logged.info.experiment_id
+            renew_front_page(connection, experiment, family)
+            links = {"overview": overview_link(root), "run": run_link(experiment, logged.info.run_id)}
+            return {name: f"{server}/{link}" for name, link in (links | view_links(experiment, family)).items()}
+    raise RunError(f"{first.name} was deleted in MLflow. Restore it there, under State: Deleted, or name another run.")

@@ -11,7 +11,7 @@ from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.errors import RunError
 from rai_tracker.store.runs import Run
-from rai_tracker.tracking.registry import check_names, policy_tags, register
+from rai_tracker.tracking.registry import check_registration, policy_tags, register
 
 
 class Registration(NamedTuple):
@@ -24,8 +24,7 @@ class Registration(NamedTuple):
 def run_registration(request: Request, reference: str, name: str) -> Registration:
     alias = request.settings.registry.alias
     with request.connection.environment():
-        check_names(name, alias)
-        request.connection.registry.check_uri()
+        check_registration(request.connection.registry, name, alias)
         run, verdict, tags = request.run(reference), None, {}
         if policy := policy_for(request, run):
             verdict = policy_verdict(policy, run)

@@ -62,7 +62,7 @@ class Request:
     def catalog(self) -> Catalog:
         """Use it within `connection.environment()`."""
         from rai_tracker.comparison.catalog import Catalog
-        from rai_tracker.tracking.default_experiment import default_experiment
+        from rai_tracker.tracking.experiments import default_experiment
 
         connection = self.connection
         place, default = f"the store {connection.root}", partial(default_experiment, connection)
@@ -75,7 +75,7 @@ class Request:
 
     def experiment_or(self, otherwise: str) -> str:
         """Where a new run is logged. Use it within `connection.environment()`."""
-        from rai_tracker.tracking.default_experiment import default_experiment
+        from rai_tracker.tracking.experiments import default_experiment
 
         self.connection.check_uri()
         return self.settings.tracking.experiment or default_experiment(self.connection) or otherwise

@@ -178,9 +178,9 @@ def register(request: Request, reference: str, name: str) -> int:
     return 1 if version is None else 0
 
 
-@options.command("ui", "[RUN]", "Open the leaderboard in the MLflow UI.")
+@options.command("ui", "[RUN]", "Open a run's overview in the MLflow UI.")
 def ui(request: Request, reference: str = "latest") -> None:
-    """Serve the MLflow UI on 127.0.0.1, with links to the leaderboard of RUN (default: latest) and to Progress.
+    """Serve the MLflow UI on 127.0.0.1, and print links to the pages of RUN (default: latest).
 
     With a server as --tracking-uri, only print the links to it.
     """
@@ -204,7 +204,6 @@ def ui(request: Request, reference: str = "latest") -> None:
 
 def _show_links(request: Request, links: dict[str, str]) -> None:
     show(request, lambda: links, lambda: [f"{name.capitalize() + ':':13}{link}" for name, link in links.items()])
-    click.echo("After a reload MLflow forgets a view's columns: open its link again, or pick it under Views.", err=True)
 
 
 @options.command("sync", "", "Publish whatever MLflow missed.")

@@ -33,9 +33,9 @@ def command(request: Request) -> int:
 @contextmanager
 def _forks() -> Iterator[None]:
     """Each is made once the imports that it shares are done."""
-    from rai_tracker.tracking.courier import courier
+    from rai_tracker.tracking.publisher import publishing_fork
 
-    with courier():
+    with publishing_fork():
         import rai_tracker.api.sweeping  # noqa: F401
         from rai_tracker.search.pool import spare_workers
 

@@ -33,9 +33,18 @@ def _is_named_by(estimator: Any, target: str) -> bool:
 
 
 def changed_params(estimator: Any) -> dict[str, Any]:
-    """The parameters that differ from their defaults and can be logged. The others stay in the estimator alone."""
-    changed = {name: v.item() if isinstance(v, np.generic) else v for name, v in _changed(estimator).items()}
+    """Those that differ from their defaults and can be logged, also of a pipeline's steps. The others stay in it."""
+    parts = {f"{name}__": part for name, part in estimator.get_params().items() if _is_estimator(part)}
+    changed = {
+        prefix + name: value.item() if isinstance(value, np.generic) else value
+        for prefix, part in ({"": estimator} | parts).items()
+        for name, value in _changed(part).items()
+    }
     return {n: v for n, v in changed.items() if isinstance(v, str | int | float | None) and is_loggable(n, v)}
+
+
+def _is_estimator(value: Any) -> bool:
+    return hasattr(value, "get_params") and not isinstance(value, type)
 
 
 def _changed(estimator: Any) -> dict[str, Any]:
@@ -52,7 +61,7 @@ def _selects_by_name(estimator: Any) -> bool:
 
 
 def _described(value: Any) -> Any:
-    if hasattr(value, "get_params") and not isinstance(value, type):
+    if _is_estimator(value):
         kind = type(value)
         changed = {name: _described(v) for name, v in _changed(value).items()}
         return {"_target_": f"{kind.__module__}.{kind.__qualname__}", **changed}

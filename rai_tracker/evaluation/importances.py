@@ -2,7 +2,7 @@
 
 import operator
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import orth
@@ -17,6 +17,12 @@ FALSE_ALARMS = 0.01
 SMALLEST_SHARE = 0.01
 _SHUFFLES = 5_000
 _MOST_PIECES = 6
+
+
+class _Effect(NamedTuple):
+    name: str
+    squares: float
+    shapes: np.ndarray
 
 
 def importances(trials: Sequence[Evaluation], values: Sequence[float | None]) -> dict[str, float]:
@@ -35,17 +41,19 @@ def importances(trials: Sequence[Evaluation], values: Sequence[float | None]) ->
     places = {str(name): np.flatnonzero(algorithms == name) for name in np.unique(algorithms)}
     settings = {name: _varied([within[at][0] for at in rows]) for name, rows in places.items()}
     judged = [name for name, rows in places.items() if len(rows) >= FEWEST_TRIALS]
-    level = FALSE_ALARMS / (2 + sum(len(settings[name]) for name in judged))
+    level = FALSE_ALARMS / (3 + sum(len(settings[name]) for name in judged))
     counts = [len(trial.sizes) for trial, _ in within]
-    across = {"clusters": _shapes(counts), "algorithm": _shapes(algorithms.tolist())}
-    explained = dict(_explaining(scores, across, level, _shared(len(within), places, settings)))
+    # A short search can prove a smooth trend in the count, but not one of any shape.
+    trend = np.vander(np.log(np.maximum(counts, 1)), 3)
+    across = [("clusters", trend), ("clusters", _shapes(counts)), ("algorithm", _shapes(algorithms.tolist()))]
+    found = list(_explaining(scores, across, level, _shared(len(within), places, settings)))
     # So that a setting gets no credit for the count that it leads to.
-    known = orth(np.column_stack([np.ones(len(scores)), *(across[name] for name in explained)]))
+    known = orth(np.column_stack([np.ones(len(scores)), *(effect.shapes for effect in found)]))
     left = scores - known @ (known.T @ scores)
     for name in judged:
-        shapes = {f"{name}.{setting}": _shapes(tried) for setting, tried in settings[name].items()}
-        explained.update(_explaining(left[places[name]], shapes, level))
-    shares = {name: float(squares / (len(scores) * scores.var())) for name, squares in explained.items()}
+        shapes = [(f"{name}.{setting}", _shapes(tried)) for setting, tried in settings[name].items()]
+        found += _explaining(left[places[name]], shapes, level)
+    shares = {effect.name: float(effect.squares / (len(scores) * scores.var())) for effect in found}
     return {name: shares[name] for name in sorted(shares, key=lambda n: -shares[n]) if shares[name] >= SMALLEST_SHARE}
 
 
@@ -83,22 +91,27 @@ def _shapes(values: list[Any]) -> np.ndarray:
 
 
 def _explaining(
-    scores: np.ndarray, shapes: dict[str, np.ndarray], level: float, given: Sequence[np.ndarray] = ()
-) -> Iterator[tuple[str, float]]:
-    """Settings with their sums of squares. A sampler ties them together, so each gets what those before left."""
-    known, waiting = orth(np.column_stack([np.ones(len(scores)), *given])), dict(shapes)
-    while waiting and (freedom := len(scores) - known.shape[1]) > 1:
+    scores: np.ndarray, settings: list[tuple[str, np.ndarray]], level: float, given: Sequence[np.ndarray] = ()
+) -> Iterator[_Effect]:
+    """The largest effect first. A sampler ties settings together, so each gets only what those before it left."""
+    known = orth(np.column_stack([np.ones(len(scores)), *given]))
+    while settings and (freedom := len(scores) - known.shape[1]) > 1:
         left = scores - known @ (known.T @ scores)
         if left @ left < 1e-18:
             return
-        added = {name: _beyond(known, columns) for name, columns in waiting.items()}
-        squares = {name: _squares(left, basis, freedom) for name, basis in added.items()}
-        best = max(squares, key=squares.__getitem__)
-        if squares[best] <= 0 or _chance(left, added[best]) > level:
+        # By shuffling, since one odd trial would fool a test that assumes a bell curve.
+        shuffled = np.random.default_rng(0).permuted(np.tile(left, (_SHUFFLES, 1)), axis=1)
+        effects = [
+            _Effect(name, squares, shapes)
+            for name, shapes in settings
+            if (squares := _squares(left, basis := _beyond(known, shapes), freedom)) > 0
+            and _chance(left, shuffled, basis) <= level
+        ]
+        if not effects:
             return
-        yield best, squares[best]
-        known = np.column_stack([known, added[best]])
-        del waiting[best]
+        yield (best := max(effects, key=lambda effect: effect.squares))
+        known = np.column_stack([known, _beyond(known, best.shapes)])
+        settings = [setting for setting in settings if setting[0] != best.name]
 
 
 def _beyond(known: np.ndarray, columns: np.ndarray) -> np.ndarray:
@@ -112,7 +125,5 @@ def _squares(left: np.ndarray, basis: np.ndarray, freedom: int) -> float:
     return float(fitted - used * (left @ left - fitted) / (freedom - used)) if used < freedom else 0.0
 
 
-def _chance(left: np.ndarray, basis: np.ndarray) -> float:
-    """By shuffling, since one odd trial would fool a test that assumes a bell curve."""
-    shuffled = np.random.default_rng(0).permuted(np.tile(left, (_SHUFFLES, 1)), axis=1)
+def _chance(left: np.ndarray, shuffled: np.ndarray, basis: np.ndarray) -> float:
     return float(np.mean(np.sum((shuffled @ basis) ** 2, axis=1) >= np.sum((left @ basis) ** 2) * (1 - 1e-9)))

@@ -4,7 +4,6 @@ from rai_tracker.description.records import Description, cluster_title
 from rai_tracker.reporting import sheets
 from rai_tracker.reporting.charts.clusters import accuracy_sentence, sizes_svg, tree_svg
 from rai_tracker.reporting.charts.sweep import sweep_charts
-from rai_tracker.reporting.choice import CHOICE_PAGE, choice_html
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.markup import one_line
 from rai_tracker.store.runs import Run, Sweep
@@ -25,8 +24,6 @@ def run_artifacts(run: Run) -> dict[str, str]:
         files["leaderboard.csv"] = sheets.leaderboard_csv(run.outcome)
         files |= {f"{name}.svg": svg for name, svg in sweep_charts(run.outcome).items()}
         files["report.html"] = report_html(run)
-        if run.outcome.best and run.state == "finished":
-            files[CHOICE_PAGE] = choice_html(run, run.outcome.best)
     # Markup would escape whatever a caller adds to it.
     return {name: str(text) for name, text in files.items()}
 

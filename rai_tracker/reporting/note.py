@@ -1,73 +1,69 @@
-"""The Markdown at the head of a run's MLflow page, which folds after about four lines."""
+"""The Markdown at the head of a run's or an experiment's MLflow page, which folds after about four lines."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from rai_tracker.description.records import cluster_title
+from rai_tracker.errors import counted
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.markup import one_line
-from rai_tracker.reporting.progress import against_sentence, changes_text, ruler_free_sentence
-from rai_tracker.reporting.reasons import (
-    is_tested,
-    natural_sentence,
-    place_sentence,
-    segment_text,
-    settings_sentence,
-    top_sentence,
-    why_sentence,
-)
-from rai_tracker.reporting.standings import Place
+from rai_tracker.reporting.overview import Step
+from rai_tracker.reporting.progress import against_sentence
+from rai_tracker.reporting.reasons import is_tested, segment_text
 from rai_tracker.store.runs import Run, outcome_of
 
-MOST_BYTES = 4900
-MOST_SENTENCE_BYTES = 1200
-MOST_RULES = 6
+MOST_BYTES = 2_500
+"""Half of what an older server takes, so that people have room for their own words."""
+MOST_SENTENCE_BYTES = 600
 NOT_TESTED = "Not tested for structure or stability, so it may lack findings."
 # What Markdown or its GitHub dialect could read as markup, a link, a mention or an emoji.
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#@$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 
-def run_note(run: Run, links: Mapping[str, str] | None = None, place: Place | None = None) -> str:
-    """`links` are addresses by their text. `place` is a trial's, once its sweep has finished."""
-    evaluation, outcome, progress = run.evaluation, outcome_of(run), run.progress
-    aspects = evaluation and verdict.aspects_sentence(evaluation)
+def run_note(run: Run, links: Mapping[str, str] | None = None) -> str:
+    """`links` are addresses by their text."""
+    evaluation, outcome = run.evaluation, outcome_of(run)
     untested = run.kind == "trial" and evaluation and evaluation.status == "ok" and not is_tested(evaluation)
-    standing = _paragraphs(
-        place and evaluation and place_sentence(place, evaluation), untested and NOT_TESTED, against_sentence(run)
-    )
-    anchors = " · ".join(f"[{_as_text(text)}]({address})" for text, address in (links or {}).items())
-    opening = " ".join(filter(None, [f"**{_as_text(verdict.headline(run))}**", *standing, anchors]))
-    reasons = " ".join(
-        _paragraphs(
-            outcome and why_sentence(outcome), outcome and top_sentence(outcome), natural_sentence(run), aspects
-        )
-    )
-    warnings = [
-        f"- **{_as_text(v.limit)}**: {_as_text(v.message)}" for v in (evaluation.violations if evaluation else [])
+    blocks = [
+        f"**{_as_text(verdict.headline(run))}** {_anchors(links or {})}".strip(),
+        *_paragraphs(
+            evaluation and verdict.fairness_sentence(evaluation),
+            outcome and verdict.fair_alternative_sentence(outcome),
+            outcome and verdict.blind_alternative_sentence(outcome),
+        ),
+        *_paragraphs(untested and NOT_TESTED, against_sentence(run)),
     ]
-    warnings += [f"- **{_as_text(f.code)}**: {_as_text(f.message)}" for f in verdict.all_findings(run)]
-    advice = _paragraphs(
-        evaluation and verdict.fairness_sentence(evaluation),
-        outcome and verdict.fair_alternative_sentence(outcome),
-        outcome and verdict.blind_alternative_sentence(outcome),
-    )
-    described = [f"Cluster {segment_text(segment)}" for segment in (evaluation.segments if evaluation else [])]
-    rules = (f"{cluster_title(cluster)}, mainly: {text}" for cluster, text in verdict.main_rules(run).items())
-    details = _paragraphs(
-        aspects and verdict.PRIVACY_CAVEAT,
-        progress and progress.since and f"Changed since {progress.since}: {changes_text(progress)}.",
-        progress and progress.against and evaluation and ruler_free_sentence(progress.against, evaluation),
-        outcome and outcome.best and settings_sentence(outcome),
-        outcome and verdict.ties_sentence(outcome),
-        outcome and verdict.trials_sentence(outcome),
-        *(described or list(rules))[:MOST_RULES],
-    )
-    # The verdict and the advice are always kept, so a long list of findings cannot push them out.
-    kept = _within(warnings, MOST_BYTES - _size([opening, reasons, *advice]) - 100)
-    if len(kept) < len(warnings):
-        kept.append(f"- And {len(warnings) - len(kept)} more, in evaluation.json.")
-    blocks = [opening, *filter(None, [reasons, "\n".join(kept)]), *advice]
-    return "\n\n".join(blocks + _within(details, MOST_BYTES - _size(blocks)))
+    segments = [f"Cluster {segment_text(segment)}" for segment in (evaluation.segments if evaluation else [])]
+    rules = [f"{cluster_title(cluster)}, mainly: {text}" for cluster, text in verdict.main_rules(run).items()]
+    warnings = [f"{v.limit}: {v.message}" for v in (evaluation.violations if evaluation else [])]
+    warnings += [f"{finding.code}: {finding.message}" for finding in verdict.all_findings(run)]
+    for kind, texts, share in (("segment", segments or rules, 0.6), ("finding", warnings, 1)):
+        lines = [f"- {_as_text(text)}" for text in texts]
+        kept = _within(lines, int(share * (MOST_BYTES - _size(blocks))) - 80)
+        if rest := len(lines) - len(kept):
+            kept.append(f"- {counted(rest, f'more {kind}')}: see the run's artifacts.")
+        blocks += [f"{kind.capitalize()}s:\n\n" + "\n".join(kept)] * bool(kept)
+    return "\n\n".join(blocks)
+
+
+def version_note(run: Run) -> str:
+    """A registered version's page does not otherwise say where it came from."""
+    table = f"{run.setup.source} ({counted(run.setup.rows, 'row')})"
+    return f"{_as_text(f'From {run.name} in the experiment {run.experiment}, on {table}.')}\n\n{run_note(run)}"
+
+
+def experiment_note(steps: Sequence[tuple[Step, Mapping[str, str]]]) -> str:
+    """The latest winner, and any later run, each with its links. The home page shows the first words unrendered."""
+    lines = []
+    for step, links in steps:
+        result = f"{step.model}, RAI score {step.score}" if step.model else step.score
+        text = f"Latest {'winner' if step.is_winner else 'run'}: {result} ({step.name}, {step.time:%Y-%m-%d %H:%M %Z})."
+        lines.append(f"{_as_text(text)} **{_anchors(links)}**")
+    return "\n\n".join(lines)
+
+
+def _anchors(links: Mapping[str, str]) -> str:
+    return " · ".join(f"[{_as_text(text)}]({address})" for text, address in links.items())
 
 
 def _as_text(text: str) -> str:

@@ -6,7 +6,7 @@ from rai_tracker.store.progress import Against, Progress
 from rai_tracker.store.runs import Run
 from rai_tracker.wording import listed, percent
 
-_FIGURES = {"cluster_stability": "stability"}
+_FIGURES = {"cluster_stability": "stability", "rule_accuracy": "the rules' mean recall"}
 _VERDICTS = {"same": "within noise", "unsure": "noise unknown", "rejected": "does not count"}
 
 

@@ -1,11 +1,11 @@
-"""Why a sweep's winner won, and where each other trial stands, as sentences."""
+"""Why a sweep's winner won, and what its alternative offers, as sentences."""
 
 from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.reporting.figures import model_name, score
-from rai_tracker.reporting.standings import Place, objective_label, objective_values
-from rai_tracker.reporting.verdict import PASSED_OVER
+from rai_tracker.reporting.standings import objective_label, objective_values
+from rai_tracker.reporting.verdict import PASSED_OVER, fair_alternative_sentence
 from rai_tracker.store.runs import Outcome, Run
-from rai_tracker.wording import listed, percent
+from rai_tracker.wording import listed, percent, rounded_down
 
 ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the highest score", "finalist": "a finalist"}
 
@@ -47,14 +47,39 @@ def segment_text(segment: Segment) -> str:
 def settings_sentence(outcome: Outcome) -> str:
     if not (shares := outcome.importances):
         return "No setting's effect could be told from chance in these trials."
-    named = listed([f"{name} ({percent(share)})" for name, share in shares.items()], 5)
-    return f"Settings that mattered, with their share of the {objective_label(outcome)}'s variance: {named}."
+    words = {"clusters": "the number of clusters", "algorithm": "the algorithm"}
+    parts = [f"{words.get(name, name)} explains {percent(share)}" for name, share in shares.items()]
+    return f"Of the variance in {objective_label(outcome)} within the limits, {listed(parts, len(parts))}."
 
 
-def place_sentence(place: Place, trial: Evaluation) -> str:
-    barred = f"; passed over, as it {PASSED_OVER[trial.passed_over]}" if trial.passed_over else ""
-    roles = listed([ROLES[role] for role in place.roles])
-    return f"Rank {place.rank} of {place.among}" + f": {roles}" * bool(roles) + f"{barred}."
+def fairer_sentence(outcome: Outcome) -> str | None:
+    """Which of the winner and its alternative is fairer, for whom, and at what cost."""
+    best, fair = outcome.best, outcome.fair_alternative
+    if best is None or fair is None:
+        return fair_alternative_sentence(outcome)
+    skews = [finding.details for finding in best.findings if finding.code == "group_disparity"]
+    groups = [
+        f"{skew['column']}={skew['group']} and {skew['column']}={skew['reference']}"
+        for skew in skews
+        if "group" in skew
+    ]
+    unproven = [name for name, column in best.verdict.columns.items() if column.answer != "yes"]
+    whom = (
+        f"between {', and between '.join(groups)}" if groups else f"by {listed(unproven or list(best.verdict.columns))}"
+    )
+    expected = [model.new_people.disparate_impact for model in (fair, best) if model.new_people]
+    impacts = expected if len(expected) == 2 else [model.scores["disparate_impact"] for model in (fair, best)]
+    (ours, theirs), where = map(rounded_down, impacts), "new people" if len(expected) == 2 else "these rows"
+    values = objective_values(outcome)
+    # Of the figures as they are printed, so that the reader's own sum agrees.
+    loss = round(values[best.number] or 0, 2) - round(values[fair.number] or 0, 2)
+    cost = f"it costs {loss:.2f}" if loss > 0 else "it costs nothing"
+    drawbacks = [PASSED_OVER[fair.passed_over]] if fair.passed_over else []
+    drawbacks += [PASSED_OVER["uses_sensitive"]] * (fair.uses_sensitive and fair.passed_over != "uses_sensitive")
+    return (
+        f"The alternative, {model_name(fair)}, is fairer {whom}: its disparate impact is {ours} on {where}, "
+        f"against the winner's {theirs}; {listed([f'{cost} in {objective_label(outcome)}', *drawbacks])}."
+    )
 
 
 def is_tested(evaluation: Evaluation) -> bool:

@@ -56,11 +56,12 @@ def _mlflows_retries() -> int:
     return int(os.environ.get("MLFLOW_HTTP_REQUEST_MAX_RETRIES", 0))
 
 
-def _deadline(method: str) -> float:
+def _deadline(method: str) -> float | None:
     """MLflow's own timeout bounds only the silence between two bytes."""
     silence = float(os.environ.get("MLFLOW_HTTP_REQUEST_TIMEOUT", 120))
     transfer = float(os.environ.get("MLFLOW_ARTIFACT_UPLOAD_DOWNLOAD_TIMEOUT", 6 * silence))
-    return (transfer if method in _TRANSFERS else 2 * silence) * (1 + _mlflows_retries())
+    seconds = transfer if method in _TRANSFERS else 2 * silence
+    return seconds * (1 + _mlflows_retries()) if seconds > 0 else None  # To MLflow, -1 is no limit.
 
 
 def _within(seconds: float | None, call: Callable[[], Any]) -> Any:

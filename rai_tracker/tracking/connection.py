@@ -14,7 +14,7 @@ from urllib.parse import unquote, urlsplit
 from rai_tracker.errors import ConfigError, RaiTrackerError, TrackingError, Unreachable, cause_of, without_secrets
 from rai_tracker.store.databases import SQL_SCHEMES, sqlite_url
 from rai_tracker.store.ledger import OWN, Destination
-from rai_tracker.tracking import borrowing
+from rai_tracker.tracking import process_state
 from rai_tracker.tracking.calls import Guarded, Overdue, http_status
 
 _DEFAULTS = {
@@ -44,11 +44,12 @@ class Connection:
         named = uri or os.environ.get("MLFLOW_TRACKING_URI")
         self.was_named = bool(named)
         uri = named or own_uri
-        self.root = root
+        self.root, self.artifact_root = root, (root / "artifacts").as_uri()
         if uri.startswith("sqlite:///"):  # Absolute, as `sync` may be run from another directory.
             file, mark, query = uri.removeprefix("sqlite:///").partition("?")
             uri = sqlite_url(Path(unquote(file)).resolve()) + mark + query
         self.is_own = uri == own_uri
+        self.is_databricks = uri.startswith("databricks")
         self.is_database = uri.startswith(SQL_SCHEMES)
         login, _, host = uri.partition("://")[2].rpartition("@") if not uri.startswith("sqlite") else ("", "", "")
         bare = f"{uri.partition('://')[0]}://{host}" if login else uri
@@ -122,7 +123,7 @@ class Connection:
             values["MLFLOW_WORKSPACE"] = self.workspace
         if self.is_database:
             values["MLFLOW_ENABLE_WORKSPACES"] = "true" if self._may_have_workspaces else None
-        with borrowing.variables(values), borrowing.no_autologging(), borrowing.loggers_kept():
+        with process_state.variables(values), process_state.no_autologging(), process_state.loggers_kept():
             yield
 
     @property
@@ -134,7 +135,7 @@ class Connection:
         return not self.is_own or (self.root / "mlflow.db").exists()
 
     def check_uri(self) -> None:
-        if ("://" not in self.uri and not self.uri.startswith("databricks")) or self.uri.startswith("file:"):
+        if ("://" not in self.uri and not self.is_databricks) or self.uri.startswith("file:"):
             raise ConfigError(
                 f"The {'tracking' if self._tracking_uri == self.uri else 'registry'} URI {self.address!r} names no "
                 "server or database. Give one such as http://127.0.0.1:5000 or sqlite:///mlflow.db; for a folder, "
@@ -146,7 +147,7 @@ class Connection:
         self.check_uri()
         from rai_tracker.tracking.database import open_client
 
-        with self.calling(), borrowing.quiet_migrations():
+        with self.calling(), process_state.quiet_migrations():
             client = open_client(self.uri, self.root if self.is_own else None, self._tracking_uri)
             return Guarded(client, self.is_remote)
 

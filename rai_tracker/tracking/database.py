@@ -29,10 +29,6 @@ _LOCATIONS = (
 )
 
 
-def artifact_root(root: Path) -> str:
-    return (root / "artifacts").as_uri()
-
-
 def open_client(uri: str, own_root: Path | None, tracking_uri: str) -> MlflowClient:
     """`tracking_uri` is another than `uri` where that is a registry alone."""
     if own_root is None:
@@ -42,7 +38,7 @@ def open_client(uri: str, own_root: Path | None, tracking_uri: str) -> MlflowCli
     file = own_root / "mlflow.db"
     ensure_database(file, "MLflow", _revisions(), _migrate)
     with lock(own_root, "database", file.name):
-        relocate(file, artifact_root(own_root))
+        relocate(file, (own_root / "artifacts").as_uri())
         # MLflow keeps its connections, which may be to a file that has since been replaced.
         MlflowClient(uri, uri)._tracking_client.store.engine.dispose()
         return MlflowClient(tracking_uri, uri)

@@ -1,14 +1,25 @@
-"""Finding experiments, and all of the runs that match a filter."""
+"""Finding experiments and their runs. MLflow is imported only where it is asked, as that takes seconds."""
 
+import logging
+import os
+import shlex
+import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
-from mlflow.exceptions import MlflowException
-
-from rai_tracker.errors import ExperimentDeleted, TrackingError
+from rai_tracker.errors import ConfigError, ExperimentDeleted, TrackingError
 from rai_tracker.tracking.connection import Connection
-from rai_tracker.tracking.database import artifact_root
+
+logger = logging.getLogger(__name__)
+
+
+def check_experiment_name(connection: Connection, name: str) -> None:
+    if connection.is_databricks and not name.startswith("/"):
+        raise ConfigError(
+            f"Databricks names an experiment by its path in the workspace, and {name!r} is none. "
+            f"Give one such as --experiment {shlex.quote(f'/Shared/{name}')}"
+        )
 
 
 def find_experiment(connection: Connection, name: str) -> Any:
@@ -25,10 +36,13 @@ def find_experiment(connection: Connection, name: str) -> Any:
 
 
 def ensure_experiment(connection: Connection, name: str) -> str:
+    from mlflow.exceptions import MlflowException
+
+    check_experiment_name(connection, name)
     if (experiment := find_experiment(connection, name)) is not None:
         return str(experiment.experiment_id)
     # Given only a database, MLflow would put the artifacts in `mlruns` under the working directory.
-    location = f"{artifact_root(connection.root)}/{uuid.uuid4().hex[:8]}" if connection.is_database else None
+    location = f"{connection.artifact_root}/{uuid.uuid4().hex[:8]}" if connection.is_database else None
     try:
         return str(
             connection.client.create_experiment(name, location, {"mlflow.experimentKind": "custom_model_development"})
@@ -39,16 +53,57 @@ def ensure_experiment(connection: Connection, name: str) -> str:
         return str(experiment.experiment_id)
 
 
+def every_experiment(connection: Connection) -> dict[str, str]:
+    """Names by id."""
+    pages = _every_page(lambda token: connection.client.search_experiments(page_token=token))
+    return {experiment.experiment_id: experiment.name for experiment in pages}
+
+
 def all_runs(connection: Connection, experiment_ids: Sequence[str], condition: str, **options: Any) -> list[Any]:
-    runs = every_page(
+    runs = _every_page(
         lambda token: connection.client.search_runs(list(experiment_ids), condition, page_token=token, **options)
     )
     # Pages are offsets from the newest run, so a run that a colleague logs meanwhile repeats another.
     return list({run.info.run_id: run for run in runs}.values())
 
 
-def every_page(search: Callable[[str | None], Any]) -> Iterator[Any]:
+def _every_page(search: Callable[[str | None], Any]) -> Iterator[Any]:
     page = search(None)
     yield from page
     while page.token:
         yield from (page := search(page.token))
+
+
+def default_experiment(connection: Connection) -> str | None:
+    """The one that MLflow's variables name, which ranks below flags and configs."""
+    name, number = (os.environ.get(f"MLFLOW_EXPERIMENT_{part}") or None for part in ("NAME", "ID"))
+    if number is None:
+        return name
+    fluent = sys.modules.get("mlflow.tracking.fluent")
+    is_active = fluent is not None and fluent._active_experiment_id == number  # `mlflow.set_experiment` exports it.
+    callers_uri = sys.modules["mlflow"].get_tracking_uri() if is_active else os.environ.get("MLFLOW_TRACKING_URI")
+    is_ours = not callers_uri or Connection(connection.root, callers_uri).address == connection.address
+    # An id means nothing in another MLflow.
+    return _name_of(connection, number) if is_ours and (is_active or name is None) else name
+
+
+def _name_of(connection: Connection, number: str) -> str | None:
+    from mlflow.exceptions import MlflowException
+
+    try:
+        with connection.calling():
+            try:
+                if connection.may_hold_runs:
+                    return str(connection.client.get_experiment(number).name)
+            except MlflowException as error:
+                if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
+                    raise
+    except TrackingError as error:
+        raise type(error)(
+            f"{error} Only it knows which experiment MLFLOW_EXPERIMENT_ID={number} is; give --experiment NAME."
+        ) from None
+    unknown = f"MLFLOW_EXPERIMENT_ID is {number}, but {connection.place} has no such experiment"
+    if connection.was_named:
+        raise ConfigError(f"{unknown}. Unset it, or give --experiment NAME.")
+    logger.warning("%s, so it is not used.", unknown)  # As in a process started by a script with an MLflow of its own.
+    return None

@@ -2,17 +2,19 @@
 
 import json
 import re
+from collections.abc import Mapping
 from dataclasses import asdict
+from datetime import datetime
 
 from rai_tracker.comparison.leaderboard import objective_of
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import score
+from rai_tracker.reporting.figures import ABSENT, score
+from rai_tracker.reporting.overview import Step
 from rai_tracker.reporting.progress import changes_text, figure_text, verdict_cell
 from rai_tracker.reporting.reasons import is_tested, segment_text
 from rai_tracker.reporting.standings import Place
-from rai_tracker.reporting.verdict import PASSED_OVER
-from rai_tracker.store.runs import Run, Setup, outcome_of
+from rai_tracker.store.runs import Run, Setup, Trial, outcome_of
 
 KEY = "rai.key"
 FAMILY = "rai.family"
@@ -32,27 +34,40 @@ ROLE = "rai.role"
 SCORE = "rai.score"
 FAIR = "rai.fair"
 CHANGED = "rai.changed"
+RELEASE = "rai.release"
+"""The release that last wrote the run's pages."""
+MODEL_ID = "rai.model_id"
 RECORD_FILE = "record.json"
 MODEL_FOLDER = "model"
+LONGEST_VALUE = 5_000
 
-_LONGEST_VALUE = 5_000
+_CUT = f" ... (cut short; {RECORD_FILE} has all of it)"
+_LONGEST_SCHEMA = 65_535
+_COLUMN_TYPES = {"number": "double", "date": "datetime"}
 _FIGURES = {"disparate_impact": "rai.impact", "cluster_stability": "rai.stability", "outcome_separation": "rai.outcome"}
 
 
 def title(run: Run, place: Place | None = None) -> str:
     """A reload costs a view its columns, so a trial's name leads with what they would say."""
-    if (trial := run.evaluation) is None or run.kind != "trial":
+    if not isinstance(run, Trial):
         return run.name
+    trial, objective = run.evaluation, objective_of(run.setup)
     model = f"{trial.title} #{trial.number}"
     if trial.status != "ok":
         return f"{trial.violations[0].reason}: {model}" if trial.violations else model
     named = "" if place is None else next((f" {role}" for role in place.roles if role != "finalist"), "")
-    model += f" ({PASSED_OVER[trial.passed_over]})" if trial.passed_over else ""
-    objective = objective_of(run.setup)
     value = trial.rai if objective.name == "disparate_impact" else objective.value(trial)
     impact = trial.scores.get("disparate_impact")
     figures = score(value) + ("" if impact is None else f" DI {figure_text('disparate_impact', impact)}")
-    return f"{f'{place.rank}.{named} ' if place else ''}{figures} {model}"
+    return f"{f'{place.rank}.{named} ' if place else ''}{figures} {model}{' (passed over)' * bool(trial.passed_over)}"
+
+
+def is_own_title(name: str, trial: Trial) -> bool:
+    """Whether this or an earlier release gave the trial that name. Any other is a person's, and stays."""
+    figures = r"(\d+\.( winner| fair| top)? )?(-?\d\.\d\d|–)( DI \d\.\d\d)? "
+    remarks = "passed over|merges natural segments|cuts through a natural segment|reads a sensitive column"
+    model = re.escape(trial.evaluation.title)
+    return bool(re.fullmatch(rf"{model}|{figures}{model} #{trial.number}( \(({remarks})\))?", name))
 
 
 def identifying_tags(run: Run) -> dict[str, str]:
@@ -63,6 +78,9 @@ def identifying_tags(run: Run) -> dict[str, str]:
 def tags(run: Run) -> dict[str, str]:
     evaluation, setup = run.evaluation, run.setup
     found = {
+        NAME: run.name,
+        KIND: run.kind,
+        RELEASE: str(run.release),
         TIME: run.time.isoformat(),
         DATA_ID: setup.data_id,
         SCORING_ID: setup.scoring_id,
@@ -95,7 +113,7 @@ def tags(run: Run) -> dict[str, str]:
             }
     elif outcome_of(run):
         found |= readable_tags(run)
-    return {key: value[:_LONGEST_VALUE] for key, value in found.items() if value is not None}
+    return {key: fitted(value) for key, value in found.items() if value is not None}
 
 
 def readable_tags(run: Run) -> dict[str, str]:
@@ -131,11 +149,40 @@ def readable_tags(run: Run) -> dict[str, str]:
             "rai.against": "not compared" if progress.against is None else verdict_cell(progress.against),
             "rai.against_run": progress.since,
         }
-    return {key: value[:_LONGEST_VALUE] for key, value in found.items() if value is not None}
+    return {key: fitted(value) for key, value in found.items() if value is not None}
 
 
-def place_tags(place: Place | None) -> dict[str, str]:
-    return {ROLE: ",".join(place.roles)} if place and place.roles else {}
+def step_of(tags: Mapping[str, str]) -> Step:
+    """A sweep or an evaluation, from its tags. One of release 1 that was never synced has few of them."""
+    return Step(
+        name=tags[NAME],
+        time=datetime.fromisoformat(tags[TIME]),
+        is_winner=(tags[KIND], tags[STATUS]) == ("sweep", "ok"),
+        model=tags.get("rai.model") or tags.get("rai.winner", ""),
+        score=tags.get(SCORE, ABSENT),
+        impact=tags.get("rai.impact", ""),
+        changed=tags.get(CHANGED, ""),
+        against=tags.get("rai.against", ""),
+    )
+
+
+def dataset(source: str, data_id: str) -> tuple[str, str]:
+    """Its name and digest."""
+    return source[:500], data_id[:36]
+
+
+def schema(setup: Setup) -> tuple[str | None, str]:
+    """A dataset's schema, unless it is more than an older server takes, and its profile."""
+    columns = [
+        {"name": c.name, "type": _COLUMN_TYPES.get(c.kind, "string"), "required": not c.missing} for c in setup.columns
+    ]
+    text = json.dumps({"mlflow_colspec": columns})
+    return text if len(text) <= _LONGEST_SCHEMA else None, json.dumps({"num_rows": setup.rows})
+
+
+def fitted(text: str) -> str:
+    """As a tag or a param can hold it."""
+    return text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - len(_CUT)] + _CUT
 
 
 def tested(evaluation: Evaluation) -> dict[str, str]:
@@ -151,10 +198,10 @@ def params(run: Run) -> dict[str, str]:
         found = {**run.evaluation.params, "algorithm": run.evaluation.algorithm}
         if "algorithm" in run.evaluation.params:  # As k-means has one.
             found["estimator.algorithm"] = run.evaluation.params["algorithm"]
-    return {param_key(key): str(value)[:_LONGEST_VALUE] for key, value in found.items()}
+    return {_param_key(key): fitted(str(value)) for key, value in found.items()}
 
 
-def param_key(name: str) -> str:
+def _param_key(name: str) -> str:
     return re.sub(r"[^\w.\-]", "_", name, flags=re.ASCII)[:250]
 
 

@@ -1,32 +1,79 @@
-"""Publishing in the background, so that neither a slow MLflow nor a dead one holds up the work."""
+"""Publishing in the background, so that neither a slow MLflow nor a dead one holds up the work.
+
+The command line has a fork for it, which loads MLflow while the table is read. Otherwise a thread does the writing.
+"""
 
 import logging
+import os
+import pickle
 import shlex
 import threading
+from contextlib import AbstractContextManager, suppress
+from dataclasses import dataclass, field
+from importlib import import_module
+from io import BufferedReader
+from pathlib import Path
+from typing import Any, BinaryIO
 
-from rai_tracker.errors import ExperimentDeleted, RaiTrackerError, TrackingError, cause_of
+from rai_tracker.errors import (
+    ExperimentDeleted,
+    RaiTrackerError,
+    TrackingError,
+    cause_of,
+    keep_secret,
+    secret_variables,
+)
+from rai_tracker.forks import Reserve
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
-from rai_tracker.tracking.courier import Courier, Errands
+from rai_tracker.tracking.experiments import check_experiment_name, find_experiment
+from rai_tracker.tracking.workspaces import check_home
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
+_SHARED_WITH_THE_COMMAND = ("pandas", "scipy.sparse", "scipy.linalg", "sqlalchemy.orm", "alembic.script")
+_PRELOADED = ("rai_tracker.tracking.writer", "rai_tracker.tracking.pyfunc", "mlflow.store.tracking.sqlalchemy_store")
+
+
+@dataclass(eq=False)
+class _Tasks:
+    """What a publisher asks of MLflow. Each may be repeated."""
+
+    store: Store
+    connection: Connection
+    _writers: dict[str, Any] = field(default_factory=dict)
+
+    def check(self, experiment: str, family: str | None) -> None:
+        if family is not None:
+            check_home(self.store, self.connection, family)
+        with self.connection.calling():
+            find_experiment(self.connection, experiment)
+
+    def publish(self, family: str) -> None:
+        from rai_tracker.tracking.writer import FamilyWriter  # Importing MLflow takes seconds.
+
+        if family not in self._writers:
+            self._writers[family] = FamilyWriter(self.store, self.connection, family)
+        self._writers[family].publish()
 
 
 class Publisher:
+    """Use it within `connection.environment()`, and one at a time."""
+
     def __init__(self, store: Store, connection: Connection) -> None:
         self._store, self._connection = store, connection
-        self._courier = Courier(Errands(store, connection))
+        self._tasks, self._fork_has_tasks = _Tasks(store, connection), False
         self._wake, self._closing = threading.Event(), threading.Event()
         self._thread: threading.Thread | None = None
         self._trouble: str | None = None
 
     def check(self, experiment: str, family: str | None = None) -> None:
         """Refuse what would make every run unpublishable. An outage is no such thing."""
+        check_experiment_name(self._connection, experiment)
         if not self._connection.may_hold_runs:
             return
         try:
-            self._courier.run("check", experiment, family)
+            self._run("check", experiment, family)
         except ExperimentDeleted:
             raise
         except TrackingError as error:
@@ -64,7 +111,7 @@ class Publisher:
             self._wake.clear()
             last = self._closing.is_set()
             try:
-                self._courier.run("publish", family)
+                self._run("publish", family)
             except Exception as error:
                 self._report(error)
                 self._closing.wait(_RETRY_SECONDS)
@@ -80,3 +127,48 @@ class Publisher:
         if self._trouble is None:
             logger.warning("%s Going on with the local records.", trouble)
         self._trouble = trouble
+
+    def _run(self, task: str, *arguments: Any) -> None:
+        for fork in _FORKS.waiting[:1]:
+            state = (_Tasks(self._store, self._connection.unopened()), dict(os.environ), secret_variables())
+            try:
+                pickle.dump((None if self._fork_has_tasks else state, task, arguments), fork.stdin)
+                fork.stdin.flush()
+                self._fork_has_tasks, error = True, pickle.load(fork.stdout)
+            except (EOFError, OSError, pickle.UnpicklingError):
+                _FORKS.keep(0)  # It has died.
+            else:
+                if error is not None:
+                    raise error
+                return
+        getattr(self._tasks, task)(*arguments)
+
+
+def publishing_fork() -> AbstractContextManager[None]:
+    for module in _SHARED_WITH_THE_COMMAND:
+        import_module(module)
+    return _FORKS.filled(1)
+
+
+def _serve(requests: BufferedReader, replies: BinaryIO) -> None:
+    with suppress(Exception), Connection(Path.cwd(), None).environment():  # A task would say what is wrong.
+        for module in _PRELOADED:
+            import_module(module)
+    while requests.peek(1):
+        state, task, arguments = pickle.load(requests)
+        if state is not None:
+            tasks, variables, secrets = state
+            os.environ.clear()
+            os.environ.update(variables)
+            for name in secrets:
+                keep_secret(name)
+        failure = None
+        try:
+            getattr(tasks, task)(*arguments)
+        except Exception as error:
+            failure = error if isinstance(error, RaiTrackerError) else TrackingError(cause_of(error))
+        pickle.dump(failure, replies)
+        replies.flush()
+
+
+_FORKS = Reserve(_serve)

@@ -16,9 +16,9 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import FORMAT_VERSION, Head, Run
 from rai_tracker.store.upgrades import read_run
 from rai_tracker.tracking import names
+from rai_tracker.tracking.artifacts import Artifacts
 from rai_tracker.tracking.connection import Connection
-from rai_tracker.tracking.experiments import all_runs, every_page, find_experiment
-from rai_tracker.tracking.run_files import RunFiles
+from rai_tracker.tracking.experiments import all_runs, every_experiment, find_experiment
 
 _NEWEST = 10
 _NOT_A_TRIAL = f"tags.`{names.KIND}` != 'trial'"
@@ -32,7 +32,7 @@ class MlflowSource:
 
     def last_experiment(self) -> str | None:
         with self._connection.calling():
-            experiments = self._experiments()
+            experiments = every_experiment(self._connection)
             found = self._connection.client.search_runs(list(experiments), _NOT_A_TRIAL, max_results=1)
             return experiments[found[0].info.experiment_id] if found else None
 
@@ -101,17 +101,13 @@ class MlflowSource:
                 files.download(path, data)
             return read_model_files(Path(folder))
 
-    def _files(self, run: Head) -> RunFiles:
-        return RunFiles(self._connection, self._connection.client.get_run(run.run_id).info)
-
-    def _experiments(self) -> dict[str, str]:
-        pages = every_page(lambda token: self._connection.client.search_experiments(page_token=token))
-        return {experiment.experiment_id: experiment.name for experiment in pages}
+    def _files(self, run: Head) -> Artifacts:
+        return Artifacts(self._connection, self._connection.client.get_run(run.run_id).info.artifact_uri)
 
     def _search(self, condition: str, experiment: str | None = None) -> list[Head]:
         with self._connection.calling():
             if experiment is None:
-                experiments = self._experiments()
+                experiments = every_experiment(self._connection)
             else:
                 found = find_experiment(self._connection, experiment)
                 if found is None:  # A workspace that does not exist gives the same answer, but fails this.

@@ -13,17 +13,23 @@ from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.prediction.model import DESCRIPTION
-from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.note import version_note
 from rai_tracker.store.runs import ModelRun
 from rai_tracker.store.upgrades import screened
 from rai_tracker.tracking import names
+from rai_tracker.tracking.artifacts import Artifacts
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.pyfunc import save_pyfunc
-from rai_tracker.tracking.run_files import RunFiles
 
 
-def check_names(name: str, alias: str | None) -> None:
+def check_registration(registry: Connection, name: str, alias: str | None) -> None:
     """Before anything is created, so that a bad alias leaves no version behind."""
+    registry.check_uri()
+    if registry.is_databricks:
+        raise ConfigError(
+            "`register` cannot write to a Databricks registry, as Unity Catalog refuses its tags. Register the run's "
+            "logged model in Databricks itself, or name another registry in MLFLOW_REGISTRY_URI."
+        )
     if not name.strip() or len(name) > 256 or set(name) & set("/:@"):
         raise ConfigError(f"The model name {name!r} must have 1 to 256 characters, and no '/', ':' or '@'.")
     if alias is not None and (not re.fullmatch(r"[\w-]{1,255}", alias) or re.fullmatch(r"latest|v\d+", alias.lower())):
@@ -42,7 +48,7 @@ def register(
     path = f"registered/{hashlib.sha256(model[DESCRIPTION]).hexdigest()[:12]}/{names.MODEL_FOLDER}"
     with connection.calling():
         info = client.get_run(run.run_id).info
-        files = RunFiles(connection, info)
+        files = Artifacts(connection, info.artifact_uri)
         with tempfile.TemporaryDirectory() as folder:
             save_pyfunc(model, Path(folder, path), from_file=run.setup.from_file)
             files.upload(Path(folder))
@@ -55,8 +61,9 @@ def register(
             if error.error_code != "RESOURCE_ALREADY_EXISTS":
                 raise
         in_use = {key for earlier in client.get_registered_model(name).latest_versions or () for key in earlier.tags}
-        tags = model_tags(evaluation, in_use) | tags
-        version = client.create_model_version(name, source, run.run_id, tags=tags, description=run_note(run)).version
+        origin = {names.NAME: run.name, "rai.experiment": run.experiment, "rai.table": run.setup.source}
+        tags = model_tags(evaluation, in_use) | origin | tags
+        version = client.create_model_version(name, source, run.run_id, tags, description=version_note(run)).version
         if alias is not None:
             client.set_registered_model_alias(name, alias, version)
     return int(version)
@@ -66,7 +73,6 @@ _FIGURES = (
     "rai", "min_aspect", *(f"aspect/{name}" for name in ASPECTS), "score/disparate_impact", "score/cluster_stability",
     "new_people/disparate_impact", "clusters/count",
 )  # fmt: skip
-_LONGEST_VALUE = 5_000
 
 
 def model_tags(evaluation: Evaluation, in_use: Collection[str]) -> dict[str, str]:
@@ -79,7 +85,7 @@ def model_tags(evaluation: Evaluation, in_use: Collection[str]) -> dict[str, str
         names.SCORING_ID: evaluation.scoring_id,
         "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
         names.FAIR: evaluation.verdict.answer,
-        "rai.findings": findings[:_LONGEST_VALUE],
+        "rai.findings": names.fitted(findings),
         **names.tested(evaluation),
     }
 
@@ -90,7 +96,7 @@ def policy_tags(policy: Policy, verdict: GateResult) -> dict[str, str]:
         f"{'pass' if check.passed else 'FAIL'} {check.name}: {check.message}" for check in verdict.checks
     )
     return {
-        key + f".{part + 1}" * bool(part): text[start : start + _LONGEST_VALUE]
+        key + f".{part + 1}" * bool(part): text[start : start + names.LONGEST_VALUE]
         for key, text in (("rai.policy", policy.text), ("rai.policy_checks", checks))
-        for part, start in enumerate(range(0, len(text), _LONGEST_VALUE))
+        for part, start in enumerate(range(0, len(text), names.LONGEST_VALUE))
     }

@@ -14,7 +14,6 @@ import psutil
 
 from rai_tracker.errors import TrackingError, without_secrets
 from rai_tracker.tracking.connection import Connection
-from rai_tracker.tracking.database import artifact_root
 
 HOST = "127.0.0.1"
 _START_SECONDS = 120
@@ -49,7 +48,7 @@ def serving(connection: Connection, port: int) -> Iterator[subprocess.Popen[byte
         "MLFLOW_SERVER_ENABLE_JOB_EXECUTION": "false",
     }
     command = [sys.executable, "-P", "-m", "mlflow", "server", "--host", HOST, "--port", str(port), "--workers", "1"]
-    command += ["--default-artifact-root", artifact_root(connection.root), "--no-serve-artifacts"]
+    command += ["--default-artifact-root", connection.artifact_root, "--no-serve-artifacts"]
     with tempfile.TemporaryFile() as log:
         server = subprocess.Popen(command, env=environment, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
         family = [psutil.Process(server.pid)]

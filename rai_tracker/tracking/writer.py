@@ -4,26 +4,31 @@ import getpass
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
-from mlflow.entities import Dataset, DatasetInput, Metric, Param, RunInfo, RunTag, ViewType
+from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag, ViewType
 from mlflow.tracking.context.system_environment_context import SystemEnvironmentContext
 from mlflow.utils.credentials import read_mlflow_creds
 
+from rai_tracker.comparison.against import from_records
 from rai_tracker.reporting.artifacts import run_artifacts
 from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
 from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.overview import MOST_STEPS, OVERVIEW, overview_html
 from rai_tracker.reporting.standings import Place, places
 from rai_tracker.store.ledger import Ledger
 from rai_tracker.store.locks import lock
-from rai_tracker.store.runs import Run
+from rai_tracker.store.runs import EvaluationRun, Head, Run, Sweep, Trial
 from rai_tracker.store.store import Store
 from rai_tracker.store.upgrades import screened
 from rai_tracker.tracking import names
+from rai_tracker.tracking.artifacts import Artifacts
 from rai_tracker.tracking.connection import Connection
+from rai_tracker.tracking.descriptions import rewritten
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment
-from rai_tracker.tracking.mending import save_views
-from rai_tracker.tracking.run_files import RunFiles
-from rai_tracker.tracking.views import note_links
+from rai_tracker.tracking.front_page import latest_runs, renew_front_page
+from rai_tracker.tracking.logged_models import log_model
+from rai_tracker.tracking.views import run_link, view_links
 from rai_tracker.tracking.workspaces import check_home
 
 
@@ -33,139 +38,182 @@ class FamilyWriter:
         self._connection = connection
         self._ledger = Ledger(store, connection.destination)
         self._root = self._store.load(family)
-        self._experiment_id: str | None = None
+        self._places: dict[int | None, Place] = {}
         self._infos: dict[str, RunInfo] = {}
-        self._places = places(self._root)
-        self._with_role: set[str] = set()
-        self._params: set[str] = set()
+        self._lacks_pages = False
+        self.experiment_id = ""
+        """Empty until MLflow has been asked what it has."""
 
     def publish(self) -> int:
         """Publish what is missing or has changed, and say how many runs that was."""
         with lock(self._store.root, "publish", self._root.key), self._connection.calling():
             try:
-                if self._experiment_id is None:
+                if not self.experiment_id:
                     self._survey()
-                pending = self._ledger.pending(self._root.key)
-                if self._root.key in (keys := {key for key, _ in pending}):
-                    self._renew_root(keys)
-                for key, revision in pending:
-                    self._ledger.mark(key, self._write(self._loaded(key)), revision)
+                pending = dict(self._ledger.pending(self._root.key))
+                if renews_root := self._root.key in pending or self._lacks_pages:
+                    self._root = self._store.load(self._root.key)
+                    self._places = places(self._root)
+                for key in (key for key in pending if key != self._root.key):
+                    self._ledger.mark(key, self._write(self._store.load(key, self._root.setup)), pending[key])
+                if renews_root:
+                    self._write_root(pending)
             except BaseException:
-                self._experiment_id = None  # A request that failed may still have created its run.
+                self.experiment_id = ""  # A request that failed may still have created its run.
                 raise
-        return len(pending)
+        return len(pending.keys() - {self._root.key}) + renews_root
 
     def _survey(self) -> None:
         """Ask MLflow what it has, as a kill can fall between its write and our note of it."""
         check_home(self._store, self._connection, self._root.key)
-        self._experiment_id = ensure_experiment(self._connection, self._root.experiment)
+        self.experiment_id = ensure_experiment(self._connection, self._root.experiment)
         condition = f"tags.`{names.FAMILY}` = '{self._root.key}'"
-        found = all_runs(self._connection, [self._experiment_id], condition, run_view_type=ViewType.ALL)
+        found = all_runs(self._connection, [self.experiment_id], condition, run_view_type=ViewType.ALL)
         self._infos = {run.data.tags[names.KEY]: run.info for run in found}
         self._ledger.keep_only(self._root.key, {key: info.run_id for key, info in self._infos.items()})
-        self._with_role = {run.data.tags[names.KEY] for run in found if names.ROLE in run.data.tags}
-        self._params = {key for run in found if run.data.tags[names.KEY] == self._root.key for key in run.data.params}
-
-    def _renew_root(self, pending: set[str]) -> None:
-        """Its views; and once a sweep has finished, the places of the trials that MLflow already has."""
-        assert self._experiment_id is not None
-        self._root = self._store.load(self._root.key)
+        roots = [run for run in found if run.data.tags[names.KEY] == self._root.key and _is_active(run.info)]
+        self._lacks_pages = any(names.RELEASE not in run.data.tags for run in roots)
         self._places = places(self._root)
-        save_views(self._connection, self._experiment_id, self._root)
-        for head in self._store.trials(self._root.key) if self._places else ():
-            info = self._find(head)
-            if head.key not in pending and self._place(head) and info and info.lifecycle_stage != "deleted":
-                trial = self._loaded(head.key)
-                self._log(info.run_id, trial, self._standing_tags(trial), [], [])
 
-    def _loaded(self, key: str) -> Run:
-        return screened(self._store.load(key, self._root.setup))
+    def _write_root(self, pending: dict[str, int]) -> None:
+        """Last, as it links to the trials. Where only its pages are missing, no file that MLflow has is replaced."""
+        root = self._root
+        for trial in self._store.trials(root.key) if self._places else ():
+            if trial.key not in pending and (info := self._find(trial)) and _is_active(info):
+                self._rank(trial, self._connection.client.get_run(info.run_id))
+        if root.progress is None and root.evaluation and root.state == "finished":
+            earlier = [run for run in self._store.top_level(root.experiment) if run.evaluation and run.time < root.time]
+            root.progress = from_records(root, self._store.load(earlier[-1].key)) if earlier else None
+        # Read again for the ids of the trials that were just published.
+        current = self._store.load(root.key).model_copy(update={"progress": root.progress})
+        run_id = self._write(current, keep_files=root.key not in pending)
+        renew_front_page(self._connection, self.experiment_id, current)
+        if root.key in pending:
+            self._ledger.mark(root.key, run_id, pending[root.key])
+        self._lacks_pages = False
 
-    def _place(self, run: Run) -> Place | None:
-        return self._places.get(run.evaluation.number) if run.kind == "trial" and run.evaluation else None
+    def _rank(self, trial: Trial, logged: Any) -> None:
+        """For a trial that was published before its sweep ended."""
+        if trial.number in self._places:
+            missing = {k: v for k, v in names.readable_tags(trial).items() if k not in logged.data.tags}
+            self._log(logged, trial, missing, {}, {})
+        if self._lacks_pages and (model := self._model(trial)):
+            log_model(self._connection, logged.info.run_id, trial, model)
 
-    def _standing_tags(self, run: Run) -> dict[str, str]:
-        """The note, and whatever else depends on a trial's place."""
-        assert self._experiment_id is not None
-        root = self._find(self._root) or self._create(self._root, {})
-        family = (self._root if run.kind == "trial" else run).model_copy(update={"run_id": root.run_id})
-        place = self._place(run)
-        note = run_note(run, note_links(self._experiment_id, run, family), place)
-        return (
-            {names.NOTE: note} | ({names.RUN_NAME: names.title(run, place)} if place else {}) | names.place_tags(place)
-        )
-
-    def _log(self, run_id: str, run: Run, tags: dict[str, str], metrics: list[Metric], params: list[Param]) -> None:
-        client = self._connection.client
-        if place := self._place(run):
-            # At the sweep's time, so that the rank after more trials is the later one.
-            metrics = [*metrics, Metric(names.RANK, place.rank, _milliseconds(self._root), 0)]
-            if not place.roles and run.key in self._with_role:
-                client.delete_tag(run_id, names.ROLE)
-                self._with_role.remove(run.key)
-        client.log_batch(run_id, metrics, params, [RunTag(*tag) for tag in tags.items()], synchronous=True)
-
-    def _find(self, run: Run) -> RunInfo | None:
-        # `ui` or `sync` may have published it since the survey.
-        if run.key not in self._infos and (run_id := self._ledger.run_id(run.key)):
-            self._infos[run.key] = self._connection.client.get_run(run_id).info
-        return self._infos.get(run.key)
-
-    def _create(self, run: Run, tags: dict[str, str]) -> RunInfo:
-        if run.kind == "trial":
-            parent = self._find(self._root) or self._create(self._root, {})
-            tags = tags | {"mlflow.parentRunId": parent.run_id}
-        self._infos[run.key] = self._connection.client.create_run(
-            self._experiment_id,
-            start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
-            tags=_context_tags(self._connection) | names.identifying_tags(run) | tags,
-            run_name=names.title(run, self._place(run)),
-        ).info
-        return self._infos[run.key]
-
-    def _write(self, run: Run) -> str:
-        client, info = self._connection.client, self._find(run)
-        if info is not None and info.lifecycle_stage == "deleted":  # Someone removed it in MLflow, and meant to.
+    def _write(self, run: Run, *, keep_files: bool = False) -> str:
+        run, client = screened(run), self._connection.client
+        tags = names.tags(run)
+        if (info := self._find(run)) is None and run.kind == "trial":  # Two calls fewer, for the many.
+            logged = self._create(run, tags | {names.NOTE: rewritten("", self._note(run), is_new=True)})
+            info, tags = logged.info, {}
+        else:
+            info, logged = info or self._create(run, {}).info, None
+        if not _is_active(info):  # Someone removed it in MLflow, and meant to.
             return str(info.run_id)
-        tags = names.tags(run) | self._standing_tags(run)
-        if info is None and run.kind == "trial":
-            info, tags = self._create(run, tags), {}  # One write fewer, for the many.
-        info = info or self._infos[run.key]
         run_id = run.run_id = str(info.run_id)
-        if run.kind != "sweep" and run.evaluation is not None:
+        if not isinstance(run, Sweep):
             run.evaluation.run_id = run_id
-        if run.kind != "trial":
+        if not isinstance(run, Trial):
             client.log_inputs(run_id, [_dataset(run)])
-        with tempfile.TemporaryDirectory() as folder:
-            self._write_artifacts(run, Path(folder))
-            RunFiles(self._connection, info).upload(Path(folder))
-        # Params cannot change, though a sweep may continue on a file with other unused columns.
-        logged = self._params if run.kind == "sweep" else ()
-        params = [Param(key, value) for key, value in names.params(run).items() if key not in logged]
-        # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
-        metrics = [Metric(key, value, _milliseconds(run), 0) for key, value in names.metrics(run).items()]
+        model = self._model(run)
+        self._upload(run, model, Artifacts(self._connection, info.artifact_uri), keep_files=keep_files)
+        if logged is None:
+            logged = client.get_run(run_id)  # Only now, so that an edit made during the upload is seen.
+            current, release = logged.data.tags.get(names.NOTE, ""), logged.data.tags.get(names.RELEASE)
+            # An earlier release's note cannot be told from an edited one, so it stays below today's.
+            is_new = release is None and current.startswith("**")
+            if (note := rewritten(current, self._note(run), is_new=is_new)) != current:
+                tags[names.NOTE] = note
         # After the artifacts, since `history` takes a run with a status to have its record.
-        self._log(run_id, run, tags, metrics, params)
+        self._log(logged, run, tags, names.metrics(run), names.params(run))
         if run.state == "running":
             client.update_run(run_id, status="RUNNING")
         else:
             failed = run.evaluation is not None and run.evaluation.status == "failed"
             status = "KILLED" if run.state == "interrupted" else "FAILED" if failed else "FINISHED"
             client.set_terminated(run_id, status, _milliseconds(run))
+        if model and not isinstance(run, Sweep):
+            log_model(self._connection, run_id, run, model)
         return run_id
 
-    def _write_artifacts(self, run: Run, folder: Path) -> None:
+    def _log(
+        self, logged: Any, run: Run, tags: dict[str, str], metrics: dict[str, float], params: dict[str, str]
+    ) -> None:
+        """With whatever depends on a trial's place. `logged` is the run as MLflow has it now."""
+        client, run_id = self._connection.client, logged.info.run_id
+        # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
+        figures = [Metric(key, value, _milliseconds(run), 0) for key, value in metrics.items()]
+        if isinstance(run, Trial) and (place := self._places.get(run.number)):
+            # At the sweep's time, so that the rank after more trials is the later one.
+            figures.append(Metric(names.RANK, place.rank, _milliseconds(self._root), 0))
+            if names.is_own_title(logged.info.run_name, run):
+                tags = tags | {names.RUN_NAME: names.title(run, place)}
+            if place.roles:
+                tags = tags | {names.ROLE: ",".join(place.roles)}
+            elif names.ROLE in logged.data.tags:
+                client.delete_tag(run_id, names.ROLE)
+        # Params cannot change, though a sweep may continue on a file with other unused columns.
+        new = [Param(key, value) for key, value in params.items() if key not in logged.data.params]
+        client.log_batch(run_id, figures, new, [RunTag(*tag) for tag in tags.items()], synchronous=True)
+
+    def _note(self, run: Run) -> str:
+        root, views = self._root_id(), view_links(self.experiment_id, self._root)
+        links = {"Overview": run_link(self.experiment_id, root, OVERVIEW)} if run.state == "finished" else {}
+        if isinstance(run, Trial):
+            links = {f"Its sweep, {self._root.name}": run_link(self.experiment_id, root)}
+        return run_note(run, links | {"Leaderboard": views["leaderboard"]})
+
+    def _model(self, run: Run) -> dict[str, bytes]:
+        """Writing one takes as long as a trial, so of the trials only those that were examined or named get theirs."""
+        is_wanted = not isinstance(run, Trial) or run.evaluation.agreement is not None or run.evaluation.segment_names
+        return self._store.model(run.key) if is_wanted else {}
+
+    def _upload(self, run: Run, model: dict[str, bytes], artifacts: Artifacts, *, keep_files: bool) -> None:
         files = {"config.yaml": yaml_text(run.setup.config), names.RECORD_FILE: run.model_dump_json()}
         if run.state == "finished":
             files |= run_artifacts(run)
+        if run.state == "finished" and not isinstance(run, Trial):
+            condition = f"attributes.end_time < {_milliseconds(run)} and tags.`{names.KEY}` != '{run.key}'"
+            earlier = latest_runs(self._connection, self.experiment_id, MOST_STEPS, condition)
+            steps = [names.step_of(tags) for tags in (names.tags(run), *(step.data.tags for step in earlier))]
+            files[OVERVIEW] = overview_html(run, steps)
         if run.evaluation is not None:
             files["evaluation.json"] = json_text(evaluation_document(run.evaluation))
-        for name, text in files.items():
-            (folder / name).write_bytes(text.encode())
-        if model := self._store.model(run.key):
-            from rai_tracker.tracking.pyfunc import save_pyfunc  # Slow to import, and most runs have no model.
+        kept = artifacts.paths() if keep_files else []
+        with tempfile.TemporaryDirectory() as folder:
+            for name in files.keys() - kept:
+                Path(folder, name).write_bytes(files[name].encode())
+            if model and names.MODEL_FOLDER not in kept:
+                from rai_tracker.tracking.pyfunc import save_pyfunc  # Slow to import, and most runs have no model.
 
-            save_pyfunc(model, folder / names.MODEL_FOLDER, from_file=run.setup.from_file, may_be_registered=True)
+                location = Path(folder, names.MODEL_FOLDER)
+                save_pyfunc(model, location, from_file=run.setup.from_file, may_be_registered=True)
+            artifacts.upload(Path(folder))
+
+    def _find(self, run: Head) -> RunInfo | None:
+        # `ui` or `sync` may have published it since the survey.
+        if run.key not in self._infos and (run_id := self._ledger.run_id(run.key)):
+            self._infos[run.key] = self._connection.client.get_run(run_id).info
+        return self._infos.get(run.key)
+
+    def _root_id(self) -> str:
+        return str((self._find(self._root) or self._create(self._root, {}).info).run_id)
+
+    def _create(self, run: Run, tags: dict[str, str]) -> Any:
+        if isinstance(run, Trial):
+            tags = tags | {"mlflow.parentRunId": self._root_id()}
+        logged = self._connection.client.create_run(
+            self.experiment_id,
+            start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
+            tags=_context_tags(self._connection) | names.identifying_tags(run) | tags,
+            run_name=names.title(run),
+        )
+        self._infos[run.key] = logged.info
+        return logged
+
+
+def _is_active(info: RunInfo) -> bool:
+    return bool(info.lifecycle_stage != "deleted")
 
 
 def _context_tags(connection: Connection) -> dict[str, str]:
@@ -182,5 +230,9 @@ def _milliseconds(run: Run) -> int:
     return int(run.time.timestamp() * 1000)
 
 
-def _dataset(run: Run) -> DatasetInput:
-    return DatasetInput(Dataset(run.setup.source[:500], run.setup.data_id[:36], "code", '{"tags": {}}'))
+def _dataset(run: Sweep | EvaluationRun) -> DatasetInput:
+    is_fitted = isinstance(run, Sweep) or bool(run.setup.config["algorithms"])
+    dataset = Dataset(
+        *names.dataset(run.setup.source, run.setup.data_id), "code", '{"tags": {}}', *names.schema(run.setup)
+    )
+    return DatasetInput(dataset, [InputTag("mlflow.data.context", "training" if is_fitted else "evaluation")])

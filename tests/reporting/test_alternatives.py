@@ -7,9 +7,9 @@ import pytest
 from rai_tracker.comparison.history import Step
 from rai_tracker.evaluation.outcome import fair_alternative
 from rai_tracker.evaluation.record import Finding, Interval, Violation
-from rai_tracker.reporting.choice import choice_html
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.overview import overview_html
 from rai_tracker.reporting.terminal.runs import history_lines
 from rai_tracker.reporting.terminal.sweep import sweep_lines
 from rai_tracker.reporting.verdict import (
@@ -90,8 +90,11 @@ def test_rates_of_8_and_10_in_a_hundred_meet_the_four_fifths_rule():
 
 
 def test_a_stability_just_under_its_threshold_is_never_rounded_up_to_it():
-    run = sweep_with(outcome_of(evaluation(0, values={"cluster_stability": 0.597})))
-    for text in (choice_html(run, run.evaluation), "\n".join(history_lines([Step(run=run)], 1))):
+    stable = {"cluster_stability": 0.597}
+    best, top = evaluation(0, values=stable, scores=stable), evaluation(1)
+    run = sweep_with(outcome_of(best, top, highest_score=top))
+    beside = overview_html(run).partition("stability</th>")[2].partition("</td>")[0]
+    for text in (beside, "\n".join(history_lines([Step(run=run)], 1))):
         assert "0.59" in text and "0.60" not in text
 
 

@@ -23,7 +23,7 @@ TRIAL_FILES = {
     "tree.svg", "tree.json", "rules.txt", "cluster_sizes.csv", "cluster_sizes.svg", "groups.csv", "profiles.csv",
 }  # fmt: skip
 SWEEP_FILES = {
-    "leaderboard.csv", "report.html", "by_cluster_count.svg", "fairness_against_score.svg", "choice.html",
+    "leaderboard.csv", "report.html", "by_cluster_count.svg", "fairness_against_score.svg",
 }  # fmt: skip
 DISPARITY = Finding(code="group_disparity", message="Skewed.", details={"column": "sex"})
 
@@ -92,7 +92,7 @@ def test_a_note_escapes_markup_and_keeps_the_alternative_when_it_is_cut():
     assert note.startswith("**Winner: ")
     assert len(note) < 5000
     assert "Fair alternative: " in note
-    assert "more, in evaluation.json" in note
+    assert "more findings: see" in note
     assert message.replace("\n", " ") in unescape(note)
     assert not [markup for markup in ("<", "[", "://", "www.", "*b", "_c_", "`", "# e") if markup in note]
 

@@ -1,12 +1,14 @@
 """Planted searches, in which it is known what decides the score."""
 
+import tarfile
+
 import numpy as np
 import pytest
 
 from rai_tracker.evaluation.importances import importances
-from rai_tracker.reporting.artifacts import run_artifacts
-from rai_tracker.store.upgrades import read_run
-from tests.reporting.sample_runs import evaluation, sweep
+from rai_tracker.store.store import Store
+from tests.formats.freeze import HERE
+from tests.reporting.sample_runs import evaluation
 
 MODEL = evaluation()
 
@@ -85,9 +87,11 @@ def test_a_setting_gets_no_credit_for_the_count_that_it_leads_to():
     assert list(importances(trials, [1 / len(t.sizes) for t in trials])) == ["clusters"]
 
 
-def test_the_shares_that_an_older_record_holds_are_not_drawn():
-    run = sweep().model_copy(deep=True)
-    run.outcome.importances = {"kmeans.tol": 0.22}
-    run.setup.config["objective"] = {"name": "rai"}
-    read = read_run(run.model_dump(mode="json", exclude={"release"}))
-    assert not [name for name, text in run_artifacts(read).items() if "kmeans.tol" in text]
+@pytest.mark.parametrize("release", [1, 2])
+def test_the_shares_in_a_released_store_are_worked_out_anew(release, tmp_path):
+    with tarfile.open(HERE / f"store-{release}.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    store = Store(tmp_path / "rai-runs")
+    store.query("""UPDATE bodies SET body = json_replace(body, '$.outcome.importances', json('{"kmeans.tol": 0.2}'))""")
+    outcome = store.sweep_named("finished").outcome
+    assert outcome.importances == importances(outcome.trials, outcome.objective_values)

@@ -49,11 +49,39 @@ def check_leaderboard(page, link, sweep):
     opened(page, link)
     names = in_sight(page, NAME)
     assert names[0].startswith("1. winner") and names[0].endswith(f"#{best['number']}")
-    assert [int(name.partition(".")[0]) for name in names] == list(range(1, len(names) + 1))
-    assert in_sight(page, "tags.`rai.role`")[0].startswith("winner")
+    ranked = names[: sum(trial["status"] == "ok" for trial in sweep["trials"])]
+    assert [int(name.partition(".")[0]) for name in ranked] == list(range(1, len(ranked) + 1))
     assert in_sight(page, "tags.`rai.score`")[0] == f"{best['rai']:.3f}"
     assert f"DI {rounded_down(best['scores']['disparate_impact'])}" in names[0]
     return names
+
+
+def check_overview(page, sweep):
+    shown, best = page.frame_locator("iframe"), sweep["best"]
+    assert f"(trial {best['number']})" in shown.locator("h1").inner_text()
+    assert shown.locator("#segments .who").all_inner_texts() == [s["description"] for s in best["segments"]]
+    assert shown.locator(".trials tbody th").count() == len(sweep["trials"])
+    assert shown.locator("#steps tbody th").first.inner_text().startswith(sweep["name"])
+    shown.get_by_text("Which settings mattered").wait_for()
+    return shown
+
+
+def check_the_way_in(page, address, latest):
+    """As a colleague who has only the address. MLflow opens the description's links in a new tab."""
+    page.goto(address)
+    page.get_by_text("Latest winner: ").wait_for()
+    page.get_by_role("link", name="people", exact=True).click()
+    with page.expect_popup() as opening:
+        page.get_by_role("link", name="Open its overview").first.click()
+    with opening.value as tab:
+        tab.set_default_timeout(PATIENCE_MS)
+        check_overview(tab, latest)
+        tab.reload()
+        check_overview(tab, latest)
+        tab.get_by_role("link", name="people", exact=True).first.click()
+        tab.get_by_text("Latest winner: ").wait_for()
+        tab.go_back()
+        assert "objective disparate_impact" in check_overview(tab, latest).locator("#steps").inner_text()
 
 
 def test_the_printed_links_answer_on_a_laptop(swept, monkeypatch):
@@ -69,14 +97,15 @@ def test_the_printed_links_answer_on_a_laptop(swept, monkeypatch):
     links = {name: ui_links(Request(), name, f"http://127.0.0.1:{port}") for name in (*others, "hopeless")}
     with fresh_page(viewport={"width": 1366, "height": 768}) as page, started("ui", "base", "--port", port) as ui:
         page.set_default_timeout(PATIENCE_MS)
-        leaderboard, charts, run, progress, choice = (ui.stdout.readline().split()[1] for _ in range(5))
+        overview, run, leaderboard, charts, progress = (ui.stdout.readline().split()[1] for _ in range(5))
         server = psutil.Process(ui.pid).children(recursive=True)
         listening = {c.laddr.ip for part in server for c in part.net_connections() if c.status == psutil.CONN_LISTEN}
         assert listening == {"127.0.0.1"}
 
+        check_the_way_in(page, f"http://127.0.0.1:{port}", others["disparate_impact"])
         names = check_leaderboard(page, leaderboard, swept)
         page.locator(f'.ag-row[row-index="0"] [col-id="{NAME}"] a').click()
-        page.get_by_text("Rank 1 of").wait_for()
+        page.get_by_text(f"(trial {swept['best']['number']}), RAI score").wait_for()
         page.get_by_role("link", name="Its sweep, base").wait_for()
         page.go_back()
         assert in_sight(page, NAME)[:5] == names[:5]
@@ -84,6 +113,8 @@ def test_the_printed_links_answer_on_a_laptop(swept, monkeypatch):
         assert in_sight(page, NAME)[:5] == names[:5]
         for name, sweep in others.items():
             check_leaderboard(page, links[name]["leaderboard"], sweep)
+            opened(page, links[name]["overview"])
+            check_overview(page, sweep)
         opened(page, links["hopeless"]["leaderboard"])
         assert all("limits." in reason for reason in in_sight(page, "tags.`rai.violations`"))
 
@@ -95,18 +126,16 @@ def test_the_printed_links_answer_on_a_laptop(swept, monkeypatch):
         assert "objective disparate_impact" in in_sight(page, "tags.`rai.changed`")[1]
 
         opened(page, charts)
-        page.get_by_text("Fairness against the score").wait_for()
+        page.get_by_text("Fairness against score").wait_for()
         page.locator(".scatterlayer .point").first.wait_for()
 
         opened(page, run)
-        assert choice.endswith(page.get_by_role("link", name="Beside its fair alternative").get_attribute("href"))
-        opened(page, choice)
-        shown = page.frame_locator("iframe")
+        assert overview.endswith(page.locator("a[href*='overview.html']").get_attribute("href"))
+        opened(page, overview)
         impacts = [rounded_down(swept[role]["scores"]["disparate_impact"]) for role in ("best", "fair_alternative")]
-        first_row = shown.locator("tbody tr").first.inner_text().split()
-        assert first_row[:4] == ["Disparate", "impact", *impacts]
-        for text in ("It has the highest RAI score", "Which settings mattered"):
-            shown.get_by_text(text).wait_for()
+        shown = check_overview(page, swept)
+        assert shown.locator("#beside tr", has_text="Disparate impact").inner_text().split()[2:4] == impacts
+        shown.get_by_text("is fairer between sex=").wait_for()
         for picture in ("tree.svg", "cluster_sizes.svg"):
             page.get_by_text(picture, exact=True).click()
             page.wait_for_function(

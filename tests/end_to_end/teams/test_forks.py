@@ -41,13 +41,13 @@ def test_forked_workers_give_the_result_of_fresh_ones(project):
 
 
 @linux_only
-def test_the_command_publishes_by_itself_if_its_courier_dies(project):
+def test_the_command_publishes_by_itself_if_its_fork_dies(project):
     with started(*SWEEP, "--workers", 1) as process:
         until(lambda: recorded_trials() > 2)
         command = psutil.Process(process.pid)
-        [courier] = until(lambda: [child for child in command.children() if has_open(child, "mlflow.db")])
+        [fork] = until(lambda: [child for child in command.children() if has_open(child, "mlflow.db")])
         assert not has_open(command, "mlflow.db")
-        courier.kill()
+        fork.kill()
         assert_stores_agree(finished(process).json)
 
 
@@ -56,20 +56,20 @@ import os, pathlib
 from rai_tracker.errors import TrackingError, keep_secret
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
-from rai_tracker.tracking.courier import Courier, Errands, courier
+from rai_tracker.tracking.publisher import Publisher, publishing_fork
 
-with courier():
+with publishing_fork():
     os.environ["ACME"] = "k-81Xq"
     keep_secret("ACME")
     try:
-        Courier(Errands(Store(pathlib.Path.cwd()), Connection(pathlib.Path.cwd(), None))).run("k-81Xq")
+        Publisher(Store(pathlib.Path.cwd()), Connection(pathlib.Path.cwd(), None))._run("k-81Xq")
     except TrackingError as error:
         print(error)
 """
 
 
 @linux_only
-def test_the_courier_stars_out_a_secret_that_was_named_after_the_fork(tmp_path):
+def test_the_fork_stars_out_a_secret_that_was_named_after_the_fork(tmp_path):
     printed = subprocess.check_output([sys.executable, "-c", LATE_SECRET], cwd=tmp_path, text=True)
     assert printed.strip().endswith("has no attribute '***'")
 

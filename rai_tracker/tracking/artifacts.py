@@ -1,7 +1,6 @@
-"""A run's artifacts, moved over a network one file to a call, so that each has its own deadline."""
+"""A run's or a model's artifacts, moved over a network one file to a call, so that each has its own deadline."""
 
 from pathlib import Path
-from typing import Any
 
 from mlflow.store.artifact.artifact_repository_registry import get_artifact_repository
 from mlflow.store.artifact.local_artifact_repo import LocalArtifactRepository
@@ -10,11 +9,11 @@ from rai_tracker.tracking.calls import Guarded
 from rai_tracker.tracking.connection import Connection
 
 
-class RunFiles:
+class Artifacts:
     """Use it within `connection.calling()`."""
 
-    def __init__(self, connection: Connection, run_info: Any) -> None:
-        repository = get_artifact_repository(run_info.artifact_uri, tracking_uri=connection.uri)
+    def __init__(self, connection: Connection, location: str) -> None:
+        repository = get_artifact_repository(location, tracking_uri=connection.uri)
         self._repository = Guarded(repository, connection.is_remote)
         self._is_folder = not connection.is_remote and isinstance(repository, LocalArtifactRepository)
 

@@ -1,4 +1,4 @@
-"""MLflow's settings belong to the whole process. We borrow them, and give them back as the caller had them."""
+"""MLflow's settings belong to the whole process. These change them for a while, and then restore the caller's."""
 
 import logging
 import os
