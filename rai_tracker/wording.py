@@ -1,7 +1,11 @@
 """Figures and lists as findings and reports write them."""
 
 import math
+import re
 from collections.abc import Sequence
+from itertools import takewhile
+
+_WORD = re.compile(r"[^\W_]+|.", re.DOTALL)
 
 
 def listed(names: Sequence[str], most: int = 8) -> str:
@@ -29,6 +33,25 @@ def beside(number: float, *bounds: float, decimals: int = 2) -> str:
     return f"{number:.{decimals}f}"
 
 
-def shortened(name: str, most: int = 40) -> str:
-    """A column's name within a sentence. Long ones often differ only at their end."""
-    return name if len(name) <= most else f"{name[: most - 15]}...{name[-12:]}"
+def shortened(name: str, most: int = 40, among: Sequence[str] = ()) -> str:
+    """A name for a narrow place. If others `among` which it stands would read the same, it keeps what differs."""
+    if len(name) <= most:
+        return name
+    short = f"{name[: most - 15]}...{name[-12:]}"
+    if not (twins := [other for other in among if other != name and shortened(other, most) == short]):
+        return short
+    words = [_WORD.findall(text) for text in (name, *twins)]
+    start, end = _shared(words), _shared([own[::-1] for own in words])
+    own = "".join(words[0][start : max(len(words[0]) - end, start + 1)]).strip()
+    return f"...{own[: most - 6]}..."
+
+
+def _shared(texts: list[list[str]]) -> int:
+    """The number of words that they all begin with."""
+    return sum(1 for _ in takewhile(lambda words: len(set(words)) == 1, zip(*texts, strict=False)))
+
+
+def with_short_names(text: str, names: Sequence[str]) -> str:
+    for name in sorted(names, key=len, reverse=True):
+        text = text.replace(name, shortened(name, among=names))
+    return text

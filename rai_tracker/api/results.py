@@ -14,7 +14,7 @@ from rai_tracker.data.prepare import by_table_row
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
 from rai_tracker.reporting.documents import evaluated_document, evaluation_document, preparation_fields, sweep_document
 from rai_tracker.reporting.frames import evaluation_frame, segments_frame, trials_frame
-from rai_tracker.reporting.html.notebook import notebook_html
+from rai_tracker.reporting.html.report import notebook_html
 from rai_tracker.store.runs import Run, Sweep
 from rai_tracker.store.store import Store
 

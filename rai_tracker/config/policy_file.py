@@ -23,11 +23,13 @@ def read_policy(file: str) -> Policy:
     if not isinstance(content, dict) or not content:
         raise ConfigError(f"--policy {file} must hold limits as `key: value` lines, such as `min_clusters: 4`.")
     _refuse_repeats(tree, file)
+    about = _about(text, file)
+    content.pop("about", None)
     keys = [field.name for field in fields(Limits)]
     for key, value in content.items():
         if key not in keys:
             raise ConfigError(
-                f"The policy {file} has the line {key!r}, which is no limit. {suggestion(str(key), keys)}"
+                f"The policy {file} has the line {key!r}, which is no limit. {suggestion(str(key), [*keys, 'about'])}"
             )
         if value is None:
             raise ConfigError(f"The policy {file} gives {key} no value. Give it one, or remove the line.")
@@ -37,7 +39,15 @@ def read_policy(file: str) -> Policy:
     except ValidationError as error:
         raise ConfigError(f"In the policy {file}, {explained(error, keys)}") from None
     lines = adapter.dump_python(limits, mode="json")
-    return Policy(name=path.name, text=without_secrets(text), lines={key: lines[key] for key in content})
+    return Policy(name=path.name, text=without_secrets(text), lines={key: lines[key] for key in content}, about=about)
+
+
+def _about(text: str, file: str) -> dict[str, str]:
+    """As it is written: YAML would make `version: 1.10` a number, and `country: NO` false."""
+    written = yaml.load(text, yaml.BaseLoader).get("about", {})
+    if not isinstance(written, dict) or not all(isinstance(value, str) for value in written.values()):
+        raise ConfigError(f"In the policy {file}, about must hold lines of text, such as `purpose: Plan the mailings`.")
+    return {heading: without_secrets(value) for heading, value in written.items()}
 
 
 def _refuse_repeats(node: yaml.Node | None, file: str) -> None:

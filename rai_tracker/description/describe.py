@@ -8,6 +8,7 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.description.pictures import distributions, outlines
 from rai_tracker.description.rarity import is_swayed
 from rai_tracker.description.records import ClusterSize, Description, Profile
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, published
@@ -45,6 +46,8 @@ def describe(clustering: Clustering, tree: Tree | None) -> Description:
         tree_accuracy=None if tree is None else tree.accuracy,
         profiles=[_profile(dataset, column, clusters) for column in profiled[:MOST_PROFILES]],
         unprofiled_columns=len(profiled[MOST_PROFILES:]),
+        distributions=distributions(dataset, profiled[:MOST_PROFILES], clusters),
+        outlines=outlines(dataset, clusters),
         groups=[
             counts.table(grouping.name)
             for grouping, counts in zip(dataset.groupings, clustering.derive(group_tallies), strict=True)

@@ -1,5 +1,6 @@
 """A clustering in the table's own terms, with small counts already hidden."""
 
+import math
 from collections.abc import Mapping
 from typing import Literal
 
@@ -50,6 +51,20 @@ class Profile(BaseModel):
     separation: float | None = None
     """The share of a number's variance that lies between the clusters."""
 
+    @property
+    def texts(self) -> list[str]:
+        """The values as every sentence and table writes them: to two digits of the widest difference from all rows."""
+        numbers = [value for value in self.values if isinstance(value, float)]
+        widest = max((abs(value - numbers[-1]) for value in numbers), default=0)
+        decimals = max(0, 1 - math.floor(math.log10(widest))) if 0 < widest < math.inf else 6
+        words = {None: "–", "<5": "withheld", "hidden": "withheld"}
+        return [
+            f"{round(value, decimals) + 0.0:{',' * (abs(value) >= 10_000)}.15g}"
+            if isinstance(value, float)
+            else words.get(value, str(value))
+            for value in self.values
+        ]
+
 
 class CountTable(BaseModel):
     """Rows by cluster and by the values of one column."""
@@ -58,6 +73,27 @@ class CountTable(BaseModel):
     labels: list[str]
     counts: list[list[Count]]
     totals: list[Count]
+
+
+class Distribution(BaseModel):
+    """How each of the description's clusters is spread over a column's values, too coarsely to show one row."""
+
+    column: str
+    is_histogram: bool
+    labels: list[str]
+    """The values, or the edges between a histogram's bins."""
+    shares: list[list[float]]
+
+
+class Outline(BaseModel):
+    """A cluster on the map: its centre, its standard deviations, and the direction of the wider one in degrees."""
+
+    cluster: int
+    x: float
+    y: float
+    wide: float
+    narrow: float
+    angle: int
 
 
 class Description(BaseModel):
@@ -71,6 +107,8 @@ class Description(BaseModel):
     groups: list[CountTable] = []
     outcome_counts: list[CountTable] = []
     outcome_means: list[Profile] = []
+    distributions: list[Distribution] = []
+    outlines: list[Outline] = []
 
     @property
     def main_rules(self) -> dict[int, LeafRule]:

@@ -12,7 +12,7 @@ from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.description.records import Description, Profile
 from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.description.tallies import OTHER_VALUES, Coded, column_values, cross_counts, shown_clusters, tally
-from rai_tracker.wording import percent, shortened
+from rai_tracker.wording import percent
 
 _MOST_TRAITS = 3
 _LEAST_EFFECT = 0.25
@@ -64,12 +64,12 @@ def _of_a_number(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterato
         1
     )
     is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[profile.column])
-    overall = profile.values[-1]
+    overall, texts = profile.values[-1], profile.texts
     for place, (shift, mean) in enumerate(zip(shifts, profile.values, strict=False)):
-        text = f"{shortened(profile.column)} {(('low', 'high'), ('early', 'late'))[is_date][bool(shift > 0)]}"
+        text = f"{profile.column} {(('low', 'high'), ('early', 'late'))[is_date][bool(shift > 0)]}"
         if isinstance(mean, float) and isinstance(overall, float):
             # A few far rows can pull a mean to the other side, and it then says nothing of the rest.
-            text += f" ({' against '.join(_figures(mean, overall))})" * bool((mean - overall) * shift > 0)
+            text += f" ({texts[place]} against {texts[-1]})" * bool((mean - overall) * shift > 0)
         elif is_date and all(str(day)[0].isdigit() for day in (mean, overall)):
             text += f" ({mean} against {overall})"
         yield place, _Trait(abs(shift), text, along)
@@ -88,7 +88,7 @@ def _of_a_category(dataset: Dataset, clusters: Coded, profile: Profile) -> Itera
     hidden = tally((), np.column_stack([counts[:, shown], clusters.sizes - counts[:, shown].sum(axis=1)]))
     for place, value in enumerate(effects.argmax(axis=1)):
         label, at = values.labels[value], shown.searchsorted(value)
-        text = f"{shortened(profile.column)} {'missing' if label == MISSING else shortened(label)}"
+        text = f"{profile.column} {'missing' if label == MISSING else label}"
         exceptions = clusters.sizes[place] - counts[place, value]
         if hidden.hidden[place, at] or hidden.hidden_totals[at] or 0 < exceptions < SMALLEST_SHOWN:
             text += " (most)" if shares[place, value] > 0.5 else " (more than elsewhere)"
@@ -100,11 +100,3 @@ def _of_a_category(dataset: Dataset, clusters: Coded, profile: Profile) -> Itera
 
 def _sampled(dataset: Dataset, values: np.ndarray) -> np.ndarray:
     return values if dataset.sample_rows is None else values[dataset.sample_rows]
-
-
-def _figures(mean: float, overall: float) -> list[str]:
-    """To the fewest digits, from two or three, that tell them apart."""
-    for digits in range(3 if max(abs(mean), abs(overall)) >= 100 else 2, 16):
-        if (texts := [f"{float(f'{figure:.{digits}g}'):,.15g}" for figure in (mean, overall)])[0] != texts[1]:
-            break
-    return texts

@@ -13,6 +13,8 @@ class Policy(Record):
     """The file's name, without its folder."""
     text: str
     lines: dict[str, Any]
+    about: dict[str, str] = {}
+    """Free text for the report, such as the purpose and the owner."""
 
     @property
     def floors(self) -> dict[str, float]:

@@ -1,19 +1,22 @@
 """Renders the templates. Whatever they are given comes out as text, in HTML and in XML."""
 
 import re
+from collections.abc import Iterable
 from typing import Any
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
+from jinja2.runtime import Context
 from markupsafe import Markup
 
-from rai_tracker.reporting.figures import label, number, score
+from rai_tracker.reporting.figures import label, number, parameters, score
 from rai_tracker.wording import rounded_down
 
 # XML has no way to write most of these, and the direction overrides could reorder the figures beside a name.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 _RIGHTWARD = "\u0590-\u08ff\u200f\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff"
-# A name in a right-to-left script: its words with the digits among them, but never a comma or a comparison.
-_RIGHT_TO_LEFT = re.compile(rf"([{_RIGHTWARD}](?:[\d _.\-\u200c\u200d]*[{_RIGHTWARD}])*[\d_]*)")
+_WORDS = rf"[{_RIGHTWARD}](?:[\d _.\-\u200c\u200d]*[{_RIGHTWARD}])*[\d_]*(?: (?:19|20)\d\d\b)?"
+# A name in a right-to-left script, with its digits, its year and its words in brackets, but no comma or comparison.
+_RIGHT_TO_LEFT = re.compile(rf"({_WORDS}(?: ?\({_WORDS}\)(?: {_WORDS})?)*)")
 
 
 def writable(text: str) -> str:
@@ -29,11 +32,12 @@ def marked_left_to_right(text: str) -> str:
     return _RIGHT_TO_LEFT.sub("\u200e\\1\u200e", text)
 
 
-def _isolated(value: object) -> object:
+@pass_context
+def _isolated(context: Context, value: object) -> object:
     """Users' names stand inside sentences and rules, so every text is searched for them. `|e` opts out."""
     if not isinstance(value, str) or isinstance(value, Markup) or value.isascii():
         return value
-    parts = _RIGHT_TO_LEFT.split(value)
+    parts = context["rightward_names"].split(value)
     return Markup().join(_name(part) if at % 2 else part for at, part in enumerate(parts))
 
 
@@ -50,8 +54,14 @@ _TEMPLATES = Environment(
     auto_reload=False,
     finalize=_isolated,
 )
-_TEMPLATES.filters.update(label=label, name=_name, number=number, score=score, rounded_down=rounded_down)
+_TEMPLATES.filters.update(
+    label=label, name=_name, number=number, parameters=parameters, score=score, rounded_down=rounded_down
+)
 
 
-def render(template: str, /, **values: Any) -> Markup:
-    return Markup(writable(_TEMPLATES.get_template(template).render(**values)))
+def render(template: str, /, names: Iterable[str] = (), **values: Any) -> Markup:
+    """Each of the `names` keeps its own direction as a whole, whatever signs it holds."""
+    known = sorted({name for name in names if _RIGHT_TO_LEFT.search(name)}, key=len, reverse=True)
+    whole = [rf"{re.escape(name)}(?![{_RIGHTWARD}])" for name in known]
+    pattern = re.compile(f"({'|'.join([*whole, _RIGHT_TO_LEFT.pattern[1:-1]])})")
+    return Markup(writable(_TEMPLATES.get_template(template).render(rightward_names=pattern, **values)))

@@ -4,13 +4,12 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
-from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting import reasons, verdict
 from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.figures import ABSENT, label, model_name, parameters, score
+from rai_tracker.reporting.html.report import page
 from rai_tracker.reporting.html.subject import Subject
-from rai_tracker.reporting.markup import render
 from rai_tracker.reporting.progress import against_sentence, figure_text, ruler_free_sentence
 from rai_tracker.reporting.standings import chosen, objective_label, objective_values, places, ranked
 from rai_tracker.store.runs import EvaluationRun, Outcome, Sweep, outcome_of
@@ -49,17 +48,11 @@ def overview_html(run: Sweep | EvaluationRun, steps: Sequence[Step] = ()) -> str
     """`steps` are this run and up to `MOST_STEPS` before it, newest first."""
     evaluation, outcome, against = run.evaluation, outcome_of(run), run.progress and run.progress.against
     values: dict[str, object] = {
-        "run": run,
-        "subject": Subject(run),
-        "evaluation": evaluation,
         "outcome": outcome,
         "headline": verdict.headline(run),
         "fairness": evaluation and verdict.fairness_sentence(evaluation),
         "natural": reasons.natural_sentence(run),
         "rules": verdict.main_rules(run),
-        "findings": verdict.all_findings(run),
-        "checks": all_checks(),
-        "privacy_caveat": verdict.PRIVACY_CAVEAT,
         "progress": _said(against_sentence(run), against and evaluation and ruler_free_sentence(against, evaluation)),
         "steps": steps[:MOST_STEPS],
         "has_more_steps": len(steps) > MOST_STEPS,
@@ -86,7 +79,7 @@ def overview_html(run: Sweep | EvaluationRun, steps: Sequence[Step] = ()) -> str
             "settings": reasons.settings_sentence(outcome),
             "charts": sweep_charts(outcome).values(),
         }
-    return str(render(OVERVIEW, **values))
+    return page(OVERVIEW, Subject(run), **values)
 
 
 def _totals(outcome: Outcome) -> list[str]:

@@ -229,18 +229,6 @@ def _reading_sentence(evaluation: Evaluation) -> str | None:
     return None
 
 
-def untested_structure_sentence(run: Run, sweep: Sweep | None) -> str | None:
-    if not (run.evaluation and sweep and (best := sweep.evaluation)) or best.number == run.evaluation.number:
-        return None
-    if run.evaluation.structure is not None:
-        return None
-    failed = any(finding.code == "no_structure" for finding in best.findings)
-    return (
-        f"Only the sweep's winner was tested for real structure{', and it showed none' * failed}. "
-        "The command at the end of this page tests this model."
-    )
-
-
 def all_findings(run: Run) -> list[Finding]:
     found = [
         *(run.outcome.findings if isinstance(run, Sweep) else []),

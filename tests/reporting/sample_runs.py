@@ -12,7 +12,7 @@ from rai_tracker.data.settings import Roles
 from rai_tracker.description.describe import describe
 from rai_tracker.evaluation.aspects import aggregate
 from rai_tracker.evaluation.importances import importances
-from rai_tracker.evaluation.record import Evaluation, Interval, Natural, Origin, Segment, Violation
+from rai_tracker.evaluation.record import Evaluation, Interval, Natural, Origin, Segment, StoredSummary, Violation
 from rai_tracker.evaluation.verdict import ColumnVerdict, NewPeople, Verdict
 from rai_tracker.metrics.tree import TreeExplainability
 from rai_tracker.store.runs import ColumnSummary, EvaluationRun, Outcome, Setup, Sweep, Trial
@@ -154,7 +154,8 @@ def examined(k=2, names=PLAIN):
     """A winner with all that a record of release 1.0 lacks."""
     run = sweep(k, names).model_copy(deep=True)
     run.natural = Natural(clusters=1, sizes=[run.setup.rows])
-    run.evaluation.scores["cluster_stability"] = 0.8
+    run.screened, run.evaluation.scores["cluster_stability"] = True, 0.8
+    run.evaluation.stored = StoredSummary(holds="centres", columns=[names[0]], is_coarse=True)
     run.evaluation.segments = [
         Segment(
             cluster=cluster,

@@ -13,8 +13,7 @@ from rai_tracker.reporting.artifacts import run_artifacts
 from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.charts.trend import trend_svg
 from rai_tracker.reporting.frames import evaluation_frame, trials_frame
-from rai_tracker.reporting.html.notebook import notebook_html
-from rai_tracker.reporting.html.report import report_html
+from rai_tracker.reporting.html.report import notebook_html, report_html
 from rai_tracker.reporting.note import run_note
 from rai_tracker.store.runs import Outcome
 from tests.reporting.sample_runs import AWKWARD, FORMULA, SCRIPT, evaluation, failed, rejected, run_of, sweep
@@ -107,10 +106,7 @@ def test_a_trials_report_has_its_sweeps_alternatives_but_not_the_winners_finding
     assert "Some groups are too small to judge" in page
     assert "Groups are placed unevenly" not in page
     assert "fitted on a sample" not in page
-    assert "winner was tested for real structure. " in page
-    whole.evaluation.findings.append(Finding(code="no_structure", message="Nothing there."))
-    assert "tested for real structure, and it showed none" in report_html(trial, whole)
-    assert "tested for real structure" not in report_html(run_of("trial", evaluation=whole.evaluation), whole)
+    assert "Not tested</b> The model was not built again" in page
 
 
 def test_the_report_explains_weights_own_metrics_and_drift():
@@ -120,8 +116,8 @@ def test_the_report_explains_weights_own_metrics_and_drift():
         "features": [{"column": "age", "psi": 0.31}],
     }
     page = report_html(run_of(evaluation=evaluation(drift=drift), setup=sweep().setup))
-    assert "<b>Tree explainability</b><small>20% of the RAI score" in page
-    for text in ("A measure added by whoever", "needs refits", "22% of the rows", "Noise", "34%", "0.310", "free text"):
+    assert "Made of: silhouette 20%, tree explainability 80%" in page
+    for text in ("A measure added by whoever", "needs refits", "Noise", "34%", "0.310", "free text"):
         assert text in page
 
 

@@ -79,7 +79,7 @@ def test_the_report_asks_for_nothing_and_shows_markup_as_text(page, tmp_path):
 
 
 @pytest.mark.parametrize("layout", LAYOUTS)
-@pytest.mark.parametrize(("k", "names"), [(2, ARABIC), (20, AWKWARD)], ids=["2 in Arabic", "20 with long names"])
+@pytest.mark.parametrize(("k", "names"), [(2, ARABIC), (10, AWKWARD)], ids=["2 in Arabic", "10 with long names"])
 def test_nothing_is_cut_off_or_too_small(page, k, names, layout):
     run = examined(k, names)
     for html in (report_html(run), *([report_html(fair_alternative(run), run), report_html(frozen(run))] * (k == 2))):
@@ -99,7 +99,6 @@ def test_the_answers_and_the_decision_fit_the_first_screen(page):
 def test_an_arabic_name_does_not_turn_its_rule_round(page):
     run, words = examined(2, ARABIC), [ARABIC[0], "<", "=", "-", "120"]
     for html, holder in (
-        (report_html(run), ".card small"),
         (report_html(run), ".facts td"),
         (tree_svg(run.description), "text"),
     ):

@@ -62,7 +62,7 @@ def test_a_sweep_searches_within_the_policy_and_its_winner_registers_with_it(sea
         f"{check['name']}:" for check in searched["policy"]["checks"]
     ]
     page = rai_tracker.report("ruled", output="ruled.html").read_text()
-    assert "It passes all 7 checks of policy.yaml" in page and "among the forbidden_columns" in page
+    assert "It passes every check of policy.yaml" in page and "among the forbidden_columns" in page
 
 
 def test_a_model_that_breaks_it_is_stopped_by_name_and_the_registry_is_unchanged(searched):

@@ -11,7 +11,7 @@ from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.preparation import repeated_quantities
 from rai_tracker.data.own_columns import measured_columns, prepared_features
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotApplicable, NotTested, Stage, TableCase, check
-from rai_tracker.wording import listed, shortened
+from rai_tracker.wording import listed
 
 _SHAPING_SHARE = 0.2
 """Of a column's variance between the clusters, from which its faults matter to them."""
@@ -117,7 +117,7 @@ def _features(dataset: Dataset) -> list[tuple[Number, Number]]:
 
 
 def _names(columns: Collection[str]) -> str:
-    return listed([shortened(name) for name in columns], most=_MOST_FLAGS)
+    return listed(columns, most=_MOST_FLAGS)
 
 
 def _found(claim: str, columns: Collection[str], flags: Sequence[str]) -> Found:

@@ -10,7 +10,7 @@ from rai_tracker.description.tallies import Tally, all_groups, group_tallies
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, TableCase, check
 from rai_tracker.evaluation.fairness import GroupCounts, Skew, group_counts
-from rai_tracker.wording import listed, rounded_down, shortened
+from rai_tracker.wording import listed, rounded_down
 
 NO_GROUPS = "no sensitive column was audited"
 _MOST_OUTCOMES = 2
@@ -80,10 +80,10 @@ def _outcomes(case: ModelCase, place: int) -> list[str]:
     texts = []
     for table in case.description.outcome_counts:
         at, shares = telling_value(case.description, table)
-        texts.append(f"{shares[place].share_text()} {shortened(table.column)}={shortened(table.labels[at])}")
+        texts.append(f"{shares[place].share_text()} {table.column}={table.labels[at]}")
     for profile in case.description.outcome_means:
-        if isinstance(mean := profile.values[place], float):
-            texts.append(f"mean {shortened(profile.column)} {mean:,.10g}")
+        if isinstance(profile.values[place], float):
+            texts.append(f"mean {profile.column} {profile.texts[place]}")
     return texts[:_MOST_OUTCOMES]
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rai_tracker.data.columns.leaks import MOST_ROWS, told_share
 from rai_tracker.evaluation.checks.contract import Found, NotTested, Stage, TableCase, check
-from rai_tracker.wording import listed, shortened
+from rai_tracker.wording import listed
 
 
 @check("A column gives the outcome away", Stage.TABLE)
@@ -30,7 +30,7 @@ def outcome_leak(case: TableCase) -> Iterator[Found]:
     if not (columns := list(dict.fromkeys(name for names in leaks.values() for name in names))):
         return
     claims = [
-        f"{listed([shortened(name) for name in names])} all but give{'s' * (len(names) == 1)} {outcome} away"
+        f"{listed(names)} all but give{'s' * (len(names) == 1)} {outcome} away"
         for outcome, names in leaks.items()
         if names
     ]

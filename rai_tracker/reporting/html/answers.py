@@ -1,174 +1,163 @@
-"""The questions of the report's first screen, each answered in plain words."""
+"""The four questions of the report's first screen, each answered in plain words."""
 
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from rai_tracker.description.records import cluster_title
+import numpy as np
+
+from rai_tracker.description.records import Description
+from rai_tracker.description.small_cells import count_ranges
+from rai_tracker.description.tallies import OTHER_VALUES
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.limits import breaks, floor_figure
-from rai_tracker.evaluation.verdict import ColumnVerdict
+from rai_tracker.reporting import verdict
 from rai_tracker.reporting.html.subject import Subject
-from rai_tracker.reporting.verdict import ANSWERS, fairness_grounds, set_aside_sentence
-from rai_tracker.wording import listed
+from rai_tracker.wording import listed, percent
 
 STABLE = 0.75
 """Hennig's bound, from which a cluster is stable."""
+CLOSE_RULES, ROUGH_RULES = 0.9, 0.75
+RULES_PER_SEGMENT = 4
+TELLING_SHARE, LEAST_GAIN = 0.9, 0.2
+"""A label reveals a value that this share of its segment holds, if that is so much more than among all rows."""
 MOST_NAMED = 3
+
+Tone = Literal["good", "bad", "caution", "neutral"]
+_TONES: dict[str, Tone] = {"Yes": "good", "No": "bad"}
 
 
 class Answer(NamedTuple):
     question: str
-    tone: Literal["good", "bad", "caution", "neutral"]
+    tone: Tone
     verdict: str
     detail: str
-    decision: str = ""
-    """What it leaves the reader to decide."""
 
 
 def answers(subject: Subject) -> list[Answer]:
     if not subject.has_model:
-        return [_policy(subject)] if subject.policy else []
-    return [*_fairness(subject), _reading(subject), _gaps(subject), _stability(subject), _policy(subject)]
-
-
-def _fairness(subject: Subject) -> Iterator[Answer]:
-    if not (columns := subject.evaluation.verdict.columns):
-        yield Answer(
-            "Is it fair?",
-            "caution",
-            "Not tested",
-            "No column was marked as sensitive, so nothing here says whether groups are treated alike.",
-            "Whether to go on without any check of fairness, or to ask for one.",
-        )
-    for name, column in columns.items():
-        yield _fair_by(subject, name, column)
-
-
-def _fair_by(subject: Subject, name: str, column: ColumnVerdict) -> Answer:
-    grounds = fairness_grounds(name, column, subject.evaluation.verdict.bar)
-    skews = [finding.message for finding in subject.findings("group_disparity") if finding.details["column"] == name]
-    detail = [f"{grounds}." if column.skewed_small_groups else f"{grounds[0].upper()}{grounds[1:]}.", *skews]
-    decisions = {
-        "no": f"Whether placing people unevenly by {name} is justified.",
-        "too_few_rows": f"Whether to accept a gap by {name} that these rows can neither prove nor rule out.",
-        "not_tested": f"Whether to go on without a check of fairness by {name}.",
+        return []
+    found = {
+        "Is it fair?": _fair(subject),
+        "Is it private?": _private(subject),
+        "Is it robust?": _robust(subject),
+        "Is it explainable?": _explainable(subject),
     }
-    return Answer(
-        f"Is it fair by {name}?",
-        "good" if column.answer == "yes" else "bad" if column.answer == "no" else "caution",
-        ANSWERS[column.answer],
-        " ".join(filter(None, [*detail, set_aside_sentence(subject.evaluation)])),
-        decisions.get(column.answer, ""),
-    )
+    return [
+        Answer(question, _TONES.get(word, "caution"), word, subject.worded(" ".join(filter(None, sentences))))
+        for question, (word, *sentences) in found.items()
+    ]
 
 
-def _reading(subject: Subject) -> Answer:
-    evaluation, columns = subject.evaluation, subject.setup.sensitive
-    named = " or ".join(columns) if 0 < len(columns) <= MOST_NAMED else "a sensitive column"
-    question = f"Does it read {named} to place people?"
-    if evaluation.uses_sensitive:
-        detail = "It needs each person's group, which may be unlawful, as in lending, hiring or insurance."
-        return Answer(question, "bad", "Yes", detail, f"Whether it is lawful, in your use, to place people by {named}.")
+def _fair(subject: Subject) -> Iterator[str]:
+    """The answer, then its reasons. So do the other three."""
+    evaluation, fairness = subject.evaluation, subject.evaluation.verdict
+    yield verdict.ANSWERS[fairness.answer]
+    if not fairness.columns:
+        yield "No column was marked as sensitive, so nothing here says whether groups are treated alike."
+        return
+    yield verdict.fairness_sentence(evaluation) or ""
+    for finding in subject.findings("group_disparity"):
+        many = len(skewed := {skew["cluster"] for skew in finding.details.get("clusters", ())}) > MOST_NAMED
+        yield f"The appendix lists {len(skewed)} uneven segments." if many else finding.message
     if evaluation.is_bare_labels:
-        return Answer(question, "caution", "Not known", "The segments were made elsewhere, and only scored here.")
-    if not columns:
-        return Answer(question, "caution", "Not known", "No column was marked as sensitive, so any may have been used.")
-    revealed = [str(f.details["column"]) for f in subject.findings("proxy") if "column" in f.details]
-    proxy = f" Other columns partly reveal {listed(revealed, MOST_NAMED)}." * bool(revealed)
-    if evaluation.fitted_with_sensitive:
-        detail = f"It does not need a person's group, but the groups were used in building it.{proxy}"
-        return Answer(
-            question,
-            "caution",
-            "Only when it was built",
-            detail,
-            f"Whether it is lawful, in your use, to build a model with {named}.",
-        )
-    return Answer(question, "good", "No", f"It does not need a person's group.{proxy}")
+        yield "The segments were made elsewhere, so it is not known whether a person's group was used."
+    elif not evaluation.fitted_with_sensitive and not evaluation.uses_sensitive:
+        yield "The model never reads a person's group."
+    if revealed := [finding.details["column"] for finding in subject.findings("proxy")]:
+        yield f"Other columns partly reveal {listed(revealed, MOST_NAMED)}."
 
 
-def _gaps(subject: Subject) -> Answer:
-    question, evaluation = "Are the segments natural?", subject.evaluation
-    natural, count = (subject.sweep or subject.run).natural, len(evaluation.sizes)
-    choice = f"Whether {count} is a useful number of segments: the data does not dictate it." * (
-        evaluation.drift is None
-    )
-    if subject.findings("no_structure"):
-        detail = "They are no tighter than segments of the same columns shuffled at random."
-        return Answer(
-            question,
-            "bad",
-            "No, they may not be real",
-            detail,
-            "Whether segments that are no better than arbitrary are of any use.",
-        )
-    tested = [segment for segment in evaluation.segments if segment.set_apart is not None]
-    apart = [cluster_title(segment.cluster) for segment in tested if segment.set_apart]
-    if tested and len(apart) == len(tested):
-        return Answer(question, "good", "Yes", "A gap in the data separates each one from the others.")
-    if natural is not None and natural.clusters > 1:
-        found = f"The data has {natural.clusters} natural segments, with gaps between them."
-        if subject.merges_segments or count < natural.clusters:
-            decision = "Whether to accept segments that merge people whom the data sets apart."
-            return Answer(question, "caution", "No, it merges some", found, decision)
-        if tested or count > natural.clusters:
-            stands = f" Only {listed(apart, MOST_NAMED)} {'stands' if len(apart) == 1 else 'stand'} apart." * bool(
-                apart
-            )
-            return Answer(
-                question, "neutral", "Partly", f"{found} This model also cuts where there is no gap.{stands}", choice
-            )
-        return Answer(question, "neutral", "Not tested", f"{found} This model was not tested against them.")
-    if apart:
-        return Answer(
-            question,
-            "neutral",
-            "Partly",
-            f"A gap sets {listed(apart, MOST_NAMED)} apart. The others are cuts through one population.",
-            choice,
-        )
-    if natural is None and not tested:
-        return Answer(question, "neutral", "Not tested", "This run did not look for gaps between them.")
-    detail = "No gap was found: they divide one population, which is usual and can still be useful."
-    return Answer(question, "neutral", "No, they are cuts", detail, choice)
+def _private(subject: Subject) -> Iterator[str]:
+    stored, revealed = subject.evaluation.stored, list(_revealed(subject.description))
+    if stored is None:
+        yield "Not known"
+        yield "This run does not record what its stored model holds, so do not share that model."
+    elif stored.is_coarse:
+        yield "Yes, except for the labels" if revealed else "Yes"
+        yield f"The stored model holds {stored.holds}, rounded so that no one person shows. It may be shared."
+    else:
+        yield "No"
+        yield f"The stored model holds {stored.holds}, exact enough to give a person away. Refit it before sharing it."
+    if subject.run.screened:
+        yield "This page may be shared: it shows no value that fewer than five people have."
+    else:
+        yield "This page may show a rare value, so read it before you share it."
+    yield "Keep people's labels confidential, as each tells that the segment's description probably fits them."
+    if revealed:
+        more = f" There are {len(revealed)} such values in all." * (len(revealed) > MOST_NAMED)
+        yield f"Some give a value away: {listed(revealed[:MOST_NAMED])}.{more}"
 
 
-def _stability(subject: Subject) -> Answer:
-    question, evaluation = "Are they stable?", subject.evaluation
-    if isinstance(figure := floor_figure(evaluation, "cluster_stability"), str):
-        return Answer(question, "neutral", "Not tested", "This model was not built again on resampled rows.")
+def _revealed(description: Description) -> Iterator[str]:
+    """What a label all but tells, from the published figures alone: groups, outcomes, then the rarest features."""
+    names, sizes = [c.name for c in description.clusters], [c.rows for c in description.clusters]
+    found, of_features = [], []
+    for table in (*description.groups, *description.outcome_counts):
+        *lines, overall = count_ranges(table, sizes)
+        for name, line in zip(names, lines, strict=True):
+            for value, own, usual in zip(table.labels, line, overall, strict=True):
+                found.append((usual.least / usual.of, own.least / own.of, name, table.column, value, own.share_text()))
+    for picture in (picture for picture in description.distributions if not picture.is_histogram):
+        for name, shares in zip(names, picture.shares, strict=True):
+            for value, share, rate in zip(picture.labels, shares, np.average(picture.shares, 0, sizes), strict=True):
+                of_features.append((rate, share, name, picture.column, value, "nearly all"))
+    for rate, share, name, column, value, members in [*found, *sorted(of_features)]:
+        if name.isdigit() and value != OTHER_VALUES and share >= max(TELLING_SHARE, rate + LEAST_GAIN):
+            yield f"{members} of cluster {name} have {column}={value}"
+
+
+def _robust(subject: Subject) -> Iterator[str]:
+    evaluation, figure = subject.evaluation, floor_figure(subject.evaluation, "cluster_stability")
     least = subject.setup.config["findings"].get("min_stability", FindingSettings.min_stability)
-    when = "When it was fitted, the" if evaluation.score_of("cluster_stability") is None else "The"
-    detail = (
-        f"{when} weakest segment came back at {subject.figure('cluster_stability', figure.value)} out of 1 on "
-        f"resampled rows; {max(STABLE, least):g} is stable, and under {least:g} is not."
-    )
-    if breaks("at_least", figure.value, least):
-        shaky = [
-            cluster_title(c) for finding in subject.findings("unstable_cluster") for c in finding.details["clusters"]
-        ]
-        decision = f"Whether to act on {listed(shaky, MOST_NAMED) or 'a segment'}, which another sample may not show."
-        return Answer(question, "bad", "No", detail, decision)
-    if breaks("at_least", figure.value, STABLE):
-        return Answer(question, "neutral", "Fairly", detail)
-    return Answer(question, "good", "Yes", detail)
-
-
-def _policy(subject: Subject) -> Answer:
-    question = "Does it meet the policy?"
-    if subject.policy is None or subject.checks is None:
-        return Answer(question, "neutral", "No policy was given", "It was not checked against any team's rules.")
-    checks = subject.checks.checks
-    if subject.checks.passed:
-        return Answer(
-            question,
-            "good",
-            "Yes",
-            f"It passes {'all ' * (len(checks) > 1)}{counted(len(checks), 'check')} of {subject.policy.name}.",
+    faults = [
+        text
+        for code, text in (
+            ("drift", "The data has changed since the model was fitted."),
+            ("no_structure", "The segments may not be real: they are no tighter than in data shuffled at random."),
         )
-    broken = [check.message for check in checks if not check.passed]
-    more = f"; and {len(broken) - MOST_NAMED} more" * (len(broken) > MOST_NAMED)
-    count = f"{len(broken)} of {counted(len(checks), 'check')}"
-    detail = f"It fails {count} of {subject.policy.name}: {'; '.join(broken[:MOST_NAMED]).rstrip('.')}{more}."
-    return Answer(question, "bad", "No", detail)
+        if subject.findings(code)
+    ]
+    if isinstance(figure, str):
+        yield from ["No" if faults else "Not tested", *faults, "The model was not built again on resampled rows."]
+    else:
+        is_unstable, is_shaky = (breaks("at_least", figure.value, bound) for bound in (least, STABLE))
+        yield from ["No" if faults or is_unstable else "Partly" if is_shaky else "Yes", *faults]
+        when = "At the fit, its" if evaluation.score_of("cluster_stability") is None else "Its"
+        yield (
+            f"{when} weakest segment came back at {subject.figure('cluster_stability', figure.value)} out of 1 when "
+            f"the rows were resampled; {max(STABLE, least):g} is stable, and under {least:g} is not."
+        )
+    yield _gaps(subject)
+
+
+def _gaps(subject: Subject) -> str:
+    tested = {s.cluster: s.set_apart for s in subject.evaluation.segments if s.set_apart is not None}
+    if subject.merges_segments:
+        return "It merges people whom a gap in the data sets apart."
+    if not tested:
+        return ""
+    if all(tested.values()):
+        return "A gap in the data parts each segment from the others."
+    if apart := [f"cluster {cluster}" for cluster, is_apart in tested.items() if is_apart]:
+        return f"A gap sets {listed(apart, MOST_NAMED)} apart; the others blend into each other."
+    return "No gap parts the segments: they blend into each other, which is usual."
+
+
+def _explainable(subject: Subject) -> Iterator[str]:
+    evaluation, description = subject.evaluation, subject.description
+    if any(segment.rule_is_exact for segment in evaluation.segments):
+        yield "Yes"
+        yield "The model is a list of rules, so each person's segment has an exact reason. The appendix lists them."
+    elif (accuracy := description.tree_accuracy) is None:
+        yield "Not tested"
+        yield "No rules were learned to explain the segments."
+    else:
+        is_short = len(description.rules) <= RULES_PER_SEGMENT * len(description.clusters)
+        yield "Yes" if accuracy >= CLOSE_RULES and is_short else "Partly" if accuracy >= ROUGH_RULES else "No"
+        yield (
+            f"The {counted(len(description.rules), 'rule')} in the appendix give the right segment for "
+            f"{percent(accuracy)} of people. They describe the model, which does not itself use them."
+        )
+    if subject.findings("restates_column"):
+        yield f"The segments only restate {listed(subject.findings('restates_column')[0].details['columns'], 1)}."

@@ -1,9 +1,12 @@
 """What each score means and what it cannot show, for a reader who has only the report."""
 
+from collections.abc import Iterator
 from inspect import getdoc
 from pydoc import locate
 from typing import NamedTuple
 
+from rai_tracker.reporting.figures import label, number
+from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.store.runs import Setup
 
 
@@ -47,6 +50,37 @@ ASPECT_ENTRIES = {
         "Whether similar people are placed together.", "That the columns used are a fair way to judge similarity."
     ),
 }
+
+
+class Line(NamedTuple):
+    name: str
+    score: str
+    entry: Entry
+    detail: str
+
+
+def aspect_lines(subject: Subject) -> Iterator[Line]:
+    evaluation, weights = subject.evaluation, subject.setup.scoring.get("weights", {})
+    for name in dict.fromkeys(["rai", *evaluation.aspects, *weights]):
+        parts = {part: w for part, w in weights.get(name, {}).items() if w and evaluation.score_of(part) is not None}
+        made_of = ", ".join(f"{label(part)} {weight / sum(parts.values()):.0%}" for part, weight in parts.items())
+        yield _line(subject, name, ASPECT_ENTRIES.get(name, OWN_ASPECT), made_of and f"Made of: {made_of}")
+
+
+def metric_lines(subject: Subject) -> Iterator[Line]:
+    evaluation = subject.evaluation
+    details = {name: f"Not measured: {why}" for name, why in evaluation.not_applicable.items()}
+    # A value that is the score would stand twice, rounded in two ways.
+    details |= {
+        name: f"Value: {number(v)}" for name, v in evaluation.values.items() if v != evaluation.scores.get(name)
+    }
+    for name in evaluation.scores | evaluation.not_applicable:
+        yield _line(subject, name, metric_entry(subject.setup, name), details.get(name, ""))
+
+
+def _line(subject: Subject, name: str, entry: Entry, detail: str) -> Line:
+    title = label(name)[0].upper() + label(name)[1:]
+    return Line(title, subject.figure(name, subject.evaluation.score_of(name)), entry, detail)
 
 
 def metric_entry(setup: Setup, name: str) -> Entry:

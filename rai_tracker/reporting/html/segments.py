@@ -1,108 +1,113 @@
-"""The segments as the report shows them: a card for each, and a picture of how they differ."""
+"""The segments as the report shows them: a card for each, and pictures of how they differ and overlap."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from rai_tracker.description.records import CountTable, Description, Profile, cluster_title
-from rai_tracker.description.small_cells import Range, telling_value
-from rai_tracker.evaluation.record import Evaluation, Segment
-from rai_tracker.reporting.html.tables import typical
+from rai_tracker.description.records import Description, Distribution, Outline, Segment
+from rai_tracker.description.small_cells import telling_value
+from rai_tracker.description.tallies import MISSING, OTHER_VALUES
+from rai_tracker.reporting.charts.figure import cluster_colour
+from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.wording import percent
 
-MOST_PANELS = 6
+_MOST_PICTURED_ROWS = 40
+"""Segments times columns."""
+_FEWEST_PICTURES = 3
+_MOST_TICKS = 4
+_HALF, _NINE_TENTHS = (math.sqrt(-2 * math.log(1 - share)) for share in (0.5, 0.9))
+"""The radius that holds this share of a normal cloud, in standard deviations."""
+_MAP_WIDTH, _MAP_HEIGHT, _MAP_MARGIN = 340, 260, 14
+_LEAST_RADIUS, _LABEL_SIZE = 3, 14
 
 
 class Card(NamedTuple):
     title: str
-    name: str | None
+    colour: str
     size: str
+    who: str
+    outcomes: list[str]
     segment: Segment | None
-    """None for noise, and in a record of release 1.0."""
-    main_rule: str | None
-    outcomes: list[tuple[str, str]]
+    """None for noise, and for a trial that was not examined."""
 
 
-class Bar(NamedTuple):
-    name: str
-    text: str
-    start: float
-    end: float
-    """From 0 to 1, as is `start`."""
+class Ring(NamedTuple):
+    cluster: int
+    colour: str
+    x: int
+    y: int
+    label_y: int
+    angle: int
+    radii: list[tuple[int, int]]
 
 
-class Panel(NamedTuple):
-    title: str
-    aside: str
-    bars: list[Bar]
-    mark: float | None = None
-    """Where the figure for all rows lies."""
-
-
-def cards(evaluation: Evaluation, description: Description) -> Iterator[Card]:
-    segments = {str(segment.cluster): segment for segment in evaluation.segments}
-    rules = {str(cluster): rule.text for cluster, rule in description.main_rules.items()}
+def cards(subject: Subject) -> Iterator[Card]:
+    description = subject.description
+    segments = {str(segment.cluster): segment for segment in subject.evaluation.segments}
+    who = {str(cluster): f"Mainly: {rule.text}" for cluster, rule in description.main_rules.items()}
+    who |= {"noise": "The rows that fit no segment."} | {name: own.description for name, own in segments.items()}
     total = sum(cluster.rows for cluster in description.clusters)
-    telling = [(table.column, *_telling_value(description, table)) for table in description.outcome_counts]
     for at, cluster in enumerate(description.clusters):
-        outcomes = [
-            (column, f"{shares[at].share_text()} {value}, against {shares[-1].share_text()} overall")
-            for column, value, shares in telling
-        ]
-        outcomes += [
-            (means.column, f"{typical(means.values[at])} on average, against {typical(means.values[-1])} overall")
-            for means in description.outcome_means
-        ]
-        size = f"{cluster.rows:,} rows ({percent(cluster.rows / total)})"
-        name = evaluation.segment_names.get(int(cluster.name)) if cluster.name.isdigit() else None
-        yield Card(
-            cluster_title(cluster.name), name, size, segments.get(cluster.name), rules.get(cluster.name), outcomes
-        )
+        name, size = cluster.name, f"{cluster.rows:,} rows ({percent(cluster.rows / total)})"
+        outcomes = list(_outcomes(description, at))
+        yield Card(subject.title(name), cluster_colour(name), size, who.get(name, ""), outcomes, segments.get(name))
 
 
-def panels(description: Description) -> list[Panel]:
-    """Sizes, outcomes, then the number columns that differ most. Means only: a dot for each row would show people."""
-    names, sizes = [cluster_title(c.name) for c in description.clusters], [c.rows for c in description.clusters]
-    found = [
-        Panel(
-            "Size",
-            "rows",
-            [Bar(name, f"{rows:,}", 0, rows / max(sizes)) for name, rows in zip(names, sizes, strict=True)],
-        )
-    ]
+def _outcomes(description: Description, at: int) -> Iterator[str]:
     for table in description.outcome_counts:
-        value, shares = _telling_value(description, table)
-        full = max(share.most / share.of for share in shares) or 1
-        bars = [Bar(name, s.share_text(), 0, (s.share or 0) / full) for name, s in zip(names, shares, strict=False)]
-        overall = shares[-1].share
-        found.append(
-            Panel(
-                table.column, f"share of {value}; {shares[-1].share_text()} overall", bars, overall and overall / full
-            )
-        )
-    features = sorted(description.profiles, key=lambda profile: -(profile.separation or 0))
-    means = [
-        [panel for profile in profiles if (panel := _of_means(profile, names))]
-        for profiles in (description.outcome_means, features)
-    ]
-    return [*found, *means[0], *means[1][:MOST_PANELS]]
+        value, shares = telling_value(description, table)
+        yield f"{table.column} {table.labels[value]} ({shares[at].share_text()} against {shares[-1].share_text()})"
+    for means in description.outcome_means:
+        yield f"{means.column} ({means.texts[at]} against {means.texts[-1]})"
 
 
-def _telling_value(description: Description, table: CountTable) -> tuple[str, Sequence[Range]]:
-    at, shares = telling_value(description, table)
-    return (table.labels[at] if table.labels[at][:1].isalpha() else f"with the value {table.labels[at]}"), shares
+def pictured(description: Description) -> list[Distribution]:
+    return description.distributions[: max(_FEWEST_PICTURES, _MOST_PICTURED_ROWS // len(description.clusters))]
 
 
-def _of_means(profile: Profile, names: list[str]) -> Panel | None:
-    """Bars from zero, so that a slight difference looks slight."""
-    numbers, overall = [value for value in profile.values if isinstance(value, float)], profile.values[-1]
-    if not isinstance(overall, float) or min(numbers) == max(numbers):
-        return None
-    low, high, bars = min(0, *numbers), max(0, *numbers), []
+def shade(picture: Distribution, at: int) -> str:
+    """From light to dark in the values' order. The rest and the missing are grey."""
+    named = [label for label in picture.labels if label not in (OTHER_VALUES, MISSING)]
+    if picture.labels[at] not in named:
+        return "rest" if picture.labels[at] == OTHER_VALUES else "missing"
+    return f"shade{round(6 * named.index(picture.labels[at]) / max(len(named) - 1, 1))}"
 
-    def place(value: float) -> float:
-        return (value - low) / (high - low)
 
-    for name, value in zip(names, profile.values, strict=False):
-        start, end = sorted([place(0), place(value if isinstance(value, float) else 0)])
-        bars.append(Bar(name, typical(value), start, end))
-    return Panel(profile.column, f"average; {typical(overall)} overall", bars, place(overall))
+def ticks(histogram: Distribution) -> list[tuple[float, str]]:
+    """A few edges, each with its place from 0 to 100."""
+    every = math.ceil(len(histogram.labels) / _MOST_TICKS)
+    edges = list(enumerate(histogram.labels, 1))
+    return [(round(100 * at / (len(edges) + 1), 1), label) for at, label in edges[every // 2 :: every]]
+
+
+def rings(outlines: list[Outline]) -> Iterator[Ring]:
+    """Fitted into the map at one scale for both directions."""
+    if not outlines:
+        return
+    ends = [(o.x + side * _reach(o, 0), o.y + side * _reach(o, 90)) for o in outlines for side in (-1, 1)]
+    (left, right), (top, bottom) = ((min(along), max(along)) for along in zip(*ends, strict=True))
+    scale = min(
+        (_MAP_WIDTH - 2 * _MAP_MARGIN) / (right - left or 1e-9),
+        (_MAP_HEIGHT - 2 * _MAP_MARGIN) / (bottom - top or 1e-9),
+    )
+    labels: list[tuple[int, int]] = []
+    for one in outlines:
+        x = round(_MAP_WIDTH / 2 + scale * (one.x - (left + right) / 2))
+        y = round(_MAP_HEIGHT / 2 + scale * (one.y - (top + bottom) / 2))
+        radii = [
+            (max(round(scale * size * one.wide), _LEAST_RADIUS), max(round(scale * size * one.narrow), _LEAST_RADIUS))
+            for size in (_NINE_TENTHS, _HALF)
+        ]
+        labels.append((x, _free_height(x, y, labels)))
+        yield Ring(one.cluster, cluster_colour(one.cluster), x, y, labels[-1][1], one.angle, radii)
+
+
+def _free_height(x: int, y: int, labels: list[tuple[int, int]]) -> int:
+    """The nearest at which a label covers no earlier one."""
+    heights = sorted(range(_LABEL_SIZE, _MAP_HEIGHT - _LABEL_SIZE), key=lambda height: abs(height - y))
+    return next((at for at in heights if all(max(abs(x - a), abs(at - b)) >= _LABEL_SIZE for a, b in labels)), y)
+
+
+def _reach(outline: Outline, direction: int) -> float:
+    turn = math.radians(outline.angle - direction)
+    return _NINE_TENTHS * math.hypot(outline.wide * math.cos(turn), outline.narrow * math.sin(turn))

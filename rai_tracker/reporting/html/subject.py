@@ -1,17 +1,22 @@
 """The model that a report is about, with the records around it."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
 from rai_tracker.comparison.gate import GateResult
-from rai_tracker.comparison.policy_checks import features_of, policy_verdict
+from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import scored
+from rai_tracker.description.records import Description, cluster_title
 from rai_tracker.evaluation.pick import KEPT
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import score_of
 from rai_tracker.store.runs import Outcome, Run, Setup, Sweep, outcome_of
+
+_CLUSTER_PHRASE = re.compile(r"\b([Cc])luster ([0-9]+)\b(?: \(([^()]*)\))?")
 
 
 @dataclass(frozen=True)
@@ -46,12 +51,46 @@ class Subject:
         return policy_verdict(self.policy, self.run) if self.policy else None
 
     @property
-    def features(self) -> list[str]:
-        """Those that most set the segments apart come first."""
-        profiles = self.run.description.profiles if self.run.description else []
-        separation = {profile.column: profile.separation or 0 for profile in profiles}
-        names = features_of(self.evaluation, self.setup)
-        return sorted(names, key=lambda name: -separation.get(name, 0))
+    def description(self) -> Description:
+        return self.run.description or Description()
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return verdict.all_findings(self.run)
+
+    @property
+    def segment_names(self) -> dict[int, str]:
+        return self.run.evaluation.segment_names if self.run.evaluation else {}
+
+    @property
+    def users_names(self) -> list[str]:
+        """The texts of theirs that may stand inside a sentence."""
+        described = self.description
+        tables = (*described.groups, *described.outcome_counts)
+        values = [*(table.labels for table in tables), *(picture.labels for picture in described.distributions)]
+        columns = [column.name for column in self.setup.columns]
+        return [self.setup.source, *self.segment_names.values(), *columns, *chain.from_iterable(values)]
+
+    def short_title(self, cluster: int | str) -> str:
+        name = self.segment_names.get(int(cluster)) if str(cluster).isdigit() else None
+        return name or self.title(cluster)
+
+    def title(self, cluster: int | str) -> str:
+        if not str(cluster).isdigit():
+            return cluster_title(cluster)
+        return ": ".join(filter(None, [f"Segment {cluster}", self.segment_names.get(int(cluster))]))
+
+    def worded(self, text: str) -> str:
+        """With each `cluster 2` in the reader's words: `segment 2`, or the name that it has by now."""
+
+        def phrase(match: re.Match[str]) -> str:
+            initial, number, remarks = match.groups("")
+            name = self.segment_names.get(int(number))
+            rest = remarks.removeprefix(name or "").removeprefix("; ")
+            title = f"“{name}”" if name else f"{'Segment' if initial == 'C' else 'segment'} {number}"
+            return f"{title} ({rest})" if rest else title
+
+        return _CLUSTER_PHRASE.sub(phrase, text)
 
     @property
     def is_winner(self) -> bool:
@@ -68,7 +107,7 @@ class Subject:
         return self.evaluation.passed_over == "merges_segments" or kept < verdict.least_kept(self.setup)
 
     def findings(self, code: str) -> list[Finding]:
-        return [finding for finding in verdict.all_findings(self.run) if finding.code == code]
+        return [finding for finding in self.all_findings if finding.code == code]
 
     def figure(self, key: str, value: float | None) -> str:
         limits = self.setup.config.get("limits", {})

@@ -1,13 +1,12 @@
 """The tables of the report, as cells of text."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import NamedTuple
 
-from rai_tracker.description.records import CountTable, Description, Profile, cluster_title
 from rai_tracker.description.small_cells import Range, count_ranges
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
-from rai_tracker.reporting.figures import ABSENT, label, model_name, number, parameters, score
+from rai_tracker.reporting.figures import label, model_name, parameters, score
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.reporting.verdict import PASSED_OVER
@@ -40,65 +39,29 @@ def _in_parts(table: Table) -> Iterator[Table]:
         yield Table(table.caption + " (continued)" * (start > 1), heading, rows)
 
 
-def profile_tables(description: Description, profiles: Sequence[Profile], caption: str) -> list[Table]:
-    total = sum(cluster.rows for cluster in description.clusters)
-    heading = [Cell(cluster_title(cluster.name), f"{cluster.rows:,} rows") for cluster in description.clusters]
-    rows = []
-    for profile in profiles:
-        shares = profile.shares or [None] * len(profile.values)
-        cells = [
-            Cell(typical(value), "" if share is None else percent(share))
-            for value, share in zip(profile.values, shares, strict=True)
-        ]
-        rows.append([Cell(profile.column, profile.statistic), cells[-1], *cells[:-1]])
-    table = Table(caption, [Cell("Column"), Cell("All", f"{total:,} rows"), *heading], rows)
-    return list(_in_parts(table)) if rows else []
+def profile_tables(subject: Subject) -> list[Table]:
+    description, rows = subject.description, []
+    heading = [Cell(subject.title(cluster.name), f"{cluster.rows:,} rows") for cluster in description.clusters]
+    for profile in description.profiles:
+        shares = ["" if share is None else percent(share) for share in profile.shares] or [""] * len(profile.values)
+        *cells, overall = map(Cell, profile.texts, shares)
+        rows.append([Cell(profile.column, profile.statistic), overall, *cells])
+    return list(_in_parts(Table("Typical values", [Cell("Column"), Cell("All rows"), *heading], rows))) if rows else []
 
 
-def typical(value: float | str | None) -> str:
-    if isinstance(value, float):
-        return f"{value:{',' * (abs(value) >= 10_000)}.15g}"
-    return ABSENT if value is None else "withheld" if value in ("<5", "hidden") else value
-
-
-def share_tables(description: Description, tables: Sequence[CountTable]) -> list[Table]:
-    names = [*(cluster_title(cluster.name) for cluster in description.clusters), "All rows"]
-    parts = list[Table]()
-    for table in tables:
+def share_tables(subject: Subject) -> Iterator[Table]:
+    description = subject.description
+    names = [*(subject.title(cluster.name) for cluster in description.clusters), "All rows"]
+    for table in (*description.groups, *description.outcome_counts):
         lines = count_ranges(table, [cluster.rows for cluster in description.clusters])
         rows = [[Cell(name), *map(_share, line, lines[-1])] for name, line in zip(names, lines, strict=True)]
-        parts += _in_parts(Table(table.column, [Cell(""), *map(Cell, table.labels)], rows))
-    return parts
+        yield from _in_parts(Table(table.column, [Cell(""), *map(Cell, table.labels)], rows))
 
 
 def _share(count: Range, overall: Range) -> Cell:
     ratio = count.share / overall.share if count.share is not None and overall.share else 1
     mark = "low" if ratio < FOUR_FIFTHS else "high" if ratio > 1 / FOUR_FIFTHS else ""
     return Cell(count.share_text(), f"({count.rows_text()})", mark)
-
-
-def by_column_tables(subject: Subject, sensitive: Sequence[str]) -> list[Table]:
-    by_column = subject.evaluation.by_column
-    measured = dict.fromkeys(column for results in by_column.values() for column in results)
-    columns = [column for column in measured if column in sensitive]
-    rows = [
-        [Cell(label(metric).capitalize())]
-        + [
-            Cell(subject.figure(metric, r.score), raw_value(r.value, r.score))
-            if (r := results.get(c))
-            else Cell(ABSENT)
-            for c in columns
-        ]
-        for metric, results in by_column.items()
-        if results.keys() & columns
-    ]
-    table = Table("Scores for each sensitive column alone", [Cell("Measure"), *map(Cell, columns)], rows)
-    return list(_in_parts(table)) if columns else []
-
-
-def raw_value(value: float | None, its_score: float | None) -> str:
-    """Left out where it is the score, which would then stand twice, rounded in two ways."""
-    return "" if value == its_score else f"value {number(value)}"
 
 
 def alternatives_table(subject: Subject, leaders: int = LEADERS) -> Table:
@@ -143,9 +106,10 @@ def _standing(trial: Evaluation, twin: Evaluation, is_winner: bool) -> Iterator[
         yield PASSED_OVER["uses_sensitive"]
 
 
-def drift_tables(drift: Mapping[str, Any]) -> list[Table]:
+def drift_tables(subject: Subject) -> list[Table]:
+    drift = subject.evaluation.drift or {}
     shares = [
-        [Cell(cluster_title(entry["cluster"])), *(Cell(percent(entry[key])) for key in ("share_at_fit", "share_now"))]
+        [Cell(subject.title(entry["cluster"])), *(Cell(percent(entry[key])) for key in ("share_at_fit", "share_now"))]
         for entry in drift.get("clusters", [])
     ]
     features = [
@@ -153,7 +117,7 @@ def drift_tables(drift: Mapping[str, Any]) -> list[Table]:
         for entry in sorted(drift.get("features", []), key=lambda entry: -entry["psi"])
     ]
     tables = [
-        Table("Share of the rows in each cluster", [Cell(""), Cell("At the fit"), Cell("Now")], shares),
+        Table("Share of the rows in each segment", [Cell(""), Cell("At the fit"), Cell("Now")], shares),
         Table("Change in each column", [Cell("Column"), Cell("Change")], features),
     ]
     return [table for table in tables if table.rows]

@@ -12,7 +12,8 @@ _MOST_FEATURES = 5
 
 
 def table_lines(setup: Setup) -> Iterator[str]:
-    features = [shortened(column.name) for column in setup.columns if column.role == "feature"]
+    names = [column.name for column in setup.columns if column.role == "feature"]
+    features = [shortened(name, among=names) for name in names]
     clustered = listed(features) if len(features) <= _MOST_FEATURES else f"{len(features):,} columns"
     audits = ", ".join(setup.sensitive) or "no column"
     people = people_phrase(setup.rows, setup.people, setup.unanswered_rows)

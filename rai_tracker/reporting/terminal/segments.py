@@ -10,7 +10,7 @@ from rai_tracker.reporting.figures import ABSENT, number
 from rai_tracker.reporting.terminal.preparation import table_lines
 from rai_tracker.reporting.terminal.table import aligned
 from rai_tracker.store.runs import Run
-from rai_tracker.wording import percent, rounded_down, shortened
+from rai_tracker.wording import percent, rounded_down, shortened, with_short_names
 
 _MOST_OUTCOMES = 3
 
@@ -27,7 +27,8 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     columns |= islice(_outcome_columns(description, segments) if description else (), _MOST_OUTCOMES)
     heads = aligned([[*columns, "|"], *([*row, "|"] for row in zip(*columns.values(), strict=True))])
     who = ["who", *(" ".join(f"{f'{s.name}: ' if s.name else ''}{s.description}".split()) for s in segments)]
-    lines = [head[:-1] + text for head, text in zip(heads, who, strict=True)]
+    names = [profile.column for profile in description.profiles] if description else []
+    lines = [head[:-1] + with_short_names(text, names) for head, text in zip(heads, who, strict=True)]
     return lines + [f"  and {evaluation.noise_rows:,} rows of noise"] * bool(evaluation.noise_rows)
 
 
