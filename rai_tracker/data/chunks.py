@@ -7,11 +7,11 @@ import pyarrow as pa
 
 from rai_tracker.data.columns.conventions import Conventions, is_settled
 from rai_tracker.data.columns.values import Reading, Values
-from rai_tracker.data.encoding.encoder import Encoder, require_column
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.cells import find_name
 from rai_tracker.data.files.frames import unequal_repeats
 from rai_tracker.data.files.sources import Source, as_table, read_batches, rereadable, source_name
-from rai_tracker.data.files.table import Batch, joined
+from rai_tracker.data.files.table import Batch, joined, option_columns
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 
@@ -36,6 +36,7 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
     remarks: list[str] = []
     for batch in _rebatched(read_batches(source, options, remarks, encoder.hints), rows):
         table = as_table(batch, name, [])
+        table.columns.update(option_columns(table.columns, encoder.layout.options))
         encoder.check_repeats(unequal_repeats(batch.names, batch.arrays.__getitem__), name)
         conventions = Conventions(table, options)
         values = {}
@@ -43,7 +44,7 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
             column for column in encoder.readings if find_name(column, table.columns) or column in encoder.features
         ]
         for column in wanted:
-            cells = table.columns[require_column(column, list(table.columns), name)]
+            cells = table.columns[encoder.require(column, list(table.columns), name)]
             reading = settled.get(column) or conventions.adapt(encoder.readings[column], cells)
             if column not in settled and is_settled(reading, cells):
                 settled[column] = reading

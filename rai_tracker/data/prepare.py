@@ -15,6 +15,7 @@ from rai_tracker.data.columns.guesses import ChosenColumns, prepared_columns, te
 from rai_tracker.data.columns.labels import labels_column, read_labels
 from rai_tracker.data.columns.names import looks_sensitive
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
+from rai_tracker.data.columns.ticks import as_named, with_options
 from rai_tracker.data.columns.values import Levels, Values, is_missing, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.data.encoding.encoder import Encoder
@@ -26,7 +27,7 @@ from rai_tracker.data.encoding.identity import data_id
 from rai_tracker.data.encoding.treatment import check_treatment
 from rai_tracker.data.files.cells import as_text
 from rai_tracker.data.files.sources import Source, read_table
-from rai_tracker.data.files.table import NO_HINTS, Table
+from rai_tracker.data.files.table import Layout, ReadHints, Table
 from rai_tracker.data.remarks import column_remarks, id_remarks
 from rai_tracker.data.settings import Choice, ReadOptions, Roles, Space
 from rai_tracker.errors import DataError, counted
@@ -81,13 +82,16 @@ def prepare(
     added_columns: Mapping[str, pa.Array] | None = None,
 ) -> Prepared:
     """Read and encode a table. A given `encoder` is applied as it is; `roles` can then only add audits."""
-    table = with_columns(read_table(source, options, encoder.hints if encoder else NO_HINTS), added_columns or {})
+    hints = encoder.hints if encoder else ReadHints(layout=Layout(as_is=roles.as_is or space.encoding == "thesis"))
+    table = read_table(source, options, hints)
+    table = with_columns(table if encoder else with_options(table), added_columns or {})
     if len(table) < MIN_ROWS:
         raise DataError(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
         )
     named = resolve_roles(roles, table, forbidden)
     held_in = labels_column(labels, table)
+    table, named = as_named(table, named, held_in)
     if held_in in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:
         raise DataError(f"--labels names the column {held_in!r}, which has another role. Give it only one.")
     if encoder:

@@ -144,7 +144,10 @@ class Space:
 
 
 AnySettings = TypeVar("AnySettings", bound=Roles | ReadOptions)
-Action = Literal["left_out", "audited", "missing", "ordered", "log", "clip", "weighted", "unanswered", "per"]
+Action = Literal[
+    "left_out", "audited", "missing", "ordered", "split", "seconds", "dates", "merged", "log", "clip", "weighted",
+    "unanswered", "per",
+]  # fmt: skip
 SURVEY_WEIGHT = "a survey weight"
 
 

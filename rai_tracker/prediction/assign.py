@@ -2,9 +2,10 @@
 
 import os
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pyarrow as pa
@@ -74,10 +75,19 @@ def predict_file(
                 added = {CLUSTER: labels, **model.segment_column(labels)}
             names = chunk.original.column_names
             kept_names = _clear_of(added, names)
-            write(pa.table([*chunk.original.columns, *map(pa.array, added.values())], names=[*kept_names, *added]))
+            write(_extended(chunk.original, kept_names, added))
             tally.add(chunk.values, np.asarray(added[CLUSTER]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
+
+
+def _extended(original: pa.Table, names: list[str], added: Mapping[str, Any]) -> pa.Table:
+    """Of the source's notes on the whole table, pandas' still hold; Spark's would hide the new columns."""
+    table = original.rename_columns(names)
+    for name, column in added.items():
+        table = table.append_column(name, pa.array(column))
+    notes = (original.schema.metadata or {}) if names == original.column_names else {}
+    return table.replace_schema_metadata({key: note for key, note in notes.items() if key in (b"pandas", b"geo")})
 
 
 def _clear_of(added: Collection[str], names: list[str]) -> list[str]:

@@ -125,7 +125,7 @@ class Model:
         """One SELECT that gives the table's columns and each row's `cluster`. Its header comment names the `run`."""
         from rai_tracker.data.sql.query import Query, commented  # A served model has no SQLGlot.
 
-        encoder, query = self.encoder, Query(dialect, self.encoder.readings)
+        encoder, query = self.encoder, Query(dialect, self.encoder.readings, self.encoder.layout.options)
         self.check_columns([*encoder.readings], "the table", ignore_groups=ignore_groups)
         rule, groupings = self._rule(ignore_groups), {rule.name: rule for rule in encoder.rules}
         counted = self.audited if rule.reads_groups else {}
@@ -175,7 +175,8 @@ class Model:
                 f"--ignore-groups cannot leave out {', '.join(map(repr, both))}, which this model clusters on. "
                 "Fit a model that has no sensitive column among its features."
             )
-        if absent := [name for name in self.encoder.features if find_name(name, names) is None]:
+        lacking = self.encoder.inputs(name for name in self.encoder.features if find_name(name, names) is None)
+        if absent := [name for name in lacking if find_name(name, names) is None]:
             raise DataError(
                 f"The model clusters on {', '.join(map(repr, absent))}, which {source} lacks. "
                 "Add or rename the column there."

@@ -54,7 +54,9 @@ def _parquet_writer(path: Path, opened: ExitStack) -> Write:
 
     def write(table: pa.Table) -> None:
         nonlocal writer
-        table = table.rename_columns(numbered_repeats(table.column_names))
+        table = table.rename_columns(numbered_repeats(table.column_names)).replace_schema_metadata(
+            table.schema.metadata
+        )
         writer = writer or opened.enter_context(pq.ParquetWriter(path, table.schema))
         writer.write_table(table)
 

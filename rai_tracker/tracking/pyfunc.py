@@ -105,7 +105,7 @@ def _signature(model: Model, from_file: bool) -> ModelSignature:
 
     The encoder checks the values instead. Sensitive columns are optional for the sake of `ignore_groups`.
     """
-    features = model.encoder.features
+    features = model.encoder.inputs(model.encoder.features)
     named = [ColSpec("integer", "cluster"), ColSpec("string", "segment", required=False)]
     columns = [ColSpec(AnyType(), name, required=name in features) for name in _input_columns(model)]
     # MLflow would look for these names, which we gave to an array's columns or made of numbers, and not find them.
@@ -121,7 +121,7 @@ def _signature(model: Model, from_file: bool) -> ModelSignature:
 
 
 def _input_columns(model: Model) -> list[str]:
-    return list(dict.fromkeys(model.encoder.features + model.needs_sensitive))
+    return model.encoder.inputs(model.encoder.features + model.needs_sensitive)
 
 
 def _example(model: Model) -> dict[str, Any]:
@@ -132,6 +132,8 @@ def _example(model: Model) -> dict[str, Any]:
             if column in row and rule.name in model.audited and model.encoder.kinds[column] == "category":
                 row[column] = rule.keys[model.audited[rule.name][0]][part] or None
     for column, baseline in model.baselines.items():
+        if column not in row:  # An option, whose question may stay unanswered.
+            continue
         if "categories" in baseline:
             row[column] = next(iter(baseline["categories"]), None)
         elif order := model.encoder.readings[column].order:

@@ -214,6 +214,10 @@ def test_a_code_page_is_read_and_named_with_its_flag(tmp_path, encoding, heading
         assert any(encoding in note and "--encoding" in note for note in notes)
 
 
+def test_plain_ascii_is_no_guess(tmp_path):
+    assert "Read as UTF-8 text." in prepare(saved(tmp_path, P[["sex", "share"]])).notes
+
+
 def test_a_model_reads_new_files_in_the_code_page_of_its_own(tmp_path):
     frame = pd.DataFrame({"age": np.arange(40) % 17, "spend": [f"£{row * 7.31:.2f}" for row in range(40)]})
     path = saved(tmp_path, frame, encoding="cp1252")

@@ -84,13 +84,13 @@ def test_notes_hold_no_folder_id_title_or_small_group(tmp_path):
     assert not [word for word in (tmp_path.name, "Z-77", "Tromsø", "Ward Nine") if word.lower() in notes.lower()]
 
 
-def test_none_and_na_are_answers_and_blanks_are_a_group_of_their_own(tmp_path):
+def test_none_is_an_answer_and_blanks_with_rs_na_are_a_group_of_their_own(tmp_path):
     frame = P.assign(faith=np.resize(["None", "NA", "?", "", "Bahá'í", "baha\u0301'i\u0301 ", "Bahá'í", "NA"], 80))
     (faith,) = prepare(saved(tmp_path, frame), Roles(sensitive=("faith",))).dataset.groupings
     assert pd.Series(groups_by_row(faith)).value_counts().to_dict() == {
         "Bahá'í": 30,
         "NA": 20,
-        "(missing)": 20,
+        "(missing)": 40,
         "None": 10,
     }
 

@@ -96,13 +96,13 @@ class Conventions:
         """A trained reading for this table, which may have been saved under other conventions."""
         reading = self.answers.added_to(reading, cells)
         cells = reading.answered(cells)
-        if cells.holds_numbers or cells.holds_dates or reading.order:
+        if cells.holds_numbers or cells.holds_dates or reading.order or reading.clock:
             return reading
         if reading.kind == "number" and reading.decimal == "." and self.is_plain(cells):
             return reading
         if reading.kind == "date":
-            return replace(reading, date_order=self.date_order(cells, reading.date_order))
-        if reading.kind == "number" or reading.numeric:
+            reading = replace(reading, date_order=self.date_order(cells, reading.date_order))
+        if reading.kind == "number" or reading.numeric or reading.serial:
             return replace(reading, decimal=self.numbers(cells, reading.decimal)[0])
         return reading
 

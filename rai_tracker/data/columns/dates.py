@@ -1,6 +1,7 @@
 """Dates as people write them. pandas would guess the order of day and month cell by cell, so it is not asked."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -18,10 +19,23 @@ _DATE = re.compile(
     rf"(\d{{1,4}}|[a-z]{{3,9}}){_ORDINAL}[-/. ] ?(\d{{1,2}}|[a-z]{{3,9}}){_ORDINAL}[-/., ]{{1,2}}(\d{{1,4}})"
     r"(?:(?:t|,? )(\d\d?):(\d\d)(?::(\d\d(?:\.\d+)?))? ?([ap]m)? ?(?:z|utc|gmt|([+-])(\d\d):?(\d\d)?)?)?"
 )
+_YEAR = r"((?:19|20)\d\d)"
+# Other spellings, each with its rewriting. A month or a quarter stands for its first day.
+_RESPELLINGS: tuple[tuple[str, str | Callable[[re.Match[str]], str]], ...] = (
+    (r"^(\d\d?)([a-z]{3})(\d\d|\d{4})(?:[: ]|$)", r"\1 \2 \3 "),  # SAS and Stata.
+    (rf"^([a-z]{{3,9}})(?:[-/., ]{{0,2}}{_YEAR}|-(\d\d))$", r"1 \1 \2\3"),
+    (rf"^{_YEAR}[-/m](\d\d|[a-z]{{3}})$", r"\1-\2-1"),
+    (rf"^(\d\d?)[-/]{_YEAR}$", r"\2-\1-1"),
+    (rf"^q([1-4])[-/ ]?{_YEAR}$", r"\2q\1"),
+    (rf"^{_YEAR}[-/ ]?q([1-4])$", lambda found: f"{found[1]}-{3 * int(found[2]) - 2}-1"),
+    (r"(?:gmt|utc)([+-])(\d\d?)(:\d\d)?$", lambda found: f"{found[1]}{found[2]:0>2}{found[3] or ''}"),
+)
 _DOTTED_SHORT = re.compile(r"\d+\.(\d\.\d\d?|\d\d\.\d)")
 DATE_ORDERS = ("dmy", "mdy")
 CENTURY_TURN = 30
 """Two-digit years below this are 20xx, as in Excel."""
+SERIAL_1970, LAST_SERIAL = 25_569, 2_958_465
+"""The numbers that a spreadsheet keeps for 1 January 1970 and for the end of the year 9999."""
 
 
 def parse_dates(texts: pa.Array, order: str | None) -> np.ndarray:
@@ -34,7 +48,18 @@ def parse_dates(texts: pa.Array, order: str | None) -> np.ndarray:
 
 
 def may_hold_dates(texts: pa.Array) -> bool:
-    return pc.match_substring_regex(texts, rf"\d.*{_GAP}.*\d").true_count > 0
+    return pc.match_substring_regex(texts, rf"\d\d|\d.*{_GAP}.*\d").true_count > 0
+
+
+def names_a_day(texts: pa.Array) -> np.ndarray:
+    """Which texts have a day, a month and a year apart, as no code or school year has."""
+    return np.array([bool(_DATE.fullmatch(" ".join(text.lower().split()))) for text in texts.to_pylist()], bool)
+
+
+def serial_dates(serials: np.ndarray) -> np.ndarray:
+    """From a spreadsheet's numbers, to the second."""
+    days = np.where((serials > 0) & (serials <= LAST_SERIAL), serials - SERIAL_1970, np.nan)
+    return np.rint(days * 86_400).astype("datetime64[s]").astype("datetime64[us]")
 
 
 def may_need_order(texts: pa.Array) -> bool:
@@ -42,7 +67,9 @@ def may_need_order(texts: pa.Array) -> bool:
 
 
 def has_short_years(texts: pa.Array) -> bool:
-    return _any_starts_with(texts, rf"(\d\d?{_ORDINAL}|{'|'.join(_MONTHS)}){_GAP}\w+{_GAP}\d\d(\D|$)")
+    month = "|".join(_MONTHS)
+    before = rf"(\d\d?{_ORDINAL}|{month}){_GAP}\w+{_GAP}|\d\d?({month})"
+    return _any_starts_with(texts, rf"(({before})\d\d(\D|$)|({month})-\d\d$)")
 
 
 def proven_order(texts: pa.Array) -> str | None:
@@ -64,8 +91,15 @@ def _any_starts_with(texts: pa.Array, date: str) -> bool:
     return pc.match_substring_regex(texts, rf"^({_WEEKDAY}{_GAP})?{date}", ignore_case=True).true_count > 0
 
 
+def _respelled(text: str) -> str:
+    for pattern, replacement in _RESPELLINGS if re.search(r"[a-z]\d|\d{4}|[a-z]-\d", text) else ():
+        text = re.sub(pattern, replacement, text)
+    return text.rstrip()
+
+
 def _moment(text: str, order: str | None) -> datetime | None:
-    match = _DATE.fullmatch(" ".join(text.lower().split()))
+    text = " ".join(text.lower().split())
+    match = _DATE.fullmatch(text) or _DATE.fullmatch(_respelled(text))
     if not match or _DOTTED_SHORT.fullmatch(text):  # 1.2.10 is a version or a section.
         return None
     first, second, third, hour, minute, seconds, half, sign, zone_hours, zone_minutes = match.groups()

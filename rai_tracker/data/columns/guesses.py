@@ -17,7 +17,9 @@ from rai_tracker.data.columns.leaks import MOST_ROWS, told_share
 from rai_tracker.data.columns.names import is_plainly_sensitive, name_words
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.scales import NON_ANSWERS, NOT_ASKED, shared_scales
+from rai_tracker.data.columns.spellings import has_missing_na
 from rai_tracker.data.columns.values import Levels, to_pandas
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import Cells, fold
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import SURVEY_WEIGHT, Choice, ReadOptions, Roles, Space, with_choices
@@ -37,7 +39,9 @@ _BOOKKEEPING = re.compile(
     r"|progress|finished|duration(inseconds)?|location(latitude|longitude|accuracy)|ipaddress|distributionchannel"
     r"|userlanguage|collectorid|responsetype|qrecaptchascore"
 )
+_NO_FEATURE = ("left_out", "split")
 _MOST_GROUPS = 60
+_MOST_STEPS = 30
 _SEXES = ({"male", "female"}, {"man", "woman"})
 
 
@@ -58,9 +62,9 @@ def prepared_columns(
         audited = tuple((choice.column,) for choice in choices if choice.action == "audited" and choice.column)
         now = replace(named, groupings=named.groupings + audited)
         columns = choose_columns(table, now, space, conventions, labels, _reasons(choices))
-        if found := list(_by_values(columns, now, conventions.answers)):
+        if found := list(_by_values(columns, now, conventions.answers, quoted=table.layout.quoted)):
             return chosen(choices + found)
-        return ChosenColumns(columns, now, choices, conventions.notes)
+        return ChosenColumns(columns, now, [*choices, *_by_reading(columns)], conventions.notes)
 
     if roles.as_is or space.encoding == "thesis":
         conventions = Conventions(table, options)
@@ -92,7 +96,7 @@ def _without(chosen: ChosenColumns, telling: list[Choice]) -> ChosenColumns:
         for choice in dict.fromkeys(chosen.choices + telling)
         if (
             dropped.get(choice.column or "") == choice.reason
-            if choice.action == "left_out"
+            if choice.action in _NO_FEATURE
             else choice.column not in dropped
         )
     ]
@@ -100,7 +104,7 @@ def _without(chosen: ChosenColumns, telling: list[Choice]) -> ChosenColumns:
 
 
 def _reasons(choices: Sequence[Choice]) -> dict[str, str]:
-    return {choice.column: choice.reason for choice in choices if choice.action == "left_out" and choice.column}
+    return {choice.column: choice.reason for choice in choices if choice.action in _NO_FEATURE and choice.column}
 
 
 def _by_name(table: Table, named: NamedColumns, labels: str | None, *, may_cluster_sensitive: bool) -> Iterator[Choice]:
@@ -111,7 +115,9 @@ def _by_name(table: Table, named: NamedColumns, labels: str | None, *, may_clust
     for name, cells in table.columns.items():
         if name in (*named.sensitive, *named.ids, *named.outcomes, *named.drop, labels):
             continue
-        if _is_sensitive(cells):
+        if any(option.question == name for option in table.layout.options):
+            yield Choice(name, "split", "each of its options is a column", f"--categorical {shlex.quote(name)}")
+        elif _is_sensitive(cells):
             if not named.sensitive:
                 yield Choice(name, "audited", "it names a sensitive trait", f"--drop {shlex.quote(name)}")
             elif not may_cluster_sensitive:
@@ -151,7 +157,7 @@ def _is_sensitive(cells: Cells) -> bool:
     return is_unnamed and any(sexes <= set(map(fold, cells.texts.to_pylist())) for sexes in _SEXES)
 
 
-def _by_values(columns: Sequence[Column], named: NamedColumns, answers: Answers) -> Iterator[Choice]:
+def _by_values(columns: Sequence[Column], named: NamedColumns, answers: Answers, *, quoted: bool) -> Iterator[Choice]:
     """Codes for "no answer" and worded scales. A column that --missing names has no other codes."""
     coded = {name for name, _ in answers.codes}
     used = [column for column in columns if column.role not in ("dropped", "id") and not column.reading.order]
@@ -166,13 +172,18 @@ def _by_values(columns: Sequence[Column], named: NamedColumns, answers: Answers)
         for column in used
         if column.role == "feature" and isinstance(column.values, Levels) and column.name not in named.categorical
     }
-    scales = shared_scales(words)
+    scales = shared_scales(words) | {c.name: c.cells.order for c in used if c.name in words and _is_scale(c)}
     unasked = {name: [word for word in NOT_ASKED if fold(word) in keys] for name, keys in words.items()}
     if sum(map(bool, unasked.values())) >= 2:
         codes |= {name: (found, "the question was not asked") for name, found in unasked.items() if found}
     for name in scales:
         if found := [word for word in NON_ANSWERS if fold(word) in words[name]]:
             codes[name] = found, "it is no step of the scale"
+    for column in used:
+        is_worded = column.kind == "category" and not column.reading.numeric and column.name not in named.categorical
+        if is_worded and column.name not in scales and has_missing_na(column.cells, quoted=quoted):
+            found, reason = codes.get(column.name, ([], "that is how R writes a gap"))
+            codes[column.name] = [*found, "NA"], reason
     for name, (found, reason) in codes.items():
         if name not in coded:
             undo = f"--categorical {shlex.quote(name)}" if name in words else f"--missing {shlex.quote(f'{name}=none')}"
@@ -180,6 +191,25 @@ def _by_values(columns: Sequence[Column], named: NamedColumns, answers: Answers)
     for name, scale in scales.items():
         if name not in codes or name not in coded:
             yield Choice(name, "ordered", "its answers are a scale", f"--categorical {shlex.quote(name)}", scale)
+
+
+def _is_scale(column: Column) -> bool:
+    """An ordered category of a few words. Its words are published, so a ranking of people's names is none."""
+    words = set(map(fold, column.cells.order)) - {""}
+    most = min(_MOST_STEPS, len(column.cells.array) / FEWEST_ROWS)
+    return not column.reading.numeric and 2 <= len(words) == len(column.cells.order) <= most
+
+
+def _by_reading(columns: Sequence[Column]) -> Iterator[Choice]:
+    for column in columns:
+        name, reading, undo = column.name, column.reading, f"--categorical {shlex.quote(column.name)}"
+        if reading.clock:
+            yield Choice(name, "seconds", f"it holds times as {reading.clock}", undo)
+        elif reading.serial:
+            yield Choice(name, "dates", "its name and its range are those of a spreadsheet's dates", "--as-is")
+        elif reading.synonyms:
+            words = tuple(dict.fromkeys(word for _, word in reading.synonyms))
+            yield Choice(name, "merged", "it spells one answer in several ways", undo, words)
 
 
 def telling_features(columns: Sequence[Column], role: str) -> dict[str, str]:

@@ -9,8 +9,10 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.columns.conventions import Conventions
-from rai_tracker.data.columns.dates import DATE_ORDERS, may_hold_dates, parse_dates
-from rai_tracker.data.columns.names import names_a_key, names_a_serial
+from rai_tracker.data.columns.dates import DATE_ORDERS, may_hold_dates, names_a_day, parse_dates
+from rai_tracker.data.columns.durations import Clock, likeliest_clock, parse_durations
+from rai_tracker.data.columns.names import name_words, names_a_code, names_a_key, names_a_serial
+from rai_tracker.data.columns.spellings import find_synonyms
 from rai_tracker.data.columns.values import Reading, words_flag
 from rai_tracker.data.files.cells import Cells, flags
 from rai_tracker.data.files.numerals import mixed_signs
@@ -20,6 +22,13 @@ Kind = Literal["number", "category", "date", "text", "id"]
 _FEW_VALUES = 10
 _MANY_KEYS = 100
 _CODE = r"^[A-Za-z]{1,3}[-.]?\d[\w.]*$"
+_SUFFIXED = r"^\d{4,}-?[A-Z]{1,2}$"
+_BIRTH = re.compile(r"\b(dob|born|birth ?(day|date)|date of birth|geburtsdatum)$")
+_DAY = re.compile(
+    r"^(date|fecha)\b|(?<!to )\bdate$|datum$|\b(joined|created|hired|registered|enrolled|signup|since|seen)$"
+    r"|ed (at|on)$"
+)
+_RATIO = re.compile(r"ratio|odds|scale|score|split|dilution|titre|titer|aspect|verse|mix")
 
 
 @dataclass(frozen=True)
@@ -46,7 +55,8 @@ def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categ
         if mixed_signs(cells.texts):
             conventions.notes.append(f"{cells.name!r} mixes units (currencies or percent); none is converted.")
     coded = replace(number, kind="category", numeric=True)
-    if categorical:
+    guesses = not (literal or banded or conventions.table.layout.as_is)
+    if categorical or (guesses and _are_padded_codes(cells)):
         return Guess("category", coded)
     numbers = np.asarray(number.read(cells))
     if literal or banded:
@@ -54,7 +64,24 @@ def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categ
     numbers = numbers[~np.isnan(numbers)]
     if not len(numbers) or ((numbers == numbers.min()) | (numbers == numbers.max())).all():
         return Guess("category", coded)
+    if guesses and _are_serial_dates(cells.name, numbers):
+        return Guess("date", replace(number, kind="date", serial=True))
     return Guess("id" if _is_id(cells.name, numbers) else "number", number)
+
+
+def _are_padded_codes(cells: Cells) -> bool:
+    """No amount is written as 007. An id has more values than these."""
+    if cells.holds_numbers or not names_a_code(cells.name) or 2 * len(cells.texts) > len(cells.array):
+        return False
+    return not names_a_key(cells.name) and pc.match_substring_regex(cells.texts, r"^0\d+$").true_count > 0
+
+
+def _are_serial_dates(name: str, numbers: np.ndarray) -> bool:
+    """The days of living memory, under a heading that says so. Years, and counts of days, are smaller."""
+    heading = " ".join(name_words(name))
+    if _BIRTH.search(heading):
+        return bool(numbers.min() > 0 and np.median(numbers) > 10_000 and numbers.max() < 60_000)
+    return bool(_DAY.search(heading) and numbers.min() > 20_000 and numbers.max() < 60_000)
 
 
 def _is_id(name: str, numbers: np.ndarray) -> bool:
@@ -73,13 +100,22 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
     if not rows:
         return Guess("category", category)
     texts = cells.texts.filter(pa.array(present))
-    if _mostly_dates(texts[:200], cells.counts[present][:200]):
+    guesses = not conventions.table.layout.as_is
+    if guesses and (synonyms := find_synonyms(cells)):
+        return Guess("category", replace(category, synonyms=synonyms))
+    if guesses and (clock := _clock(cells.name, texts, cells.counts[present])):
+        if (wrong := present & np.isnan(parse_durations(cells.texts, clock))).any():
+            raise _stray_error(cells, wrong, "time")
+        return Guess("number", Reading(kind="number", clock=clock))
+    if _mostly_dates(texts[:200], cells.counts[present][:200], any_spelling=guesses):
         order = conventions.date_order(cells)
         if (wrong := present & np.isnat(parse_dates(cells.texts, order))).any():
             raise _stray_error(cells, wrong, f"date in the order {order or 'dmy'} (see --date-order)")
         return Guess("date", Reading(kind="date", date_order=order))
     if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(_MANY_KEYS, rows / 2):
         return Guess("id", category)
+    if guesses and distinct < rows and _are_suffixed_codes(cells, present, stray):
+        return Guess("category", category)
     _refuse_stray_words(cells, conventions, present, stray)
     two_marks = stray.sum() < distinct and not pc.match_substring_regex(texts, r"^-?\d+([.,]\d+)?$").false_count
     if two_marks or (distinct > _FEW_VALUES and _share_one_unit(texts)):
@@ -105,10 +141,35 @@ def _share_one_unit(texts: pa.Array) -> bool:
     return bool(re.fullmatch(r"(?:[^\W_]|[°/]){0,8}", found[0].as_py()))
 
 
-def _mostly_dates(texts: pa.Array, counts: np.ndarray) -> bool:
+def _are_suffixed_codes(cells: Cells, present: np.ndarray, stray: np.ndarray) -> bool:
+    """Whole numbers with 68910B among them. One letter alone may be a unit, unless the heading says it is a code."""
+    words, numbers = (cells.texts.filter(pa.array(kept)) for kept in (stray, present & ~stray))
+    suffixed = words.filter(pc.match_substring_regex(words, _SUFFIXED))
+    if len(numbers) < 2 or not len(suffixed) or pc.ascii_is_decimal(numbers).false_count:
+        return False
+    letters = {text[-1] for text in suffixed.to_pylist()}
+    return names_a_code(cells.name) or (len(suffixed) == len(words) and len(letters) > 2)
+
+
+def _clock(name: str, texts: pa.Array, counts: np.ndarray) -> Clock | None:
+    """Not for 3:1 or 60:40, for a few slots such as 09:00, or for 20s and 5m, which may be ages and metres."""
+    if not pc.match_substring_regex(texts[:200], r"(?i)\d:\d\d|\d ?[hm][a-z]* ?\d").true_count:
+        return None
+    is_time = ~np.isnan(parse_durations(texts[:200], "h:mm"))
+    if counts[:200][is_time].sum() < 0.8 * counts[:200].sum() or len(texts) <= _FEW_VALUES:
+        return None
+    clock = likeliest_clock(texts)
+    return None if clock != "h:mm:ss" and any(map(_RATIO.fullmatch, name_words(name))) else clock
+
+
+def _mostly_dates(texts: pa.Array, counts: np.ndarray, *, any_spelling: bool) -> bool:
     if not may_hold_dates(texts):
         return False
     dates = np.any([~np.isnat(parse_dates(texts, order)) for order in DATE_ORDERS], axis=0)
+    seasons = (re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in texts.to_pylist())
+    is_season = all(season and (int(season[2]) - int(season[1])) % 100 == 1 for season in seasons)
+    if is_season or not any_spelling or counts[dates].sum() < 0.9 * counts.sum():
+        dates &= names_a_day(texts)
     return bool(2 * counts[dates].sum() > counts.sum() or (dates.sum() > _FEW_VALUES and dates.mean() > 0.8))
 
 

@@ -12,7 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.columns.dates import may_need_order, parse_dates, proven_order
+from rai_tracker.data.columns.dates import may_need_order, parse_dates, proven_order, serial_dates
+from rai_tracker.data.columns.durations import Clock, parse_durations
 from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, recoded, tidy
 from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.errors import DataError
@@ -71,6 +72,12 @@ class Reading:
     """The user's codes for "no answer"."""
     order: tuple[str, ...] = ()
     """The words of a scale, which are read as the numbers 1, 2, 3 and so on."""
+    clock: Clock | None = None
+    """A number that is written as a duration or a time of day, and read as seconds."""
+    serial: bool = False
+    """A date that may come as a spreadsheet's number."""
+    synonyms: tuple[tuple[str, str], ...] = ()
+    """A category's folded spellings, each with the word that it is read as."""
 
     @property
     def holds_no_words(self) -> bool:
@@ -87,6 +94,8 @@ class Reading:
             return self._steps(cells)
         if self.kind == "category":
             return self._levels(cells)
+        if self.clock and not cells.holds_numbers:
+            return self._seconds(cells, self.clock)
         return self._numbers(cells) if self.kind == "number" else self._dates(cells)
 
     def absent(self, texts: pa.Array) -> np.ndarray:
@@ -113,6 +122,14 @@ class Reading:
             )
         return values
 
+    def _seconds(self, cells: Cells, clock: Clock) -> np.ndarray:
+        values = parse_durations(cells.texts, clock)
+        if (stray := np.isnan(values) & ~self.absent(cells.texts)).any():
+            raise DataError(
+                f"{cells.locate(stray[cells.codes])}, where a time as {clock} is expected. Correct or empty that cell."
+            )
+        return values[cells.codes]
+
     def steps(self, texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         """Each text's step on the scale or NaN, and which of them are no step and yet not missing."""
         step = {_comparable(word): place for place, word in enumerate(self.order, 1)}
@@ -129,9 +146,12 @@ class Reading:
             )
         return values[cells.codes]
 
+    def _mark(self, cells: Cells) -> str:
+        return "." if cells.holds_numbers else self.decimal
+
     def _distinct_numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
         present = ~self.absent(cells.texts)
-        values = parse_numbers(cells.texts, "." if cells.holds_numbers else self.decimal)
+        values = parse_numbers(cells.texts, self._mark(cells))
         stray = np.isnan(values) & present
         if stray.any():  # New rows may come in the other convention, if all of them do.
             other = parse_numbers(cells.texts, OTHER_MARK[self.decimal])
@@ -144,6 +164,8 @@ class Reading:
             return cells.array.to_numpy(zero_copy_only=False)
         order = self.date_order or _own_order(cells)
         values = parse_dates(cells.texts, order)
+        if self.serial:
+            values = np.where(np.isnat(values), serial_dates(parse_numbers(cells.texts, self._mark(cells))), values)
         stray = np.isnat(values) & ~self.absent(cells.texts)
         if stray.any():
             raise DataError(
@@ -154,6 +176,8 @@ class Reading:
 
     def _levels(self, cells: Cells) -> Levels:
         spellings = cells.texts.to_pylist() if self.literal else list(map(tidy, cells.texts.to_pylist()))
+        if words := dict(self.synonyms):
+            spellings = [words.get(fold(spelling), spelling) for spelling in spellings]
         keys = list(spellings) if self.literal else list(map(fold, spellings))
         rank = {}
         if self.numeric:

@@ -19,7 +19,7 @@ from rai_tracker.data.encoding.groups import Cut, GroupRule
 from rai_tracker.data.encoding.typed import TypedTable
 from rai_tracker.data.files.cells import Cells, find_name, fold, to_arrow
 from rai_tracker.data.files.frames import frame_columns, numbered_repeats, unequal_repeats
-from rai_tracker.data.files.table import Layout, ReadHints
+from rai_tracker.data.files.table import Layout, ReadHints, option_columns
 from rai_tracker.errors import DataError, suggestion
 
 
@@ -57,13 +57,24 @@ class Encoder:
         words = [key for feature in self.encodings if isinstance(feature, Category) for key in feature.slots]
         words += [word for reading in self.readings.values() for word in (*reading.order, *reading.missing)]
         words += [part for rule in self.rules for key in rule.keys for part in key]
-        columns = frozenset(map(fold, (*self.readings, *self.ids, *self.outcomes)))
+        columns = frozenset(map(fold, (*self.inputs(self.readings), *self.ids, *self.outcomes)))
         return ReadHints(layout=self.layout, columns=columns, answers=frozenset(map(fold, words)) - {""})
+
+    def inputs(self, columns: Iterable[str]) -> list[str]:
+        """What a table must have for these columns: for an option, its question."""
+        questions = {option.column: option.question for option in self.layout.options}
+        return list(dict.fromkeys(questions.get(column, column) for column in columns))
+
+    def require(self, column: str, names: list[str], source: str) -> str:
+        if (found := find_name(column, names)) is None:
+            [name] = self.inputs([column])
+            raise DataError(f"The model needs the column {name!r}, but {source} has none. {suggestion(name, names)}")
+        return found
 
     def check_repeats(self, repeated: Iterable[str], source: str) -> None:
         """Of two unequal columns under one heading, the model knows which to read only if its own table had both."""
         for name in repeated:
-            if name not in self.layout.repeated and find_name(name, self.readings):
+            if name not in self.layout.repeated and find_name(name, self.inputs(self.readings)):
                 raise DataError(f"There are two columns named {name!r} in {source}. Rename or remove one.")
 
     def encode(self, read: Mapping[str, Values]) -> TypedTable:
@@ -101,8 +112,12 @@ class Encoder:
         headings = [name for name, _ in columns]
         self.check_repeats(unequal_repeats(headings, lambda place: to_arrow(columns[place][1])), "the table")
         names = numbered_repeats(headings)
-        places = {name: names.index(require_column(name, names, "the table")) for name in wanted}
-        return {name: self.readings[name].read(Cells(name, to_arrow(columns[at][1]))) for name, at in places.items()}
+        wanted = list(wanted)
+        found = filter(None, (find_name(name, names) for name in (*wanted, *self.inputs(wanted))))
+        cells = {name: Cells(name, to_arrow(columns[names.index(name)][1])) for name in set(found)}
+        cells |= option_columns(cells, self.layout.options)
+        names = [*names, *cells.keys() - set(names)]
+        return {name: self.readings[name].read(cells[self.require(name, names, "the table")]) for name in wanted}
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)
@@ -125,12 +140,6 @@ def _feature(kind: str, axes: Sequence[Any], **parts: Any) -> Feature:
     if parts.get("transform"):
         parts["transform"] = Transform(**parts["transform"])
     return KINDS[kind](axes=tuple(Axis(**axis) for axis in axes), **parts)
-
-
-def require_column(name: str, names: list[str], source: str) -> str:
-    if (found := find_name(name, names)) is None:
-        raise DataError(f"The model needs the column {name!r}, but {source} has none. {suggestion(name, names)}")
-    return found
 
 
 def _frozen(stored: Any) -> Any:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from rai_tracker.data.columns.choosing import Column, guessed_column, id_column, unused_column, used_column
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.roles import NamedColumns
-from rai_tracker.data.encoding.encoder import Encoder, require_column
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.cells import find_name
 from rai_tracker.data.files.table import Table
 
@@ -14,7 +14,7 @@ def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventi
     """The columns under the names, kinds and roles that they had in training."""
     encoder.check_repeats(table.layout.repeated, table.source)
     names = list(table.columns)
-    trained = {require_column(name, names, table.source): name for name in encoder.features}
+    trained = {encoder.require(name, names, table.source): name for name in encoder.features}
     for name in (*encoder.sensitive_columns, *encoder.outcomes, *encoder.ids):
         if found := find_name(name, names):
             trained[found] = name

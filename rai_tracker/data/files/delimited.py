@@ -63,7 +63,7 @@ def delimited_batches(
         width = len(names)
     names = (names + [""] * width)[:width]
     block = max(2**21, 64 * max(map(len, lines)))
-    quoted = quoted and (hints.layout.quoted if hints.columns else not hints.as_is)
+    quoted &= not hints.layout.as_is
     layout = Layout(encoding=encoding, header_rows=header.rows, separator=separator, quoted=quoted)
     yield from _body(path, source, names, layout, header.end, [0, *ends][header.end], block, notes)
 

@@ -26,7 +26,7 @@ from rai_tracker.data.files.delimited import delimited_batches
 from rai_tracker.data.files.frames import as_frame, frame_columns, has_method, numbered_repeats, unreadable_type
 from rai_tracker.data.files.statistical import statistical_batches, statistical_format
 from rai_tracker.data.files.structured import folder_batches, json_batches, parquet_batches
-from rai_tracker.data.files.table import NO_HINTS, Batch, ReadHints, Table, joined
+from rai_tracker.data.files.table import NO_HINTS, Batch, ReadHints, Table, joined, option_columns
 from rai_tracker.data.files.unpacking import as_utf8, first_bytes, unpacked
 from rai_tracker.data.files.workbooks import workbook_batches
 from rai_tracker.data.settings import ReadOptions
@@ -90,7 +90,9 @@ def read_table(source: Source, options: ReadOptions, hints: ReadHints = NO_HINTS
     first = next(iter(columns.values()), None)
     saved_index = {first.name} if first in unnamed and first and first.counts.max() == 1 else set()
     row_index = source.index if isinstance(source, pd.DataFrame) else None
-    return replace(table, columns=columns, indexes=table.indexes | saved_index, row_index=row_index)
+    columns |= option_columns(columns, hints.layout.options)
+    layout = replace(table.layout, as_is=hints.layout.as_is)
+    return replace(table, columns=columns, layout=layout, indexes=table.indexes | saved_index, row_index=row_index)
 
 
 def _side_tables(table: Table, empty: list[str], hints: ReadHints) -> list[str]:

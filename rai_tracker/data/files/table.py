@@ -1,12 +1,51 @@
 """A table's cells under their column names, before anything is known of their meaning."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import Cells
+from rai_tracker.data.files.cells import Cells, find_name, fold
+
+ONE_SEPARATOR = (("|", ";"), (",", ";"), ("; ", ";"), (" ;", ";"))
+"""A form's download and its sheet part the same options differently, so all separators are one."""
+
+
+class Option(NamedTuple):
+    """What could be ticked in a multiple-choice question."""
+
+    question: str
+    text: str
+
+    @property
+    def column(self) -> str:
+        return f"{self.question}: {self.text}"
+
+
+def option_list(answer: str) -> str:
+    """With a semicolon on each side of each option, so that `;yoga;` is found in no other option."""
+    answer = fold(answer)
+    for old, new in ONE_SEPARATOR:
+        answer = answer.replace(old, new)
+    return f";{answer};"
+
+
+def option_columns(columns: Mapping[str, Cells], options: Iterable[Option]) -> dict[str, Cells]:
+    """Of the questions among these columns. An empty answer ticks nothing."""
+    answers: dict[str, pa.Array] = {}
+    added = {}
+    for option in options:
+        if question := find_name(option.question, columns):
+            cells = columns[question]
+            if question not in answers:
+                answers[question] = pa.array(map(option_list, cells.texts.to_pylist()), pa.string())
+            ticks = pc.if_else(pc.match_substring(answers[question], option_list(option.text)), "yes", "no")
+            added[option.column] = Cells(option.column, ticks.take(cells.codes), cells.source, cells.rows)
+    return added
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -21,6 +60,12 @@ class Layout:
     """Every text was in quotes, as R writes it, so a bare NA was a gap."""
     repeated: tuple[str, ...] = ()
     """Headings that stood over several unequal columns."""
+    as_is: bool = True
+    """No guess is made of what cells mean, as in the releases."""
+    options: tuple[Option, ...] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "options", tuple(Option(*option) for option in self.options))  # JSON has only lists.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,8 +76,6 @@ class ReadHints:
     columns: frozenset[str] = frozenset()
     answers: frozenset[str] = frozenset()
     """Words that people had as values. Like `columns`, they are folded."""
-    as_is: bool = False
-    """A new table is wanted without any guess of what its cells mean."""
 
 
 NO_HINTS = ReadHints()

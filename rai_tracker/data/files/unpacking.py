@@ -17,7 +17,7 @@ from rai_tracker.errors import DataError
 
 _BLOCK = 2**18
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
-_UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
+_UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # What spreadsheets save. Left free, the detector takes Western tables for rare alphabets.
 _CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
@@ -64,6 +64,7 @@ def as_utf8(
             f"{name} is not {encoding} text throughout. State its encoding with --encoding, "
             "or save it as UTF-8, xlsx or Parquet."
         ) from None
+    encoding = "utf-8" if encoding == "ascii" else encoding
     if encoding.startswith("utf") or stated:
         notes.append(f"Read as {encoding.upper()} text.")
     else:

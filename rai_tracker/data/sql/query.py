@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterable, Mapping
 import numpy as np
 import pyarrow as pa
 
-from rai_tracker.data.columns.dates import as_numbers, parse_dates
+from rai_tracker.data.columns.dates import LAST_SERIAL, SERIAL_1970, as_numbers, parse_dates
 from rai_tracker.data.columns.values import NO_ANSWER, NO_NUMBER, PANDAS_MISSING, Levels, Reading
 from rai_tracker.data.files.cells import Cells, cell_text, find_name, fold
 from rai_tracker.data.files.numerals import parse_numbers
+from rai_tracker.data.files.table import ONE_SEPARATOR, Option, option_list
 from rai_tracker.data.sql.dialects import find_dialect
 from rai_tracker.data.sql.spelling import folded, stripped
 from rai_tracker.data.sql.steps import ROW, Steps
@@ -23,9 +24,10 @@ _UNSEEN = "\0"
 class Query(Steps):
     """Each reader gives the name of a working column. A row with a cell that cannot be read gets no cluster."""
 
-    def __init__(self, dialect: str, readings: Mapping[str, Reading]) -> None:
+    def __init__(self, dialect: str, readings: Mapping[str, Reading], options: Iterable[Option] = ()) -> None:
         super().__init__(find_dialect(dialect))
         self.readings = readings
+        self._options = {option.column: option for option in options}
         self._read: dict[str, None] = {}
         self._unreadable: dict[str, str] = {}
 
@@ -34,7 +36,12 @@ class Query(Steps):
         return value
 
     def days(self, column: str) -> str:
-        reading, value = self.readings[column], self.let(column, self._cell(column, self.dialect.days))
+        if (reading := self.readings[column]).serial:
+            serial = self._number(column)[0]
+            is_day = f"{serial} > 0 AND {serial} <= {LAST_SERIAL}"
+            value = self.let(column, self.case([(is_day, f"{serial} - {SERIAL_1970}")]))
+        else:
+            value = self.let(column, self._cell(column, self.dialect.days))
         self._unreadable[column] = self._is_stray(column, value)
         codes = as_numbers(parse_dates(pa.array(reading.missing, pa.string()), reading.date_order))
         return self._without(column, value, codes)
@@ -55,9 +62,16 @@ class Query(Steps):
         self, column: str, keys: Iterable[str], labels: Iterable[str], code: Callable[[Levels], np.ndarray]
     ) -> str:
         """What `code` gives each row of a category. `keys` are the values that it may tell apart."""
+        if column in self._options:
+            no, yes = code(Levels(np.arange(2), ("no", "yes"), ("no", "yes"), np.ones(2, int)))
+            return self.let(column, self.case([(self._is_ticked(self._options[column]), str(yes))], str(no)))
         reading, keys = self.readings[column], [key for key in keys if key]
         other = int(code(Levels(np.zeros(1, int), (_UNSEEN,), (_UNSEEN,), np.ones(1, int)))[0])
-        spellings = [*keys, *(reading.missing if reading.literal else map(fold, reading.missing))]
+        spellings = [
+            *keys,
+            *dict(reading.synonyms),
+            *(reading.missing if reading.literal else map(fold, reading.missing)),
+        ]
         parsed = parse_numbers(pa.array(spellings, pa.string()), ".")
 
         def telling(texts: list[str]) -> dict[str, int]:
@@ -93,11 +107,46 @@ class Query(Steps):
 
     def _number(self, column: str) -> tuple[str, str]:
         """The value, and the condition that the cell holds something else than a number or a gap."""
-        cast = self.let(column, self._cell(column, self.dialect.number))
+        cast = self.let(column, self._seconds(column) or self._cell(column, self.dialect.number))
         # No two databases test for NaN alike, but in none of them does it lie between two numbers.
         value = self.let(column, self.case([(f"ABS({cast}) <= {self.number(_LARGEST)}", cast)]))
         codes = parse_numbers(pa.array(self.readings[column].missing, pa.string()), ".")
         return self._without(column, value, codes), self._is_stray(column, value)
+
+    def _seconds(self, column: str) -> str | None:
+        """From a time, an interval or text, all of which a database writes as 02:43:20, or from a number of seconds."""
+        if not (clock := self.readings[column].clock):
+            return None
+        text = self.let(column, f"TRIM({self._text(column)})")
+
+        def number(value: str) -> str:
+            return self.let(column, self.dialect.number.replace("@", self.let(column, value)))
+
+        def leading(shape: str) -> str:
+            part = f"SUBSTR({text}, 1, LENGTH({text}) - {len(shape)})"
+            return number(self.case([(f"{text} LIKE '%_{shape}'", part)]))
+
+        def sixtieths(shape: str) -> str:
+            part = f"SUBSTR({text}, LENGTH({text}) - {len(shape) - 2}, 2)"
+            value = number(self.case([(f"{text} LIKE '%_{shape}'", part)]))
+            return self.case([(f"{value} < 60", value)])
+
+        short = f"(60 * {leading(':__')} + {sixtieths(':__')}) * {60 if clock == 'h:mm' else 1}"
+        forms = [
+            (f"{text} LIKE '-%'", "NULL"),
+            (f"{text} LIKE '%:%:%'", f"3600 * {leading(':__:__')} + 60 * {sixtieths(':__:__')} + {sixtieths(':__')}"),
+            (f"{text} LIKE '%:%'", "NULL" if clock == "h:mm:ss" else short),
+        ]
+        return self.case(forms, number(self.case([(f"{text} NOT LIKE '%:%'", text)])))
+
+    def _is_ticked(self, option: Option) -> str:
+        question = option.question
+        texts = [other.text for other in self._options.values() if other.question == question]
+        answer = folded(self, question, self._text(question), [*map(fold, texts), "; , |"], texts)
+        for old, new in ONE_SEPARATOR:
+            answer = f"REPLACE({self.let(question, answer)}, {self.text(old)}, {self.text(new)})"
+        answer = self.let(question, f"';' || {answer} || ';'")
+        return f"REPLACE({answer}, {self.text(option_list(option.text))}, '') <> {answer}"
 
     def _is_stray(self, column: str, value: str) -> str:
         gaps = ", ".join(map(self.text, dict.fromkeys([*NO_NUMBER, *map(fold, self.readings[column].missing)])))
@@ -129,7 +178,7 @@ class Query(Steps):
             about,
             f"It adds {' and '.join(map(commented, added))}: rename any such column of the table's own first.",
             "A row with a cell that cannot be read gets NULL. It expects these columns, with NULL for a gap:",
-            *(f"  {commented(column)}: {_expected(self.readings[column])}" for column in self._read),
+            *(f"  {commented(column)}: {_expected(self.readings.get(column))}" for column in self._read),
         ]
         return "".join(f"-- {line}\n" for line in header) + f"{query}\n"
 
@@ -139,7 +188,13 @@ def commented(name: str) -> str:
     return json.dumps(name, ensure_ascii=not name.isprintable()).replace("${", "\\u0024{")
 
 
-def _expected(reading: Reading) -> str:
+def _expected(reading: Reading | None) -> str:
+    if reading is None:
+        return "the ticked options, with ; or , between them"
+    if reading.clock:
+        return f"a time as {reading.clock}, or a number of seconds"
+    if reading.serial:
+        return "a spreadsheet's number of a day, such as 45292"
     if reading.order:
         return f"one of {', '.join(map(commented, reading.order))}"
     if reading.kind == "date":

@@ -1,0 +1,43 @@
+"""Words that mean one answer, and R's `NA` where it means none."""
+
+import re
+
+import numpy as np
+
+from rai_tracker.data.columns.names import name_words
+from rai_tracker.data.files.cells import Cells, fold
+
+Synonyms = tuple[tuple[str, str], ...]
+"""Each folded spelling with the word that it is read as."""
+_FAMILIES = (
+    {"Female": "female f woman", "Male": "male m man"},
+    {"Yes": "yes y true t 1 1.0", "No": "no n false f 0 0.0"},
+)
+_MOST_WORDS = 30
+_PLACES = {"country", "nation", "nationality", "iso", "continent", "region", "territory", "market", "geo", "land"}
+
+
+def find_synonyms(cells: Cells) -> Synonyms:
+    """A family's spellings, where they fill the column and it has two of one answer. Among counts, 1 is no yes."""
+    if len(cells.texts) > _MOST_WORDS:
+        return ()
+    keys = list(map(fold, cells.texts.to_pylist()))
+    answered = cells.counts[np.array([key not in ("", "na") for key in keys])].sum()
+    for family in _FAMILIES:
+        words = {spelling: word for word, spellings in family.items() for spelling in spellings.split()}
+        held = words.keys() & keys
+        is_mixed = len(held) > len({words[key] for key in held}) and any(len(key) > 1 and key.isalpha() for key in held)
+        has_counts = any(key[:1].isdigit() for key in set(keys) - held)
+        if is_mixed and not has_counts and 2 * cells.counts[np.isin(keys, list(held))].sum() > answered:
+            return tuple(words.items())
+    return ()
+
+
+def has_missing_na(cells: Cells, *, quoted: bool) -> bool:
+    """Whether `NA` is no answer here. In quotes it is a value, and so it is as Namibia or North America."""
+    texts = set(cells.texts.to_pylist()) - {""}
+    if quoted or "NA" not in texts:
+        return quoted and cells.array.null_count > 0 and "NA" not in texts
+    is_place = not _PLACES.isdisjoint(name_words(cells.name))
+    codes = [text for text in texts - {"NA"} if re.fullmatch("[A-Z]{2,5}" if is_place else "[A-Z]{2}|EMEA|APAC", text)]
+    return 2 * len(codes) < len(texts) or (len(codes) < 2 and not is_place)
