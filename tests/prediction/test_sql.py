@@ -1,6 +1,9 @@
+"""The conformance suite: real engines run each query, and every row is compared with `predict`."""
+
 import unicodedata
 from dataclasses import replace
-from functools import cache, partial
+from decimal import Decimal
+from functools import cache
 
 import duckdb
 import numpy as np
@@ -10,11 +13,12 @@ import pytest
 import sqlglot
 from sqlglot import exp
 
-from rai_tracker.data.settings import Roles, Space
-from rai_tracker.errors import ConfigError
-from tests.prediction.databases import in_duckdb, in_postgres, in_sqlite
+from rai_tracker.data.settings import ReadOptions, Roles, Space
+from rai_tracker.data.sql import dialects
+from rai_tracker.errors import ConfigError, RunError
+from rai_tracker.rules.rule import rule_kinds
+from tests.prediction.databases import ENGINES, started
 from tests.prediction.people import INCOME, ROLES, dataset_of, fitted, survey, survey_dataset, untidy_people
-from tests.servers import postgresql
 
 AGE, PLAN = 'age "now"; --', "plan's */ `x`\\ ?"
 SPELLINGS = [
@@ -39,6 +43,8 @@ CASES = {
     "diagonal": ("gaussian_mixture", ROLES, Space(), {"covariance_type": "diag", "reg_covar": 0.1}),
     "full": ("gaussian_mixture", ROLES, Space(), {"covariance_type": "full", "reg_covar": 0.1, "n_components": 2}),
     "tree": ("rules", ROLES, Space(), {"n_clusters": 14, "leaves_per_cluster": 2}),
+    "imitation": ("agglomerative", ROLES, Space(), {"n_clusters": 5}),
+    "imitation_with_groups": ("hst_fairlets", ROLES, Space(), {}),
     "one_cluster": ("rules", ROLES, Space(), {"n_clusters": 1}),
 }
 
@@ -67,13 +73,10 @@ def model_of(case):
     return fitted(algorithm, dataset_of(table(2000 if case == "full" else 600, 0), roles, space=space), **pinned)[0]
 
 
-@pytest.fixture(scope="module", params=["sqlite", "duckdb", "postgres"])
+@pytest.fixture(scope="module", params=ENGINES)
 def database(request):
-    if request.param != "postgres":
-        yield request.param, {"sqlite": in_sqlite, "duckdb": in_duckdb}[request.param]
-        return
-    with postgresql("a-password") as address:
-        yield request.param, partial(in_postgres, address)
+    with started(*request.param) as database:
+        yield database
 
 
 def assert_as_predicted(database, model, frame, **options):
@@ -87,8 +90,13 @@ def assert_as_predicted(database, model, frame, **options):
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_query_gives_predicts_cluster_for_every_row(database, case):
-    assert not model_of(case).learned
+    assert model_of(case).learned == case.startswith("imitation")
     assert set(assert_as_predicted(database, model_of(case), new_rows())) == set(model_of(case).cluster_sizes)
+
+
+@pytest.mark.slow
+def test_the_cases_hold_every_kind_of_rule_that_is_still_made():
+    assert {model_of(case).rule.kind for case in CASES} == set(rule_kinds()) - {"network"}
 
 
 def test_a_fair_model_can_do_without_the_groups(database):
@@ -144,9 +152,114 @@ def test_names_stay_text_and_numbers_may_have_holes(database):
     assert set(placed.segment.fillna("-")) == {"-", *names.values()}
 
 
-def test_a_word_among_sqlites_numbers_is_a_gap():
-    frame = new_rows().astype({AGE: object}).fillna({AGE: "NA"})
-    assert_as_predicted(("sqlite", in_sqlite), model_of("centres"), frame)
+HOURS = pd.Series(pd.date_range("2024-03-09", periods=480, freq="15min"))  # New York's clocks change on the 10th.
+DAYS = pd.Series(pd.date_range("2024-03-25", periods=8).repeat(10))
+
+
+@pytest.mark.parametrize(
+    "stored",
+    [
+        lambda moments: moments,
+        lambda moments: moments.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+        lambda moments: moments.dt.strftime("%Y-%m-%dT%H:%M:%S"),
+        lambda moments: moments.dt.tz_localize("UTC").dt.tz_convert("Asia/Kolkata").astype(str),
+        lambda moments: moments.dt.date,
+    ],
+    ids=["timestamp", "with_zone", "text", "text_with_zone", "date"],
+)
+def test_a_moment_is_the_same_in_every_time_zone(database, stored):
+    frame = pd.DataFrame({"x": HOURS})
+    model, _ = fitted("rules", dataset_of(frame, Roles()), n_clusters=12)
+    assert len(set(assert_as_predicted(database, model, frame.assign(x=stored(HOURS))))) > 4
+
+
+@pytest.mark.parametrize(
+    ("column", "options"),
+    [
+        (np.float32([0.1, 0.2] * 20), {}),
+        (np.float32([0.1, 0.2, 0.7] * 20), {"categorical": ("x",)}),
+        ([Decimal("0.10"), Decimal("2.25"), Decimal("7.00")] * 20, {"categorical": ("x",)}),
+        ([True, False] * 20, {}),
+        (pd.array([True, False, None] * 20, "boolean"), {}),
+        (DAYS, {"categorical": ("x",)}),
+        (["a ${x} b", "a  b", "${env:HOME}", "it's \\u0024"] * 20, {}),
+    ],
+    ids=["float32_flag", "float32_codes", "decimal", "boolean", "boolean_with_gaps", "days_as_codes", "variables"],
+)
+def test_each_value_of_a_typed_column_is_matched(database, column, options):
+    frame = pd.DataFrame({"x": column, "y": "the same"})  # A row with no feature at all would not be clustered.
+    count = frame.x.nunique(dropna=False)
+    model, _ = fitted("rules", dataset_of(frame, Roles(features=("x", "y"), **options)), n_clusters=count)
+    assert len(set(assert_as_predicted(database, model, frame))) == count
+
+
+def test_a_float32_on_a_bands_edge_or_among_the_codes_for_no_answer_is_read_as_it_prints(database):
+    rng = np.random.default_rng(0)
+    share = rng.choice(np.float32([0.1, 0.3, 0.7, 0.9]), 400)
+    frame = pd.DataFrame({"share": share, "x": np.float32(rng.normal(size=400) + 3 * (share > 0.5))})
+    frame = frame.assign(y=rng.normal(size=400), x=frame.x.mask(frame.index < 40, np.float32(99.9)))
+    roles, options = Roles(sensitive=("share",), bands={"share": (0.7,)}), ReadOptions(missing={"x": ("99.9",)})
+    model, _ = fitted("fair_kmeans", dataset_of(frame, roles, options=options))
+    assert model.needs_sensitive
+    assert_as_predicted(database, model, frame)
+
+
+@pytest.mark.parametrize(
+    ("column", "readable", "unreadable"),
+    [
+        ("hours", ["12", " 40.5", "999", "NA", "", None], ["12 h", "1,5", "twelve", "inf"]),
+        ("left", ["2020-03-01", "1900-01-01", "n/a", None], ["01/03/2020", "25.12.2021", "01-03-20", "2020", "soon"]),
+        ("mood", ["good", "REFUSED", "?", None], ["splendid", "3"]),
+    ],
+)
+def test_a_value_that_cannot_be_read_gives_null(database, column, readable, unreadable):
+    model, cells = fitted("kmeans", survey_dataset(), n_clusters=6)[0], [*readable, *unreadable]
+    frame = survey(len(cells), seed=1).assign(**{column: cells}, row=range(len(cells)))
+    placed = database.run(frame, model.to_sql(database.dialect)).sort_values("row").cluster
+    assert placed[: len(readable)].tolist() == model.predict(frame[: len(readable)]).tolist()
+    assert placed[len(readable) :].isna().all()
+
+
+def test_a_column_of_the_models_own_table_keeps_the_name_cluster(database):
+    frame = new_rows()[:200].rename(columns={"town": "Segment", "ward": "cluster"}).assign(row=range(200))
+    model = replace(fitted("kmeans", dataset_of(frame, Roles(id=("person",), drop=("row",))))[0], names={0: "most"})
+    placed = database.run(frame, model.to_sql(database.dialect)).sort_values("row")
+    assert list(placed) == [*frame, "rai_cluster", "rai_segment"]
+    assert placed.rai_cluster.tolist() == model.predict(frame).tolist()
+
+
+@cache
+def wide():
+    rng = np.random.default_rng(0)
+    kinds = rng.integers(3, size=(1200, 1))
+    codes = np.where(rng.random((1200, 70)) < 0.2, kinds, rng.integers(30, size=(1200, 70)))
+    frame = pd.DataFrame(np.char.add("Answer ", codes.astype(str)), columns=[f"q{at}" for at in range(70)])
+    return fitted("kmeans", dataset_of(frame, Roles()), n_clusters=3)[0], frame
+
+
+@pytest.mark.slow
+def test_seventy_columns_of_thirty_categories_run(database):
+    model, frame = wide()
+    assert len(model.encoder.axes) == 2100 and len(model.to_sql(database.dialect)) < 400_000
+    assert len(set(assert_as_predicted(database, model, frame[:100]))) == 3
+
+
+def test_past_a_dialects_limit_the_query_is_refused(monkeypatch):
+    monkeypatch.setattr(dialects, "_DIALECTS", [replace(dialects.find_dialect("postgres"), most_columns=4)])
+    with pytest.raises(RunError, match="working columns, but postgres takes 4"):
+        model_of("centres").to_sql("postgres")
+
+
+@pytest.mark.parametrize("dialect", ["sqlite", "postgres", "duckdb"])
+def test_names_add_one_line_and_not_a_second_computation(dialect):
+    plain, named = (replace(model_of("centres"), names=names).to_sql(dialect) for names in ({}, {0: "most"}))
+    assert len(named.splitlines()) == len(plain.splitlines()) + 1
+    assert 'It adds "cluster" and "segment"' in named
+
+
+def test_snowflake_gets_plain_names_without_quotes():
+    query = model_of("centres").to_sql("snowflake", "crm.people")
+    assert "rai_row.joined" in query and "FROM crm.people" in query and 'rai_row."age ""now""; --"' in query
 
 
 def test_nan_is_a_gap():

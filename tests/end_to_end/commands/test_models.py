@@ -39,7 +39,8 @@ def test_gaps_are_counted_and_a_missing_column_leaves_no_output(swept):
 
 def test_predict_explains_and_notices_cents(swept):
     placed, summary = predicted("base", "people.csv", "--explain")
-    assert list(placed.columns)[-3:] == ["cluster", "why", "runner_up"] and summary["findings"] == []
+    added = [name for name in placed if name not in people() and name != "probability"]
+    assert added == ["cluster", "why", "runner_up"] and summary["findings"] == []
     people().assign(income=lambda table: table["income"] * 100).to_csv("cents.csv", index=False)
     assert [finding["code"] for finding in predicted("base", "cents.csv")[1]["findings"]] == ["out_of_range"]
     assert "income is over" in rai("predict", "base", "cents.csv", "--output", "placed.csv").out
@@ -64,8 +65,18 @@ def test_the_fair_model_needs_the_groups_and_shows_what_ignoring_them_costs(swep
     assert predicted("base:fair", "blind.csv")[1]["rows"] == 240
 
 
-def test_any_other_trial_is_refitted_and_checked(swept):
+def test_a_trial_with_an_exact_rule_places_rows_without_its_table_and_as_it_was_scored(swept):
+    Path("people.csv").rename("moved.csv")
+    exact = [trial for trial in swept["trials"] if trial["exact_rule"]]
+    assert len({trial["algorithm"] for trial in exact}) > 1
+    for trial in exact:
+        assert predicted(f"base:{trial['number']}", "moved.csv")[1]["cluster_sizes"] == trial["cluster_sizes"]
+
+
+def test_a_trial_without_a_stored_model_is_refitted_and_checked(swept):
     trial = swept["trials"][5]
+    with closing(sqlite3.connect("rai-runs/records.db")) as database, database:
+        database.execute("DELETE FROM models WHERE key IN (SELECT key FROM runs WHERE number IN (5, 6))")
     Path("people.csv").rename("moved.csv")
     people(seed=1).to_csv("other.csv", index=False)
     command = ["predict", "base:5", "moved.csv", "--output", "placed.csv"]
