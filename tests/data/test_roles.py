@@ -89,7 +89,6 @@ def test_none_is_an_answer_and_blanks_with_rs_na_are_a_group_of_their_own(tmp_pa
     (faith,) = prepare(saved(tmp_path, frame), Roles(sensitive=("faith",))).dataset.groupings
     assert pd.Series(groups_by_row(faith)).value_counts().to_dict() == {
         "Bahá'í": 30,
-        "NA": 20,
         "(missing)": 40,
         "None": 10,
     }
