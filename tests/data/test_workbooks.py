@@ -1,7 +1,10 @@
+import zipfile
+
 import openpyxl
 import pandas as pd
 import pytest
 import xlwt
+from openpyxl.chart import BarChart
 
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.prepare import prepare
@@ -155,3 +158,32 @@ def test_a_sparse_column_after_an_empty_one_is_no_side_table(path):
     table = P.assign(claim=P.share.where(P.index % 9 == 0))
     rows = [[*row[:-1], None, row[-1]] for row in rows_of(table)]
     assert prepare(workbook(path, Staff=rows)).dataset.data_id == prepare(table).dataset.data_id
+
+
+def test_merged_cells_of_an_old_workbook_are_filled(tmp_path):
+    sheet = (book := xlwt.Workbook()).add_sheet("Staff")
+    for row, cell in enumerate(["share", *P.income]):
+        sheet.write(row, 0, cell)
+    for first, last, cell in ((0, 0, "city"), (1, 30, "Bath"), (31, 80, "York")):
+        sheet.write_merge(first, last, 1, 1, cell)
+    book.save(tmp_path / "p.xls")
+    assert list(prepare(tmp_path / "p.xls").dataset.table.city) == ["Bath"] * 30 + ["York"] * 50
+
+
+def test_a_sheet_that_is_empty_or_a_chart_is_passed_over(tmp_path):
+    book = openpyxl.load_workbook(path := workbook(tmp_path / "p.xlsx", Blank=[], Staff=rows_of(P), After=[]))
+    book.create_chartsheet("Chart").add_chart(BarChart())
+    book.save(path)
+    assert prepare(path).dataset.data_id == prepare(P).dataset.data_id
+
+
+def test_an_opendocument_sheet_is_read(tmp_path):
+    cell = '<table:table-cell office:value-type="string" office:string-value="{}"/>'.format
+    rows = "".join(
+        f"<table:table-row>{''.join(map(cell, row))}</table:table-row>" for row in rows_of(P[["sex", "income"]])
+    )
+    with zipfile.ZipFile(tmp_path / "p.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Staff">{rows}</table:table>')
+    assert prepare(tmp_path / "p.ods").dataset.data_id == prepare(P[["sex", "income"]]).dataset.data_id

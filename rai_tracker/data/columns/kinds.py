@@ -85,10 +85,11 @@ def _are_serial_dates(name: str, numbers: np.ndarray) -> bool:
 
 
 def _is_id(name: str, numbers: np.ndarray) -> bool:
+    if not (names_a_key(name) or names_a_serial(name)):  # Then only a row counter: incomes are all distinct too.
+        counts_up = numbers[0] >= 0 and numbers[0] % 1 == 0 and (np.diff(numbers) == 1).all()
+        return bool(counts_up) and len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200)
     if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
         return False
-    if not (names_a_key(name) or names_a_serial(name)):  # Then only a row counter: incomes are all distinct too.
-        return bool((np.diff(numbers) == 1).all()) and len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200)
     if (distinct := len(pc.unique(numbers))) < _FEW_VALUES:
         return False
     return distinct > min(_MANY_KEYS, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)

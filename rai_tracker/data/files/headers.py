@@ -1,7 +1,6 @@
 """Where the columns' names stand among a file's first rows: below titles, over several rows, or nowhere."""
 
 import re
-from collections import Counter
 from dataclasses import dataclass
 from itertools import compress, pairwise, zip_longest
 
@@ -12,6 +11,8 @@ from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, counted
 
 HEAD_ROWS = 200
+_LOOKED_AT = 60
+_ZEROS = str.maketrans("123456789", "0" * 9)
 NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?")
 _FILLERS = ("Response", "Open-Ended Response")  # SurveyMonkey's second row, under a question with one answer.
 _KEY = re.compile(r"(\b|_)id$", re.IGNORECASE)
@@ -184,7 +185,8 @@ def _is_data(head: Rows, index: int, places: set[int]) -> bool:
     if len(alike) == len(places):
         return not _counts_up(head[index])
     is_mixed = len({bool(NUMBER.fullmatch(cell.strip())) for cell in alike}) == 2
-    columns = list(zip_longest(head[index], *(row for row in head[index + 1 :] if row != head[index]), fillvalue=""))
+    below = [row for row in head[index + 1 :] if row != head[index]]
+    columns = list(zip_longest(head[index], *below[:_LOOKED_AT], fillvalue=""))
     fits = sum(_fits_in(*map(str.strip, columns[place])) for place in places)
     return fits > 0 or (is_mixed and 2 * len(alike) > len(places))
 
@@ -194,15 +196,15 @@ def _fits_in(text: str, *column: str) -> int:
     cells = list(filter(None, column))
     if len(distinct := set(cells)) < 2 or NUMBER.fullmatch(text):  # A tick box's column repeats its heading.
         return 0
-    shapes = Counter(_shape(cell) for cell in cells if re.search(r"[\d@]", cell))
-    if 2 * shapes.total() > len(cells):
+    shapes = [shape for shape in map(_shape, distinct) if "0" in shape or "@" in shape]
+    if 2 * len(shapes) > len(distinct):
         return 1 if _shape(text) in shapes else -1
     return 1 if text in distinct else -(2 * len(distinct) <= len(cells))
 
 
 def _shape(text: str) -> str:
     """The same for all ids of one series, dates of one form and e-mail addresses."""
-    return "@" if "@" in text else re.sub(r"\d", "0", text)
+    return "@" if "@" in text else text.translate(_ZEROS)
 
 
 def _counts_up(row: list[str]) -> bool:
