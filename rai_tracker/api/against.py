@@ -1,112 +1,229 @@
-"""The model to beat: finding it, placing this table's rows with it, and measuring it again."""
+"""The model to beat: finding it, placing this table's rows with it, and scoring both models alike."""
 
 import logging
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 
+from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.api.models import load_earlier_model
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import OpenTable
-from rai_tracker.comparison.against import against, kept_share, same_ruler, was_repeated
-from rai_tracker.comparison.changes import changes
-from rai_tracker.comparison.references import model_run, resolve, scored
+from rai_tracker.comparison.against import (
+    Measured,
+    NoComparison,
+    against_fit,
+    are_scored_alike,
+    is_frozen_from,
+    judged,
+    on_record,
+)
+from rai_tracker.comparison.changes import changes, unchanged_columns
+from rai_tracker.comparison.movement import kept_share
+from rai_tracker.comparison.noise import sampling_noise, seed_noise
+from rai_tracker.comparison.references import features_of, model_run, resolve, scored
+from rai_tracker.config.build import build_metrics
+from rai_tracker.config.schema import Data, Settings
 from rai_tracker.data.chunks import read_chunks
-from rai_tracker.data.files.cells import find_name
+from rai_tracker.data.files.cells import find_name, tidy
+from rai_tracker.data.prepare import by_table_row, prepare
+from rai_tracker.description.describe import describe
 from rai_tracker.errors import DataError, RaiTrackerError, RunError, cause_of
-from rai_tracker.pipeline.earlier import measure_earlier, unchanged_columns
-from rai_tracker.pipeline.finishing import Start
+from rai_tracker.evaluation.plan import plan
+from rai_tracker.evaluation.scorer import Scorer
+from rai_tracker.metrics.contract import Situation
 from rai_tracker.prediction.model import Model
-from rai_tracker.store.progress import Against, Progress
+from rai_tracker.store.progress import Against, Basis, Progress
 from rai_tracker.store.runs import Run
 from rai_tracker.wording import listed
 
 NONE = "none"
-_SEEDS = 5
+SAMPLE_ROWS = 2000
+"""For the metrics over pairs and the tree. Both models get the same rows, so few suffice."""
 logger = logging.getLogger(__name__)
 
 
-class NoComparison(RunError):
-    """Its message is fit to be stored."""
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Placed:
+    """A run, with its cluster for each row of a table or the reason why there are none."""
+
+    run: Run
+    labels: np.ndarray | None = None
+    basis: Basis = "labels"
+    unchanged: dict[str, bool] = field(default_factory=dict)
+    """For the columns of both tables, where they have as many rows."""
+    reason: str | None = None
+
+    @classmethod
+    def on(cls, request: Request, run: Run, table: OpenTable, *, may_refit: bool) -> Self:
+        """By its stored labels if the rows are the same, or else by its model."""
+        placed, prepared = cls(run=run), table.prepared
+        try:
+            holder = model_run(request.catalog, run)
+            if (stored := request.catalog.labels(holder)) is not None:
+                stored = by_table_row(stored, request.store.positions(run.family))
+                if scored(run).data_id == prepared.dataset.data_id and len(stored) == len(prepared.ids):
+                    return replace(placed, labels=stored)
+                if len(stored) == len(prepared.ids) and run.description is not None:
+                    now = describe(Clustering(dataset=prepared.dataset, labels=prepared.clustered(stored)), None)
+                    placed = replace(placed, unchanged=unchanged_columns(run.description, now))
+            same = list(placed.unchanged.values())
+            if same and all(same):
+                return replace(placed, labels=stored)
+            try:
+                return replace(placed, labels=_predicted(request, holder, table, may_refit), basis="model")
+            except RaiTrackerError:
+                if 2 * sum(same) <= len(same):
+                    raise
+                return replace(placed, labels=stored)
+        except Exception as error:
+            return replace(placed, reason=_reason(error))
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Rival:
-    """An earlier run, with its clusters for this table's rows or the reason why there are none."""
+class Baseline:
+    """What a run under way is to be set against."""
 
-    asked: str | None = None
-    run: Run | None = None
-    labels: np.ndarray | None = None
-    basis: str = "labels"
-    unchanged: dict[str, bool] = field(default_factory=dict)
+    request: Request
+    table: OpenTable
+    earlier: Placed | None = None
     reason: str | None = None
 
-    def progress(self, run: Run, labels: np.ndarray | None, start: Start) -> Progress:
-        """For a run that has just ended with these labels. Nothing about the earlier one may fail it."""
-        if self.run is None:
-            return Progress(asked=self.asked, reason=self.reason)
-        progress = Progress(asked=self.asked, since=self.run.name)
-        try:
-            progress.changes = changes(self.run, run, self.unchanged)
-            progress.against = self.against(run, labels, start)
-        except Exception as error:
-            progress.reason = _reason(error)
+    def progress(self, run: Run, labels: np.ndarray | None) -> Progress:
+        """For the run once it has ended with these labels. Nothing about the earlier one may fail it."""
+        progress = Progress(asked=self.request.settings.against, reason=self.reason)
+        if (earlier := self.earlier) is not None:
+            try:
+                progress.since, progress.changes = earlier.run.name, changes(earlier.run, run, earlier.unchanged)
+                progress.against = self._against(run, labels, earlier)
+                progress.since = progress.against.name
+            except Exception as error:
+                progress.reason = _reason(error)
         return progress
 
-    def against(self, run: Run, labels: np.ndarray | None, start: Start) -> Against:
-        if self.run is None:
-            raise NoComparison(self.reason)
-        if run.evaluation is None:
+    def _against(self, run: Run, labels: np.ndarray | None, earlier: Placed) -> Against:
+        if run.evaluation is None or labels is None:
             raise NoComparison("This sweep has no winner.")
-        kept = None if self.labels is None or labels is None else kept_share(self.labels, labels)
-        if same_ruler(run.evaluation, scored(self.run)):
-            return against(run, self.run, scored(self.run), "record", kept)
-        if self.labels is None:
-            raise NoComparison(self.reason)
-        # One model's fresh seeds tell the noise of both.
-        seeds = 0 if was_repeated(run) else _SEEDS
-        if (measured := start(f"Measuring {self.run.name} again", measure_earlier, self.labels, seeds)()) is None:
-            raise NoComparison("Its clusters could not be scored on this table.")
-        return against(run, self.run, measured, self.basis, kept)
+        if is_frozen_from(run, earlier.run):
+            return against_fit(run.evaluation)
+        own = Placed(run=run, labels=by_table_row(labels, self.table.prepared.positions))
+        if are_scored_alike(run.evaluation, scored(earlier.run)):
+            kept = None if earlier.labels is None else kept_share(self.table.prepared.clustered(earlier.labels), labels)
+            return judged(run, earlier.run, on_record(run, earlier.run, kept))
+        return judged(run, earlier.run, measured_alike(self.request, self.table, own, earlier))
 
 
-def find_rival(request: Request, table: OpenTable, experiment: str, own_key: str | None, *, ask_remote: bool) -> Rival:
-    """Before the work, so that a wrong --against costs nothing. Without `ask_remote`, the default is the store's."""
-    asked = request.settings.against
+def find_baseline(
+    request: Request,
+    table: OpenTable,
+    experiment: str,
+    own_key: str | None,
+    *,
+    ask_remote: bool,
+    fit: Run | None = None,
+) -> Baseline:
+    """Before the work, so that a wrong --against costs nothing. Without `ask_remote`, the default is the store's.
+
+    `fit` is the run of a frozen model, which is then the default.
+    """
+    asked, baseline = request.settings.against, Baseline(request=request, table=table)
     if asked == NONE:
-        return Rival(asked=asked, reason="Not asked for.")
-    if asked is not None:
-        earlier = _named(request, asked, experiment, own_key)
-        return replace(rival_on(request, earlier, table, may_refit=True), asked=asked)
+        return replace(baseline, reason="Not asked for.")
     try:
-        previous = request.catalog.newest_within_limits(experiment, own_key, ask_remote=ask_remote)
+        earlier = (
+            None if asked else fit or request.catalog.newest_within_limits(experiment, own_key, ask_remote=ask_remote)
+        )
     except Exception as error:
-        return Rival(reason=_reason(error))
-    if previous is None:
-        return Rival(reason="The experiment has no earlier model.")
-    return rival_on(request, previous, table, may_refit=False)
+        return replace(baseline, reason=_reason(error))
+    if (earlier := _named(request, asked, experiment, own_key) if asked else earlier) is None:
+        return replace(baseline, reason="The experiment has no earlier model.")
+    return replace(baseline, earlier=Placed.on(request, earlier, table, may_refit=bool(asked)))
 
 
-def rival_on(request: Request, earlier: Run, table: OpenTable, *, may_refit: bool) -> Rival:
-    rival = Rival(run=earlier)
+def measured_alike(request: Request, table: OpenTable, own: Placed, other: Placed) -> Measured:
+    """Both on every column that either uses, under the default preparation. Nothing in it depends on which is which."""
+    runs = [own.run, other.run]
+    if own.labels is None or other.labels is None:
+        raise NoComparison(own.reason or other.reason)
+    settings, data = _common_scoring(request, runs), _common_columns(request.settings.data, table, runs)
+    space = replace(settings.scoring.space, encoding="robust", cluster_on_sensitive=False, sample_rows=SAMPLE_ROWS)
     try:
-        holder, dataset = model_run(request.catalog, earlier), table.prepared.dataset
-        stored = request.catalog.labels(holder)
-        if stored is not None and scored(earlier).data_id == dataset.data_id:
-            return replace(rival, labels=stored)
-        if stored is not None and len(stored) == len(dataset) and earlier.description is not None:
-            rival = replace(rival, unchanged=unchanged_columns(dataset, stored, earlier.description))
-        same = list(rival.unchanged.values())
-        if same and all(same):
-            return replace(rival, labels=stored)
-        try:
-            return replace(rival, labels=_placed(request, holder, table, may_refit), basis="model")
-        except RaiTrackerError:
-            if 2 * sum(same) <= len(same):
-                raise
-            return replace(rival, labels=stored)
-    except Exception as error:
-        return replace(rival, reason=_reason(error))
+        prepared = prepare(table.source, data, space, data, added_columns=request.added_columns)
+    except DataError:  # Its message may quote a cell.
+        raise NoComparison("The columns that they use cannot be prepared together.") from None
+    dataset, situation = prepared.dataset, Situation(dataset=prepared.dataset, families=frozenset(), can_refit=False)
+    scorer = Scorer(
+        plan=plan(build_metrics(settings), settings.scoring.weights, situation, {}),
+        limits=settings.limits,
+        finding_settings=request.settings.findings,
+    )
+    labels = [numbered_by_size(prepared.clustered(by_row)) for by_row in (own.labels, other.labels)]
+    ours, theirs = (
+        scorer.scores(
+            Clustering(dataset=dataset, labels=clusters),
+            saw_groups=scored(side.run).saw_these_groups and side.basis == "labels",
+        )
+        for side, clusters in zip((own, other), labels, strict=True)
+    )
+    return Measured(
+        own=ours,
+        theirs=theirs,
+        basis=other.basis,
+        noise=max(seed_noise(runs) or 0, sampling_noise(len(dataset.sample))),
+        kept_share=kept_share(*labels),
+        columns=dataset.features,
+        left_out=sorted({name for run in runs for name in run.setup.scoring["metrics"]} - set(scorer.plan.metrics)),
+    )
+
+
+def _common_scoring(request: Request, runs: list[Run]) -> Settings:
+    """The weights and metrics that both were scored with, or else the default ones."""
+    first, second = (
+        (config["metric"], config["scoring"] | dict.fromkeys(("name", "encoding", "families", "sample_rows")))
+        for config in (run.setup.config for run in runs)
+    )
+    return request.settings if first == second and request.settings.scoring.encoding != "thesis" else Request().settings
+
+
+def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
+    """The others are dropped, and no feature is named, so that the preparation still leaves out one that leaks."""
+    present, logged = [column.name for column in table.prepared.columns], [run.setup.config["data"] for run in runs]
+
+    def here(names: Iterable[str]) -> tuple[str, ...]:
+        return tuple(sorted({found for name in names if (found := find_name(tidy(name), present))}))
+
+    def by_column(key: str) -> dict[str, Any]:
+        given = [*logged[1].get(key, {}).items(), *logged[0].get(key, {}).items()]
+        return {name: tuple(value) for name, value in given if not name.strip("*") or here([name])}
+
+    def in_role(role: str) -> tuple[str, ...]:
+        return here(column.name for run in runs for column in run.setup.columns if column.role == role)
+
+    audits = {name for run in runs for name in run.setup.sensitive}
+    sensitive = sorted(name for name in audits if here([name]) or all(here([part]) for part in name.split("*")))
+    forbidden = here(name for run in runs for name in run.setup.config["limits"].get("forbidden_columns", ()))
+    ids = tuple(column.name for column in table.prepared.columns if column.role == "id")
+    outcomes = tuple(name for name in in_role("outcome") if name not in (*in_role("sensitive"), *ids))
+    used = set(here(name for run in runs for name in features_of(scored(run), run.setup))) - set(forbidden)
+    used |= {*in_role("sensitive"), *outcomes, *ids}
+    codes = (column.name for run in runs for column in run.setup.columns if column.kind == "category")
+    return replace(
+        data,
+        as_is=False,
+        features=(),
+        transform={},
+        weight={},
+        drop=tuple(name for name in present if name not in used),
+        sensitive=tuple(sensitive),
+        outcome=outcomes,
+        id=ids,
+        categorical=tuple(name for name in here(codes) if name in used),
+        bands=by_column("bands"),
+        missing=by_column("missing"),
+        ordered=by_column("ordered"),
+    )
 
 
 def _named(request: Request, reference: str, experiment: str, own_key: str | None) -> Run:
@@ -123,7 +240,7 @@ def _named(request: Request, reference: str, experiment: str, own_key: str | Non
     return earlier
 
 
-def _placed(request: Request, holder: Run, table: OpenTable, may_refit: bool) -> np.ndarray:
+def _predicted(request: Request, holder: Run, table: OpenTable, may_refit: bool) -> np.ndarray:
     if not (files := request.catalog.model(holder)) and not may_refit:
         raise NoComparison("It has no stored model.")
     model = Model.from_files(files) if files else load_earlier_model(request, holder)
@@ -139,7 +256,7 @@ def _placed(request: Request, holder: Run, table: OpenTable, may_refit: bool) ->
         raise NoComparison("Its model cannot read this table; `predict` with it says why.") from None
     if len(labels) != len(table.prepared.ids):
         raise NoComparison("The table changed while it was being read.")
-    return table.prepared.clustered(labels)
+    return labels
 
 
 def _reason(error: Exception) -> str:

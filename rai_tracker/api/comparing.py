@@ -2,8 +2,10 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from rai_tracker.api.remeasuring import remeasured
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.history import Step, history
 from rai_tracker.comparison.leaderboard import Leaderboard, leaderboard
@@ -26,7 +28,7 @@ def run_comparison(request: Request, references: Sequence[str]) -> SideBySide | 
             raise ConfigError(
                 "An objective, a pick, weights or limits rank the trials of one sweep; name only that sweep."
             )
-        return side_by_side(request.catalog, runs)
+        return side_by_side(request.catalog, runs, partial(remeasured, request))
 
 
 def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
@@ -56,15 +58,12 @@ def run_history(request: Request, *, chart_in_store: bool) -> tuple[list[Step], 
     if chart is not None and chart.suffix.lower() != ".svg":
         raise ConfigError(f"--output {chart} must end in .svg.")
     with request.connection.environment():
-        steps = history(request.catalog, request.settings.tracking.experiment)
+        steps = history(request.catalog, request.settings.tracking.experiment, partial(remeasured, request))
     if chart is None and chart_in_store and request.catalog.store is not None:
         chart = request.store.root / "charts" / f"history-{digest(steps[0].run.experiment)[:8]}.svg"
         chart.parent.mkdir(exist_ok=True)
     if chart is not None:
         from rai_tracker.reporting.charts.trend import trend_svg
 
-        drawn = [
-            s.run if s.progress is s.run.progress else s.run.model_copy(update={"progress": s.progress}) for s in steps
-        ]
-        chart.write_bytes(trend_svg(drawn).encode())
+        chart.write_bytes(trend_svg([step.run for step in steps]).encode())
     return steps, chart

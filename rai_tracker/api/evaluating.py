@@ -9,9 +9,9 @@ import numpy as np
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.checks import check_params, missing_groups
-from rai_tracker.algorithms.clustering import numbered_by_size
+from rai_tracker.algorithms.clustering import NOISE, numbered_by_size
 from rai_tracker.algorithms.space import default_params
-from rai_tracker.api.against import Rival, find_rival
+from rai_tracker.api.against import find_baseline
 from rai_tracker.api.earlier import earlier_segments, origin_of
 from rai_tracker.api.job import make_job, make_setup
 from rai_tracker.api.models import load_earlier_model, trusted_config
@@ -24,8 +24,9 @@ from rai_tracker.config.build import build_algorithm, importable, pinned_params
 from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.writing import refuse_overwrite
-from rai_tracker.data.prepare import by_table_row
+from rai_tracker.data.prepare import Prepared, by_table_row
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.pipeline.examinations import examine_table
@@ -36,9 +37,11 @@ from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
 from rai_tracker.prediction.drift import drift
 from rai_tracker.prediction.model import Model
 from rai_tracker.search.resources import share_out
+from rai_tracker.store.progress import Progress
 from rai_tracker.store.provenance import git_state, stamp
-from rai_tracker.store.runs import EvaluationRun
+from rai_tracker.store.runs import EvaluationRun, Run
 
+_HIGHEST_KEPT_NUMBER, _LONGEST_NAME = 1000, 100
 _KEPT_FOR_NEW_DATA = ("format", "seed", "limits", "findings", "scoring", "metric")
 
 
@@ -54,6 +57,8 @@ class _Subject:
     labels: np.ndarray | None = None
     policy: Policy | None
     frozen: Model | None = None
+    fit: Run | None = None
+    """The frozen model's run."""
     known: dict[str, Any] = field(default_factory=dict)
     """Fields of the evaluation that come from a frozen model's fit, or from the given labels."""
 
@@ -81,9 +86,10 @@ def run_evaluation(
             request.store.create()
             publisher = Publisher(request.store, request.connection)
             publisher.check(experiment)
-        rival = Rival()
-        if track or request.settings.against is not None:
-            rival = find_rival(request, table, experiment, None, ask_remote=track and publisher.is_answered)
+        baseline = None
+        if track or request.settings.against is not None or subject.fit is not None:
+            ask_remote = track and publisher.is_answered
+            baseline = find_baseline(request, table, experiment, None, ask_remote=ask_remote, fit=subject.fit)
         observer.began(setup)
         observer.progressed("Scoring")
         try:
@@ -104,7 +110,7 @@ def run_evaluation(
             setup=setup,
             natural=natural_of(job.dataset),
         )
-        run.progress = rival.progress(run, result.labels, in_this_process(job))
+        run.progress = baseline.progress(run, result.labels) if baseline else Progress()
         if track:
             store = request.store
             store.save(
@@ -141,9 +147,8 @@ def _subject(request: Request, estimator: Any, labels: Any) -> _Subject:
         return _frozen_subject(request, settings.evaluate.model)
     request = within_policy(request)
     table = open_table(request, labels=labels)
-    assert table.prepared.labels is not None
     job = _job(request, table, [])
-    numbered = numbered_by_size(table.prepared.labels)
+    numbered, known = _as_given(table.prepared, keep_numbers=job.like is None)
     return _Subject(
         settings=request.settings,
         table=table,
@@ -151,8 +156,25 @@ def _subject(request: Request, estimator: Any, labels: Any) -> _Subject:
         name="labels",
         params={},
         labels=numbered,
+        known=known,
         policy=request.policy,
     )
+
+
+def _as_given(prepared: Prepared, *, keep_numbers: bool) -> tuple[np.ndarray, dict[str, Any]]:
+    """Small numbers stay the clusters' numbers. Any other label becomes its segment's name, unless few rows have it."""
+    assert prepared.labels is not None
+    given, names = prepared.labels, prepared.label_names
+    if keep_numbers and not names and given.max() < _HIGHEST_KEPT_NUMBER:
+        return given.astype(np.int32), {"unused_numbers": sorted(set(range(given.max())) - set(np.unique(given)))}
+    numbered = numbered_by_size(given)
+    numbers, rows, sizes = np.unique(numbered, return_index=True, return_counts=True)
+    named = {
+        int(number): " ".join(names.get(given[row], str(given[row])).split())[:_LONGEST_NAME]
+        for number, row, size in zip(numbers, rows, sizes, strict=True)
+        if number != NOISE and size >= FEWEST_ROWS
+    }
+    return numbered, {"segment_names": named}
 
 
 def _algorithm_subject(request: Request, estimator: Any) -> _Subject:
@@ -224,6 +246,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
         labels=labels,
         policy=policy,
         frozen=model,
+        fit=named,
         known={
             "exact_rule": not model.learned,
             "uses_sensitive": reads_groups,
@@ -246,8 +269,9 @@ def _measured(subject: _Subject, track: bool) -> tuple[Scored, Model | None]:
         # A cluster that no new row joined is still one of the model's, and breaks the limits.
         evaluation.cluster_sizes += [0] * (max(frozen.cluster_sizes) + 1 - len(evaluation.cluster_sizes))
     evaluation = measure_again(job, evaluation, labels, repeats if track and repeats > 1 else 0)
+    build = (track or bool(job.scorer.limits.at_least)) and not frozen  # A floor judges the stored model too.
     evaluation, model = finishing(
-        in_this_process(job), evaluation, labels, result.description, result.model, build=track and not frozen
+        in_this_process(job), evaluation, labels, result.description, result.model, build=build
     )()
     if frozen is not None:
         evaluation = with_model(evaluation, frozen)

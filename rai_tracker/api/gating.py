@@ -3,13 +3,12 @@
 from functools import partial
 
 from rai_tracker.api.policies import policy_for
+from rai_tracker.api.remeasuring import remeasured, with_stored_model_judged
 from rai_tracker.api.request import Request
-from rai_tracker.comparison.against import from_records
 from rai_tracker.comparison.baseline import find_baseline, no_baseline
 from rai_tracker.comparison.gate import GateResult, PolicedGateResult, gate
 from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.errors import ConfigError
-from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
 
 
@@ -24,11 +23,12 @@ def run_gate(request: Request, reference: str) -> tuple[Run, GateResult]:
     with request.connection.environment():
         run = request.run(reference)
         policy = policy_for(request, run)
+        run = with_stored_model_judged(request, run, [*wanted.at_least, *(policy.floors if policy else ())])
         policed = policy_verdict(policy, run) if policy else None
         if wanted.baseline is not None:
             experiment, searched = request.settings.tracking.experiment, request.connection.destination
             baseline = find_baseline(request.catalog, run, wanted.baseline, experiment, searched)
-        remeasure = partial(_remeasured, request) if wanted.remeasure else None
+        remeasure = partial(remeasured, request) if wanted.remeasure else None
         verdict = gate(run, wanted.at_least, baseline, wanted.tolerance, wanted.watch, remeasure)
     if wanted.baseline is not None and baseline is None:
         verdict.checks.append(no_baseline(request.catalog, wanted.baseline))
@@ -38,11 +38,3 @@ def run_gate(request: Request, reference: str) -> tuple[Run, GateResult]:
             passed=verdict.passed and policed.passed, checks=checks, against=verdict.against, policy=policed
         )
     return run, verdict
-
-
-def _remeasured(request: Request, run: Run, baseline: Run) -> Against:
-    if known := from_records(run, baseline).against:
-        return known
-    from rai_tracker.api.remeasuring import remeasured  # Slow to import, and most runs have stored the answer.
-
-    return remeasured(request, run, baseline)

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from rai_tracker.api.models import load_model
 from rai_tracker.api.policies import policy_for
 from rai_tracker.api.publishing import published
+from rai_tracker.api.remeasuring import with_stored_model_judged
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import policy_verdict
@@ -26,13 +27,14 @@ def run_registration(request: Request, reference: str, name: str) -> Registratio
     with request.connection.environment():
         check_registration(request.connection.registry, name, alias)
         run, verdict, tags = request.run(reference), None, {}
-        if policy := policy_for(request, run):
+        policy = policy_for(request, run)
+        run = with_stored_model_judged(request, run, policy.floors if policy else ())
+        if policy:
             verdict = policy_verdict(policy, run)
             if not verdict.passed:
                 return Registration(run, None, verdict)
             tags = policy_tags(policy, verdict)
-        run = model_run(request.catalog, run)
-        evaluation = scored(run)
+        evaluation, run = scored(run), model_run(request.catalog, run)
         if evaluation.status != "ok":
             faults = "; ".join(violation.message for violation in evaluation.violations) or evaluation.error
             raise RunError(f"{run.name} is {evaluation.status} ({faults}), so it cannot be registered.")

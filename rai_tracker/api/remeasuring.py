@@ -1,45 +1,68 @@
-"""A baseline of other data or scoring, measured on a finished run's table and ruler."""
+"""What a finished run's record cannot tell, measured on its table. Slow imports wait, as most records do tell."""
 
-import shlex
+from __future__ import annotations
 
-from rai_tracker.api.against import rival_on
-from rai_tracker.api.job import make_job
-from rai_tracker.api.models import as_it_ran, load_model
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
 from rai_tracker.api.request import Request
-from rai_tracker.api.table import open_table
+from rai_tracker.comparison.against import Measured
 from rai_tracker.comparison.references import model_run, scored
-from rai_tracker.config.build import importable
 from rai_tracker.errors import RunError
-from rai_tracker.evaluation.identity import digest
-from rai_tracker.pipeline.finishing import in_this_process
-from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
 
-_RULER = ("format", "seed", "data", "limits", "findings", "scoring", "metric", "evaluate")
+if TYPE_CHECKING:
+    from rai_tracker.api.table import OpenTable
+
+_SECTIONS = ("format", "seed", "data", "limits", "findings", "scoring", "metric", "evaluate")
 
 
-def remeasured(request: Request, run: Run, baseline: Run) -> Against:
-    """The run's table is read again, with the run's own config."""
-    holder = model_run(request.catalog, run)
-    again = f"Give it as --training-file, or run it again with --against {shlex.quote(baseline.name)}."
-    try:
-        original = as_it_ran(request, holder, _RULER)
-    except RunError:
-        raise RunError(f"--remeasure needs the table of {run.name}, which is not where it was. {again}") from None
-    settings = original.settings
+def remeasured(request: Request, run: Run, other: Run) -> Measured:
+    """Both models on the run's table, as if it had been run with `--against` the other."""
+    from rai_tracker.api.against import Placed, measured_alike
+    from rai_tracker.config.build import importable
+
     with importable(request.config_dir):
-        encoder = None if settings.evaluate.model is None else load_model(request, holder).scoring_encoder
-        table = open_table(original, labels=settings.evaluate.labels, encoder=encoder)
-        if table.prepared.dataset.data_id != scored(run).data_id:
-            raise RunError(f"{table.name} is no longer the table that {run.name} was scored on. {again}")
-        job = make_job(settings, table, [], {}, test_for_gaps=False)
-        recorded = holder.setup.scoring["metrics"]
-        if revised := [
-            n for n, now in job.scorer.plan.scoring["metrics"].items() if digest(now) != digest(recorded.get(n))
-        ]:
-            raise RunError(f"{revised[0]} has been revised since {run.name} was scored. Run it again.")
-        rival = rival_on(request, baseline, table, may_refit=True)
+        original, table = _reopened(request, run)
         try:
-            return rival.against(run, request.catalog.labels(holder), in_this_process(job))
+            pair = [Placed.on(request, one, table, may_refit=True) for one in (run, other)]
+            return measured_alike(original, table, *pair)
         except RunError as error:
-            raise RunError(f"The baseline {baseline.name} cannot be measured on {table.name}. {error}") from None
+            raise RunError(f"{other.name} cannot be measured on {table.name}. {error}") from None
+
+
+def with_stored_model_judged(request: Request, run: Run, floors: Iterable[str]) -> Run:
+    """A floor must hold for the stored model too. One that imitates its fit may not have been scored yet."""
+    evaluation, named = run.evaluation, [*floors, *run.setup.config["limits"]["at_least"]]
+    if evaluation is None or not named or evaluation.is_stored_model_scored:
+        return run
+    from rai_tracker.api.job import make_job
+    from rai_tracker.api.models import load_model
+    from rai_tracker.config.build import importable
+    from rai_tracker.pipeline.examinations import with_imitation
+
+    with importable(request.config_dir):
+        original, table = _reopened(request, run)
+        job = make_job(original.settings, table, [], dict.fromkeys(named, "A floor"), optional=named)
+        labels, model = request.catalog.labels(model_run(request.catalog, run)), load_model(request, run)
+        return run.model_copy(
+            update={"evaluation": job.scorer.limits.judged(with_imitation(job, evaluation, labels, model))}
+        )
+
+
+def _reopened(request: Request, run: Run) -> tuple[Request, OpenTable]:
+    """The run's table, read with the run's own config."""
+    from rai_tracker.api.models import as_it_ran, load_model
+    from rai_tracker.api.table import open_table
+
+    holder, again = model_run(request.catalog, run), "Give it to `gate` as --training-file."
+    try:
+        original = as_it_ran(request, holder, _SECTIONS)
+    except RunError:
+        raise RunError(f"That needs the table of {run.name}, which is not where it was. {again}") from None
+    evaluate = original.settings.evaluate
+    encoder = None if evaluate.model is None else load_model(request, holder).scoring_encoder
+    table = open_table(original, labels=evaluate.labels, encoder=encoder)
+    if table.prepared.dataset.data_id != scored(run).data_id:
+        raise RunError(f"{table.name} is no longer the table that {run.name} was scored on. {again}")
+    return original, table

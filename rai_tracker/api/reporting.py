@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from rai_tracker.api.policies import policy_for
+from rai_tracker.api.remeasuring import with_stored_model_judged
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import policy_verdict
@@ -27,9 +28,10 @@ def run_report(request: Request, reference: str) -> Written:
     with request.connection.environment():
         run = request.run(reference)
         sweep = request.sweep_of(run)
-    if outcome_of(run) is None:
-        scored(run)
-    policy = policy_for(request, run)
+        if outcome_of(run) is None:
+            scored(run)
+        policy = policy_for(request, run)
+        run = with_stored_model_judged(request, run, policy.floors) if policy and policy.floors else run
     refuse_overwrite(
         output, [*request.inputs_of(run), *([Path(settings.policy).expanduser()] if settings.policy else [])]
     )

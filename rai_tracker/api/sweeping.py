@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
-from rai_tracker.api.against import Rival, find_rival
+from rai_tracker.api.against import Baseline, find_baseline
 from rai_tracker.api.continuing import as_begun, prepared_as_begun
 from rai_tracker.api.earlier import earlier_segments
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
@@ -147,9 +147,9 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
             rations=settings.pick.natural and not settings.pick.may_read_groups,
         )
         proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
-        is_done, rival = _is_done(sweep, plan), Rival()
+        is_done, baseline = _is_done(sweep, plan), Baseline(request=request, table=plan.table)
         if not is_done:
-            rival = find_rival(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
+            baseline = find_baseline(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
             sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", "progress": None, **git_state()})
             sweep.natural = natural_of(plan.job.dataset)
@@ -185,7 +185,7 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
             stopped = coordinator.run(search.trials, plan.deadline)
             if not is_done:
                 observer.progressed("Measuring the finalists again")
-                finish.conclude(stopped, rival.progress)
+                finish.conclude(stopped, baseline.progress)
         except KeyboardInterrupt:
             pool.abandon()
             raise SweepInterrupted(sweep.model_copy(update={"outcome": finish.provisional()})) from None

@@ -1,136 +1,269 @@
-"""Whether a run beats an earlier model, once both are on the run's ruler."""
+"""Whether a run beats another. Both are measured alike, so if one is better, the other never is."""
 
-from typing import Any
-
-import numpy as np
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
 
 from rai_tracker.comparison.changes import changes
 from rai_tracker.comparison.leaderboard import objective_of
-from rai_tracker.comparison.movement import movement
-from rai_tracker.comparison.noise import differences
-from rai_tracker.comparison.references import scored
-from rai_tracker.evaluation.aspects import aggregate
-from rai_tracker.evaluation.limits import UNDEFINED, breaks
-from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.store.progress import Against, Figure, Progress
+from rai_tracker.comparison.noise import LEAST_NOISE, sampling_noise, seed_noise
+from rai_tracker.comparison.references import features_of, scored
+from rai_tracker.errors import RunError
+from rai_tracker.evaluation.limits import breaks, floor_figure
+from rai_tracker.evaluation.record import Evaluation, Scores
+from rai_tracker.evaluation.verdict import Verdict
+from rai_tracker.store.progress import Against, Basis, Figure, Judgement, Progress
 from rai_tracker.store.runs import Run, Sweep
+from rai_tracker.wording import listed, percent, rounded_down
 
-LEAST_NOISE = 0.005
-"""Fresh seeds do not show how far other rows would move a score, so a change that prints as 0.00 never counts."""
-_RULER_FREE = ("disparate_impact", "cluster_stability", "outcome_separation", "tree_explainability")
+_FIGURES = ("disparate_impact", "cluster_stability", "outcome_separation", "tree_explainability")
+_LEAST_IMPACT_MOVE = 0.05
+_FEWEST_COLUMNS = 3
+_OUTCOME_ERRORS, _OUTCOME_KEPT = 3.0, 0.75
 
 
-def same_ruler(one: Evaluation, other: Evaluation) -> bool:
+class NoComparison(RunError):
+    """Its message is fit to be stored."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Measured:
+    """Two models on one table, under one scoring."""
+
+    own: Scores
+    theirs: Scores
+    basis: Basis
+    noise: float | None
+    kept_share: float | None = None
+    columns: Sequence[str] = ()
+    left_out: Sequence[str] = ()
+
+    def swapped(self) -> "Measured":
+        return replace(self, own=self.theirs, theirs=self.own)
+
+
+Measure = Callable[[Run, Run], Measured]
+"""Scores two runs anew, on the first one's table."""
+
+
+def are_scored_alike(one: Evaluation, other: Evaluation) -> bool:
     return (one.data_id, one.scoring_id) == (other.data_id, other.scoring_id)
 
 
-def from_records(run: Run, earlier: Run) -> Progress:
-    """What can be said of two runs without their data: what the later one stored, if it was about this model."""
-    ours, theirs = scored(run), scored(earlier)
-    stored = run.progress and run.progress.against
-    if run.progress and stored and (stored.key, stored.number) == (earlier.family, theirs.number):
-        return run.progress
-    progress = Progress(since=earlier.name, changes=changes(earlier, run))
-    if same_ruler(ours, theirs) and "failed" not in (ours.status, theirs.status):
-        progress.against = against(run, earlier, theirs, "record")
-    else:
-        progress.reason = "It was not measured again on this run's table and scoring."
+def is_frozen_from(run: Run, earlier: Run) -> bool:
+    """Whether the run applies the very model that the earlier one fitted, or applied."""
+    if (origin := scored(run).origin) is None:
+        return False
+    fit = scored(earlier).origin or scored(earlier)
+    is_same_run = origin.run_id is not None and origin.run_id in (earlier.run_id, fit.run_id)
+    return is_same_run or (origin.data_id, origin.partition_id) == (fit.data_id, fit.partition_id)
+
+
+def from_records(run: Run, earlier: Run, measure: Measure | None = None) -> Progress:
+    """How the run stands against another. Only `measure` reads a table, where the records do not tell."""
+    is_stored = run.progress is not None and _is_about(run.progress.against, earlier)
+    progress = run.progress.model_copy() if run.progress and is_stored else Progress(changes=changes(earlier, run))
+    try:
+        progress.against = compared(run, earlier, measure)
+    except RunError as why:  # An earlier release's comparison then stays, for want of a better one.
+        progress.reason = None if is_stored else str(why)
+    progress.since = progress.against.name if progress.against else earlier.name
     return progress
 
 
-def against(run: Run, earlier: Run, measured: Evaluation, basis: str, kept: float | None = None) -> Against:
-    """`measured` is the earlier model on the run's table and ruler."""
-    ours, own, weights = scored(run), scored(earlier), run.setup.scoring["weights"]
-    theirs_known, our_scores = counted_scores(measured), counted_scores(ours)
-    left_out = [name for name in run.setup.scoring["metrics"] if name not in theirs_known]
-    scores = theirs_known | {name: our_scores[name] for name in left_out}
-    totals = aggregate(scores, run.setup.config["scoring"]["weights"])
-    theirs = measured.model_copy(update={"scores": scores, **totals._asdict()})
-    repeats = {name: again for name, again in ours.repeats.items() if name not in left_out}
-    found = differences([theirs, ours.model_copy(update={"scores": our_scores, "repeats": repeats})], weights)["rai"]
-    is_measured = found.noise is not None or was_repeated(run) or abs(found.change) <= LEAST_NOISE
-    noise = max(found.noise or 0.0, LEAST_NOISE) if is_measured else None
-    exceeds = None if noise is None else abs(found.change) > noise
-    # What needs refits needs no ruler either, so there the earlier run's own figure stands.
-    known = theirs.model_copy(update={"scores": own.scores | measured.scores, "values": own.values | measured.values})
-    traded = _traded_for(run, known, own) if found.change < 0 else []
-    before, after = ({finding.code: None for finding in evaluation.findings} for evaluation in (own, ours))
-    return Against.model_validate(
-        {
-            "run_id": earlier.run_id,
-            "name": earlier.name,
-            "key": earlier.family,
-            "number": own.number,
-            "basis": basis,
-            **totals._asdict(),
-            "scores": measured.scores,
-            "left_out": left_out,
-            "change": found.change,
-            "noise": noise,
-            "exceeds_noise": exceeds,
-            "verdict": _verdict(ours, found.change, exceeds, traded),
-            "traded_for": traded,
-            "kept_share": kept,
-            "figures": _figures(known, ours),
-            "cluster_sizes": list(own.sizes.values()),
-            "findings_gained": [code for code in after if code not in before],
-            "findings_lost": [code for code in before if code not in after],
-        }
+def compared(run: Run, other: Run, measure: Measure | None) -> Against:
+    ours, theirs = scored(run), scored(other)
+    if "failed" in (ours.status, theirs.status):
+        raise NoComparison("One of them failed.")
+    stored = _stored(run, other) or (back.swapped() if (back := _stored(other, run)) else None)
+    if is_frozen_from(run, other):
+        return against_fit(ours)
+    if are_scored_alike(ours, theirs):
+        return judged(run, other, on_record(run, other, stored.kept_share if stored else None))
+    if theirs.origin is not None and theirs.origin.run_id in {run.run_id, ours.run_id} - {None}:
+        raise NoComparison(f"It is the same model on other rows, so name {other.name} last.")
+    if stored:
+        return judged(run, other, stored)
+    if measure is None:
+        raise NoComparison("They have other data or scoring, and were not measured again.")
+    # Always on the later one's table, so that the order in which they are named changes nothing.
+    return judged(run, other, measure(run, other) if run.time >= other.time else measure(other, run).swapped())
+
+
+def _stored(run: Run, other: Run) -> Measured | None:
+    """What the run measured when it ended."""
+    known = run.progress.against if run.progress else None
+    if known is None or known.is_outdated or known.basis == "fit" or not _is_about(known, other):
+        return None
+    shared = {field: getattr(known, field) for field in ("own", "basis", "noise", "kept_share", "columns", "left_out")}
+    return Measured(theirs=Scores.of(known), **shared)
+
+
+def _is_about(against: Against | None, run: Run) -> bool:
+    return against is not None and (against.key, against.number) == (run.family, scored(run).number)
+
+
+def on_record(run: Run, other: Run, kept_share: float | None) -> Measured:
+    ours, theirs, noise = Scores.of(scored(run)), Scores.of(scored(other)), seed_noise([run, other])
+    return Measured(own=ours, theirs=theirs, basis="record", noise=noise, kept_share=kept_share)
+
+
+def judged(run: Run, other: Run, measured: Measured) -> Against:
+    ours, theirs = scored(run), scored(other)
+    change = (measured.own.rai or 0) - (measured.theirs.rai or 0)
+    noise = max(measured.noise or 0, LEAST_NOISE) if measured.noise is not None or abs(change) <= LEAST_NOISE else None
+    exceeds = None if noise is None else abs(change) > noise
+    fairer = _fairer_by(measured.own.fairness, measured.theirs.fairness)
+    less_fair = _fairer_by(measured.theirs.fairness, measured.own.fairness)
+    gains = bool(fairer) or (exceeds is not False and change > 0)
+    loses = bool(less_fair) or (exceeds is not False and change < 0)
+    traded = [*_asked_for(run, theirs), *(f"fairness by {name}" for name in fairer)] if loses else []
+    own_flaw, their_flaw, doubt = _flaw(run, other), _flaw(other, run), None
+    verdict: Judgement
+    if ours.status != "ok":
+        verdict = "rejected"
+    elif traded or (gains and loses):
+        verdict = "trade"
+    elif not (gains or loses):
+        verdict = "same"
+    elif gains and own_flaw:
+        verdict, doubt = "unsure", f"this model {own_flaw}"
+    elif loses and their_flaw and not own_flaw:
+        verdict, doubt = "unsure", f"that model {their_flaw}"
+    elif exceeds is None and not (fairer or less_fair):
+        verdict, doubt = "unsure", "neither was measured twice, so it may be noise"
+    else:
+        verdict = "better" if gains else "worse"
+    before, after = ({finding.code: None for finding in evaluation.findings} for evaluation in (theirs, ours))
+    return Against(
+        **dict(measured.theirs),
+        run_id=other.run_id,
+        name=other.name,
+        key=other.family,
+        number=theirs.number,
+        basis=measured.basis,
+        own=measured.own,
+        columns=list(measured.columns),
+        left_out=list(measured.left_out),
+        change=change,
+        noise=noise,
+        exceeds_noise=exceeds,
+        verdict=verdict,
+        fairer_by=fairer,
+        less_fair_by=less_fair,
+        traded_for=traded,
+        doubt=doubt,
+        kept_share=measured.kept_share,
+        # What needs refits depends on no scoring, so there each run's own figure stands.
+        figures=_figures(theirs.values | measured.theirs.values, ours.values | measured.own.values),
+        cluster_sizes=list(theirs.sizes.values()),
+        findings_gained=[code for code in after if code not in before and _was_absent(theirs, code)],
+        findings_lost=[code for code in before if code not in after and _was_absent(ours, code)],
     )
 
 
-def was_repeated(run: Run) -> bool:
-    """No repeats are kept where no score depends on the seed."""
-    evaluation = scored(run)
-    asked = run.kind == "evaluation" and run.setup.config["evaluate"]["repeats"] > 1
-    return bool(evaluation.repeats or evaluation.confirmed or asked)
+def against_fit(evaluation: Evaluation) -> Against:
+    """A frozen model against its own fit, on the metrics that need no refit. It can only hold up, or be worse."""
+    origin, own = evaluation.origin, Scores.of(evaluation)
+    if origin is None or origin.rai is None:
+        raise NoComparison("It is scored otherwise than at its fit.")
+    change, fallen = (own.rai or 0) - origin.rai, falls(evaluation)
+    noise = sampling_noise(origin.rows, evaluation.rows)
+    return Against(
+        **dict(origin.fit),
+        run_id=origin.run_id,
+        name=origin.name,
+        key=origin.key,
+        number=origin.number,
+        basis="fit",
+        own=own,
+        left_out=list(origin.of_refits),
+        change=change,
+        noise=noise,
+        exceeds_noise=abs(change) > noise,
+        verdict="worse" if fallen else "same" if evaluation.status == "ok" else "rejected",
+        less_fair_by=_fairer_by(origin.fit.fairness, own.fairness),
+        falls=fallen,
+        figures=_figures(origin.fit.values, own.values),
+        cluster_sizes=list(evaluation.sizes.values()),
+        findings_gained=[finding.code for finding in evaluation.findings if finding.code == "drift"],
+    )
 
 
-def kept_share(before: np.ndarray, after: np.ndarray) -> float:
-    """The share of rows that stay put, once clusters are matched one to one. Noise counts as a cluster."""
-    from scipy.optimize import linear_sum_assignment  # Slow to import, and only a run that has just ended needs it.
-
-    table = np.array(movement(before, after).rows)
-    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(before))
-
-
-def counted_scores(evaluation: Evaluation) -> dict[str, float]:
-    """An undefined score counts as 0."""
-    undefined = {name: 0.0 for name, why in evaluation.not_applicable.items() if why.startswith(UNDEFINED)}
-    return undefined | evaluation.scores
-
-
-def _verdict(ours: Evaluation, change: float, exceeds: bool | None, traded: list[str]) -> str:
-    if ours.status != "ok":
-        return "rejected"
-    if exceeds is False:
-        return "same"
-    if traded:
-        return "trade"
-    return "unsure" if exceeds is None else "better" if change > 0 else "worse"
+def falls(evaluation: Evaluation) -> list[str]:
+    """What a frozen model has lost since its fit, beyond chance. Each is a reason to fit it again."""
+    if (origin := evaluation.origin) is None:
+        return []
+    fallen, then, now = [], origin.fit.fairness, evaluation.verdict
+    if origin.rai is not None and origin.rai - (evaluation.rai or 0) > sampling_noise(origin.rows, evaluation.rows):
+        fallen.append(f"its score fell from {origin.rai:.2f} to {evaluation.rai or 0:.2f}")
+    unfair = [name for name in lost_rule(now, then) if now.columns[name].answer == "no"]
+    for name in dict.fromkeys([*_fairer_by(then, now), *unfair]):
+        before, after = (rounded_down(verdict.columns[name].expected) for verdict in (then, now))
+        fallen.append(f"its disparate impact by {name} fell from {before} to {after}")
+    first, second = (values.get("outcome_separation") for values in (origin.fit.values, evaluation.values))
+    if first is not None and second is not None and second < _OUTCOME_KEPT * first:
+        # The root of an explained share is a correlation, whose Fisher transform has a variance of 1 / rows.
+        gap = math.atanh(math.sqrt(min(first, 0.999))) - math.atanh(math.sqrt(second))
+        if gap > _OUTCOME_ERRORS * math.sqrt(1 / origin.rows + 1 / evaluation.rows):
+            fallen.append(f"the share of the outcome that it explains fell from {percent(first)} to {percent(second)}")
+    return fallen
 
 
-def _traded_for(run: Run, theirs: Evaluation, own: Evaluation) -> list[str]:
-    limits: dict[str, Any] = run.setup.config["limits"]
-    traded = [
-        f"{key} of {floor:g} or more"
-        for key, floor in limits["at_least"].items()
-        if (score := theirs.score_of(key)) is not None and breaks("at_least", score, floor)
-    ]
+def lost_rule(now: Verdict, then: Verdict) -> list[str]:
+    """The sensitive columns by which the four-fifths rule was met, and no longer is."""
+    shared = [name for name in then.columns if name in now.columns and now.columns[name].new_people]
+    return [n for n in shared if then.columns[n].reaches(now.bar) and not now.columns[n].reaches(now.bar)]
+
+
+def _fairer_by(one: Verdict, other: Verdict) -> list[str]:
+    """The columns in which one's interval lies wholly above the other's, by enough to matter."""
+    fairer = []
+    for name in (name for name in one.columns if name in other.columns):
+        ours, theirs = one.columns[name].new_people, other.columns[name].new_people
+        if ours and theirs and ours.low > theirs.high:
+            fairer += [name] * (ours.disparate_impact - theirs.disparate_impact >= _LEAST_IMPACT_MOVE)
+    return fairer
+
+
+def emptiness(evaluation: Evaluation) -> str | None:
+    """Why a high score of this model would say nothing in its favour."""
+    for finding in evaluation.findings:
+        if finding.code == "restates_column":
+            return f"only restates {listed(finding.details['columns'], 3)}"
+        if finding.code == "no_structure":
+            return "is no tighter than in shuffled columns"
+    return None
+
+
+def _flaw(run: Run, other: Run) -> str | None:
+    ours, theirs = (features_of(scored(one), one.setup) for one in (run, other))
+    is_narrow = len(ours) < _FEWEST_COLUMNS <= len(theirs) and not scored(run).is_bare_labels
+    return f"only restates {listed(ours)}" if is_narrow else emptiness(scored(run))
+
+
+def _asked_for(run: Run, theirs: Evaluation) -> Iterator[str]:
+    """What the run had to have, and the other model lacks."""
+    limits, ours = run.setup.config["limits"], scored(run)
+    for key, floor in limits["at_least"].items():
+        if not isinstance(figure := floor_figure(theirs, key), str) and breaks("at_least", figure.value, floor):
+            yield f"{key} of {floor:g} or more"
     barred = {trial.passed_over for trial in run.outcome.trials} if isinstance(run, Sweep) else set()
-    if own.uses_sensitive and not scored(run).uses_sensitive and (limits.get("blind") or "uses_sensitive" in barred):
-        traded.append("reading no sensitive column")
-    objective = objective_of(run.setup)
-    if run.kind != "evaluation" and objective.name not in ("rai", "pareto") and not traded:
-        before, after = objective.value(theirs), objective.value(scored(run))
+    if theirs.uses_sensitive and not ours.uses_sensitive and (limits.get("blind") or "uses_sensitive" in barred):
+        yield "reading no sensitive column"
+    if run.kind != "evaluation" and (objective := objective_of(run.setup)).name not in ("rai", "pareto"):
+        before, after = objective.value(theirs), objective.value(ours)
         if before is not None and after is not None and after > before + LEAST_NOISE:
-            traded.append(f"a higher {objective.name}")
-    return traded
+            yield f"a higher {objective.name}"
 
 
-def _figures(theirs: Evaluation, ours: Evaluation) -> dict[str, Figure]:
+def _was_absent(evaluation: Evaluation, code: str) -> bool:
+    return code in evaluation.checks and evaluation.checks[code].status != "not_tested"
+
+
+def _figures(before: dict[str, float], after: dict[str, float]) -> dict[str, Figure]:
     return {
-        key.replace("tree_explainability", "rule_accuracy"): Figure(before=theirs.values[key], after=ours.values[key])
-        for key in _RULER_FREE
-        if key in theirs.values and key in ours.values
+        key.replace("tree_explainability", "rule_accuracy"): Figure(before=before[key], after=after[key])
+        for key in _FIGURES
+        if key in before and key in after
     }

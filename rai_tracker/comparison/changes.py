@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from rai_tracker.comparison.configs import config_differences
+from rai_tracker.description.records import Description
 from rai_tracker.store.runs import Run, Setup
 from rai_tracker.wording import listed
 
@@ -31,6 +32,21 @@ def changes(earlier: Run, run: Run, unchanged: Mapping[str, bool] | None = None)
     if not found and run.git_commit != earlier.git_commit and run.git_commit and earlier.git_commit:
         return [f"only the commit ({run.git_commit[:7]})"]
     return found
+
+
+def unchanged_columns(then: Description, now: Description) -> dict[str, bool]:
+    """For each column of both tables: whether it has the same profile by the same labels.
+
+    Other rows, or the same ones in another order, would give other profiles.
+    """
+
+    def figures(description: Description) -> dict[tuple[str, ...], object]:
+        telling = [p for p in description.profiles if len({*p.values}) > 1 or len({*p.shares}) > 1]
+        found: dict[tuple[str, ...], object] = {(p.column, p.statistic): (p.values, p.shares) for p in telling}
+        return found | {(table.column, *table.labels): (table.counts, table.totals) for table in description.groups}
+
+    before = figures(then)
+    return {key[0]: after == before[key] for key, after in figures(now).items() if key in before}
 
 
 def _columns(before: Setup, after: Setup) -> Iterator[str]:

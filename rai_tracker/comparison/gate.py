@@ -1,10 +1,10 @@
 """The checks by which CI stops a change that made a clustering worse."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import field_serializer
 
-from rai_tracker.comparison.against import from_records
+from rai_tracker.comparison.against import Measure, compared, lost_rule
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError, suggestion
@@ -12,7 +12,7 @@ from rai_tracker.evaluation.limits import floor_figure
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
-from rai_tracker.wording import listed
+from rai_tracker.wording import listed, rounded_down
 
 _ROUNDING = 1e-12
 
@@ -29,7 +29,7 @@ class GateResult(Record):
     passed: bool
     checks: list[Check]
     against: Against | None = None
-    """The baseline, on the run's table and scoring."""
+    """How the run stands against the baseline."""
 
     def __bool__(self) -> bool:
         """Or `assert gate(...)` could never fail."""
@@ -52,9 +52,9 @@ def gate(
     baseline: Run | None,
     tolerance: float,
     watch: Sequence[str],
-    remeasure: Callable[[Run, Run], Against] | None = None,
+    measure: Measure | None = None,
 ) -> GateResult:
-    """`remeasure` scores a baseline of other data or scoring on the run's. Without it, such a one is refused."""
+    """`measure` scores the run and a baseline of other data or scoring alike. Without it, such a one is refused."""
     if run.evaluation is None and run.state == "finished":
         check = Check(name="limits", value=None, bound=0, passed=False, message="no trial met the limits")
         return GateResult(passed=False, checks=[check])
@@ -75,32 +75,28 @@ def gate(
     against = None
     if baseline is not None:
         before = scored(baseline)
-        if (reason := incomparability(before, evaluation)) and remeasure is None:
+        if (reason := incomparability(before, evaluation)) and measure is None:
             raise RunError(
                 f"The baseline {baseline.name} has {reason}, so its scores say nothing about {run.name}. "
-                f"To score its model on the table and scoring of {run.name}, add --remeasure."
+                "To score both models alike, add --remeasure."
             )
         if before.status != "ok":
             raise RunError(f"The baseline {baseline.name} is {before.status}, so its scores are no standard to meet.")
-        if reason and remeasure and evaluation.status != "failed":
-            against = remeasure(run, baseline)
-            standards = {key: _remeasured_score(against, key) for key in watch}
-        else:
-            against = from_records(run, baseline).against
-            standards = {key: _score(baseline, before, key) or 0.0 for key in watch}
-        for key, standard in standards.items():
-            source = f"{baseline.name}'s {standard:.3f}{' on this table' * bool(reason)} less {tolerance:g}"
-            check = _floor(f"{key} against baseline", _score(run, evaluation, key), standard - tolerance, source)
-            if not check.passed and against and against.verdict == "trade":
-                check.message += f"; a trade for {listed(against.traded_for)}, which a larger --tolerance accepts"
-            checks.append(check)
+        if evaluation.status != "failed":
+            against = compared(run, baseline, measure)
+            checks += [_watched(against, key, tolerance) for key in watch]
+            checks += _of_fairness_and_fit(against)
     return GateResult(passed=all(check.passed for check in checks), checks=checks, against=against)
 
 
 def _at_least(run: Run, evaluation: Evaluation, key: str, floor: float) -> Check:
     name = key.removeprefix("score/").removeprefix("aspect/")
     if isinstance(figure := floor_figure(evaluation, name), str):
-        _score(run, evaluation, key)  # A score that the run lacks is an error, and no mere failure.
+        if evaluation.status == "ok" and evaluation.score_of(name) is None:
+            known = ["rai", "min_aspect", *evaluation.aspects, *evaluation.scores]
+            reason = evaluation.not_applicable.get(name)
+            advice = f": {reason}." if reason else f". {suggestion(name, known)}"
+            raise RunError(f"{run.name} has no score {key!r}{advice}")
         return Check(name=key, value=None, bound=floor, passed=False, message=f"it cannot be checked, as {figure}")
     check = _floor(key, figure.value, floor, "the floor")
     if figure.subject != f"{name} is":
@@ -108,24 +104,33 @@ def _at_least(run: Run, evaluation: Evaluation, key: str, floor: float) -> Check
     return check
 
 
-def _remeasured_score(against: Against, key: str) -> float:
+def _watched(against: Against, key: str, tolerance: float) -> Check:
     name = key.removeprefix("score/").removeprefix("aspect/")
-    if (score := against.score_of(name)) is None:
+    if (standard := against.score_of(name)) is None:
         known = ["rai", "min_aspect", *against.aspects, *against.scores]
-        raise RunError(
-            f"gate.watch names {key!r}, which was not measured again on {against.name}. {suggestion(name, known)}"
+        raise RunError(f"gate.watch names {key!r}, which was not measured on {against.name}. {suggestion(name, known)}")
+    where = {"record": "", "fit": " at its fit"}.get(against.basis, " on the columns that either uses")
+    # Other rows move a frozen model's score by chance.
+    allowed = max(tolerance, round(against.noise or 0, 3)) if against.basis == "fit" else tolerance
+    source = f"{against.name}'s {standard:.3f}{where} less {allowed:g}"
+    check = _floor(f"{key} against baseline", against.own.score_of(name), standard - allowed, source)
+    if not check.passed and against.traded_for:
+        check.message += f"; a trade for {listed(against.traded_for)}, which a larger --tolerance accepts"
+    return check
+
+
+def _of_fairness_and_fit(against: Against) -> Iterator[Check]:
+    """The losses that no tolerance accepts."""
+    now, then = against.own.fairness, against.fairness
+    for name in lost_rule(now, then):
+        ours, theirs = now.columns[name], then.columns[name]
+        lost = "a small group is skewed" if ours.skewed_small_groups else f"expect {rounded_down(ours.expected)}"
+        message = f"{lost}, where {against.name} met the rule of {now.bar:g} with {rounded_down(theirs.expected)}"
+        yield Check(
+            name=f"four-fifths rule by {name}", value=ours.expected, bound=now.bar, passed=False, message=message
         )
-    return score
-
-
-def _score(run: Run, evaluation: Evaluation, key: str) -> float | None:
-    name = key.removeprefix("score/").removeprefix("aspect/")
-    score = evaluation.score_of(name)
-    if score is None and evaluation.status == "ok":
-        known = ["rai", "min_aspect", *evaluation.aspects, *evaluation.scores]
-        reason = evaluation.not_applicable.get(name)
-        raise RunError(f"{run.name} has no score {key!r}{f': {reason}.' if reason else f'. {suggestion(name, known)}'}")
-    return score
+    if against.falls:
+        yield Check(name="against its fit", value=None, bound=None, passed=False, message=listed(against.falls))
 
 
 def _floor(name: str, value: float | None, bound: float, source: str) -> Check:

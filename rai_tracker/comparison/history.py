@@ -1,6 +1,6 @@
 """An experiment's winners and evaluations over time."""
 
-from rai_tracker.comparison.against import from_records
+from rai_tracker.comparison.against import Measure, from_records
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.references import experiment_runs, scored
 from rai_tracker.comparison.side_by_side import incomparability
@@ -9,8 +9,8 @@ from rai_tracker.evaluation.record import Record
 from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Head, Run
 
-MOST_RECONSTRUCTED = 50
-"""Each takes two whole records, so only the latest runs without a stored comparison get one."""
+MOST_RECONSTRUCTED, MOST_MEASURED = 50, 10
+"""Of the latest runs without a stored comparison: those that get one from their records, and from their table."""
 
 
 class Step(Record):
@@ -23,7 +23,7 @@ class Step(Record):
     """As the run stored it, or else what the records tell."""
 
 
-def history(catalog: Catalog, experiment: str | None) -> list[Step]:
+def history(catalog: Catalog, experiment: str | None, measure: Measure) -> list[Step]:
     """Oldest first."""
     runs = catalog.detailed([run for run in experiment_runs(catalog, experiment) if run.evaluation is not None])
     if not runs:
@@ -34,8 +34,21 @@ def history(catalog: Catalog, experiment: str | None) -> list[Step]:
         step.break_reason = incomparability(before, now)
         if step.break_reason is None and before.rai is not None and now.rai is not None:
             step.change = now.rai - before.rai
-    unmeasured = [place for place, run in enumerate(runs) if place and not (run.progress and run.progress.since)]
-    for place in unmeasured[-MOST_RECONSTRUCTED:]:
+    lacking = [place for place in range(len(runs)) if not _still_holds(runs[place].progress, runs[place + 1 :])]
+    for place in lacking:
+        steps[place].progress = None
+    for count, place in enumerate([place for place in reversed(lacking) if place][:MOST_RECONSTRUCTED]):
         earlier, run = (run if isinstance(run, Run) else catalog.load(run) for run in runs[place - 1 : place + 1])
-        steps[place].progress = from_records(run, earlier)
+        steps[place].progress = from_records(run, earlier, measure if count < MOST_MEASURED else None)
+    for step in steps:
+        step.run = step.run.model_copy(update={"progress": step.progress})
     return steps
+
+
+def _still_holds(progress: Progress | None, later: list[Head]) -> bool:
+    """A sweep that was continued is one step, at its last end, and so no longer comes before those that it did."""
+    if progress is None or progress.since is None:
+        return False
+    if (against := progress.against) is None:
+        return all(run.name != progress.since or run.kind != "sweep" for run in later)
+    return not against.is_outdated and (against.basis == "fit" or all(run.key != against.key for run in later))

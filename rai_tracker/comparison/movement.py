@@ -14,6 +14,14 @@ class Movement(Record):
     adjusted_rand: float
 
 
+def kept_share(before: np.ndarray, after: np.ndarray) -> float:
+    """The share of rows that stay put, once clusters are matched one to one. Noise counts as a cluster."""
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and only a run that has just ended needs it.
+
+    table = np.array(movement(before, after).rows)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(before))
+
+
 def movement(before: np.ndarray, after: np.ndarray) -> Movement:
     (old, old_codes), (new, new_codes) = (np.unique(labels, return_inverse=True) for labels in (before, after))
     table = np.bincount(old_codes * len(new) + new_codes, minlength=len(old) * len(new)).reshape(len(old), -1)

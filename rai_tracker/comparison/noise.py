@@ -1,12 +1,19 @@
-"""Differences between two evaluations on one ruler, set against the noise of the metrics."""
+"""How far two scores may differ by chance."""
 
 import math
 from collections.abc import Sequence
 from statistics import variance
 
+from rai_tracker.comparison.references import scored
 from rai_tracker.evaluation.aspects import Weights
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.evaluation.repeats import critical_t, repeated_evaluations
+from rai_tracker.store.runs import Run
+
+LEAST_NOISE = 0.005
+"""Fresh seeds do not show how far other rows would move a score, so a change that prints as 0.00 never counts."""
+_SPREAD_OF_ONE_ROW = 0.5
+"""Over the root of the rows, it bounds how far a new sample moves `rai`: see `benchmarks/verdicts.py`."""
 
 
 class Difference(Record):
@@ -18,16 +25,35 @@ class Difference(Record):
 
 def differences(pair: Sequence[Evaluation], weights: Weights) -> dict[str, Difference]:
     first, second = pair
-    rounds = [repeated_evaluations(e, weights, len(next(iter(e.repeats.values())))) for e in pair if e.repeats]
-    found = {}
+    rounds, found = [_rounds(evaluation, weights) for evaluation in pair if evaluation.repeats], {}
     for key in ("rai", "min_aspect", *first.aspects, *first.scores):
         before, after = first.score_of(key), second.score_of(key)
-        if before is None or after is None:
-            continue
-        difference = found[key] = Difference(change=after - before)
-        if rounds:
-            # Each score is a single draw. A run that was not measured again is taken to be as noisy as the other.
-            spread = sum(variance(e.score_of(key) or 0.0 for e in again) for again in rounds) * 2 / len(rounds)
-            difference.noise = critical_t(sum(len(again) - 1 for again in rounds)) * math.sqrt(spread)
-            difference.exceeds_noise = abs(difference.change) > difference.noise + 1e-12
+        if before is not None and after is not None:
+            noise = _noise(rounds, key) if rounds else None
+            exceeds = None if noise is None else abs(after - before) > noise + 1e-12
+            found[key] = Difference(change=after - before, noise=noise, exceeds_noise=exceeds)
     return found
+
+
+def seed_noise(runs: Sequence[Run]) -> float | None:
+    """Of the difference of their `rai`. None if neither was measured again."""
+    if rounds := [_rounds(scored(run), run.setup.scoring["weights"]) for run in runs if scored(run).repeats]:
+        return _noise(rounds, "rai")
+    # No repeats are kept where no score depends on the seed.
+    asked = any(run.kind == "evaluation" and run.setup.config["evaluate"]["repeats"] > 1 for run in runs)
+    return 0.0 if asked or any(scored(run).confirmed for run in runs) else None
+
+
+def sampling_noise(*rows: int) -> float:
+    """Of a difference in `rai` that rests on samples of these sizes."""
+    return max(2 * LEAST_NOISE, _SPREAD_OF_ONE_ROW * math.sqrt(sum(1 / count for count in rows)))
+
+
+def _rounds(evaluation: Evaluation, weights: Weights) -> list[Evaluation]:
+    return repeated_evaluations(evaluation, weights, len(next(iter(evaluation.repeats.values()))))
+
+
+def _noise(rounds: Sequence[Sequence[Evaluation]], key: str) -> float:
+    """Each score is a single draw. A run that was not measured again is taken to be as noisy as the other."""
+    spread = sum(variance(e.score_of(key) or 0.0 for e in again) for again in rounds) * 2 / len(rounds)
+    return critical_t(sum(len(again) - 1 for again in rounds)) * math.sqrt(spread)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from rai_tracker.comparison.gate import Check, GateResult
+from rai_tracker.comparison.references import features_of
 from rai_tracker.data.files.cells import find_name, tidy
 from rai_tracker.evaluation.limits import breaks, closest, floor_figure, size_figures
 from rai_tracker.evaluation.policy import Policy
@@ -80,14 +81,6 @@ def _column(evaluation: Evaluation, setup: Setup, column: str) -> Check:
     if find_name(tidy(column), features_of(evaluation, setup)):
         return _check(name, False, f"it clusters on {column}, which the policy forbids")
     return _check(name, True, f"it does not cluster on {column}")
-
-
-def features_of(evaluation: Evaluation, setup: Setup) -> list[str]:
-    """The columns that form the clusters. A sensitive column has a reason only if it is among them."""
-    frozen = set(evaluation.frozen_features)
-    return [
-        c.name for c in setup.columns if c.role == "feature" or c.name in frozen or (c.role == "sensitive" and c.reason)
-    ]
 
 
 def _finding(evaluation: Evaluation, code: str) -> Check:

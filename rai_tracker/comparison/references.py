@@ -6,9 +6,8 @@ from collections.abc import Sequence
 
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.errors import RunError, suggestion
-from rai_tracker.evaluation.outcome import has_disparity
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.store.runs import Head, ModelRun, Outcome, Run, Sweep, Trial
+from rai_tracker.store.runs import Head, ModelRun, Outcome, Run, Setup, Sweep, Trial
 
 RELATIVE = ("latest", "previous", "best")
 WITH_SELECTOR = re.compile(r"(.+):(\d+|k=\d+|fair|top)", re.DOTALL)
@@ -50,6 +49,14 @@ def scored(run: Head) -> Evaluation:
         trial = shlex.quote(f"{run.name}:NUMBER")
         raise RunError(f"The sweep {run.name} has no winner: {why}. Name one of its trials as {trial}.")
     return run.evaluation
+
+
+def features_of(evaluation: Evaluation, setup: Setup) -> list[str]:
+    """The columns that form the clusters. A sensitive column has a reason only if it is among them."""
+    frozen = set(evaluation.frozen_features)
+    return [
+        c.name for c in setup.columns if c.role == "feature" or c.name in frozen or (c.role == "sensitive" and c.reason)
+    ]
 
 
 def model_run(catalog: Catalog, run: Run) -> ModelRun:
@@ -115,7 +122,10 @@ def _chosen_number(sweep: Sweep, outcome: Outcome, selector: str) -> int:
         lack = "no trial within the limits"
     elif selector == "fair":
         chosen = outcome.fair_alternative
-        why = "no trial was fair enough" if has_disparity(scored(sweep)) else "its winner shows no group disparity"
+        answer = scored(sweep).verdict.answer
+        why = {"no": "no trial was fair enough", "yes": "its winner is fair"}.get(
+            answer, "its winner is not shown to be unfair"
+        )
         lack = f"no fair alternative, as {why}"
     else:
         chosen = outcome.best_by_clusters.get(str(int(selector.removeprefix("k="))))

@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rai_tracker.comparison.against import counted_scores, from_records
+from rai_tracker.comparison.against import Measure, from_records
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.configs import config_differences
 from rai_tracker.comparison.movement import Movement, movement
 from rai_tracker.comparison.noise import Difference, differences
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.evaluation.aspects import Weights, aggregate
+from rai_tracker.evaluation.limits import UNDEFINED
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Run
@@ -27,7 +28,7 @@ class Pairing(Record):
     differences: dict[str, Difference] = {}
     movement: Movement | None = None
     progress: Progress = Progress()
-    """What was changed since the first run, and the first one's model on this run's table and ruler, where known."""
+    """What was changed since the first run, and how this one stands against it."""
 
 
 class SideBySide(Record):
@@ -37,13 +38,15 @@ class SideBySide(Record):
     config_differences: dict[str, list[Any]]
 
 
-def side_by_side(catalog: Catalog, runs: Sequence[Run]) -> SideBySide:
+def side_by_side(catalog: Catalog, runs: Sequence[Run], measure: Measure) -> SideBySide:
     holders = [model_run(catalog, run) for run in runs]
     labels = [catalog.labels(holder) for holder in holders]
     pairings = [_pairing(runs[0], run) for run in runs[1:]]
     for pairing, run, other in zip(pairings, runs[1:], labels[1:], strict=True):
-        pairing.progress = from_records(run, runs[0])
-        if labels[0] is not None and other is not None and _same_rows(runs[0], run):
+        pairing.progress = from_records(run, runs[0], measure)
+        against = pairing.progress.against
+        has_same_rows = run.setup.data_id == runs[0].setup.data_id or (against and against.basis == "labels")
+        if labels[0] is not None and other is not None and has_same_rows and len(other) == len(labels[0]):
             pairing.movement = movement(labels[0], other)
     configs = [run.setup.config for run in runs]
     in_all = set.intersection(*(set(config["algorithm"]) for config in configs))
@@ -62,11 +65,6 @@ def incomparability(first: Evaluation, second: Evaluation) -> str | None:
         if getattr(first, field) != getattr(second, field)
     ]
     return " and ".join(changed) or None
-
-
-def _same_rows(first: Run, second: Run) -> bool:
-    measured = (from_records(*pair).against for pair in ((first, second), (second, first)))
-    return first.setup.data_id == second.setup.data_id or any(a and a.basis == "labels" for a in measured)
 
 
 def _pairing(first: Run, second: Run) -> Pairing:
@@ -101,6 +99,7 @@ def _unshared_metrics(first: Run, second: Run) -> set[str] | None:
 
 
 def _without(evaluation: Evaluation, metrics: set[str], weights: Weights) -> Evaluation:
-    scores = {name: score for name, score in counted_scores(evaluation).items() if name not in metrics}
+    undefined = {name: 0.0 for name, why in evaluation.not_applicable.items() if why.startswith(UNDEFINED)}
+    scores = {name: score for name, score in (undefined | evaluation.scores).items() if name not in metrics}
     repeats = {name: again for name, again in evaluation.repeats.items() if name not in metrics}
     return evaluation.model_copy(update={"scores": scores, "repeats": repeats, **aggregate(scores, weights)._asdict()})

@@ -43,6 +43,7 @@ class Prepared:
     """Safe to publish: no folder, no id, no free text and no count of a small group."""
     ids: pd.DataFrame
     labels: np.ndarray | None
+    label_names: dict[int, str]
     looks_sensitive: tuple[str, ...]
     """Columns that are not audited, but whose names suggest that they should be."""
     preparation: tuple[Choice, ...]
@@ -129,7 +130,7 @@ def prepare(
         {column.name: as_text(column.cells.array).to_pandas() for column in columns if column.role == "id"},
         index=pd.RangeIndex(len(table)),
     )
-    given_labels = None if labels is None else read_labels(labels, table, options)
+    given_labels, label_names = (None, {}) if labels is None else read_labels(labels, table, options)
     notes = (*table.notes, *chosen.notes, *column_remarks(columns, fitted), *id_remarks(ids))
     proxies = telling_features(columns, "sensitive")
     # The cells' text can outweigh the points, so it goes before they come.
@@ -158,6 +159,7 @@ def prepare(
         notes=notes,
         ids=ids,
         labels=given_labels,
+        label_names=label_names,
         looks_sensitive=tuple(
             column.name for column in reports if column.role != "sensitive" and looks_sensitive(column.name)
         ),

@@ -11,7 +11,7 @@ from rai_tracker.data.dataset import Dataset
 from rai_tracker.description.pictures import distributions, outlines
 from rai_tracker.description.rarity import is_swayed
 from rai_tracker.description.records import ClusterSize, Description, Profile
-from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, published
+from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, is_small, published
 from rai_tracker.description.tallies import (
     OTHER_VALUES,
     Coded,
@@ -75,11 +75,13 @@ def _profile(dataset: Dataset, column: str, clusters: Coded) -> Profile:
 def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     """Means, since a median or an extreme is one person's value."""
     numbers, codes, rows = dataset.numbers(column), clusters.codes, clusters.sizes
-    if not (present := ~np.isnan(numbers)).all():
+    # A tiny cluster is set aside, also from the mean of all, or a large one's mean would have to be hidden with it.
+    is_tiny = is_small(rows)
+    if not (present := ~np.isnan(numbers) & ~is_tiny[codes]).all():
         numbers, codes = numbers[present], codes[present]
         rows = np.bincount(codes, minlength=len(rows))
     sums = np.bincount(codes, weights=numbers, minlength=len(rows))
-    hidden = np.append(hidden_in_list(rows), 0 < rows.sum() < SMALLEST_SHOWN)
+    hidden = np.append(hidden_in_list(rows) | is_tiny, 0 < rows.sum() < SMALLEST_SHOWN)
     is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[column])
     spread = dataset.derive(_spread, column)
     if swayed := dataset.derive(_is_swayed, column):  # The mean of all, and of their clusters, would give those rows.
@@ -87,6 +89,8 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
         shown = numbers[~hidden[codes]]
         spread = float(shown.std()) if len(shown) else 0.0
     decimals = _telling_decimals(spread)
+    if is_tiny.any() and 0 < spread < math.inf:  # Another trial's mean of all must not give those rows back.
+        decimals = 1 - math.floor(math.log10(spread))
     values: list[float | str | None] = []
     for total, count, hide in zip([*sums, sums.sum()], [*rows, rows.sum()], hidden, strict=True):
         if hide or not count:
@@ -94,8 +98,9 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
         else:
             values.append(day_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0)
     separation = None
-    if rows.all() and not swayed and 0 < spread < math.inf:
-        separation = round(float(np.average(((sums / rows - sums.sum() / rows.sum()) / spread) ** 2, weights=rows)), 2)
+    if rows[~is_tiny].all() and rows.any() and not swayed and 0 < spread < math.inf:
+        offsets = (sums / rows.clip(1) - sums.sum() / rows.sum()) / spread
+        separation = round(float(np.average(offsets**2, weights=rows)), 2)
     return Profile(column=column, statistic="mean", values=values, separation=separation)
 
 
@@ -113,18 +118,20 @@ def _telling_decimals(spread: float) -> int:
 
 
 def _commonest(column: str, values: Coded, clusters: Coded) -> Profile:
-    counts = cross_counts(clusters, values)
+    counts = cross_counts(clusters, values) * ~is_small(clusters.sizes)[:, None]
+    sizes = counts.sum(axis=1)
     named = np.array(values.labels) != OTHER_VALUES
     winners, places = np.unique((np.vstack([counts, values.sizes]) * named).argmax(axis=1), return_inverse=True)
     # Only these values are ever shown, so this narrow table holds all that a reader could subtract from.
-    narrow = tally((), np.column_stack([counts[:, winners], clusters.sizes - counts[:, winners].sum(axis=1)]))
+    narrow = tally((), np.column_stack([counts[:, winners], sizes - counts[:, winners].sum(axis=1)]))
     lines = np.arange(len(places))
     rows = np.vstack([narrow.counts, narrow.counts.sum(axis=0)])[lines, places]
     hidden = np.vstack([narrow.hidden, narrow.hidden_totals])[lines, places] | (rows < SMALLEST_SHOWN)
-    shares = rows / np.append(clusters.sizes, clusters.sizes.sum())
+    shares = rows / np.append(sizes, sizes.sum()).clip(1)
+    decimals = 2 if is_small(clusters.sizes).any() else 3
     return Profile(
         column=column,
         statistic="most common",
         values=[values.labels[winners[p]] if n >= SMALLEST_SHOWN else "<5" for p, n in zip(places, rows, strict=True)],
-        shares=[None if hide else round(float(share), 3) for share, hide in zip(shares, hidden, strict=True)],
+        shares=[None if hide else round(float(share), decimals) for share, hide in zip(shares, hidden, strict=True)],
     )

@@ -79,17 +79,19 @@ def _of_a_category(dataset: Dataset, clusters: Coded, profile: Profile) -> Itera
     values = column_values(dataset, profile.column, _MOST_VALUES)
     assert values is not None
     values = values.commonest(_MOST_VALUES, least_rows=SMALLEST_SHOWN)
-    counts, overall = cross_counts(clusters, values), values.sizes / len(dataset)
-    shares = counts / clusters.sizes[:, None]
+    # A tiny cluster is set aside, or hiding its few rows would blank the figures of a large one.
+    counts = cross_counts(clusters, values) * (clusters.sizes >= SMALLEST_SHOWN)[:, None]
+    sizes = counts.sum(axis=1)
+    shares, overall = counts / sizes.clip(1)[:, None], counts.sum(axis=0) / max(sizes.sum(), 1)
     effects = (shares - overall) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
     # A value that only a sliver of the cluster holds does not describe it, however rare it is elsewhere.
     effects *= (counts >= SMALLEST_SHOWN) * (np.array(values.labels) != OTHER_VALUES) * np.minimum(2 * shares, 1)
     shown = np.unique(effects.argmax(axis=1))
-    hidden = tally((), np.column_stack([counts[:, shown], clusters.sizes - counts[:, shown].sum(axis=1)]))
+    hidden = tally((), np.column_stack([counts[:, shown], sizes - counts[:, shown].sum(axis=1)]))
     for place, value in enumerate(effects.argmax(axis=1)):
         label, at = values.labels[value], shown.searchsorted(value)
         text = f"{profile.column} {'missing' if label == MISSING else label}"
-        exceptions = clusters.sizes[place] - counts[place, value]
+        exceptions = sizes[place] - counts[place, value]
         if hidden.hidden[place, at] or hidden.hidden_totals[at] or 0 < exceptions < SMALLEST_SHOWN:
             text += " (most)" if shares[place, value] > 0.5 else " (more than elsewhere)"
         else:

@@ -97,20 +97,30 @@ class Range(NamedTuple):
 
 def count_ranges(table: CountTable, sizes: Sequence[int]) -> list[list[Range]]:
     """A line for each cluster, whose `sizes` are given, then one for all rows."""
-    lines = zip([*table.counts, table.totals], [*sizes, sum(sizes)], strict=True)
-    return [_parts(counts, size) for counts, size in lines]
+    cells, wholes = [*table.counts, table.totals], np.array([*sizes, sum(sizes)])[:, None]
+    labels: dict[Count, tuple[int, int]] = {"<5": (0, SMALLEST_SHOWN - 1), "hidden": (SMALLEST_SHOWN, sum(sizes))}
+    bounds = np.array([[labels.get(count, (count, count)) for count in line] for line in cells], int)
+    low, high = bounds[..., 0], bounds[..., 1]
+    for _ in range(len(cells) + len(table.totals)):  # Each sum narrows its parts, and they narrow the other sums.
+        before = low.sum(), high.sum()
+        low, high = _narrowed(low, high, wholes, wholes, axis=1)
+        low[:-1], high[:-1] = _narrowed(low[:-1], high[:-1], low[-1], high[-1], axis=0)
+        if before == (low.sum(), high.sum()):
+            break
+    is_few = np.array(cells, object) == "<5"  # Such a count keeps its whole range, so that it proves nobody there.
+    low, high = np.where(is_few, 0, low), np.where(is_few, SMALLEST_SHOWN - 1, high)
+    return [
+        list(map(Range, *line))
+        for line in zip(low.tolist(), high.tolist(), wholes.repeat(low.shape[1], 1).tolist(), strict=True)
+    ]
 
 
-def _parts(counts: Sequence[Count], whole: int) -> list[Range]:
-    labels: dict[Count, tuple[int, int]] = {"<5": (0, SMALLEST_SHOWN - 1), "hidden": (SMALLEST_SHOWN, whole)}
-    bounds = [(count, count) if isinstance(count, int) else labels[count] for count in counts]
-    least, most = (sum(ends) for ends in zip(*bounds, strict=True))
-    ranges = []
-    for count, (low, high) in zip(counts, bounds, strict=True):
-        if count == "hidden":
-            low, high = max(low, whole - (most - high)), whole - (least - low)
-        ranges.append(Range(low, high, whole))
-    return ranges
+def _narrowed(
+    low: np.ndarray, high: np.ndarray, least: np.ndarray, most: np.ndarray, axis: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """The bounds of parts whose sum lies between `least` and `most`."""
+    others_low, others_high = (bound.sum(axis=axis, keepdims=True) - bound for bound in (low, high))
+    return np.maximum(low, least - others_high), np.minimum(high, most - others_low)
 
 
 def telling_value(description: Description, table: CountTable) -> tuple[int, Sequence[Range]]:

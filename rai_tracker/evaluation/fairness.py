@@ -129,18 +129,17 @@ def new_people(counts: np.ndarray, impact: float, *, saw_groups: bool) -> NewPeo
     """Each group's rates are drawn from a Dirichlet distribution on its counts plus a half, so nothing is refitted.
 
     Noise only ever lowers a worst ratio. A model that was evened on these rows has that loss ahead of it, and gets
-    the median. Any other model's own figure has it already, so that figure stands, and the truth may lie well above.
+    the median. Any other model's own figure has it already, so that figure stands. For the same reason the draws
+    give no upper limit: where the groups hardly differ, the truth lies above nearly all of them.
     """
     counts = counts[counts.any(axis=1)]
     draws = int(np.clip(_MOST_DRAWN_CELLS // counts.size, _FEWEST_DRAWS, _MOST_DRAWS))
     weights = np.random.default_rng(0).standard_gamma(counts + 0.5, (draws, *counts.shape))
     rates = weights / weights.sum(axis=1, keepdims=True)
     impacts = (rates.min(axis=2) / rates.max(axis=2)).min(axis=1)
-    low, median, high = np.quantile(impacts, [_TAIL, 0.5, 1 - _TAIL]).round(3).tolist()
+    low, median = np.quantile(impacts, [_TAIL, 0.5]).round(3).tolist()
     expected = min(median, impact) if saw_groups else impact
-    if not saw_groups:
-        high = max(high, _highest_impact(counts))
-    return NewPeople(disparate_impact=expected, low=min(low, expected), high=max(high, expected))
+    return NewPeople(disparate_impact=expected, low=min(low, expected), high=max(_highest_impact(counts), expected))
 
 
 def _highest_impact(counts: np.ndarray) -> float:

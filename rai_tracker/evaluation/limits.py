@@ -105,7 +105,19 @@ class Figure(NamedTuple):
 
 
 def size_figures(evaluation: Evaluation) -> dict[str, Figure]:
-    """What each limit on sizes is held against."""
+    """What each limit on sizes is held against: the worse of the fit and its stored model.
+
+    Labels that were made elsewhere are judged as they are, however well a model can imitate them.
+    """
+    figures = _size_figures(evaluation)
+    if evaluation.imitation is not None and not evaluation.is_bare_labels:
+        for key, stored in _size_figures(evaluation.as_stored()).items():
+            if key in figures and breaks(key, stored.value, figures[key].value):
+                figures[key] = _of_the_stored_model(stored)
+    return figures
+
+
+def _size_figures(evaluation: Evaluation) -> dict[str, Figure]:
     sizes, noise = list(evaluation.sizes.values()), evaluation.noise_rows
     count, rows = len(sizes), sum(sizes) + noise
     few = {0: "no cluster", 1: "one cluster"}.get(count, "too few clusters")
@@ -117,7 +129,9 @@ def size_figures(evaluation: Evaluation) -> dict[str, Figure]:
         figures |= {
             "min_cluster_rows": Figure("the smallest cluster's size is", min(sizes), "tiny cluster"),
             "min_cluster_share": Figure("the smallest cluster's share is", min(sizes) / rows, "tiny cluster"),
-            "max_cluster_share": Figure("the largest cluster's share is", max(sizes) / sum(sizes), "giant cluster"),
+            "max_cluster_share": Figure(
+                "the largest cluster's share is", max(sizes) / max(sum(sizes), 1), "giant cluster"
+            ),
         }
     return figures | {"max_noise_share": Figure("the share of noise is", noise / rows, "too much noise")}
 
@@ -127,7 +141,22 @@ def breaks(key: str, value: float, bound: float) -> bool:
 
 
 def floor_figure(evaluation: Evaluation, key: str) -> Figure | str:
-    """What a floor on this score is held against, in a limit, a policy or a gate; or why it cannot be checked."""
+    """What a floor on this score is held against, in a limit, a policy or a gate; or why it cannot be checked.
+
+    Where the stored model only imitates the labels, both must pass.
+    """
+    figure = _floor_figure(evaluation, key)
+    if evaluation.imitation is None or evaluation.imitation.moved_share == 0 or isinstance(figure, str):
+        return figure
+    stored = _floor_figure(evaluation.as_stored(), key)
+    return _of_the_stored_model(stored) if isinstance(stored, Figure) and stored.value <= figure.value else figure
+
+
+def _of_the_stored_model(figure: Figure) -> Figure:
+    return figure._replace(subject=f"in the stored model, {figure.subject}")
+
+
+def _floor_figure(evaluation: Evaluation, key: str) -> Figure | str:
     score, reason, columns = evaluation.score_of(key), f"low {key}", evaluation.verdict.columns
     if key == "disparate_impact" and columns:
         if skewed := [f"{name}={group}" for name, column in columns.items() for group in column.skewed_small_groups]:

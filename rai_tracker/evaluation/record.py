@@ -69,6 +69,34 @@ class Natural(Record):
     """Those that were tested."""
 
 
+class Scores(Record):
+    """One model's figures under one scoring."""
+
+    rai: float | None = None
+    min_aspect: float | None = None
+    aspects: dict[str, float] = {}
+    scores: dict[str, float] = {}
+    values: dict[str, float] = {}
+    fairness: Verdict = Verdict()
+
+    @staticmethod
+    def of(source: "Scores | Evaluation") -> "Scores":
+        figures = {name: getattr(source, name) for name in Scores.model_fields if name != "fairness"}
+        return Scores(**figures, fairness=source.fairness if isinstance(source, Scores) else source.verdict)
+
+    def score_of(self, key: str) -> float | None:
+        return {**self.scores, **self.aspects, "rai": self.rai, "min_aspect": self.min_aspect}.get(key)
+
+
+class Imitation(Scores):
+    """What the stored model gives for the fitted rows, where it only imitates the labels."""
+
+    cluster_sizes: list[int]
+    noise_rows: int
+    moved_share: float | None
+    """Of the rows, those that it places in another cluster. None where the labels were not at hand."""
+
+
 class Origin(Record):
     """The run that a frozen model was fitted in."""
 
@@ -84,6 +112,11 @@ class Origin(Record):
     disparate_impact: float | None = None
     of_refits: dict[str, float] = {}
     """Its scores that need refits, which new data cannot give."""
+    key: str = ""
+    number: int | None = None
+    partition_id: str | None = None
+    fit: Scores = Scores()
+    """The stored model's figures at the fit."""
 
 
 class Carried(Record):
@@ -159,6 +192,7 @@ class Evaluation(Record):
     """How well the stored model reproduces the labels (adjusted Rand index; held out, where its rule is learned)."""
     stored: StoredSummary | None = None
     """Only of a model that was examined."""
+    imitation: Imitation | None = None
     drift: dict[str, Any] | None = None
     """For a frozen model on new data: how cluster shares and features have moved since the fit."""
     origin: Origin | None = None
@@ -179,6 +213,23 @@ class Evaluation(Record):
     def sizes(self) -> dict[int, int]:
         """Each cluster's rows, by its number."""
         return {number: rows for number, rows in enumerate(self.cluster_sizes) if number not in self.unused_numbers}
+
+    @property
+    def rows(self) -> int:
+        return sum(self.cluster_sizes) + self.noise_rows
+
+    @property
+    def is_stored_model_scored(self) -> bool:
+        """Otherwise `predict` may place these rows in ways that no figure here describes."""
+        is_exact = self.agreement == 1 if self.exact_rule is None else self.exact_rule
+        return is_exact or self.imitation is not None or self.drift is not None or self.status == "failed"
+
+    def as_stored(self) -> "Evaluation":
+        """With the stored model's figures in place of the labels'."""
+        if self.imitation is None:
+            return self
+        figures = {name: value for name, value in self.imitation if name in Evaluation.model_fields}
+        return self.model_copy(update=figures | {"verdict": self.imitation.fairness, "imitation": None})
 
     @property
     def saw_these_groups(self) -> bool:

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any
@@ -19,7 +19,7 @@ from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.fairness import decide
 from rai_tracker.evaluation.limits import UNDEFINED, Limits
 from rai_tracker.evaluation.plan import Plan
-from rai_tracker.evaluation.record import Checked, ColumnResult, Evaluation, Violation
+from rai_tracker.evaluation.record import Checked, ColumnResult, Evaluation, Scores, Violation
 from rai_tracker.metrics.contract import Measurement, Need, Undefined
 
 
@@ -70,6 +70,19 @@ class Scorer:
         with watch.timing("checks"):
             evaluation = self._checked(evaluation.model_copy(update=totals._asdict()), clustering, description)
         return self.limits.judged(evaluation), description
+
+    def scores(self, clustering: Clustering, *, saw_groups: bool, of_refits: Mapping[str, float] = {}) -> Scores:
+        """The figures alone. Nothing is refitted, so the metrics that need that keep any scores in `of_refits`."""
+        names = [name for name in self.plan.per_trial if Need.REFITS not in self.plan.metrics[name].needs]
+        measured, undefined = self._measure(clustering, names, Stopwatch())
+        scores = {name: score for name, score in of_refits.items() if name not in names}
+        scores |= {name: result.score for name, result in measured.items()}
+        return Scores(
+            **aggregate(dict.fromkeys(undefined, 0.0) | scores, self.plan.weights)._asdict(),
+            scores=scores,
+            values={name: result.value for name, result in measured.items()},
+            fairness=decide(clustering, self.finding_settings, saw_groups=saw_groups),
+        )
 
     def _checked(self, evaluation: Evaluation, clustering: Clustering, description: Description) -> Evaluation:
         settings = self.finding_settings

@@ -34,7 +34,15 @@ class ColumnVerdict(BaseModel):
     @property
     def standing(self) -> tuple[int, float]:
         """Lower is worse."""
-        return get_args(Answer).index(self.answer), self.new_people.disparate_impact if self.new_people else 1.0
+        return get_args(Answer).index(self.answer), self.expected
+
+    @property
+    def expected(self) -> float:
+        """The impact to expect; 1 where there is none, so that it is never the lowest."""
+        return self.new_people.disparate_impact if self.new_people else 1.0
+
+    def reaches(self, bar: float) -> bool:
+        return self.new_people is not None and not self.skewed_small_groups and self.expected >= bar - ROUNDING
 
 
 class Verdict(BaseModel):
@@ -65,17 +73,15 @@ class Verdict(BaseModel):
 
     def reaches(self, bar: float | None = None) -> bool:
         """Whether the impact to expect is that high, even if there are too few rows to be sure of it."""
-        expected = self.new_people
-        if expected is None or any(column.skewed_small_groups for column in self.columns.values()):
-            return False
-        return expected.disparate_impact >= (self.bar if bar is None else bar) - ROUNDING
+        known = [column for column in self.columns.values() if column.answer != "not_tested"]
+        return bool(known) and all(column.reaches(self.bar if bar is None else bar) for column in known)
 
     def with_worse_of(self, other: "Verdict") -> "Verdict":
         """Column by column, for a fit and the stored model that imitates it. Neither's figure can hide the other's."""
         columns = {}
         for name, ours in self.columns.items():
             pair = [ours, other.columns[name]]
-            lowest = min(pair, key=lambda column: column.standing[1])
+            lowest = min(pair, key=lambda column: column.expected)
             columns[name] = min(pair, key=lambda column: column.standing).model_copy(
                 update={
                     "impact": lowest.impact,

@@ -5,14 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.description.describe import describe
 from rai_tracker.description.records import Description
 from rai_tracker.description.segments import segments
 from rai_tracker.evaluation.checks.contract import ModelCase, Stage, TableCase, run_checks
 from rai_tracker.evaluation.checks.structure import structure
-from rai_tracker.evaluation.record import Checked, Evaluation
+from rai_tracker.evaluation.record import Checked, Evaluation, Imitation, Scores
 from rai_tracker.metrics.contract import Need
 from rai_tracker.metrics.stability import ClusterStability
 from rai_tracker.pipeline.job import Job
+from rai_tracker.prediction.model import Model
 
 Fields = dict[str, Any]
 """Of the evaluation."""
@@ -63,3 +66,35 @@ def check_chosen(job: Job, evaluation: Evaluation, labels: np.ndarray, descripti
         algorithm=job.algorithms.get(evaluation.algorithm),
     )
     return run_checks(case, Stage.CHOSEN)
+
+
+def with_imitation(job: Job, evaluation: Evaluation, labels: np.ndarray | None, model: Model) -> Evaluation:
+    """Scores what a model that only imitates the labels gives for the same rows. The verdict is the worse of the two.
+
+    That of labels made elsewhere stays their own, as they are what was asked about.
+    """
+    stored, scorer = Clustering(dataset=job.dataset, labels=model.place(job.dataset), seed=job.seed), job.scorer
+    moved = None if labels is None else float(np.mean(stored.labels != labels))
+    figures = Scores.of(evaluation)
+    if moved != 0:
+        figures = scorer.scores(stored, saw_groups=evaluation.saw_these_groups, of_refits=evaluation.scores)
+    noise, *sizes = np.bincount(stored.labels + 1, minlength=len(evaluation.cluster_sizes) + 1).tolist()
+    imitation = Imitation(**dict(figures), cluster_sizes=sizes, noise_rows=noise, moved_share=moved)
+    result = evaluation.model_copy(update={"imitation": imitation})
+    if moved == 0 or evaluation.is_bare_labels:
+        return result
+    result.verdict = evaluation.verdict.with_worse_of(imitation.fairness)
+    known = {name for name, column in evaluation.verdict.columns.items() if column.answer == "no"}
+    case = ModelCase(
+        dataset=job.dataset,
+        settings=scorer.finding_settings,
+        clustering=stored,
+        evaluation=evaluation,
+        description=describe(stored, None),
+    )
+    findings = [
+        finding.model_copy(update={"message": f"In the stored model, {finding.message}"})
+        for finding in run_checks(case, Stage.TRIAL).findings
+        if finding.code == "group_disparity" and finding.details["column"] not in known
+    ]
+    return result.with_checks(Checked(findings=findings))

@@ -10,7 +10,7 @@ from rai_tracker.description.records import Description
 from rai_tracker.description.segments import with_exact_rules
 from rai_tracker.evaluation.checks.contract import Stage, failed
 from rai_tracker.evaluation.record import Evaluation, StoredSummary
-from rai_tracker.pipeline.examinations import OF_A_MODEL, check_chosen
+from rai_tracker.pipeline.examinations import OF_A_MODEL, check_chosen, with_imitation
 from rai_tracker.pipeline.job import Job
 from rai_tracker.prediction.build import build_model
 from rai_tracker.prediction.model import Model
@@ -45,6 +45,9 @@ def finishing(
         result, model = evaluation, Model.from_files(files) if files else building()
         for what, wait in examining.items():
             result = result.model_copy(update=fields) if (fields := wait()) else result.with_checks(failed(what))
+        if model is not None and not evaluation.exact_rule:
+            judged = start(what := f"Scoring the model of {evaluation.title}", with_imitation, result, labels, model)()
+            result = judged or result.with_checks(failed(what))
         checked = start(what := f"Checking {evaluation.title}", check_chosen, result, labels, description)()
         result = result.with_checks(checked or failed(what, Stage.CHOSEN))
         result = result.model_copy(update={"agreement": model and model.agreement})

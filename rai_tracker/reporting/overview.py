@@ -10,7 +10,7 @@ from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.figures import ABSENT, label, model_name, parameters, score
 from rai_tracker.reporting.html.report import page
 from rai_tracker.reporting.html.subject import Subject
-from rai_tracker.reporting.progress import against_sentence, figure_text, ruler_free_sentence
+from rai_tracker.reporting.progress import against_sentence, figure_text, side_effects_sentence
 from rai_tracker.reporting.standings import chosen, objective_label, objective_values, places, ranked
 from rai_tracker.store.runs import EvaluationRun, Outcome, Sweep, outcome_of
 from rai_tracker.wording import shortened
@@ -53,7 +53,7 @@ def overview_html(run: Sweep | EvaluationRun, steps: Sequence[Step] = ()) -> str
         "fairness": evaluation and verdict.fairness_sentence(evaluation),
         "natural": reasons.natural_sentence(run),
         "rules": verdict.main_rules(run),
-        "progress": _said(against_sentence(run), against and evaluation and ruler_free_sentence(against, evaluation)),
+        "progress": _said(against_sentence(run), against and evaluation and side_effects_sentence(against, evaluation)),
         "steps": steps[:MOST_STEPS],
         "has_more_steps": len(steps) > MOST_STEPS,
     }

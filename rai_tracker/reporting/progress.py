@@ -1,13 +1,22 @@
 """The sentences on how a run stands against the model before it."""
 
+from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import label, score_of
+from rai_tracker.reporting.figures import label, score, score_of
 from rai_tracker.store.progress import Against, Progress
 from rai_tracker.store.runs import Run
-from rai_tracker.wording import listed, percent
+from rai_tracker.wording import listed, percent, rounded_down
 
 _FIGURES = {"cluster_stability": "stability", "rule_accuracy": "the rules' mean recall"}
-_VERDICTS = {"same": "within noise", "unsure": "noise unknown", "rejected": "does not count"}
+_CELLS = {"same": "within noise", "rejected": "does not count"}
+_OPENINGS = {
+    "better": "Better than",
+    "worse": "Worse than",
+    "same": "Level with",
+    "trade": "A trade with",
+    "unsure": "Not shown to be better or worse than",
+    "rejected": "Outside the limits, so it does not count against",
+}
 
 
 def against_sentence(run: Run) -> str | None:
@@ -24,24 +33,38 @@ def progress_sentence(progress: Progress | None) -> str | None:
 
 
 def verdict_sentence(against: Against) -> str:
-    name, change = f'"{against.name}"', signed(against.change)
-    return {
-        "better": f"Better than {name} on this table: {change}.",
-        "worse": f"Worse than {name} on this table: {change}.",
-        "same": f"Level with {name} on this table: {change}, within the noise.",
-        "unsure": f"Against {name} on this table: {change}, which may be noise, as neither was measured twice.",
-        "trade": f"A trade with {name} on this table: {change} for {traded_for(against)}.",
-        "rejected": f"Against {name} on this table: {change}, which does not count outside the limits.",
-    }[against.verdict]
+    """With the two scores that it compares, which need not be the runs' own."""
+    name, pair = f'"{against.name}"', f"{score(against.own.rai)} against {score(against.rai)}"
+    if against.falls:
+        return f"Refit it: since its fit in {name}, {listed(against.falls)}."
+    if against.basis == "fit":
+        drifted = " But the data has drifted." * ("drift" in against.findings_gained)
+        opening = "It holds up against" if against.verdict == "same" else _OPENINGS["rejected"]
+        return f"{opening} its own fit in {name}: it scores {pair}.{drifted}"
+    scored = f"it scores {pair}"
+    if against.columns:
+        scored += f" on the {counted(len(against.columns), 'column')} that either uses"
+    scored += ", which is within the noise" * (
+        against.exceeds_noise is False and score(against.own.rai) != score(against.rai)
+    )
+    moves = [f"is fairer by {_impacts(against, column)}" for column in against.fairer_by]
+    moves += [f"is less fair by {_impacts(against, column)}" for column in against.less_fair_by]
+    if not against.fairer_by and against.traded_for:
+        moves.append(f"has {listed(against.traded_for).replace('_', ' ')}, as was asked")
+    if moves:
+        scored += f"{', but' if against.verdict == 'trade' else ', and'} {', and '.join(moves)}"
+    return f"{_OPENINGS[against.verdict]} {name}: {scored}{f', but {against.doubt}' * bool(against.doubt)}."
 
 
-def traded_for(against: Against) -> str:
-    return listed(against.traded_for).replace("_", " ")
+def _impacts(against: Against, column: str) -> str:
+    ours, theirs = (rounded_down(side.fairness.columns[column].expected) for side in (against.own, against))
+    return f"{column} (disparate impact {ours} against {theirs})"
 
 
 def verdict_cell(against: Against) -> str:
-    """For a narrow column."""
-    return f"{signed(against.change)} {_VERDICTS.get(against.verdict, against.verdict)}"
+    """For a narrow column, where other scores stand beside it."""
+    word = "refit" if against.falls else _CELLS.get(against.verdict, against.verdict)
+    return f"{word}: {score(against.rai)} to {score(against.own.rai)}"
 
 
 def signed(change: float) -> str:
@@ -52,8 +75,8 @@ def changes_text(progress: Progress) -> str:
     return "; ".join(progress.changes) or "nothing"
 
 
-def ruler_free_sentence(against: Against, newer: Evaluation) -> str | None:
-    """The newer model was fitted for the ruler, so these stand beside the score."""
+def side_effects_sentence(against: Against, newer: Evaluation) -> str | None:
+    """What else moved, of the figures that depend on no scoring."""
     moves = [
         f"{_FIGURES.get(key, label(key))} {figure_text(key, pair.before)} to {figure_text(key, pair.after)}"
         for key, pair in against.figures.items()

@@ -9,7 +9,7 @@ from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
-from rai_tracker.evaluation.verdict import Answer, ColumnVerdict
+from rai_tracker.evaluation.verdict import Answer, ColumnVerdict, Verdict
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Outcome, Run, Setup, Sweep, outcome_of
@@ -182,18 +182,27 @@ def _printed_gap(first: float, second: float) -> float:
 
 
 def fairness_sentence(evaluation: Evaluation) -> str | None:
-    """The verdict by each sensitive column, and what the model does with them. None if there is no such column."""
+    """The verdict by each sensitive column, what the model does with them, and how far the stored model differs."""
     verdict = evaluation.verdict
     if not verdict.columns:
-        return None
+        return _imitation_sentence(evaluation)
     claims = [
-        f"{_CLAIMS[column.answer]} {name}: {fairness_grounds(name, column, verdict.bar)}."
+        f"{_CLAIMS[column.answer]} {name}: {_grounds(name, column, verdict.bar)}."
         for name, column in sorted(verdict.columns.items(), key=lambda pair: pair[1].standing)
     ]
-    return " ".join(filter(None, [*claims, set_aside_sentence(evaluation), _reading_sentence(evaluation)]))
+    remarks = (_set_aside_sentence, _imitation_sentence, _reading_sentence)
+    return " ".join(filter(None, [*claims, *(remark(evaluation) for remark in remarks)]))
 
 
-def fairness_grounds(name: str, column: ColumnVerdict, bar: float) -> str:
+def fairness_claims(verdict: Verdict) -> str:
+    """The answers alone, each with the impact to expect."""
+    return " ".join(
+        f"{_CLAIMS[column.answer]} {name}{f' (impact {rounded_down(column.expected)})' * bool(column.new_people)}."
+        for name, column in verdict.columns.items()
+    )
+
+
+def _grounds(name: str, column: ColumnVerdict, bar: float) -> str:
     """The figures behind one column's answer, as a clause."""
     expected, parts = column.new_people, []
     if skewed := [f"{name}={group}" for group in column.skewed_small_groups]:
@@ -215,10 +224,21 @@ def fairness_grounds(name: str, column: ColumnVerdict, bar: float) -> str:
     return "; ".join(parts)
 
 
-def set_aside_sentence(evaluation: Evaluation) -> str | None:
+def _set_aside_sentence(evaluation: Evaluation) -> str | None:
     if not (tiny := [cluster_phrase(cluster, evaluation.segment_names) for cluster in evaluation.verdict.set_aside]):
         return None
     return f"This leaves out {listed(tiny, 4)}, with under {SMALLEST_SHOWN} rows{' each' * (len(tiny) > 1)}."
+
+
+def _imitation_sentence(evaluation: Evaluation) -> str | None:
+    if (stored := evaluation.imitation) is None:
+        is_unlike = evaluation.agreement is not None and evaluation.agreement < 1 and not evaluation.exact_rule
+        return f"The stored model agrees with these labels at ARI {evaluation.agreement:.2f}." if is_unlike else None
+    if not stored.moved_share:
+        return None
+    moved = f"only imitates these labels, and places {percent(stored.moved_share)} of the rows elsewhere"
+    own, theirs = (rounded_down(side.scores.get("disparate_impact", 1)) for side in (stored, evaluation))
+    return f"The stored model {moved}{f': its disparate impact is {own} against their {theirs}' * (own != theirs)}."
 
 
 def _reading_sentence(evaluation: Evaluation) -> str | None:

@@ -19,7 +19,7 @@ from rai_tracker.evaluation.outcome import (
 )
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.pipeline.examinations import measure_stability
-from rai_tracker.pipeline.finishing import Finished, Start, finishing
+from rai_tracker.pipeline.finishing import Finished, finishing
 from rai_tracker.pipeline.trial import measure_again
 from rai_tracker.prediction.model import Model
 from rai_tracker.search.coordinator import Coordinator
@@ -45,7 +45,7 @@ class Finish:
         ranked = self._ranked(trials)
         return self._outcome(trials, ranked, [], self._fair_alternative(ranked), stopped="interrupted")
 
-    def conclude(self, stopped: str, progress: Callable[[Sweep, Any, Start], Progress]) -> Sweep:
+    def conclude(self, stopped: str, progress: Callable[[Sweep, Any], Progress]) -> Sweep:
         """Record the finished sweep. `progress` sets it, with its winner's labels, against the model before."""
         job, store, pick = self.coordinator.job, self.coordinator.store, self.coordinator.pick
         trials = self._trials()
@@ -104,7 +104,7 @@ class Finish:
                 "description": best and saved[best.number].description,
             }
         )
-        sweep.progress = progress(sweep, best and self._labels(best), self._start)
+        sweep.progress = progress(sweep, best and self._labels(best))
         model = None if best is None else models[best.number]
         store.save(sweep, model={} if model is None else model.to_files())
         return sweep

@@ -2,7 +2,10 @@
 
 from typing import Literal
 
-from rai_tracker.evaluation.record import Record
+from rai_tracker.evaluation.record import Record, Scores
+
+Basis = Literal["record", "labels", "model", "fit"]
+Judgement = Literal["better", "worse", "same", "trade", "unsure", "rejected"]
 
 
 class Figure(Record):
@@ -10,38 +13,46 @@ class Figure(Record):
     after: float
 
 
-class Against(Record):
+class Against(Scores):
+    """The earlier model's scores. Those that they are compared with are `own`, which need not be the run's `rai`."""
+
     run_id: str | None
     name: str
     key: str
     number: int | None
     """With `key`, the earlier model: a sweep and its trial, or an evaluation."""
-    basis: Literal["record", "labels", "model"]
-    """Its own scores, where data and scoring are the same; else its stored labels or its frozen model, scored anew."""
-    rai: float
-    min_aspect: float | None
-    aspects: dict[str, float]
-    scores: dict[str, float]
+    basis: Basis
+    """`record`: both runs have the same data and scoring. `fit`: this is a frozen model, set against its own fit.
+    Otherwise both were scored anew on the later one's rows, by the other's stored `labels` or its frozen `model`."""
+    own: Scores = Scores()
+    columns: list[str] = []
+    """Those that both were scored anew on."""
     left_out: list[str] = []
-    """Metrics that need refits. Here the earlier model has this run's scores for them, so that they cancel."""
+    """Metrics that need refits, and so count for neither."""
     change: float
-    """This run's `rai` less the earlier model's."""
+    """`own.rai` less `rai`."""
     noise: float | None
     exceeds_noise: bool | None
-    verdict: Literal["better", "worse", "same", "trade", "unsure", "rejected"]
+    verdict: Judgement
+    fairer_by: list[str] = []
+    less_fair_by: list[str] = []
+    """The sensitive columns whose disparate impact moved beyond chance."""
     traded_for: list[str] = []
-    """What this run was asked for and the earlier model lacks."""
-    kept_share: float | None
+    """What this run gained for a lower score."""
+    falls: list[str] = []
+    """Of a frozen model: what has fallen since its fit, beyond chance."""
+    doubt: str | None = None
+    """Why the verdict is `unsure`."""
+    is_outdated: bool = False
+    """An earlier release measured it, on the newer run's own columns and scoring."""
+    kept_share: float | None = None
     """The rows that stay in their matched segment."""
     figures: dict[str, Figure] = {}
-    """What needs no ruler, and so does not favour the newer model."""
+    """What depends on no scoring, such as the disparate impact."""
     cluster_sizes: list[int] = []
     """The earlier model's, at its own fit."""
     findings_gained: list[str] = []
     findings_lost: list[str] = []
-
-    def score_of(self, key: str) -> float | None:
-        return {**self.scores, **self.aspects, "rai": self.rai, "min_aspect": self.min_aspect}.get(key)
 
 
 class Progress(Record):

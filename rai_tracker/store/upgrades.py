@@ -13,8 +13,8 @@ from rai_tracker.description.rarity import RAISED
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import UNDEFINED
-from rai_tracker.evaluation.record import CheckResult, Evaluation, Finding
-from rai_tracker.evaluation.verdict import FOUR_FIFTHS, Answer, ColumnVerdict, Verdict
+from rai_tracker.evaluation.record import CheckResult, Evaluation, Finding, Scores
+from rai_tracker.evaluation.verdict import FOUR_FIFTHS, Answer, ColumnVerdict, NewPeople, Verdict
 from rai_tracker.store.runs import RELEASE, EvaluationRun, Head, Outcome, Run, Setup, Sweep, Trial
 
 AnyRun = TypeVar("AnyRun", bound=Run)
@@ -67,6 +67,15 @@ def _upgrade_evaluations(head: Head, bar: float = FOUR_FIFTHS) -> None:
             is_fair = impact >= bar and not evaluation.saw_these_groups
             answer: Answer = "no" if name in skewed else "yes" if is_fair else "not_tested"
             evaluation.verdict.columns[name] = ColumnVerdict(answer=answer, impact=impact)
+        if (origin := evaluation.origin) is not None:
+            origin.fit = Scores(rai=origin.rai)
+            if origin.disparate_impact is not None and len(impacts) == 1:
+                then = NewPeople(disparate_impact=origin.disparate_impact, low=0, high=1)
+                origin.fit.fairness.columns[next(iter(impacts))] = ColumnVerdict(answer="not_tested", new_people=then)
+    if head.progress is not None and (against := head.progress.against) is not None:
+        against.own, against.is_outdated = Scores(rai=(against.rai or 0) + against.change), True
+        if against.basis != "record" and against.verdict in ("better", "same"):
+            against.verdict, against.doubt = "unsure", "both were scored on the newer run's terms, which favours it"
 
 
 def _upgrade_run(run: Run) -> None:

@@ -52,8 +52,9 @@ def test_an_outlier_has_no_profile_and_cannot_be_subtracted():
     income = np.append(np.random.default_rng(0).normal(100, 10, 100), 987_654.0)
     columns = {"income": income, "spent": income / 2, "town": ["Ely"] * 50 + ["Rye"] * 50 + ["Hamlet"]}
     description = describe(labelled(columns, [0] * 70 + [1] * 30 + [2], outcome=("spent",)), None)
-    assert description.profiles[0].values[:3] == [pytest.approx(100, abs=50), "hidden", "<5"]
-    assert description.outcome_means[0].values[1:3] == ["hidden", "<5"]
+    rest = [pytest.approx(mean, abs=1) for mean in (income[:70].mean(), income[70:100].mean())]
+    assert description.profiles[0].values == [*rest, "<5", "hidden"]
+    assert description.outcome_means[0].values[2:] == ["<5", "hidden"]
     assert "Hamlet" not in description.model_dump_json()
 
 

@@ -103,3 +103,14 @@ def test_every_failing_cluster_is_named_with_its_outcome():
         "sex=yes lands in cluster 2 (32% deny=yes) at 2.3 times the rate of sex=no, and in cluster 0 (6.3% deny=yes) "
         "at 0.61 times, and in cluster 1 (13% deny=yes) at 1.5 times."
     )
+
+
+def test_one_person_in_a_cluster_of_their_own_is_set_aside_and_named():
+    deny = np.where(np.arange(767) % 4 == 0, "yes", "no")
+    run = evaluated([[200, 200], [183, 183], [1, 0]], deny=deny)
+    assert run.evaluation.scores["disparate_impact"] == 1 and run.evaluation.verdict.set_aside == [2]
+    out = " ".join(" ".join(evaluation_lines(run)).split())
+    assert "Fair by sex" in out and "This leaves out cluster 2, with under 5 rows." in out
+    assert run.evaluation.segments[1].outcomes["deny"]["yes"] == "24–26%"
+    assert run.description.profiles[0].values[1] == pytest.approx(3, abs=0.2)
+    assert "against" in run.evaluation.segments[0].description

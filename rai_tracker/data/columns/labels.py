@@ -26,8 +26,8 @@ def labels_column(labels: object, table: Table) -> str | None:
     return find_name(cell_text(labels), table.columns) if isinstance(labels, str | int) else None
 
 
-def read_labels(labels: object, table: Table, options: ReadOptions) -> np.ndarray:
-    """One integer per row. Whole numbers are kept, with -1 as noise; other labels are numbered in sorted order."""
+def read_labels(labels: object, table: Table, options: ReadOptions) -> tuple[np.ndarray, dict[int, str]]:
+    """One integer per row. Whole numbers are kept, with -1 as noise; other labels are numbered, and also returned."""
     if name := labels_column(labels, table):
         cells = table.columns[name]
     elif isinstance(labels, str | os.PathLike):
@@ -105,7 +105,7 @@ def _ids(table: Table, name: str) -> pd.Series:
     return (bare if len(pc.unique(bare)) == len(bare) else cells.texts).take(cells.codes).to_pandas()
 
 
-def _coded(cells: Cells) -> np.ndarray:
+def _coded(cells: Cells) -> tuple[np.ndarray, dict[int, str]]:
     numbers = parse_numbers(cells.texts, ".")
     gaps = Reading(kind="number").absent(cells.texts)
     if np.isnan(numbers[~gaps]).any():  # Among words, `None` may name a segment.
@@ -113,10 +113,11 @@ def _coded(cells: Cells) -> np.ndarray:
     if gaps.any():
         raise DataError(f"{cells.locate(gaps[cells.codes])}, but every row needs a label. Use -1 for noise.")
     if ((numbers == np.rint(numbers)) & (numbers >= -1) & (numbers < 2**31)).all():
-        return numbers.astype(np.int64)[cells.codes]
+        return numbers.astype(np.int64)[cells.codes], {}
     if not np.isnan(numbers).any() and (fractional := numbers != np.rint(numbers)).any():
         raise DataError(f"{cells.locate(fractional[cells.codes])}, but labels are whole numbers or names.")
     levels = Reading(kind="category").read(cells)
     assert isinstance(levels, Levels)
     noise = np.array([key == "-1" for key in levels.keys])
-    return np.where(noise, -1, np.cumsum(~noise) - 1)[levels.codes]
+    numbers = np.where(noise, -1, np.cumsum(~noise) - 1)
+    return numbers[levels.codes], dict(zip(numbers.tolist(), levels.labels, strict=True))

@@ -1,11 +1,17 @@
 """The checks of the segments themselves: whether they are natural, say anything new, come back, and are the same."""
 
 from collections.abc import Iterator
+from itertools import combinations
+from math import prod
 
 from rai_tracker.data.own_columns import measured_columns
-from rai_tracker.description.tallies import column_values, cross_counts, shown_clusters
+from rai_tracker.description.tallies import Coded, coded, column_values, cross_counts, shown_clusters
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, TableCase, check
+from rai_tracker.evaluation.verdict import ROUNDING
 from rai_tracker.wording import listed, percent, rounded_down
+
+_MOST_PAIRED = 5
+"""Only the columns that tell most by themselves are tried in pairs."""
 
 
 @check("No gap was found between segments", Stage.TABLE)
@@ -24,30 +30,50 @@ def no_gaps(case: TableCase) -> Iterator[Found]:
         )
 
 
-@check("The clusters repeat one column", Stage.TRIAL)
+@check("The clusters repeat a column or two", Stage.TRIAL)
 def restates_column(case: ModelCase) -> Iterator[Found]:
-    """One column of at most 10 values all but gives the clusters.
+    """One column of at most 10 values, or two with at most 10 combinations, all but give the clusters.
 
-    `--drop` it.
+    `--drop` them.
     """
     dataset, settings, clusters = case.dataset, case.settings, case.clustering.derive(shown_clusters)
     if not (blind_errors := len(dataset) - clusters.sizes.max()):
         return
-    removed = {}
-    for column in dataset.table.columns.difference(dataset.outcomes, sort=False):
-        values = dataset.derive(column_values, column, settings.restating_values)
-        if values is not None and len(values.labels) <= settings.restating_values:
-            errors = len(dataset) - cross_counts(clusters, values).max(axis=0).sum()
-            removed[column] = (blind_errors - errors) / blind_errors
-    if columns := sorted((c for c in removed if removed[c] >= settings.restating_share), key=lambda c: -removed[c]):
-        # An exact share would tell how few people are the exceptions.
-        amount = "all" if removed[columns[0]] == 1 else f"at least {percent(settings.restating_share)}"
-        others = f" The same holds for {listed(columns[1:])}." if columns[1:] else ""
-        yield Found(
-            f"The clusters restate the column {columns[0]}: knowing it removes {amount} of the errors of guessing the "
-            f"largest cluster.{others} Leave it out with --drop to see what else sets the rows apart.",
-            {"columns": columns},
-        )
+
+    def errors_removed(values: Coded) -> float:
+        return float(1 - (len(dataset) - cross_counts(clusters, values).max(axis=0).sum()) / blind_errors)
+
+    most, least = settings.restating_values, settings.restating_share - ROUNDING
+    names = dataset.table.columns.difference(dataset.outcomes, sort=False)
+    few = {
+        n: values for n in names if (values := dataset.derive(column_values, n, most)) and len(values.labels) <= most
+    }
+    removed = {name: errors_removed(values) for name, values in few.items()}
+    ranked = sorted(removed, key=lambda name: -removed[name])
+    if columns := [name for name in ranked if removed[name] >= least]:
+        share, subject = removed[columns[0]], f"the column {columns[0]}: knowing it"
+        advice = f"The same holds for {listed(columns[1:])}. " * bool(columns[1:]) + "Leave it out"
+    else:
+        pairs = [
+            pair for pair in combinations(ranked[:_MOST_PAIRED], 2) if prod(len(few[n].labels) for n in pair) <= most
+        ]
+        shares = {pair: errors_removed(_combined(few[pair[0]], few[pair[1]])) for pair in pairs}
+        if (share := max(shares.values(), default=0)) < least:
+            return
+        columns = sorted(max(shares, key=shares.__getitem__))
+        subject, advice = f"the columns {listed(columns)}: knowing both", "Leave them out"
+    # An exact share would tell how few people are the exceptions.
+    amount = "all" if share == 1 else f"at least {percent(settings.restating_share)}"
+    yield Found(
+        f"The clusters restate {subject} removes {amount} of the errors of guessing the largest cluster. "
+        f"{advice} with --drop to see what else sets the rows apart.",
+        {"columns": columns},
+    )
+
+
+def _combined(first: Coded, second: Coded) -> Coded:
+    labels = tuple(f"{one}*{other}" for one in first.labels for other in second.labels)
+    return coded(labels, first.codes.astype(int) * len(second.labels) + second.codes)
 
 
 @check("Some segments do not come back", Stage.CHOSEN)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from rai_tracker.comparison.against import falls
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
@@ -110,12 +111,11 @@ def _since_the_fit(subject: Subject) -> Iterator[str]:
 
 
 def _reasons_to_refit(subject: Subject) -> Iterator[str]:
-    evaluation, origin = subject.evaluation, subject.evaluation.origin
+    evaluation = subject.evaluation
+    yield from (f"{fall[0].upper()}{fall[1:]}, which is beyond chance." for fall in falls(evaluation))
     yield from (finding.message for finding in subject.findings("drift"))
     if empty := [f"cluster {cluster}" for cluster, rows in evaluation.sizes.items() if not rows]:
         yield f"Nobody is placed in {listed(empty, MOST_NAMED)}."
-    if origin and evaluation.verdict.answer == "no" and (origin.disparate_impact or 0) >= evaluation.verdict.bar:
-        yield "It was fair at the fit, and is no longer."
     if subject.checks is not None and not subject.checks.passed:
         yield "It does not meet the policy."
     elif evaluation.violations:
@@ -124,7 +124,7 @@ def _reasons_to_refit(subject: Subject) -> Iterator[str]:
 
 def _sorting(subject: Subject) -> str:
     evaluation = subject.evaluation
-    rows = sum(evaluation.cluster_sizes) + evaluation.noise_rows
+    rows = evaluation.rows
     noise = f" It leaves {percent(evaluation.noise_rows / rows)} in none." * bool(evaluation.noise_rows)
     if evaluation.is_bare_labels:
         return f"These segments of {counted(rows, 'row')} were made elsewhere, and only scored here.{noise}"

@@ -1,20 +1,18 @@
 """What `evaluate`, `inspect` and `predict` print: the choices made, the answer, then the warnings."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rai_tracker.data.settings import Choice
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.aspects import weighted_metrics
-from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.figures import score
 from rai_tracker.reporting.progress import against_sentence, figure_text
 from rai_tracker.reporting.terminal.preparation import people_phrase, preparation_lines
 from rai_tracker.reporting.terminal.segments import finding_lines, opening_lines, segment_lines
-from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
-from rai_tracker.store.runs import EvaluationRun, Run, Setup
+from rai_tracker.reporting.terminal.table import aligned, wrapped
+from rai_tracker.store.runs import EvaluationRun, Run
 from rai_tracker.wording import listed
 
 if TYPE_CHECKING:
@@ -23,28 +21,27 @@ if TYPE_CHECKING:
 
 
 def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
-    evaluation = run.evaluation
-    yield from opening_lines(run)
-    rows = [["model", "RAI", *ASPECT_HEADINGS], [evaluation.title, score(evaluation.rai), *aspect_cells(evaluation)]]
-    yield from ["", *aligned(rows), "", *aligned(_metric_rows(evaluation, run.setup)), ""]
-    yield from [*segment_lines(evaluation, run.description), ""]
-    weighted = weighted_metrics(run.setup.config["scoring"]["weights"])
+    """The metrics that decide nothing are left to --json and MLflow."""
+    evaluation, weighted = run.evaluation, weighted_metrics(run.setup.config["scoring"]["weights"])
+    faults = "; ".join(violation.message for violation in evaluation.violations)
+    answer = [
+        " ".join(filter(None, [verdict.headline(run), verdict.aspects_sentence(evaluation)])),
+        faults and f"It breaks the limits: {faults}.",
+        verdict.fairness_sentence(evaluation),
+        against_sentence(run),
+    ]
+    if (drift := evaluation.drift) and evaluation.checks["drift"].status == "absent":
+        answer.append(f"No drift: since the fit, cluster shares have shifted by {drift['cluster_shift']:.1%}.")
+    deciding = {*weighted, *run.setup.config["limits"]["at_least"]}
+    scores = [f"{name} {figure_text(name, found)}" for name, found in evaluation.scores.items() if name in deciding]
     lacking = {name: reason for name, reason in evaluation.not_applicable.items() if name in weighted}
-    for reason in dict.fromkeys(lacking.values()):
-        yield f"Not applicable ({reason}): {', '.join(name for name, why in lacking.items() if why == reason)}"
-    if evaluation.violations:
-        yield f"Rejected: {'; '.join(violation.message for violation in evaluation.violations)}."
-    if aspects := verdict.aspects_sentence(evaluation):
-        yield f"{aspects} ({verdict.PRIVACY_CAVEAT})"
-    yield from filter(None, [verdict.fairness_sentence(evaluation), against_sentence(run)])
-    if evaluation.agreement is not None and evaluation.agreement < 1:
-        yield f"The stored model, which places new rows, agrees with these labels at ARI {evaluation.agreement:.2f}."
-    if drift := evaluation.drift:
-        steady = " No drift." * all(finding.code != "drift" for finding in evaluation.findings)
-        yield f"Since the fit, cluster shares have shifted by {drift['cluster_shift']:.1%}.{steady}"
-        if evaluation.origin and evaluation.origin.rai is not None:
-            yield f"On the same metrics, its RAI score at the fit was {score(evaluation.origin.rai)}."
-    yield from finding_lines(evaluation.findings)
+    details = [f"Scores: {', '.join(scores)}. {verdict.PRIVACY_CAVEAT}"] + [
+        f"Not applicable ({reason}): {', '.join(name for name, why in lacking.items() if why == reason)}"
+        for reason in dict.fromkeys(lacking.values())
+    ]
+    yield from [*_within_width(opening_lines(run)), "", *_within_width(filter(None, answer)), ""]
+    yield from [*segment_lines(evaluation, run.description), ""]
+    yield from _within_width([*details, *finding_lines(evaluation.findings)])
     if run.run_id:
         yield f"Logged as run {run.run_id[:8]} in the experiment {run.experiment}."
 
@@ -81,12 +78,5 @@ def prediction_lines(run: Run, model: "Model", summary: "PredictionSummary", out
     yield from (f"! {finding.message}" for finding in summary.findings)
 
 
-def _metric_rows(evaluation: Evaluation, setup: Setup) -> list[list[str]]:
-    rows = [["metric", "score", "value"]]
-    for name, found in evaluation.scores.items():
-        columns = evaluation.by_column.get(name, {})
-        parts = [f"{column} {figure_text(name, part.score)}" for column, part in columns.items()]
-        each = ", ".join(parts) if len(parts) > 1 else ""
-        weighted = "" if name in setup.scoring["metrics"] else "unweighted"
-        rows.append([name, f"{found:.3f}", f"{evaluation.values[name]:.4g}", weighted, each])
-    return rows
+def _within_width(sentences: Iterable[str]) -> list[str]:
+    return [line for sentence in sentences for line in wrapped(sentence)]

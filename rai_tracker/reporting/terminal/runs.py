@@ -2,89 +2,59 @@
 
 from collections.abc import Iterator, Sequence
 
-from rai_tracker.comparison.against import from_records
+from rai_tracker.comparison.against import are_scored_alike, emptiness
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.movement import Movement
-from rai_tracker.comparison.noise import Difference
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.errors import counted
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.reporting.figures import score, score_of
 from rai_tracker.reporting.progress import (
     changes_text,
     figure_text,
     progress_sentence,
-    ruler_free_sentence,
+    side_effects_sentence,
     verdict_sentence,
 )
-from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, sizes_cell
-from rai_tracker.reporting.verdict import fairness_sentence
+from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, wrapped
+from rai_tracker.reporting.verdict import fairness_claims, fairness_sentence
 from rai_tracker.store.runs import Run
-from rai_tracker.wording import percent
+from rai_tracker.wording import percent, shortened
 
-_MOST_CLUSTERS = 21
-_MOST_KEYS = 25
-_BESIDE = {"disparate_impact": "impact", "cluster_stability": "stable", "outcome_separation": "outcome"}
+_MOST_CLUSTERS = 12
+_LONGEST_NAME = 24
+_BESIDE = {"cluster_stability": "stable", "outcome_separation": "outcome"}
 
 
 def side_by_side_lines(comparison: SideBySide) -> Iterator[str]:
-    runs, pairings = comparison.runs, comparison.pairings
-    evaluations = [scored(run) for run in runs]
-    rows = [
-        ["", *(run.name for run in runs)],
-        ["run", *((run.run_id or "-")[:8] for run in runs)],
-        ["model", *(e.title for e in evaluations)],
-        ["status", *(e.status for e in evaluations)],
-        *(
-            [p, *(str(e.params.get(p, "-")) for e in evaluations)]
-            for p in {p: 0 for e in evaluations for p in e.params}
-        ),
-        ["sizes", *map(sizes_cell, evaluations)],
-        ["findings", *(", ".join(dict.fromkeys(f.code for f in e.findings)) or "none" for e in evaluations)],
-    ]
-    totals = {"rai": 0, "min_aspect": 0} | {aspect: 0 for e in evaluations for aspect in e.aspects}
-    for keys in (totals, {metric: 0 for e in evaluations for metric in e.scores}):
-        rows.append([""])
-        for key in keys:
-            changes = [None, *(pairing.differences.get(key) for pairing in pairings)]
-            rows.append(
-                [key, *(_figure(e.score_of(key), change) for e, change in zip(evaluations, changes, strict=True))]
-            )
+    """The runs' own scores are shown only where they can be compared."""
+    first, *others = runs = comparison.runs
+    models = [scored(run) for run in runs]
+    are_alike = all(are_scored_alike(models[0], model) for model in models)
+    beside = {key: name for key, name in _BESIDE.items() if any(key in model.values for model in models)}
+    rows = [["run", "model", *["RAI", *ASPECT_HEADINGS] * are_alike, "impact", *beside.values()]]
+    for run, model in zip(runs, models, strict=True):
+        own = [score(model.rai), *aspect_cells(model)] * are_alike
+        figures = [score_of(key, model.values.get(key), {}) for key in beside]
+        status = [model.status] * (model.status != "ok")
+        rows.append([shortened(run.name, _LONGEST_NAME), model.title, *own, _impact(model), *figures, *status])
     yield from [*aligned(rows), ""]
-    if changes_shown := [change for pairing in pairings for change in pairing.differences.values()]:
-        known = any(change.noise is not None for change in changes_shown)
-        noise = (
-            "* marks those beyond the metrics' noise"
-            if known
-            else "their noise is unknown, as no run was measured twice"
-        )
-        yield f"Changes are from {runs[0].name}; {noise}."
-    for run, pairing in zip(runs[1:], pairings, strict=True):
-        yield f"{run.name} changed: {changes_text(pairing.progress)}."
-        # Whichever came later has measured the other.
-        later, measured = (run, pairing.progress.against)
-        if measured is None:
-            later, measured = runs[0], from_records(runs[0], run).against
-        if measured is not None:
-            beside = ruler_free_sentence(measured, scored(later))
-            yield from (f"  {text}" for text in (f"{later.name}: {verdict_sentence(measured)}", beside) if text)
-        if not pairing.comparable:
-            own = "'s own scores are" if measured else " is"
-            yield f"! {run.name}{own} not comparable with {runs[0].name}: {pairing.reason}."
-        elif pairing.shared:
-            ours, theirs = (shared["rai"] for shared in pairing.shared)
-            yield f"{run.name} is {pairing.reason}: rai {theirs:.3f} against {ours:.3f}."
-        if pairing.movement is not None:
-            yield from _movement(pairing.movement, runs[0], run)
-    if differing := list(comparison.config_differences.items()):
-        yield from [
-            "",
-            "Config keys that differ:",
-            *aligned([[key, *values] for key, values in differing[:_MOST_KEYS]]),
-        ]
-        if len(differing) > _MOST_KEYS:
-            yield f"  and {len(differing) - _MOST_KEYS} more, which --json lists"
+    for run, pairing in zip(others, comparison.pairings, strict=True):
+        progress = pairing.progress
+        yield from wrapped(f"{run.name} changed: {changes_text(progress)}.")
+        yield from wrapped(progress_sentence(progress) or "", "  ")
+        if len(others) == 1 and progress.against:
+            yield from wrapped(side_effects_sentence(progress.against, scored(run)) or "", "  ")
+        if len(others) == 1 and pairing.movement is not None:
+            yield from _movement(pairing.movement, first, run)
+    yield "\nEvery metric and setting is in --json."
+
+
+def _impact(model: Evaluation) -> str:
+    return score_of("disparate_impact", model.new_people.disparate_impact if model.new_people else None, {})
 
 
 def leaderboard_lines(board: Leaderboard, most: int) -> Iterator[str]:
@@ -93,13 +63,13 @@ def leaderboard_lines(board: Leaderboard, most: int) -> Iterator[str]:
         f"{board.left_out} rejected or failed"
     )
     other = [] if board.objective in ("rai", "pareto") else [board.objective]
-    rows = [["", "run", "model", *other, "RAI", *ASPECT_HEADINGS, "sizes", "findings"]]
+    rows = [["", "run", "model", *other, "RAI", *ASPECT_HEADINGS, "impact", "passed over"]]
     for place, (run, value) in enumerate(zip(board.runs[:most], board.values, strict=False), start=1):
         trial = scored(run)
-        totals = [*(_figure(value) for _ in other), _figure(trial.rai)]
-        passed_over = [f"passed over: {trial.passed_over}"] if trial.passed_over else []
-        findings = ", ".join(dict.fromkeys([*passed_over, *(finding.code for finding in trial.findings)]))
-        rows.append([str(place), run.name, trial.title, *totals, *aspect_cells(trial), sizes_cell(trial), findings])
+        totals = [*(score(value, 3) for _ in other), score(trial.rai, 3)]
+        passed_over = [trial.passed_over] if trial.passed_over else []
+        name = shortened(run.name, _LONGEST_NAME)
+        rows.append([str(place), name, trial.title, *totals, *aspect_cells(trial), _impact(trial), *passed_over])
     yield from ["", *aligned(rows)]
     if board.runs and scored(board.runs[0]).confirmed is not None:
         yield "\nThe winner leads by its mean over fresh seeds; the figures are each trial's own."
@@ -108,48 +78,41 @@ def leaderboard_lines(board: Leaderboard, most: int) -> Iterator[str]:
 def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
     shown = steps[-most:]
     which = f"the last {len(shown)} of " if len(shown) < len(steps) else ""
-    yield from [f"{steps[0].run.experiment}: {which}{counted(len(steps), 'run')}, oldest first", ""]
-    beside = {key: name for key, name in _BESIDE.items() if any(key in scored(step.run).values for step in shown)}
-    rows = [["time", "run", "name", "commit", "model", "RAI", *beside.values(), *ASPECT_HEADINGS]]
+    yield f"{steps[0].run.experiment}: {which}{counted(len(steps), 'run')}, oldest first"
     for step in shown:
-        run, evaluation = step.run, scored(step.run)
-        commit = (run.git_commit or "-")[:7] + "+dirty" * bool(run.git_dirty)
-        identity = [f"{run.time.astimezone():%Y-%m-%d %H:%M}", (run.run_id or "-")[:8], run.name, commit]
-        figures = [figure_text(key, evaluation.values[key]) if key in evaluation.values else "-" for key in beside]
-        status = "" if evaluation.status == "ok" else evaluation.status
-        rows.append([*identity, evaluation.title, _figure(evaluation.rai), *figures, *aspect_cells(evaluation), status])
-    heading, *lines = aligned(rows)
-    yield heading
-    for step, line in zip(shown, lines, strict=True):
-        progress = step.progress
-        if step.break_reason and not (progress and progress.against):
-            yield f"  --- not comparable across this line: {step.break_reason} ---"
-        yield line
-        if progress and progress.since:
-            kept = progress.against and progress.against.kept_share
-            stayed = f" {percent(kept).capitalize()} of rows stay." if kept else ""
-            yield f"      Changed: {changes_text(progress)}. {progress_sentence(progress)}{stayed}"
-        elif step.change is not None:
-            yield f"      RAI {step.change:+.3f}"
+        run, model, progress = step.run, scored(step.run), step.progress
+        commit = f", commit {run.git_commit[:7]}{'+dirty' * bool(run.git_dirty)}" if run.git_commit else ""
+        when = f"{run.time.astimezone():%Y-%m-%d %H:%M}, run {(run.run_id or '-')[:8]}{commit}"
+        yield from ["", *wrapped(f"{run.name}: {model.title} ({when})")]
+        # A run's own score stands only where there is no pair that it could be mistaken for.
+        own = None if progress and progress.against else f"Its RAI score is {score(model.rai)}."
+        changed = f"Changed: {changes_text(progress)}." if progress and progress.since else None
+        faults = f"Rejected: {model.violations[0].message}." if model.violations else None
+        for sentence in filter(None, [changed, own, progress_sentence(progress), faults, _standing(model)]):
+            yield from wrapped(sentence, "  ")
     yield ""
-    if any(step.break_reason and step.progress and step.progress.against for step in shown):
-        yield "Each RAI is on its own run's table and scoring. For each change, the earlier model was scored there too."
 
 
-def gate_lines(run: Run, verdict: GateResult) -> Iterator[str]:
-    yield from (f"{'pass' if check.passed else 'FAIL'}  {check.name}: {check.message}" for check in verdict.checks)
-    yield from filter(None, [run.evaluation and fairness_sentence(run.evaluation)])
-    if verdict.against is not None:
-        yield from filter(None, [ruler_free_sentence(verdict.against, scored(run))])
-    yield f"{run.name} {'passes' if verdict.passed else 'fails'} the gate."
+def _standing(model: Evaluation) -> str:
+    """What depends on no scoring, and so can be read down the list."""
+    parts = [fairness_claims(model.verdict)]
+    if (stability := model.values.get("cluster_stability")) is not None:
+        parts.append(f"Stability {figure_text('cluster_stability', stability)}.")
+    if (explained := model.values.get("outcome_separation")) is not None:
+        parts.append(f"It explains {percent(explained)} of the outcome.")
+    if flaw := emptiness(model):
+        parts.append(f"It {flaw}.")
+    return " ".join(filter(None, parts))
 
 
-def _figure(value: float | None, difference: Difference | None = None) -> str:
-    if value is None:
-        return "-"
-    if difference is None or round(difference.change, 3) == 0:
-        return f"{value:.3f}"
-    return f"{value:.3f} ({difference.change:+.3f}){' *' * bool(difference.exceeds_noise)}"
+def gate_lines(run: Run, result: GateResult) -> Iterator[str]:
+    for check in result.checks:
+        yield f"{'pass' if check.passed else 'FAIL'}  {check.name}: {check.message}"
+    if run.evaluation is not None:
+        yield from wrapped(fairness_sentence(run.evaluation) or "")
+    if result.against is not None:
+        yield from wrapped(verdict_sentence(result.against))
+    yield f"{run.name} {'passes' if result.passed else 'fails'} the gate."
 
 
 def _movement(movement: Movement, first: Run, other: Run) -> Iterator[str]:

@@ -14,7 +14,6 @@ from rai_tracker.store.runs import Outcome, Sweep
 from rai_tracker.wording import percent
 
 _MOST_FRONT = 10
-_FAITHFUL = 0.95
 
 
 def sweep_lines(sweep: Sweep) -> Iterator[str]:
@@ -37,8 +36,6 @@ def sweep_lines(sweep: Sweep) -> Iterator[str]:
             yield from [*aligned(_front_rows(outcome)), ""]
         elif len(outcome.best_by_clusters) > 1 and (sweep.natural is None or sweep.natural.clusters == 1):
             yield from [*aligned(_count_rows(outcome)), ""]
-        if best.agreement is not None and best.agreement < _FAITHFUL:
-            yield f"! The stored model, which places new rows, agrees with these labels at ARI {best.agreement:.2f}."
     yield from finding_lines(outcome.findings)
     yield from filter(None, [verdict.fair_alternative_sentence(outcome), verdict.blind_alternative_sentence(outcome)])
 

@@ -1,5 +1,7 @@
 """Plain aligned columns, which read the same on a terminal and in a CI log."""
 
+import shutil
+import textwrap
 from collections.abc import Sequence
 
 from rich.cells import cell_len
@@ -23,6 +25,18 @@ def aligned(rows: Sequence[Sequence[object]], indent: str = "  ") -> list[str]:
         ).rstrip()
         for row in cells
     ]
+
+
+def wrapped(text: str, indent: str = "", hanging: str | None = None) -> list[str]:
+    """Within the terminal's width, with no name or flag cut in two."""
+    return textwrap.wrap(
+        text,
+        shutil.get_terminal_size((120, 24)).columns,
+        initial_indent=indent,
+        subsequent_indent=f"{indent}  " if hanging is None else hanging,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
 
 
 def aspect_cells(evaluation: Evaluation) -> list[str]:

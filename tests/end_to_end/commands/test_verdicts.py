@@ -1,0 +1,213 @@
+"""Verdicts that hold: on what the stored model gives, and between two runs, whichever is named first."""
+
+import contextlib
+import itertools
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import rai_tracker
+from tests.people import people
+from tests.running import rai, refused
+
+pytestmark = pytest.mark.slow
+ROLES = {"sensitive": "sex", "track": True, "experiment": "story"}
+
+
+def table(rows=900, seed=0, blur=1.0):
+    """Three segments, unevenly filled by sex and with their own churn; two yes/no columns; and one that leaks."""
+    rng = np.random.default_rng(seed)
+    segment = rng.integers(3, size=rows)
+    centres = np.array([[0, 0, 0, 4], [4, 0, 4, 0], [0, 4, 4, 4]])
+    frame = pd.DataFrame(centres[segment] + blur * rng.normal(size=(rows, 4)), columns=list("abcd"))
+    left = rng.random(rows) < np.array([0.1, 0.3, 0.7])[segment]
+    return frame.assign(
+        paperless=rng.choice(["yes", "no"], rows),
+        partner=rng.choice(["yes", "no"], rows),
+        sex=np.where(rng.random(rows) < np.array([0.85, 0.3, 0.3])[segment], "F", "M"),
+        left=np.where(left, "yes", "no"),
+        refund=left * 10 + rng.random(rows),
+    )
+
+
+def run(name, model="kmeans", k=3, params=(), **options):
+    params = {"n_clusters": k, **dict(params)}
+    return rai_tracker.evaluate("people.csv", model, params=params, name=name, outcome="left", **ROLES | options)
+
+
+@pytest.fixture(scope="module")
+def told(new_project):
+    with contextlib.chdir(folder := new_project()):
+        table().to_csv("people.csv", index=False)
+        return folder, {
+            "base": run("base"),
+            "flags": run("flags", k=4, features=["paperless", "partner"]),
+            "leaky": run("leaky", as_is=True, against="base"),
+            "fair": run("fair", "fair_kmeans", params={"balance": 0.99}, drop="partner", against="base"),
+            "many": run("many", k=8, drop="d", against="fair"),
+        }
+
+
+@pytest.fixture
+def story(told):
+    with contextlib.chdir(told[0]):
+        yield told[1]
+
+
+def against(first, second):
+    return rai("compare", first, second, "--json").json["runs"][1]["against"]
+
+
+def impact(labels, groups):
+    rates = pd.crosstab(labels, groups, normalize="columns")
+    return (rates.min(axis=1) / rates.max(axis=1)).min()
+
+
+def test_two_yes_no_columns_score_higher_and_are_not_better(story):
+    flags = story["flags"]
+    assert flags.rai > story["base"].rai and flags.against.own.rai < flags.against.rai
+    assert flags.against.verdict != "better"
+    assert set(flags.against.columns) == {"a", "b", "c", "d", "paperless", "partner"}
+    assert [f.details["columns"] for f in flags.findings if f.code == "restates_column"] == [["paperless", "partner"]]
+    rai("gate", "flags", "--baseline", "base", "--remeasure", status=1)
+
+
+def test_a_column_that_leaks_or_is_forbidden_favours_neither(story):
+    assert "refund" not in story["leaky"].against.columns
+    Path("policy.yaml").write_text("forbidden_columns: [d]")
+    ruled = run("ruled", policy="policy.yaml", against="base", track=False)
+    assert "d" not in ruled.against.columns and "c" in ruled.against.columns
+
+
+def test_mending_fairness_at_a_cost_is_a_trade_and_losing_it_fails_the_gate(story):
+    assert (story["fair"].against.verdict, story["fair"].against.fairer_by) == ("trade", ["sex"])
+    checks = rai("gate", "base", "--baseline", "fair", "--remeasure", "--json", status=1).json["checks"]
+    assert [check["name"] for check in checks if not check["passed"]] == ["four-fifths rule by sex"]
+
+
+def test_if_one_is_better_the_other_is_not_and_none_beats_itself(story):
+    verdicts = set()
+    for one, other in itertools.combinations(story, 2):
+        there, back = against(one, other), against(other, one)
+        assert there["change"] == -back["change"]
+        assert (there["verdict"], back["verdict"]) != ("better", "better")
+        verdicts |= {there["verdict"], back["verdict"]}
+    assert {"better", "worse", "trade"} <= verdicts
+    assert {against(name, name)["verdict"] for name in story} == {"same"}
+
+
+def test_which_run_is_the_newer_changes_nothing(story):
+    again = run("again", against="flags", track=False).against
+    assert (again.own.rai, again.rai) == pytest.approx((story["flags"].against.rai, story["flags"].against.own.rai))
+
+
+def test_a_verdict_stands_beside_the_two_scores_that_it_compares(story):
+    flags = story["flags"]
+    for command in (["history"], ["compare", "base", "flags"]):
+        out = " ".join(rai(*command).out.split())
+        assert f"{flags.against.own.rai:.2f} against {flags.against.rai:.2f}" in out
+        assert f"RAI score is {flags.rai:.2f}" not in out and f" {flags.rai:.2f} " not in out.partition("changed")[0]
+
+
+def test_the_terminal_keeps_within_its_width(story, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = rai("compare", *story).out.splitlines()
+    assert len(lines) < 35
+    assert max(map(len, lines + rai("history").out.splitlines()[:-1])) <= 80
+
+
+@pytest.mark.parametrize(
+    ("change", "fall"),
+    [
+        (lambda new: new, None),
+        (lambda new: table(seed=1, blur=2.5), "its score fell"),
+        (lambda new: new.assign(left=new["left"].sample(frac=1, random_state=0).to_numpy()), "of the outcome"),
+        (lambda new: new.assign(sex=np.where((new["a"] < 2) & (new["b"] < 2), "F", "M")), "impact by sex fell"),
+    ],
+)
+def test_a_frozen_model_is_set_against_its_own_fit(story, change, fall):
+    result = rai_tracker.evaluate(change(table(seed=1)), run="base")
+    assert (result.against.basis, result.against.name) == ("fit", "base")
+    assert (result.against.rai, result.against.own.rai) == (result.origin.rai, result.rai)
+    assert result.against.verdict == ("worse" if fall else "same")
+    assert fall is None or fall in " ".join(result.against.falls)
+
+
+def test_a_frozen_model_that_fell_is_not_kept(project):
+    table().to_csv("people.csv", index=False)
+    table(seed=1, blur=2.5).to_csv("later.csv", index=False)
+    run("base")
+    assert "Refit it" in rai("evaluate", "later.csv", "--model", "base", "--experiment", "story").out
+    assert "against its fit" in rai("gate", "latest", "--baseline", "base", "--remeasure", status=1).out
+    page = rai_tracker.report().read_text()
+    assert "its score fell" in page.lower() and "It can be kept" not in page
+
+
+def test_a_continued_sweep_is_one_step_at_its_last_end(project):
+    command = ["sweep", "people.csv", "--sensitive", "sex", "--algorithm", "kmeans", "--finalists", 0, "--workers", 1]
+    for name, trials in (("first", 1), ("second", 2), ("first", 3)):
+        rai(*command, "--name", name, "--trials", trials)
+    steps = rai("history", "--json").json["runs"]
+    assert [(step["name"], step["against"] and step["against"]["name"]) for step in steps] == [
+        ("second", None),
+        ("first", "second"),
+    ]
+
+
+def two_valued(rows, seed):
+    rng = np.random.default_rng(seed)
+    is_woman = rng.random(rows) < 0.5
+    flags = rng.random((rows, 3)) < np.where(is_woman, 0.8, 0.2)[:, None]
+    return pd.DataFrame(flags.astype(int), columns=list("abc")).assign(sex=np.where(is_woman, "F", "M"))
+
+
+def test_a_fair_fit_whose_stored_model_is_not_fair_is_stopped(project):
+    two_valued(600, 0).to_csv("flags.csv", index=False)
+    flags = ["flags.csv", "--sensitive", "sex", "--algorithm", "fairlets", "--clusters", 3, "evaluate.repeats=0"]
+    out = " ".join(rai("evaluate", *flags, "--name", "paired").out.split())
+    assert "Not fair by sex" in out and "only imitates" in out
+    assert "in the stored model" in rai("gate", "paired", "--at-least", "disparate_impact=0.7", status=1).out
+    assert rai("evaluate", *flags, "limits.at_least.disparate_impact=0.7", "--json").json["status"] == "rejected"
+    assert "cannot be registered" in refused("register", "latest", "paired")
+
+
+def test_whatever_passes_a_floor_meets_it_on_what_predict_writes(project):
+    passed = []
+    for seed, frame in enumerate([two_valued(800, 1), people(800, 2).drop(columns="person")]):
+        frame.to_csv("rows.csv", index=False)
+        algorithms = "fairlets,fair_kmeans,fair_centres,agglomerative"
+        flags = ["--sensitive", "sex", "--clusters", "2-3", "--trials", 6, "--finalists", 0, "--workers", 1]
+        sweep = rai("sweep", "rows.csv", *flags, "--algorithm", algorithms, "--seed", seed, "--name", seed, "--json")
+        for trial in (trial for trial in sweep.json["trials"] if trial["status"] == "ok"):
+            name = f"{seed}:{trial['number']}"
+            gated = rai_tracker.gate(name, at_least={"disparate_impact": 0.6})
+            rai("predict", name, "rows.csv", "--output", "placed.csv")
+            assert gated.checks[-1].value <= impact(pd.read_csv("placed.csv")["cluster"], frame["sex"]) + 1e-9
+            passed.append(gated.passed)
+    assert any(passed) and not all(passed)
+
+
+def test_given_labels_are_the_segments_names(project):
+    frame = table(300)
+    frame["tier"] = np.where(frame["a"] > 2, "Prime", np.where(frame["b"] > 2, "Near prime", "Subprime"))
+    frame.to_csv("tiers.csv", index=False)
+    out = " ".join(
+        rai("evaluate", "tiers.csv", "--sensitive", "sex", "--labels", "tier", "--name", "tiers").out.split()
+    )
+    assert "Subprime: " in out and "(Subprime)" in out
+    assert "Subprime" in rai_tracker.report("tiers").read_text()
+    rai("predict", "tiers", "tiers.csv", "--output", "placed.csv")
+    assert (pd.read_csv("placed.csv")["segment"] == frame["tier"]).mean() > 0.9
+    numbers = frame["tier"].map({"Prime": 7, "Near prime": 1, "Subprime": 3})
+    result = rai_tracker.evaluate(frame.drop(columns="tier"), numbers, sensitive="sex")
+    assert result.labels.tolist() == numbers.tolist() and result.status == "ok"
+    assert result.segments["cluster"].tolist() == [1, 3, 7]
+
+
+def test_a_copy_of_the_sensitive_column_does_not_pass_as_blind(project):
+    frame = table(300).assign(title=lambda rows: rows["sex"].map({"F": "Ms", "M": "Mr"}))
+    Path("policy.yaml").write_text("blind: true")
+    result = rai_tracker.evaluate(frame, "kmeans", sensitive="sex", policy="policy.yaml", features=["title", "a"])
+    assert [check.passed for check in result.policy.checks] == [False]
