@@ -13,16 +13,7 @@ import numpy as np
 
 from rai_tracker.data.cache import release_freed
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.kernels.sparse import (
-    Rough,
-    SparseRows,
-    fill_products,
-    padded,
-    sparse_rows,
-    table_of,
-    typical_row,
-)
-from rai_tracker.kernels.transposing import transposed
+from rai_tracker.kernels.sparse import SparseRows, fill_products, padded, sparse_rows, table_of, transposed, typical_row
 
 _MOST_DIFFERING_AXES = 100
 """Past this, a matrix product is as fast."""
@@ -45,11 +36,6 @@ class SharedTable:
     def sparse(self) -> SparseRows | None:
         origin, differing_axes = self.typical
         return sparse_rows(self.points, origin) if differing_axes <= _MOST_DIFFERING_AXES else None
-
-    @cached_property
-    def rough(self) -> Rough:
-        assert self.sparse is not None
-        return Rough.of(self.sparse)
 
     @cached_property
     def extent(self) -> float:

@@ -8,11 +8,8 @@ import numpy as np
 from numba import njit
 
 from rai_tracker.kernels.sparse import SparseRows
-from rai_tracker.kernels.vector_steps import LANES, fetch, multiply, two_least, two_least_marked
+from rai_tracker.kernels.vector_steps import LANES, fetch, multiply, two_least
 
-ROUGH_FAR = 1e30
-"""The constant of a padding column in single precision."""
-_SINGLE_ROUNDING = 2.0**-24
 _CACHED_ROWS = 128
 _BATCH_ROWS = 64
 _ROWS_AHEAD = 8
@@ -57,31 +54,9 @@ def add_seed(products: np.ndarray, column: int, norms: np.ndarray, closest: np.n
 
 
 @njit(cache=True)
-def roughen(table: np.ndarray, count: int, longest: float, entries: int, rough: np.ndarray) -> float:
-    """Copies the table to `rough`, and gives the most that a product with it can be off by.
-
-    No row is longer than `longest`, or has more `entries`.
-    """
-    largest = 0.0
-    for column in range(count):
-        square = 0.0
-        for axis in range(len(table) - 1):
-            square += table[axis, column] ** 2
-            rough[axis, column] = table[axis, column]
-        rough[-1, column] = table[-1, column]
-        largest = max(largest, max(longest, 1.0) * np.sqrt(square) + abs(table[-1, column]))
-    # Each entry rounds once, and the marks of `two_least_marked` cost up to four roundings for each column.
-    error = largest * _SINGLE_ROUNDING * (entries + 4 + 4 * rough.shape[1]) + 1 / ROUGH_FAR
-    return error if max(largest, longest) < ROUGH_FAR / 4 else np.inf
-
-
-@njit(cache=True)
 def relabel(
     rows: SparseRows,
     table: np.ndarray,
-    rough_values: np.ndarray,
-    rough_table: np.ndarray,
-    error: float,
     labels: np.ndarray,
     sums: np.ndarray,
     expiry: np.ndarray,
@@ -92,53 +67,41 @@ def relabel(
     """Gives rows their nearest centres, updates `sums`, and counts the moves. -1 means that rounding would decide.
 
     A row is measured only once the `travel` of its cluster has used up its lead over the next centre (Hamerly's bound).
-    It is measured in single precision, and again in double if its lead is within that `error`.
     """
     starts, stops, axes, values, norms = rows
-    count, width, slack, mask = len(sums), rough_table.shape[1], error + tie, 1
-    while mask < width - 1:
-        mask += mask + 1
-    is_due, has_moved = np.empty(len(labels), np.bool_), np.empty(_BATCH_ROWS, np.bool_)
+    count, width, is_due = len(sums), table.shape[1], np.empty(len(labels), np.bool_)
     for row in range(len(labels)):
         is_due[row] = expiry[row] <= travel[labels[row]]
-    doubts, moves = _places(is_due, doubtful), 0
-    # Short loops without a branch let the processor work on several rows at once.
-    products, exact = np.empty(_BATCH_ROWS * width, np.float32), np.empty(table.shape[1])
-    found, leads = np.empty((2, _BATCH_ROWS), np.float32), np.empty((2, _BATCH_ROWS))
-    marks, movers = found.view(np.uint32), np.empty(_BATCH_ROWS, np.uint32)
+    doubts, moves, products = _places(is_due, doubtful), 0, np.empty((_BATCH_ROWS, width))
+    least, second, leads = np.empty(_BATCH_ROWS), np.empty(_BATCH_ROWS), np.empty(_BATCH_ROWS)
     for first in range(0, doubts, _BATCH_ROWS):
+        # Short loops without a branch let the processor work on several rows at once.
         top, size = np.uint64(first), np.uint64(min(_BATCH_ROWS, doubts - first))
         for at in range(size):
             soon = doubtful[min(top + at + np.uint64(_ROWS_AHEAD), np.uint64(doubts - 1))]
             fetch(axes, starts[soon])  # The processor cannot foresee which rows are skipped.
-            fetch(rough_values, starts[soon])
-            fetch(rough_values, np.int64(starts[soon]) + 16)
+            for line in range(3):
+                fetch(values, np.int64(starts[soon]) + 8 * line)
             row = doubtful[top + at]
-            multiply(axes, rough_values, starts[row], stops[row], rough_table, products, np.int64(at) * width)
+            multiply(axes, values, starts[row], stops[row], table, products, np.int64(at) * width)
         for at in range(size):
-            found[0, at], found[1, at] = two_least_marked(products, np.int64(at) * width, width, mask)
-            leads[1, at] = norms[doubtful[top + at]]
+            least[at], second[at] = two_least(products, np.int64(at) * width, width)
+            leads[at] = norms[doubtful[top + at]]
         for at in range(size):
-            own, next_best = found[0, at] + leads[1, at] + slack, found[1, at] + leads[1, at] - slack
-            leads[0, at] = np.sqrt(max(0.0, next_best)) - np.sqrt(own)
+            own, next_best = least[at] + leads[at] + tie, second[at] + leads[at] - tie
+            leads[at] = np.sqrt(max(0.0, next_best)) - np.sqrt(max(0.0, own))
         for at in range(size):
-            row, lead, nearest = doubtful[top + at], leads[0, at], marks[0, at] & np.uint32(mask)
-            if not lead > 0:
-                multiply(axes, values, starts[row], stops[row], table, exact, 0)
-                least, second = two_least(exact, 0, len(exact))
-                if second - least <= tie:
-                    return -1
-                lead, nearest = 0.0, np.uint32(exact.argmin())
-            marks[0, at], has_moved[at], expiry[row] = nearest, nearest != labels[row], travel[nearest] + lead
-        moving = _places(has_moved[:size], movers)
-        for mover in range(moving):
-            row, new = doubtful[top + movers[mover]], marks[0, movers[mover]]
-            old, labels[row] = labels[row], new
-            for entry in range(starts[row], stops[row]):
-                sums[new, axes[entry]] += values[entry]
-            for entry in range(starts[row], stops[row] if old < count else starts[row]):
-                sums[old, axes[entry]] -= values[entry]
-        moves += moving
+            if second[at] - least[at] <= tie:
+                return -1
+            row = doubtful[top + at]
+            old = new = labels[row]
+            if old == count or products[at, old] != least[at]:
+                new, moves = np.uint32(products[at].argmin()), moves + 1
+                for entry in range(starts[row], stops[row]):
+                    sums[new, axes[entry]] += values[entry]
+                for entry in range(starts[row], stops[row] if old < count else starts[row]):
+                    sums[old, axes[entry]] -= values[entry]
+            labels[row], expiry[row] = new, travel[new] + leads[at]
     return moves
 
 

@@ -27,20 +27,6 @@ class SparseRows(NamedTuple):
         return self._replace(starts=self.starts[rows], stops=self.stops[rows], norms=self.norms[rows])
 
 
-class Rough(NamedTuple):
-    """A table's sparse values in single precision, and what bounds the error of a product with them."""
-
-    values: np.ndarray
-    longest: float
-    most_entries: int
-
-    @classmethod
-    def of(cls, rows: SparseRows) -> Self:
-        with np.errstate(over="ignore"):
-            values = rows.values[: rows.stops[-1]].astype(np.float32)
-        return cls(values, float(np.sqrt(rows.norms.max())), int((rows.stops - rows.starts).max()))
-
-
 def typical_row(points: np.ndarray) -> tuple[np.ndarray, float]:
     """The medians of some rows, and the mean number of axes on which those rows differ from them."""
     probes = points[:: 1 + len(points) // _PROBES]
@@ -83,9 +69,9 @@ def _pack(points: np.ndarray, origin: np.ndarray, shortest: int, rows: SparseRow
         stops[row], norms[row] = end, norm
 
 
-def aligned_zeros(rows: int, columns: int, kind: type = np.float64) -> np.ndarray:
+def aligned_zeros(rows: int, columns: int) -> np.ndarray:
     """Starts on a cache line, as a vector that straddles two takes twice as long to load."""
-    room: np.ndarray = np.zeros(rows * columns + 16, kind)
+    room = np.zeros(rows * columns + 8)
     return room[-room.ctypes.data % 64 // room.itemsize :][: rows * columns].reshape(rows, columns)
 
 
@@ -149,3 +135,31 @@ def _search(
                         if products[column] == low:
                             places[row], least[row] = first + column, low
             spread_out(among, first, last, table, 0.0)
+
+
+def transposed(rows: SparseRows, width: int) -> SparseRows:
+    """A row for each of the `width` axes. These end without the 1, and have no norms."""
+    counts = np.zeros(width + 1, np.uint64)
+    _count(rows, counts)
+    stops = np.cumsum((counts + LANES - 1) // LANES * LANES)
+    starts, kind = np.r_[np.uint64(0), stops[:-1]], np.uint16 if len(rows.starts) < 2**16 else np.uint32
+    places, values = np.zeros(stops[-1], kind), np.zeros(stops[-1])
+    _scatter(rows, starts.copy(), places, values)
+    return SparseRows(starts[:width], stops[:width], places, values, np.full(width, np.nan))
+
+
+@njit(cache=True)
+def _count(rows: SparseRows, counts: np.ndarray) -> None:
+    starts, stops, axes, _, _ = rows
+    for row in range(len(starts)):
+        for entry in range(starts[row], stops[row]):
+            counts[axes[entry]] += np.uint64(1)
+
+
+@njit(cache=True)
+def _scatter(rows: SparseRows, ends: np.ndarray, places: np.ndarray, out: np.ndarray) -> None:
+    starts, stops, axes, values, _ = rows
+    for row in range(len(starts)):
+        for entry in range(starts[row], stops[row]):
+            end = ends[axes[entry]]
+            places[end], out[end], ends[axes[entry]] = row, values[entry], end + np.uint64(1)

@@ -15,8 +15,6 @@ from numba.extending import intrinsic
 
 LANES = 4
 """Tables are padded to a multiple of this many columns, and rows to a multiple of this many entries."""
-ROUGH_LANES = 8
-"""The same for the columns of a table in single precision."""
 LINE_LANES = 8
 WIDE = 32
 MOST_COLUMNS = 20
@@ -42,10 +40,6 @@ def _step(generate: Callable[..., Any], result: Any = types.void) -> Any:
 
 def _element(array: Any) -> Any:
     return array.data.type.pointee
-
-
-def _least_lanes(array: Any) -> int:
-    return ROUGH_LANES if _element(array) == ir.FloatType() else LANES
 
 
 def _lanes_at(builder: Any, array: Any, offset: Any, skipped: int, lanes: int) -> Any:
@@ -78,11 +72,11 @@ def _lower(builder: Any, first: Any, second: Any) -> Any:
 
 def _sums_of_products(builder: Any, columns: int, column: Any, *arguments: Any) -> list[Any]:
     axes, values, start, stop, table = arguments
-    width, fused, least = builder.extract_value(table.shape, 1), ("contract",), _least_lanes(table)
-    lanes = least if columns % (2 * least) else 2 * least  # Or they would straddle cache lines.
+    width, fused = builder.extract_value(table.shape, 1), ("contract",)
+    lanes = LANES if columns % (2 * LANES) else 2 * LANES  # Or they would straddle cache lines.
     vectors, kind = range(0, columns, lanes), ir.VectorType(_element(table), lanes)
     # One short sum would wait for each of its own additions.
-    copies = -(-_VECTORS_IN_FLIGHT * least // columns)
+    copies = -(-_VECTORS_IN_FLIGHT * LANES // columns)
     totals = [[cgutils.alloca_once(builder, kind) for _ in range(copies)] for _ in vectors]
     for total in chain(*totals):
         builder.store(ir.Constant(kind, None), total)
@@ -107,8 +101,8 @@ def _store(builder: Any, vectors: list[Any], out: Any, offset: Any) -> None:
 
 def _multiply(builder: Any, *arguments: Any) -> None:
     *factors, out, offset = arguments
-    width, least = builder.extract_value(factors[-1].shape, 1), _least_lanes(factors[-1])
-    counts = range(least, MOST_COLUMNS // LANES * least + 1, least)
+    width = builder.extract_value(factors[-1].shape, 1)
+    counts = range(LANES, MOST_COLUMNS + 1, LANES)
     with cgutils.for_range_slice(builder, _INDEX(0), width, _INDEX(counts[-1])) as (column, _):
         blocks, done = [builder.append_basic_block() for _ in counts], builder.append_basic_block()
         switch = builder.switch(builder.sub(width, column), blocks[-1])
@@ -146,16 +140,15 @@ def _fetch(builder: Any, array: Any, offset: Any) -> None:
     builder.call(cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), [address, *to_read_as_data])
 
 
-def _two_least(builder: Any, values: Any, offset: Any, count: Any, marked: Any = None) -> Any:
+def _two_least(builder: Any, values: Any, offset: Any, count: Any) -> Any:
     def ordered(first: Any, second: Any) -> tuple[Any, Any]:
         return _lower(builder, first, second), builder.select(builder.fcmp_ordered(">", first, second), first, second)
 
-    lanes = _least_lanes(values)
-    far = ir.Constant(ir.VectorType(_element(values), lanes), [float("inf")] * lanes)
+    far = ir.Constant(ir.VectorType(_element(values), LANES), [float("inf")] * LANES)
     lows, highs = (cgutils.alloca_once_value(builder, far) for _ in range(2))
-    with cgutils.for_range_slice(builder, _INDEX(0), count, _INDEX(lanes)) as (at, _):
-        found = _load(builder, values, builder.add(offset, at), 0, lanes)
-        low, high = ordered(builder.load(lows), marked(found, at) if marked else found)
+    with cgutils.for_range_slice(builder, _INDEX(0), count, _INDEX(LANES)) as (at, _):
+        found = _load(builder, values, builder.add(offset, at), 0, LANES)
+        low, high = ordered(builder.load(lows), found)
         builder.store(low, lows)
         builder.store(_lower(builder, builder.load(highs), high), highs)
     least, second = builder.load(lows), builder.load(highs)
@@ -163,20 +156,6 @@ def _two_least(builder: Any, values: Any, offset: Any, count: Any, marked: Any =
         least, loser = ordered(*_halves(builder, least))
         second = _lower(builder, _lower(builder, *_halves(builder, second)), loser)
     return cgutils.pack_array(builder, [builder.extract_element(one, _INDEX(0)) for one in (least, second)])
-
-
-def _two_least_marked(builder: Any, values: Any, offset: Any, count: Any, mask: Any) -> Any:
-    bits = ir.VectorType(cgutils.int32_t, ROUGH_LANES)
-
-    def spread(number: Any) -> Any:
-        return _spread(builder, builder.trunc(number, cgutils.int32_t), ROUGH_LANES)
-
-    def marked(found: Any, at: Any) -> Any:
-        places = builder.add(spread(at), ir.Constant(bits, list(range(ROUGH_LANES))))
-        cleared = builder.and_(builder.bitcast(found, bits), spread(builder.not_(mask)))
-        return builder.bitcast(builder.or_(cleared, places), found.type)
-
-    return _two_least(builder, values, offset, count, marked)
 
 
 def _add_line(builder: Any, target: Any, target_row: Any, source: Any, source_row: Any) -> None:
@@ -200,7 +179,5 @@ fetch = _step(_fetch)
 """(array, offset): starts loading what will soon be read. The offset may lie past the end."""
 two_least = _step(_two_least, types.UniTuple(types.float64, 2))
 """(values, offset, count): the two least of `values.flat[offset : offset + count]`."""
-two_least_marked = _step(_two_least_marked, types.UniTuple(types.float32, 2))
-"""With a `mask` last, for single precision: those lowest bits of each value are replaced by its place."""
 add_line = _step(_add_line)
 """(target, row, source, row): adds a row of one table to a row of another. Both are padded to `LINE_LANES`."""

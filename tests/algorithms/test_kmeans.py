@@ -69,7 +69,7 @@ def test_unusual_fits_equal_scikit_learns(params, convert, weighted):
 
 
 @pytest.mark.parametrize("seed", range(24))
-def test_leads_too_small_for_single_precision_fall_as_in_scikit_learn(seed, monkeypatch):
+def test_very_small_leads_fall_as_in_scikit_learn(seed, monkeypatch):
     rng = np.random.default_rng(seed)
     points = rng.normal(size=(600, 3))
     points[:, 0] += rng.choice([0, 3_000], size=600)  # Squared distances of 1e7, and leads of about 1.

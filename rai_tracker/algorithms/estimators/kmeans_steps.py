@@ -7,8 +7,7 @@ from sklearn.cluster import KMeans
 
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels import lloyd
-from rai_tracker.kernels.sparse import aligned_zeros, padded, table_of
-from rai_tracker.kernels.vector_steps import ROUGH_LANES
+from rai_tracker.kernels.sparse import padded, table_of
 
 _RUNS_SEEDED_TOGETHER = 3
 _ROUNDING = 1e-13
@@ -87,13 +86,8 @@ class Steps:
         expiry, travel = np.zeros(rows), np.zeros(count + 1)
         scratch = np.empty(rows, dtype=np.uint32)
 
-        rough_table = aligned_zeros(sums.shape[1], padded(count, ROUGH_LANES), np.float32)
-        rough_table[-1] = lloyd.ROUGH_FAR
-
         def relabel() -> int:
-            values, longest, entries = self.rows.table.rough
-            rough = values, rough_table, lloyd.roughen(table, count, longest, entries, rough_table)
-            moves = lloyd.relabel(self.sparse, table, *rough, labels, sums, expiry, travel, scratch, self.tie)
+            moves = lloyd.relabel(self.sparse, table, labels, sums, expiry, travel, scratch, self.tie)
             if moves < 0:
                 raise LeftToScikitLearn
             return moves

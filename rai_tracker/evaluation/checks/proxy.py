@@ -13,6 +13,7 @@ from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.evaluation.checks.contract import Found, NotTested, Stage, TableCase, check
 from rai_tracker.evaluation.checks.groups import NO_GROUPS
 from rai_tracker.evaluation.checks.settings import FindingSettings
+from rai_tracker.kernels.threads import serial_libraries
 from rai_tracker.wording import listed, rounded_down
 
 MOST_GROUPS = 8
@@ -94,6 +95,7 @@ def _task(dataset: Dataset, grouping: Grouping, group: int, seed: int, most_rows
     )
 
 
+@serial_libraries()  # On a busy machine, the booster's threads would mostly wait for each other.
 def _fitted(task: Task) -> list[Fold]:
     splits = list(StratifiedKFold(FOLDS, shuffle=True, random_state=task.seed).split(task.ranks, task.is_member))
     folds = []
@@ -115,6 +117,7 @@ def _fitted(task: Task) -> list[Fold]:
     return folds
 
 
+@serial_libraries()
 def _auc(task: Task, folds: list[Fold], scrambled: list[str] | None = None) -> float:
     """On held-out rows, optionally with some columns scrambled to see how much the model leans on them."""
     aucs = []

@@ -78,7 +78,7 @@ def _points(subject: Subject) -> Iterator[str]:
 
 def _trade(subject: Subject, which: str, fair: Evaluation, winner: Evaluation) -> str:
     """What the fair alternative gains on the winner, and at what cost."""
-    impacts = (model.new_people and model.new_people.disparate_impact for model in (fair, winner))
+    impacts = (model.new_people.disparate_impact if model.new_people else None for model in (fair, winner))
     ours, theirs = (subject.figure("disparate_impact", impact) for impact in impacts)
     codes = {finding.code for finding in fair.findings}
     drawbacks = {
