@@ -11,8 +11,6 @@ import pytest
 from sklearn.cluster import KMeans
 
 import rai_tracker
-from rai_tracker.api.publishing import ui_links
-from rai_tracker.api.request import Request
 from rai_tracker.comparison.against import kept_share
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.views import view_tags
@@ -165,7 +163,7 @@ def test_runs_of_the_release_get_their_columns_and_are_a_model_to_beat(tmp_path)
         best, client = json.loads(Path("finished.json").read_text())["best"], mlflow_client()
         [_, ward] = rai("history", "--json").json["runs"]
         assert ward["against"] is None and ward["changes"]
-        ui_links(Request(), "finished", "")
+        rai("sync")
         winner, logged = client.get_run(best["run_id"]), client.get_run(ward["run_id"]).data
         assert winner.data.metrics["rank"] == 1 and winner.info.run_name.startswith("1. winner")
         assert logged.tags["rai.changed"] == "; ".join(ward["changes"])

@@ -143,7 +143,7 @@ def test_a_first_run_passes_and_says_that_there_was_no_baseline(project, shared)
 def test_a_refused_view_holds_back_no_run(project, shared):
     with shared.answering(400, "set-experiment-tag"):
         ran = rai(*EVALUATE, "--experiment", "no view", "--json")
-    assert "view was not saved" in ran.err
+    assert "views were not saved" in ran.err
     assert run_ids(shared, "default", "no view") == {ran.json["run_id"]}
 
 
