@@ -2,13 +2,15 @@
 
 from collections.abc import Callable
 
+import numpy as np
 from numba.core import event
-from numba.core.registry import cpu_target
+
+from rai_tracker.kernels.merging import first_least
 
 
 def load_compiler() -> None:
-    """What the first call of any kernel would load."""
-    cpu_target.target_context.refresh()
+    """The first call of any kernel does so."""
+    first_least(np.zeros(1))
 
 
 def on_compiling(tell: Callable[[bool], None]) -> None:
