@@ -2,10 +2,12 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 from rai_tracker.data.settings import Columns
-from rai_tracker.rules.rule import Rule, rule_kinds
+
+if TYPE_CHECKING:
+    from rai_tracker.rules.rule import Rule
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,11 +70,9 @@ class Algorithm:
         return self.family == "natural"
 
     @property
-    def own_rule(self) -> type[Rule] | None:
+    def own_rule(self) -> "type[Rule] | None":
         """None where a stored model can only imitate the labels."""
-        return (
-            None if self.rule == "learned" else rule_kinds()["centres" if self.rule == "group_offsets" else self.rule]
-        )
+        return None if self.rule == "learned" else _kinds()["centres" if self.rule == "group_offsets" else self.rule]
 
     @property
     def places_with_groups(self) -> bool:
@@ -81,4 +81,10 @@ class Algorithm:
 
 def rule_names() -> list[str]:
     """What an algorithm's `rule` may be."""
-    return [*rule_kinds(), "group_offsets", "learned"]
+    return [*_kinds(), "group_offsets", "learned"]
+
+
+def _kinds() -> "dict[str, type[Rule]]":
+    from rai_tracker.rules.rule import rule_kinds  # The command line reads this module before it may import NumPy.
+
+    return rule_kinds()

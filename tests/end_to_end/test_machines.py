@@ -46,7 +46,6 @@ def test_without_a_place_of_their_own_the_kernels_are_kept_in_a_private_temporar
     assert place_and_cache_hits() == "1 0\n"
 
 
-@pytest.mark.slow
 def test_the_command_keeps_blas_and_openmp_on_one_thread():
     variables = {name: value for name, value in os.environ.items() if name not in ONE_THREAD}
     printed = subprocess.check_output([sys.executable, "-c", THREADS_AFTER_A_COMMAND], env=variables, text=True)
