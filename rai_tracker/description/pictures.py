@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.stats import entropy
+from scipy.special import entr
 from sklearn.utils.extmath import randomized_svd
 
 from rai_tracker.data.columns.dates import day_text
@@ -38,7 +38,8 @@ def distributions(dataset: Dataset, columns: list[str], clusters: Coded) -> list
     for column in columns:
         if binned := dataset.derive(_binned, column):
             counts = cross_counts(clusters, binned.values)
-            information = entropy(counts.sum(axis=0)) - entropy(counts.ravel())  # But for the clusters' own entropy.
+            shares = counts / counts.sum()
+            information = entr(shares.sum(axis=0)).sum() - entr(shares).sum()  # But for the clusters' own entropy.
             found.append((information, column, binned, counts))
     return [_distribution(*entry[1:]) for entry in sorted(found, key=lambda entry: -entry[0])[:_MOST_COLUMNS]]
 

@@ -216,3 +216,9 @@ def test_the_offer_of_a_fair_alternative_names_its_drawbacks():
     fair.uses_sensitive, fair.fitted_with_sensitive, fair.passed_over = False, True, "merges_segments"
     fair.findings = [Finding(code="unstable_cluster", message="")]
     assert "It was built with people's group, merges natural segments and is unstable." in first_screen(run)
+
+
+def test_a_frozen_model_whose_score_has_fallen_is_not_robust():
+    run = frozen(examined())
+    run.evaluation.rai = 0.4
+    assert verdicts(run)[2] == "No" and "Refit it" in first_screen(run)

@@ -5,6 +5,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
+from rai_tracker.comparison.against import falls
 from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import count_ranges
 from rai_tracker.description.tallies import OTHER_VALUES
@@ -118,6 +119,7 @@ def _robust(subject: Subject) -> Iterator[str]:
         )
         if subject.findings(code)
     ]
+    faults += ["It does worse on the new data than at its fit."] * bool(falls(evaluation))
     if isinstance(figure, str):
         yield from ["No" if faults else "Not tested", *faults, "The model was not built again on resampled rows."]
     else:

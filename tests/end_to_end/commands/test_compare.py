@@ -149,6 +149,7 @@ def test_report(swept, reference):
     rai("report", reference, "--output", "out.html")
     assert "people.csv" in Path("out.html").read_text(encoding="utf-8")
     assert "would overwrite" in refused("report", reference, "--output", "people.csv")
+    assert "Name it out.html" in refused("report", reference, "--output", "out.pdf") and not Path("out.pdf").exists()
 
 
 def test_compare_in_python(swept):
