@@ -2,15 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import wraps
 from os import PathLike
 from typing import Any, TypeVar, cast
 
 from rai_tracker.api.request import Request
-from rai_tracker.api.sensitive_values import with_sensitive_values
 from rai_tracker.config.options import KEYS, OPTIONS, Option
-from rai_tracker.data.columns.given import holds_values
-from rai_tracker.data.files.sources import rereadable
+from rai_tracker.data.columns.given import holds_values, sensitive_columns
+from rai_tracker.data.files.demo import demo_table
+from rai_tracker.data.files.sources import read_table, rereadable
 from rai_tracker.errors import ConfigError
 
 F = TypeVar("F", bound=Callable[..., Any])
@@ -51,4 +52,14 @@ def request_of(data: Any, overrides: Sequence[str], options: dict[str, Any]) -> 
         given["file"], data = data, None
     values = given.pop("sensitive") if holds_values(given.get("sensitive")) else None
     request = Request.of(given, [overrides] if isinstance(overrides, str) else overrides, rereadable(data))
-    return request if values is None else with_sensitive_values(request, values)
+    return request if values is None else _with_sensitive_values(request, values)
+
+
+def _with_sensitive_values(request: Request, values: Any) -> Request:
+    """The config gets only their names, so that no value is ever logged with it."""
+    from rai_tracker.config.multirun import single_valued  # Hydra is slow to import.
+
+    options = replace(request, overrides=single_valued(request.overrides)).settings.data
+    source = request.data if request.data is not None else options.file or demo_table()
+    names, added = sensitive_columns(values, read_table(source, options))
+    return replace(request, flags={**request.flags, "data.sensitive": names}, added_columns=added)

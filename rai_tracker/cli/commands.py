@@ -208,7 +208,7 @@ def _show_links(request: Request, links: dict[str, str]) -> None:
 
 @options.command("sync", "", "Publish whatever MLflow missed.")
 def sync(request: Request) -> None:
-    """Publish each local record that MLflow lacks, once. Also mends a store that was moved.
+    """Publish each local record and page that MLflow lacks, once. Also repairs a store that was moved.
 
     Each run goes to the MLflow that it was meant for. With a tracking URI, all of them go there.
     """

@@ -9,7 +9,7 @@ from rai_tracker.reporting import verdict
 from rai_tracker.reporting.markup import one_line
 from rai_tracker.reporting.overview import Step
 from rai_tracker.reporting.progress import against_sentence
-from rai_tracker.reporting.reasons import is_tested, segment_text
+from rai_tracker.reporting.reasons import is_tested
 from rai_tracker.store.runs import Run, outcome_of
 
 MOST_BYTES = 2_500
@@ -33,7 +33,10 @@ def run_note(run: Run, links: Mapping[str, str] | None = None) -> str:
         ),
         *_paragraphs(untested and NOT_TESTED, against_sentence(run)),
     ]
-    segments = [f"Cluster {segment_text(segment)}" for segment in (evaluation.segments if evaluation else [])]
+    segments = [
+        f"{cluster_title(segment.cluster)}{f', {segment.name}' if segment.name else ''}: {segment.description}"
+        for segment in (evaluation.segments if evaluation else [])
+    ]
     rules = [f"{cluster_title(cluster)}, mainly: {text}" for cluster, text in verdict.main_rules(run).items()]
     warnings = [f"{v.limit}: {v.message}" for v in (evaluation.violations if evaluation else [])]
     warnings += [f"{finding.code}: {finding.message}" for finding in verdict.all_findings(run)]

@@ -69,7 +69,7 @@ def overview_html(run: Sweep | EvaluationRun, steps: Sequence[Step] = ()) -> str
             "why": _said(
                 verdict.trials_sentence(outcome),
                 reasons.why_sentence(outcome),
-                reasons.top_sentence(outcome),
+                verdict.passed_over_sentence(run),
                 verdict.ties_sentence(outcome),
             ),
             "headings": [*_totals(outcome), *ASPECTS, *["disparate impact"] * bool(run.setup.sensitive)],

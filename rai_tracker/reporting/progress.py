@@ -67,10 +67,6 @@ def verdict_cell(against: Against) -> str:
     return f"{word}: {score(against.rai)} to {score(against.own.rai)}"
 
 
-def signed(change: float) -> str:
-    return f"{round(change, 2) + 0:+.2f}"
-
-
 def changes_text(progress: Progress) -> str:
     return "; ".join(progress.changes) or "nothing"
 

@@ -1,7 +1,7 @@
 """Why a sweep's winner won, and what its alternative offers, as sentences."""
 
-from rai_tracker.evaluation.record import Evaluation, Segment
-from rai_tracker.reporting.figures import model_name, score
+from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.reporting.figures import model_name
 from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.reporting.verdict import PASSED_OVER, fair_alternative_sentence
 from rai_tracker.store.runs import Outcome, Run
@@ -13,23 +13,16 @@ ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the hig
 def why_sentence(outcome: Outcome) -> str | None:
     if outcome.best is None:
         return None
-    rivals = sum(trial.status == "ok" and trial.passed_over is None for trial in outcome.trials)
-    if rivals == 1:
+    eligible = sum(trial.status == "ok" and trial.passed_over is None for trial in outcome.trials)
+    if eligible == 1:
         return "It is the only trial that could win."
     if outcome.objective == "pareto":
-        among = f"on the Pareto front, which holds {len(outcome.pareto_front)} of the {rivals} trials that could win"
+        among = f"on the Pareto front, which holds {len(outcome.pareto_front)} of the {eligible} trials that could win"
     else:
-        among = f"of the {rivals} trials that could win" + ", as a mean over fresh seeds" * bool(outcome.best.confirmed)
+        among = f"of the {eligible} trials that could win" + ", as a mean over fresh seeds" * bool(
+            outcome.best.confirmed
+        )
     return f"It has the highest {objective_label(outcome)} {among}."
-
-
-def top_sentence(outcome: Outcome) -> str | None:
-    if (top := outcome.highest_score) is None or top.passed_over is None:
-        return None
-    value = score(objective_values(outcome)[top.number])
-    return (
-        f"The highest, {value}, is that of {model_name(top)}, which {PASSED_OVER[top.passed_over]} and was passed over."
-    )
 
 
 def natural_sentence(run: Run) -> str | None:
@@ -38,10 +31,6 @@ def natural_sentence(run: Run) -> str | None:
     if run.natural.clusters == 1:
         return "No gap was found in the table, so these are cuts through one population."
     return f"The table has {run.natural.clusters} natural segments."
-
-
-def segment_text(segment: Segment) -> str:
-    return f"{segment.cluster}{f' {segment.name}' if segment.name else ''}: {segment.description}"
 
 
 def settings_sentence(outcome: Outcome) -> str:

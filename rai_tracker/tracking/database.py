@@ -1,4 +1,4 @@
-"""Opening an MLflow database: our own is created, upgraded and mended after a move; a shared one is left alone."""
+"""Opening an MLflow database: our own is created, upgraded and relocated; a shared one is left alone."""
 
 import os
 import shlex

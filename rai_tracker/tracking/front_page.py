@@ -19,11 +19,11 @@ _DESCRIBED = "mlflow.rai.described"  # MLflow lists any tag without its prefix b
 def latest_runs(connection: Connection, experiment_id: str, most: int, condition: str = "") -> list[Any]:
     """Finished sweeps and evaluations that nobody has deleted, colleagues' too. The newest comes first."""
     conditions = [f"tags.`{names.KIND}` != 'trial'", "attributes.status = 'FINISHED'", *filter(None, [condition])]
-    return list(
-        connection.client.search_runs(
-            [experiment_id], " and ".join(conditions), max_results=most, order_by=["attributes.end_time DESC"]
-        )
+    found = connection.client.search_runs(
+        [experiment_id], " and ".join(conditions), max_results=most, order_by=["attributes.end_time DESC"]
     )
+    # People can delete a tag.
+    return [run for run in found if {names.KEY, names.NAME, names.TIME, names.STATUS} <= run.data.tags.keys()]
 
 
 def renew_front_page(connection: Connection, experiment_id: str, run: Run | None = None) -> None:

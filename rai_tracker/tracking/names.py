@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import asdict
 from datetime import datetime
 
 from rai_tracker.comparison.leaderboard import objective_of
@@ -12,9 +11,9 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import ABSENT, score
 from rai_tracker.reporting.overview import Step
 from rai_tracker.reporting.progress import changes_text, figure_text, verdict_cell
-from rai_tracker.reporting.reasons import is_tested, segment_text
+from rai_tracker.reporting.reasons import is_tested
 from rai_tracker.reporting.standings import Place
-from rai_tracker.store.runs import Run, Setup, Trial, outcome_of
+from rai_tracker.store.runs import Run, Setup, Sweep, Trial, outcome_of
 
 KEY = "rai.key"
 FAMILY = "rai.family"
@@ -25,15 +24,17 @@ TRIAL = "rai.trial"
 TIME = "rai.time"
 DATA_ID = "rai.data_id"
 SCORING_ID = "rai.scoring_id"
-GIT_COMMIT = "mlflow.source.git.commit"
-GIT_DIRTY = "rai.git_dirty"
 NOTE = "mlflow.note.content"
 RUN_NAME = "mlflow.runName"
 RANK = "rank"
 ROLE = "rai.role"
 SCORE = "rai.score"
 FAIR = "rai.fair"
+MODEL = "rai.model"
+IMPACT = "rai.impact"
+TESTED = "rai.tested"
 CHANGED = "rai.changed"
+AGAINST = "rai.against"
 RELEASE = "rai.release"
 """The release that last wrote the run's pages."""
 MODEL_ID = "rai.model_id"
@@ -44,7 +45,6 @@ LONGEST_VALUE = 5_000
 _CUT = f" ... (cut short; {RECORD_FILE} has all of it)"
 _LONGEST_SCHEMA = 65_535
 _COLUMN_TYPES = {"number": "double", "date": "datetime"}
-_FIGURES = {"disparate_impact": "rai.impact", "cluster_stability": "rai.stability", "outcome_separation": "rai.outcome"}
 
 
 def title(run: Run, place: Place | None = None) -> str:
@@ -76,32 +76,30 @@ def identifying_tags(run: Run) -> dict[str, str]:
 
 
 def tags(run: Run) -> dict[str, str]:
-    evaluation, setup = run.evaluation, run.setup
     found = {
         NAME: run.name,
         KIND: run.kind,
         RELEASE: str(run.release),
         TIME: run.time.isoformat(),
-        DATA_ID: setup.data_id,
-        SCORING_ID: setup.scoring_id,
-        GIT_COMMIT: run.git_commit,
-        GIT_DIRTY: None if run.git_dirty is None else str(run.git_dirty).lower(),
+        DATA_ID: run.setup.data_id,
+        SCORING_ID: run.setup.scoring_id,
         "mlflow.source.name": "rai-tracker",
-        STATUS: "no_winner" if run.state == "finished" else run.state,
+        "mlflow.source.git.commit": run.git_commit,
+        "rai.git_dirty": None if run.git_dirty is None else str(run.git_dirty).lower(),
     }
-    if evaluation is not None:
-        found |= {
+    if (evaluation := run.evaluation) is None:
+        found |= {STATUS: "no_winner", SCORE: "no winner"} if run.state == "finished" else {STATUS: run.state}
+    else:
+        found |= score_tags(evaluation) | {
             STATUS: evaluation.status,
             "rai.findings": ", ".join(dict.fromkeys(finding.code for finding in evaluation.findings)),
             "rai.cluster_sizes": " ".join(map(str, evaluation.cluster_sizes)),
             "rai.violations": "; ".join(violation.message for violation in evaluation.violations) or None,
             "rai.error": evaluation.error,
-            # Also when it is empty, or the last name to be removed would stay.
-            "rai.segments": json.dumps(evaluation.segment_names, ensure_ascii=False)
-            if evaluation.agreement is not None or evaluation.segment_names
-            else None,
+            "rai.passed_over": evaluation.passed_over,
         }
-        found |= readable_tags(run)
+        if evaluation.agreement is not None or evaluation.segment_names:  # Also when the last name was removed.
+            found["rai.segments"] = json.dumps(evaluation.segment_names, ensure_ascii=False)
         if run.kind == "trial":
             found[TRIAL] = str(evaluation.number)
         elif run.kind == "sweep":
@@ -111,45 +109,23 @@ def tags(run: Run) -> dict[str, str]:
                 "rai.winner_params": json.dumps(evaluation.params),
                 "rai.winner_run_id": evaluation.run_id,
             }
-    elif outcome_of(run):
-        found |= readable_tags(run)
-    return {key: fitted(value) for key, value in found.items() if value is not None}
-
-
-def readable_tags(run: Run) -> dict[str, str]:
-    """The views' columns. MLflow prints a metric with all of its digits, and logged metrics stay exact."""
-    found: dict[str, str | None] = {}
-    if (evaluation := run.evaluation) is not None and evaluation.status != "failed":
-        again, objective = evaluation.confirmed, objective_of(run.setup)
-        ranked_by = objective.name.replace("pareto", "rai")
-        found = {
-            SCORE: score(evaluation.rai, 3) if evaluation.status == "ok" else evaluation.status,
-            "rai.objective": None
-            if run.kind == "evaluation"
-            else f"{score(objective.value(evaluation), 3)} {ranked_by}",
-            "rai.model": evaluation.title,
-            **tested(evaluation),
-            FAIR: evaluation.verdict.answer,
-            "rai.passed_over": evaluation.passed_over,
-            "rai.who": "; ".join(segment_text(segment) for segment in evaluation.segments) or None,
-            "rai.confirmed": f"{ranked_by} {again.mean:.3f} ±{again.high - again.mean:.3f}" if again else None,
-            **{
-                tag: figure_text(key, evaluation.values[key])
-                for key, tag in _FIGURES.items()
-                if key in evaluation.values
-            },
-        }
-    elif outcome_of(run):
-        found = {SCORE: "no winner"}
-    if run.natural is not None:
-        found["rai.natural"] = f"{run.natural.clusters} segments" if run.natural.clusters > 1 else "no gap found"
     if (progress := run.progress) is not None and progress.since is not None:
-        found |= {
-            CHANGED: changes_text(progress),
-            "rai.against": "not compared" if progress.against is None else verdict_cell(progress.against),
-            "rai.against_run": progress.since,
-        }
+        found[CHANGED] = changes_text(progress)
+        found[AGAINST] = "not compared" if progress.against is None else verdict_cell(progress.against)
     return {key: fitted(value) for key, value in found.items() if value is not None}
+
+
+def score_tags(evaluation: Evaluation) -> dict[str, str]:
+    """Rounded for reading, as MLflow prints a metric with all of its digits."""
+    if evaluation.status == "failed":
+        return {}
+    impact = evaluation.scores.get("disparate_impact")
+    return {
+        MODEL: evaluation.title,
+        SCORE: score(evaluation.rai, 3) if evaluation.status == "ok" else evaluation.status,
+        FAIR: evaluation.verdict.answer,
+        TESTED: "yes" if is_tested(evaluation) else "not tested",
+    } | ({} if impact is None else {IMPACT: figure_text("disparate_impact", impact)})
 
 
 def step_of(tags: Mapping[str, str]) -> Step:
@@ -158,11 +134,11 @@ def step_of(tags: Mapping[str, str]) -> Step:
         name=tags[NAME],
         time=datetime.fromisoformat(tags[TIME]),
         is_winner=(tags[KIND], tags[STATUS]) == ("sweep", "ok"),
-        model=tags.get("rai.model") or tags.get("rai.winner", ""),
+        model=tags.get(MODEL) or tags.get("rai.winner", ""),
         score=tags.get(SCORE, ABSENT),
-        impact=tags.get("rai.impact", ""),
+        impact=tags.get(IMPACT, ""),
         changed=tags.get(CHANGED, ""),
-        against=tags.get("rai.against", ""),
+        against=tags.get(AGAINST, ""),
     )
 
 
@@ -185,15 +161,11 @@ def fitted(text: str) -> str:
     return text if len(text) <= LONGEST_VALUE else text[: LONGEST_VALUE - len(_CUT)] + _CUT
 
 
-def tested(evaluation: Evaluation) -> dict[str, str]:
-    return {"rai.tested": "yes" if is_tested(evaluation) else "not tested"}
-
-
 def params(run: Run) -> dict[str, str]:
-    if run.kind == "sweep" or run.evaluation is None:
+    if isinstance(run, Sweep):
         config = run.setup.config
         found = {"objective": config["objective"]["name"], "scoring": config["scoring"]["name"], "seed": config["seed"]}
-        found |= _choices(run.setup) if run.kind == "sweep" else {}
+        found |= _choices(run.setup)
     else:
         found = {**run.evaluation.params, "algorithm": run.evaluation.algorithm}
         if "algorithm" in run.evaluation.params:  # As k-means has one.
@@ -208,7 +180,6 @@ def _param_key(name: str) -> str:
 def _choices(setup: Setup) -> dict[str, str]:
     """What a person changes between sweeps."""
     data, limits = setup.config["data"], setup.config["limits"]
-    usual = asdict(Limits())
     found = {
         "features": [column.name for column in setup.columns if column.role == "feature"],
         "dropped": [column.name for column in setup.columns if column.role == "dropped"],
@@ -217,19 +188,16 @@ def _choices(setup: Setup) -> dict[str, str]:
         "weights": [f"{column}={weight:g}" for column, weight in data.get("weight", {}).items()],
         "limits": [
             *(f"{key}>={floor:g}" for key, floor in limits["at_least"].items()),
-            *(
-                f"{key}={value}"
-                for key, value in limits.items()
-                if key != "at_least" and not _same(value, usual.get(key))
-            ),
+            *(f"{key}={value}" for key, value in limits.items() if key != "at_least" and _differs(key, value)),
         ],
         "algorithms": setup.config["algorithms"],
     }
     return {key: ", ".join(parts) or ("default" if key == "limits" else "none") for key, parts in found.items()}
 
 
-def _same(logged: object, default: object) -> bool:
-    return logged == default or not (logged or default)
+def _differs(limit: str, value: object) -> bool:
+    default = getattr(Limits(), limit, None)
+    return value != default and bool(value or default)
 
 
 def metrics(run: Run) -> dict[str, float]:
@@ -239,14 +207,10 @@ def metrics(run: Run) -> dict[str, float]:
         found |= {f"trials/{status}": statuses.count(status) for status in ("ok", "rejected", "failed")}
         found |= {} if outcome.structure is None else {"structure": outcome.structure}
     found |= {} if run.natural is None else {"natural/clusters": run.natural.clusters}
-    return found | progress_metrics(run)
-
-
-def progress_metrics(run: Run) -> dict[str, float]:
-    if not (against := run.progress and run.progress.against) or against.verdict == "rejected":
-        return {}
-    found = {"against/change": against.change, "against/rai": against.rai, "against/kept_share": against.kept_share}
-    return {key: value for key, value in found.items() if value is not None}
+    if (against := run.progress and run.progress.against) and against.verdict != "rejected":
+        figures = {"change": against.change, "rai": against.rai, "kept_share": against.kept_share}
+        found |= {f"against/{key}": value for key, value in figures.items() if value is not None}
+    return found
 
 
 def evaluation_metrics(evaluation: Evaluation) -> dict[str, float]:

@@ -84,9 +84,8 @@ def model_tags(evaluation: Evaluation, in_use: Collection[str]) -> dict[str, str
         names.DATA_ID: evaluation.data_id,
         names.SCORING_ID: evaluation.scoring_id,
         "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
-        names.FAIR: evaluation.verdict.answer,
         "rai.findings": names.fitted(findings),
-        **names.tested(evaluation),
+        **{key: value for key, value in names.score_tags(evaluation).items() if key in (names.FAIR, names.TESTED)},
     }
 
 

@@ -12,6 +12,7 @@ from mlflow.utils.credentials import read_mlflow_creds
 
 from rai_tracker.comparison.against import from_records
 from rai_tracker.reporting.artifacts import run_artifacts
+from rai_tracker.reporting.charts.figure import preload_charts
 from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
 from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.overview import MOST_STEPS, OVERVIEW, overview_html
@@ -31,6 +32,9 @@ from rai_tracker.tracking.logged_models import log_model
 from rai_tracker.tracking.views import run_link, view_links
 from rai_tracker.tracking.workspaces import check_home
 
+_READ_AT_ONCE = 15
+"""Few, so that a run is renamed within moments of seeing that no person has renamed it."""
+
 
 class FamilyWriter:
     def __init__(self, store: Store, connection: Connection, family: str) -> None:
@@ -49,7 +53,7 @@ class FamilyWriter:
         with lock(self._store.root, "publish", self._root.key), self._connection.calling():
             try:
                 if not self.experiment_id:
-                    self._survey()
+                    self._reconcile()
                 pending = dict(self._ledger.pending(self._root.key))
                 if renews_root := self._root.key in pending or self._lacks_pages:
                     self._root = self._store.load(self._root.key)
@@ -61,9 +65,11 @@ class FamilyWriter:
             except BaseException:
                 self.experiment_id = ""  # A request that failed may still have created its run.
                 raise
+        if self._root.state == "running":
+            preload_charts()  # While the trials run, rather than when the user waits for the last page.
         return len(pending.keys() - {self._root.key}) + renews_root
 
-    def _survey(self) -> None:
+    def _reconcile(self) -> None:
         """Ask MLflow what it has, as a kill can fall between its write and our note of it."""
         check_home(self._store, self._connection, self._root.key)
         self.experiment_id = ensure_experiment(self._connection, self._root.experiment)
@@ -78,9 +84,13 @@ class FamilyWriter:
     def _write_root(self, pending: dict[str, int]) -> None:
         """Last, as it links to the trials. Where only its pages are missing, no file that MLflow has is replaced."""
         root = self._root
-        for trial in self._store.trials(root.key) if self._places else ():
-            if trial.key not in pending and (info := self._find(trial)) and _is_active(info):
-                self._rank(trial, self._connection.client.get_run(info.run_id))
+        trials = [trial for trial in self._store.trials(root.key) if trial.key not in pending] if self._places else []
+        published = [(info.run_id, trial) for trial in trials if (info := self._find(trial))]
+        for start in range(0, len(published), _READ_AT_ONCE):
+            few = dict(published[start : start + _READ_AT_ONCE])
+            condition = f"attributes.run_id IN ({', '.join(map(repr, few))})"
+            for logged in self._connection.client.search_runs([self.experiment_id], condition):
+                self._rank(few[logged.info.run_id], logged)
         if root.progress is None and root.evaluation and root.state == "finished":
             earlier = [run for run in self._store.top_level(root.experiment) if run.evaluation and run.time < root.time]
             root.progress = from_records(root, self._store.load(earlier[-1].key)) if earlier else None
@@ -95,7 +105,7 @@ class FamilyWriter:
     def _rank(self, trial: Trial, logged: Any) -> None:
         """For a trial that was published before its sweep ended."""
         if trial.number in self._places:
-            missing = {k: v for k, v in names.readable_tags(trial).items() if k not in logged.data.tags}
+            missing = {k: v for k, v in names.score_tags(trial.evaluation).items() if k not in logged.data.tags}
             self._log(logged, trial, missing, {}, {})
         if self._lacks_pages and (model := self._model(trial)):
             log_model(self._connection, logged.info.run_id, trial, model)
@@ -191,7 +201,7 @@ class FamilyWriter:
             artifacts.upload(Path(folder))
 
     def _find(self, run: Head) -> RunInfo | None:
-        # `ui` or `sync` may have published it since the survey.
+        # `ui` or `sync` may have published it since MLflow was last asked.
         if run.key not in self._infos and (run_id := self._ledger.run_id(run.key)):
             self._infos[run.key] = self._connection.client.get_run(run_id).info
         return self._infos.get(run.key)

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Callable
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
@@ -40,15 +41,25 @@ def cluster_colour(cluster: int | str) -> str:
     return COLOURS[int(cluster) % len(COLOURS)] if str(cluster).isdigit() else FAINT
 
 
-def chart(title: str, draw: Callable[["Figure"], None], width: int = 340, height: int = 330) -> Markup:
-    """The default size fits a phone without shrinking. Pass users' text through `markup.one_line`."""
+def preload_charts() -> None:
+    for module in ("matplotlib.style", "matplotlib.figure", "matplotlib.backends.backend_svg"):
+        import_module(module)
+
+
+def chart(
+    title: str, draw: Callable[["Figure"], None], width: int = 340, height: int = 330, *, fit: bool = True
+) -> Markup:
+    """The default size fits a phone without shrinking. Pass users' text through `markup.one_line`.
+
+    To `fit` the axes around their labels doubles the time.
+    """
     from matplotlib import style  # Half a second, which a command that draws nothing must not pay.
     from matplotlib.figure import Figure
 
     text = io.StringIO()
     with style.context(["default", _STYLE]), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing|Matplotlib currently does not support")
-        figure = Figure(figsize=(width / 72, height / 72), layout="constrained")
+        figure = Figure(figsize=(width / 72, height / 72), layout="constrained" if fit else None)
         figure.suptitle(title, x=0.01, horizontalalignment="left")
         draw(figure)
         figure.savefig(text, format="svg", metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")))

@@ -79,7 +79,7 @@ def _series(
 @lru_cache(maxsize=2)  # A sweep's pages and files show the same charts.
 def _scatter(title: str, across: str, up: str, series: tuple[_Series, ...], bar: float | None = None) -> Markup:
     def draw(figure: "Figure") -> None:
-        axes = figure.subplots()
+        axes = figure.add_axes((0.2, 0.32, 0.75, 0.58))
         for name, points in series:
             colour, marker, size = _MARKS[name]
             axes.plot(*zip(*points, strict=True), marker, color=colour, markersize=size, label=name, clip_on=False)
@@ -90,9 +90,9 @@ def _scatter(title: str, across: str, up: str, series: tuple[_Series, ...], bar:
         else:
             axes.axvline(bar, color=MUTED, linestyle="--", linewidth=1, label=f"the bar, {bar:g}")
             axes.set_xlim(0, 1)
-        figure.legend(loc="outside lower center", ncols=2, reverse=True)
+        figure.legend(loc="upper center", bbox_to_anchor=(0.5, 0.2), ncols=2, reverse=True)
 
-    return chart(title, draw)
+    return chart(title, draw, fit=False)
 
 
 @lru_cache(maxsize=1)

@@ -12,19 +12,19 @@ Swept = tuple[Mapping[str, str], Sweep]
 
 
 def multirun_lines(sweeps: Sequence[Swept]) -> list[str]:
-    """Sweeps of one ruler stand together, best first. The rulers keep the order in which they were asked for."""
-    rulers: dict[tuple[str, str], list[Swept]] = {}
+    """Sweeps of the same data and scoring form a block, best first. Blocks stand in the order given."""
+    blocks: dict[tuple[str, str], list[Swept]] = {}
     for values, sweep in sweeps:
-        rulers.setdefault((sweep.setup.data_id, sweep.setup.scoring_id), []).append((values, sweep))
+        blocks.setdefault((sweep.setup.data_id, sweep.setup.scoring_id), []).append((values, sweep))
     rows: list[list[str]] = [[*sweeps[0][0], "winner", "RAI", *ASPECT_HEADINGS, "sizes", "name"]]
-    for together in rulers.values():
+    for together in blocks.values():
         rows += [[]] * (len(rows) > 1)
         rows += [_row(*swept) for swept in sorted(together, key=lambda swept: -_rai(swept[1]))]
     names = [row.pop() if row else "" for row in rows]  # Never cut short, as they are there to be copied.
     lines = aligned([[*row, "."] if row else [] for row in rows])
     lines = [line.removesuffix(".") + name for line, name in zip(lines, names, strict=True)]
-    if len(rulers) > 1:
-        what = " and ".join(w for at, w in enumerate(("data", "scoring")) if len({ids[at] for ids in rulers}) > 1)
+    if len(blocks) > 1:
+        what = " and ".join(w for at, w in enumerate(("data", "scoring")) if len({ids[at] for ids in blocks}) > 1)
         lines.append(f"Scores compare only within a block: the blocks differ in their {what}.")
     verdicts = {sweep.name: own_verdict(sweep) for _, sweep in sweeps if sweep.evaluation}
     return lines + [f"{name} fails the policy." for name, v in verdicts.items() if v is not None and not v.passed]

@@ -5,7 +5,6 @@ import psutil
 
 from rai_tracker.api.publishing import ui_links
 from rai_tracker.api.request import Request
-from rai_tracker.reporting.progress import signed
 from rai_tracker.wording import rounded_down
 from tests.browser import fresh_page
 from tests.running import finished, free_port, mlflow_client, rai, refused, started, until
@@ -120,9 +119,7 @@ def test_the_printed_links_answer_on_a_laptop(swept, monkeypatch):
 
         opened(page, progress)
         assert in_sight(page, NAME) == ["hopeless", *reversed(others), "base"]
-        assert in_sight(page, "tags.`rai.against`")[1].startswith(
-            signed(others["disparate_impact"]["against"]["change"])
-        )
+        assert f"{others['disparate_impact']['against']['rai']:.2f} to " in in_sight(page, "tags.`rai.against`")[1]
         assert "objective disparate_impact" in in_sight(page, "tags.`rai.changed`")[1]
 
         opened(page, charts)
