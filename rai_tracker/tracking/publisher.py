@@ -23,6 +23,7 @@ from rai_tracker.errors import (
     keep_secret,
     secret_variables,
 )
+from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.forks import Reserve
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
@@ -147,6 +148,7 @@ class Publisher:
 def publishing_fork() -> AbstractContextManager[None]:
     for module in _SHARED_WITH_THE_COMMAND:
         import_module(module)
+    all_checks()  # The pages name the checks, whose modules take a second to import.
     return _FORKS.filled(1)
 
 

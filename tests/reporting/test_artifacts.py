@@ -174,3 +174,10 @@ def test_a_sweeps_charts_mark_its_winner_and_its_fair_alternative():
     assert set(charts) == {"by_cluster_count", "fairness_against_score", "pareto_front"}
     for svg in charts.values():
         assert {"winner", "fair alternative"} <= set(texts_of(svg))
+
+
+def test_the_line_in_the_fairness_chart_is_the_verdicts_bar():
+    outcome = sweep().outcome.model_copy(deep=True)
+    for trial in outcome.trials:
+        trial.verdict.bar = 0.7
+    assert "the bar, 0.7" in texts_of(sweep_charts(outcome)["fairness_against_score"])

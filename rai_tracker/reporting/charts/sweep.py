@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from markupsafe import Markup
 
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 from rai_tracker.reporting.charts.figure import BLUE, FAINT, GREEN, MUTED, RED, chart
 from rai_tracker.reporting.figures import label
 from rai_tracker.reporting.markup import one_line
@@ -48,7 +47,7 @@ def sweep_charts(outcome: Outcome) -> dict[str, Markup]:
         up = {trial.number: trial.rai for trial in within} if is_impact else values
         series = _series(outcome, within, lambda trial: (trial.scores["disparate_impact"], up[trial.number]))
         charts["fairness_against_score"] = _scatter(
-            "Fairness against score", across, label("rai") if is_impact else objective, series, FOUR_FIFTHS
+            "Fairness against score", across, label("rai") if is_impact else objective, series, within[0].verdict.bar
         )
     if aspects := outcome.pareto_aspects:
         series = _series(outcome, within, lambda trial: [trial.score_of(key) for key in aspects], by_front=True)

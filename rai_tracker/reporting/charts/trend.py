@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
-from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 from rai_tracker.reporting.charts.figure import COLOURS, INK, MUTED, RED, chart
 from rai_tracker.reporting.figures import label
 from rai_tracker.reporting.markup import marked_left_to_right, one_line
@@ -45,8 +44,8 @@ def trend_svg(runs: Sequence[Head]) -> str:
         if has_impact:  # It depends on no scoring, so its line runs across every break.
             impacts = [model.scores.get("disparate_impact", _GAP) for model in models]
             grid[0, 1].plot(impacts, range(len(models)), marker=marker, color=RED, clip_on=False)
-            grid[0, 1].axvline(FOUR_FIFTHS, color=MUTED, linestyle="--", linewidth=1)
-            grid[0, 1].set(xlabel="disparate\nimpact", xlim=(0, 1), xticks=[0.4, FOUR_FIFTHS])
+            grid[0, 1].axvline(bar := models[-1].verdict.bar, color=MUTED, linestyle="--", linewidth=1)
+            grid[0, 1].set(xlabel="disparate\nimpact", xlim=(0, 1), xticks=[bar / 2, bar])
         figure.legend(loc="outside lower center", ncols=2, reverse=True, title=caption)
 
     return str(chart("Scores over time", draw, 380, 230 + 36 * max(len(named), 2)))
