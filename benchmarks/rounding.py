@@ -1,5 +1,8 @@
 """What stored models give away, and what hiding it costs: rows that rounding moves, and the membership test."""
 
+from functools import cache
+from itertools import product
+
 import numpy as np
 import pandas as pd
 from scipy.special import logsumexp
@@ -9,6 +12,7 @@ from benchmarks.measuring import DATA
 from benchmarks.predict import stored
 from rai_tracker.algorithms.publishing import commonest
 from rai_tracker.config.compose import compose
+from rai_tracker.config.schema import AlgorithmSpec
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.errors import RaiTrackerError
@@ -18,6 +22,7 @@ SEEDS = 10
 MODELS: dict[str, tuple[str, dict[str, object]]] = {
     "kmeans": ("kmeans", {}),
     "rules": ("rules", {}),
+    "classes": ("classes", {}),
     **{
         kind: ("gaussian_mixture", {"covariance_type": kind, "reg_covar": 0.01})
         for kind in ("tied", "diag", "spherical")
@@ -25,17 +30,24 @@ MODELS: dict[str, tuple[str, dict[str, object]]] = {
 }
 OTHERS: dict[str, tuple[str, dict[str, object]]] = {
     "full": ("gaussian_mixture", {"covariance_type": "full", "reg_covar": 0.01}),
-    **{name: (name, {}) for name in ("agglomerative", "kmedoids", "classes")},
+    **{name: (name, {}) for name in ("agglomerative", "kmedoids")},
 }
 
 
+@cache
+def algorithms() -> dict[str, AlgorithmSpec]:
+    return compose().algorithm
+
+
 def with_count(name: str, params: dict[str, object], count: int) -> dict[str, object]:
-    return params | {compose().algorithm[name].count or "n_clusters": count}
+    return params | {algorithms()[name].count or "n_clusters": count}
 
 
 def moved() -> None:
     """The share of rows that the stored rule places otherwise than its estimator, at 3 and at 6 clusters."""
-    for file in sorted(path for path in DATA.rglob("*.csv*") if path.stat().st_size < 600_000):
+    for file in sorted(
+        path for path in DATA.rglob("*.csv*") if ".labels" not in path.name and path.stat().st_size < 600_000
+    ):
         try:
             dataset = prepare(file, Roles(), Space(encoding="robust")).dataset
         except RaiTrackerError:  # It needs flags.
@@ -48,32 +60,35 @@ def moved() -> None:
         print(f"{file.name[:24]:24} {len(dataset):6,}  {'  '.join(shares)}", flush=True)
 
 
-def membership_auc(model: Model, members: pd.DataFrame, others: pd.DataFrame) -> float:
-    """The best of the simple scores at telling the two apart: distance or likelihood, margin, and confidence."""
+def membership_aucs(model: Model, members: pd.DataFrame, others: pd.DataFrame) -> dict[str, float]:
+    """How well each simple score tells the two apart. `margin` is the lead of a row's cluster over the next."""
     table = model.encoder.transform(pd.concat([members, others]))
     affinities = np.sort(model.rule.affinities(table), axis=1)
-    own = affinities[:, -1]
-    scores = [own, own - affinities[:, -2], own - logsumexp(affinities, axis=1), logsumexp(affinities, axis=1)]
-    scores.append(own - np.square(table.points).sum(axis=1))
-    return max(roc_auc_score(np.arange(len(table)) < len(members), score) for score in scores)
+    own, total = affinities[:, -1], logsumexp(affinities, axis=1)
+    scores = {"margin": own - affinities[:, -2], "fit": own}
+    if model.rule.kind == "centres":
+        scores["fit"] = own - np.square(table.points).sum(axis=1)  # Minus the squared distance.
+    if model.rule.has_probability:
+        scores |= {"probability": own - total, "likelihood": total}
+    return {name: roc_auc_score(np.arange(len(table)) < len(members), score) for name, score in scores.items()}
 
 
-def membership() -> None:
+def membership(first_seed: int = 0) -> None:
     """On 20 columns with four overlapping segments, and with none."""
-    for rows, apart in ((300, 0.0), (300, 0.7), (3_000, 0.0), (3_000, 0.7)):
-        aucs: dict[str, list[float]] = {}
-        for seed in range(SEEDS if rows < 1_000 else 3):
+    for rows, apart in product((300, 3_000), (0.7, 0.0)):
+        aucs: dict[str, list[dict[str, float]]] = {}
+        for seed in range(first_seed, first_seed + (SEEDS if rows < 1_000 else 3)):
             rng = np.random.default_rng(seed)
             centres = apart * rng.normal(size=(4, 20))
             people = pd.DataFrame(centres[rng.integers(4, size=rows + 3_000)] + rng.normal(size=(rows + 3_000, 20)))
             dataset = prepare(people[:rows]).dataset
             for title, (name, params) in (MODELS | OTHERS).items():
-                if name in compose().algorithm:
+                if name in algorithms():
                     model = stored(name, dataset, **with_count(name, params, 4))[0]
-                    aucs.setdefault(title, []).append(membership_auc(model, people[:rows], people[rows:]))
-        print(
-            f"{rows:,} x 20, apart {apart}:", *(f"{title} {np.mean(own):.3f}" for title, own in aucs.items()), sep="  "
-        )
+                    if len(model.rule.clusters) > 1:
+                        aucs.setdefault(title, []).append(membership_aucs(model, people[:rows], people[rows:]))
+        print(f"{rows:,} x 20, {'four segments' if apart else 'no segments'}:")
+        print(pd.DataFrame({title: pd.DataFrame(own).mean() for title, own in aucs.items()}).round(3), flush=True)
 
 
 def main() -> None:

@@ -20,7 +20,7 @@ def column_baseline(column: pd.Series) -> dict[str, Any]:
         cells = {"categories": sizes.index[sizes >= FEWEST_ROWS].tolist()}
     else:
         cells = {"edges": _edges(as_numbers(column.to_numpy()))}
-    return {**cells, "counts": _without_small_cells(_cell_counts(column, cells)).tolist()}
+    return {**cells, "counts": _rounded(_without_small_cells(_cell_counts(column, cells))).tolist()}
 
 
 def counts_now(column: pd.Series, baseline: dict[str, Any]) -> np.ndarray:
@@ -40,6 +40,12 @@ def _cell_counts(column: pd.Series, cells: dict[str, Any]) -> np.ndarray:
         other = len(cells["edges"]) + 1
         codes = np.searchsorted(cells["edges"], as_numbers(column.to_numpy()))
     return np.bincount(np.where(column.isna(), other + 1, codes), minlength=other + 2)
+
+
+def _rounded(counts: np.ndarray) -> np.ndarray:
+    """Or two models one row apart would give that row's cell. The steps stay within what chance does to a count."""
+    steps = FEWEST_ROWS * np.maximum(np.sqrt(counts) // (2 * FEWEST_ROWS), 1).astype(int)
+    return (counts + steps // 2) // steps * steps
 
 
 def _without_small_cells(counts: np.ndarray, among: np.ndarray | bool = True) -> np.ndarray:

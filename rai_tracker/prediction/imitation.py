@@ -21,6 +21,8 @@ _PIECES = (3, 8)
 _PIECE_ROWS = 20
 _ROWS_PER_WEIGHT = 3
 """With more weights than this allows, further pieces would let the rule remember its rows."""
+_WEAK_PENALTY = 30.0
+"""A strong one pulls the weights towards the clusters' means, which tell more of their rows than a border does."""
 _GOOD_ENOUGH, _WORTH_MORE_PIECES = 0.95, 0.03
 
 
@@ -64,7 +66,7 @@ def _regression(table: TypedTable, labels: np.ndarray, pieces: int, seed: int) -
             rows = labels == cluster
             if (count := min(pieces, int(rows.sum()) // _PIECE_ROWS)) > 1:
                 piece_of[rows] += KMeans(count, n_init=1, random_state=seed).fit_predict(inputs[rows])
-        regression = LogisticRegression(C=1.0, max_iter=200).fit(inputs, piece_of)
+        regression = LogisticRegression(C=_WEAK_PENALTY, max_iter=200).fit(inputs, piece_of)
     weights, constants = regression.coef_ / scale, regression.intercept_
     if len(weights) == 1:  # Of two classes, scikit-learn gives only the second's lead.
         weights, constants = np.vstack([0 * weights, weights]), np.append(0.0, constants)

@@ -30,7 +30,9 @@ def screened_model(model: Model) -> Model:
     groups = tuple(rule.keeping(model.audited.get(rule.name, ())) for rule in model.encoder.rules)
     encoder, rule = replace(model.encoder, encodings=tuple(features), rules=groups), model.rule
     if isinstance(rule, Mixture):
-        rule = rule.without_thin_categories(features, [model.cluster_sizes[c] for c in rule.clusters.tolist()])
+        rule = rule.without_thin_categories(
+            features, features, [model.cluster_sizes[c] for c in rule.clusters.tolist()]
+        )
     return replace(model, encoder=encoder, rule=rule, baselines=baselines, screened=True)
 
 

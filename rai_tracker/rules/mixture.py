@@ -13,8 +13,11 @@ from rai_tracker.rules.fitted import Fitted
 from rai_tracker.rules.linear import Linear
 from rai_tracker.rules.rule import Rule
 
-_MOST_OPTIMISM = 0.17
-"""How much likelier its own rows may be than new ones, in standard deviations. That tells them at an AUC of 0.55."""
+_MOST_OPTIMISM = 0.09
+"""How much likelier its own rows may be than new ones, in standard deviations.
+
+Twice this tells them apart at an AUC of 0.55, and a fit that also chooses its clusters about doubles it.
+"""
 _THIN_STEP = 0.25
 """In a column's standard deviations."""
 _COARSE_SPREAD = 20
@@ -55,15 +58,17 @@ class Mixture(Rule):
     def published(self, fitted: Fitted) -> Self | None:
         (count, width), is_full = self.means.shape, self.whitening.ndim == 3
         # A fit raises its own rows' mean log-likelihood by its free figures over the rows; theirs spreads by √(d/2).
-        optimism = count * width * (width + 3) / 2 / len(fitted.table) / np.sqrt(width / 2)
-        if (is_full and optimism > _MOST_OPTIMISM) or fitted.is_a_row(self.means, FEWEST_ROWS):
+        is_spherical = not is_full and (self.whitening == self.whitening[:, :1]).all()
+        figures = count * width * ((width + 3) / 2 if is_full else 2)
+        remembers = not is_spherical and figures / len(fitted.table) / np.sqrt(width / 2) > _MOST_OPTIMISM
+        if remembers or fitted.is_a_row(self.means, FEWEST_ROWS):
             return None
-        rule = self.without_thin_categories(fitted.published.features, fitted.sizes.tolist())
+        rule = self.without_thin_categories(fitted.table.features, fitted.published.features, fitted.sizes.tolist())
         farthest, before = fitted.farthest(self.means), _diagonals(rule.whitening)
         means = fitted.coarse(fitted.moved(rule.means), farthest * fitted.stretch)
         # A row that lies z spreads out changes a variance by z² over the rows.
         squares = np.clip(np.square(farthest * before), 1, np.maximum(fitted.sizes[:, None] / 8, 1))
-        if (before == before[:, :1]).all():  # Spherical: all axes share one variance, and so one row's pull.
+        if is_spherical:  # All axes share one variance, and so one row's pull.
             whitening = np.exp(fitted.coarse(np.log(before[:, :1]), squares.mean(axis=1, keepdims=True) / 2))
             whitening = whitening.repeat(width, axis=1)
         else:
@@ -103,11 +108,12 @@ class Mixture(Rule):
             affinities.append(f"{query.number(log_weight)} - {query.total(squares)} / 2")
         return self.sql_of_highest(row, affinities)
 
-    def without_thin_categories(self, features: Sequence[Feature], rows: list[int]) -> Self:
+    def without_thin_categories(self, features: Sequence[Feature], shown: Sequence[Feature], rows: list[int]) -> Self:
         """A full covariance holds the mean row of each category in a component. Of one person, that is their row.
 
         So this rounds the numbers of a component's thinly held categories, and forgets those of the rare ones.
-        A row that holds none of them keeps its affinity. `rows` has each component's size.
+        A row that holds none of them keeps its affinity. `shown` are the `features` without their rare values,
+        and `rows` has each component's size.
         """
         if self.whitening.ndim < 3:
             return self
@@ -116,7 +122,7 @@ class Mixture(Rule):
         is_coarse = is_indicator | [
             axis.whole and axis.scale < _COARSE_SPREAD and isinstance(f, Number) and not f.transform for axis, f in axes
         ]
-        is_unused = np.array([axis.categories == (RARE_VALUE,) for axis, _ in axes])
+        is_unused = np.array([axis.categories == (RARE_VALUE,) for feature in shown for axis in feature.axes])
         offsets, scales = np.array([(axis.offset, axis.scale / (f.weight or 1)) for axis, f in axes]).T
         shares = self.means * scales + offsets
         usual = np.round(shares)

@@ -60,9 +60,9 @@ def test_a_centres_reason_is_the_difference_in_squared_distance(trained, name):
 @pytest.mark.parametrize("covariance", ["diag", "full"])
 def test_a_mixtures_reason_is_the_difference_in_log_density(covariance):
     rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.gamma(2, size=(420, 4)) @ np.triu(np.ones((4, 4))), columns=list("abcd"))
-    model, _ = fitted("gaussian_mixture", dataset_of(frame[:400], Roles()), covariance_type=covariance)
-    rule, new = model.rule, frame[400:]
+    frame = pd.DataFrame(rng.gamma(2, size=(1020, 4)) @ np.triu(np.ones((4, 4))), columns=list("abcd"))
+    model, _ = fitted("gaussian_mixture", dataset_of(frame[:1000], Roles()), covariance_type=covariance)
+    rule, new = model.rule, frame[1000:]
     factors = rule.whitening if covariance == "full" else np.array([np.diag(line) for line in rule.whitening])
     covariances = np.linalg.inv(factors @ factors.transpose(0, 2, 1))
     priors = rule.log_weights - np.linalg.slogdet(factors)[1]

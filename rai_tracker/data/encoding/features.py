@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 MISSING = "(missing)"
 MISSING_CODE, UNSEEN_CODE = -1, -2
 """So a table with a line for each level takes two more lines at its end, and a code indexes it as it is."""
+_ORIGIN_ERROR = 1 / 32
+"""Of a published mean, in its column's spread, and of a share. Where the points have their origin moves no row."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -183,7 +185,7 @@ class Number(Feature):
         if (axis.offset, axis.scale) == (0, 1):
             return self
         farthest = float(np.abs(self.transformed(self.filled(values)) - axis.offset).max())
-        offset = coarse(axis.offset, farthest / len(values))
+        offset = coarse(axis.offset, max(farthest / len(values), _ORIGIN_ERROR * axis.scale))
         doublings = coarse(np.log2(axis.scale), (farthest / axis.scale) ** 2 / (2 * len(values) * np.log(2)))
         return replace(self, axes=(replace(axis, offset=float(offset), scale=float(np.exp2(doublings))),))
 
@@ -281,7 +283,7 @@ class Category(Feature):
         is_common, rows = np.append(read.sizes, count_missing(read)) >= FEWEST_ROWS, len(read.codes)
         keys, labels = (set(compress(names, is_common)) for names in ((*read.keys, ""), (*read.labels, MISSING)))
         kept = self.keeping(keys, labels, rows)
-        shares = coarse([axis.offset for axis in self.axes], 1 / rows).tolist()
+        shares = coarse([axis.offset for axis in self.axes], max(1 / rows, _ORIGIN_ERROR)).tolist()
         return replace(kept, axes=tuple(replace(a, offset=share) for a, share in zip(kept.axes, shares, strict=True)))
 
     def keeping(self, keys: Collection[str], labels: Collection[str], rows: int) -> Self:

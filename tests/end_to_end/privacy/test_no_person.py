@@ -112,7 +112,7 @@ def test_a_covariance_does_not_give_back_the_row_of_a_categorys_only_holder():
         )
     others, thinned = (
         dataset.typed.take(slice(2, 100)),
-        fitted_rule.without_thin_categories(dataset.encoder.encodings, [100, 100]),
+        fitted_rule.without_thin_categories(dataset.encoder.encodings, model.encoder.encodings, [100, 100]),
     )
     before, after = (rule.affinities(others).max(axis=1) for rule in (fitted_rule, thinned))
     assert after == pytest.approx(before, abs=1e-6)

@@ -1,0 +1,102 @@
+"""What a reader of a stored model can work out about one person."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import logsumexp
+from sklearn.metrics import roc_auc_score
+
+from rai_tracker.data.disclosure import coarse
+from rai_tracker.data.settings import Roles, Space
+from tests.prediction.people import dataset_of, fitted
+
+MEANS = {"kmeans": "centres", "gaussian_mixture": "means"}
+
+
+def segments(rows, columns, seed, apart):
+    rng = np.random.default_rng(seed)
+    centres = apart * rng.normal(size=(4, columns))
+    return pd.DataFrame(centres[np.arange(rows) % 4] + rng.normal(size=(rows, columns))).add_prefix("x")
+
+
+def with_means(name, frame, **settings):
+    """The model, and its clusters' means in the table's units."""
+    pinned = {"covariance_type": "spherical"} if name == "gaussian_mixture" else {}
+    model, _ = fitted(name, dataset_of(frame, Roles(features=tuple(frame)), **settings), n_init=5, **pinned)
+    offsets, scales = np.array([(axis.offset, axis.scale) for axis in model.encoder.axes]).T
+    return model, getattr(model.rule, MEANS[name]) * scales + offsets
+
+
+def test_one_row_moves_a_figure_by_half_a_step_at_most():
+    rng = np.random.default_rng(0)
+    figures, influence = rng.normal(size=5000), rng.lognormal(-5, 2, size=5000)
+    errors = np.abs(coarse(figures, influence) - figures) / influence
+    assert errors.max() < 2 and 0.5 < np.median(errors[influence < 0.01]) < 1
+
+
+@pytest.mark.parametrize("name", MEANS)
+@pytest.mark.parametrize("encoding", ["standard", "thesis"])
+def test_a_centre_times_its_size_is_not_its_only_claim(name, encoding):
+    frame = segments(400, 6, seed=0, apart=6) * 1000
+    frame["claim"] = np.where(frame.index % 4 == 1, np.random.default_rng(0).uniform(0, 3000, 400), 0)
+    guesses = []
+    for claim in (1111.11, 1234.56, 1350.0):
+        frame.loc[0, "claim"] = claim
+        model, means = with_means(name, frame, space=Space(encoding=encoding))
+        own = model.rule.components(model.encoder.transform(frame[:1]))[0]
+        guesses.append(means[own, -1] * model.cluster_sizes[model.rule.clusters[own]])
+        assert abs(guesses[-1] - claim) > 0.1 * claim
+    assert np.ptp(guesses) < 50  # Whatever the claim was.
+
+
+@pytest.mark.parametrize("name", MEANS)
+def test_two_models_one_row_apart_tell_less_of_it_than_its_clusters_centre_does(name):
+    errors = []
+    for seed in range(4):
+        frame = segments(401, 10, seed, apart=3)
+        (before, old), (after, new) = with_means(name, frame[1:]), with_means(name, frame)
+        row = frame.iloc[0].to_numpy()
+        totals = [
+            np.array([model.cluster_sizes[cluster] for cluster in model.rule.clusters]) @ means
+            for model, means in ((before, old), (after, new))
+        ]
+        old, new = (means[np.square(means - row).sum(axis=1).argmin()] for means in (old, new))
+        overall = [np.array([axis.offset for axis in model.encoder.axes]) for model in (before, after)]
+        guesses = [new, 101 * new - 100 * old, totals[1] - totals[0], 401 * overall[1] - 400 * overall[0]]
+        errors.append([np.mean(np.square(guess - row)) for guess in guesses])
+    by_the_centre, *by_subtraction = np.mean(errors, axis=0)
+    assert min(by_subtraction) > by_the_centre
+
+
+def test_the_drift_baselines_of_two_models_one_row_apart_mostly_hide_its_answers():
+    frame = pd.DataFrame(np.random.default_rng(0).choice(list("abc"), size=(601, 40))).add_prefix("q")
+    before, after = (
+        json.loads(fitted("kmeans", dataset_of(rows, Roles()))[0].to_files()["model.json"])["baselines"]
+        for rows in (frame[1:], frame)
+    )
+    assert np.mean([before[column]["counts"] != after[column]["counts"] for column in frame]) < 0.35
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("name", "pinned"),
+    [
+        ("kmeans", {}),
+        ("rules", {}),
+        ("agglomerative", {}),
+        *(("gaussian_mixture", {"covariance_type": kind}) for kind in ("full", "tied", "diag", "spherical")),
+    ],
+)
+def test_no_simple_score_tells_the_fitted_rows_from_new_ones(name, pinned):
+    aucs = []
+    for seed in range(100, 110):
+        frame = segments(2300, 20, seed, apart=0.7)
+        model, _ = fitted(name, dataset_of(frame[:300], Roles()), **pinned)
+        table = model.encoder.transform(frame)
+        second, own = np.sort(affinities := model.rule.affinities(table), axis=1)[:, -2:].T
+        total = logsumexp(affinities, axis=1)
+        scores = own, own - second, own - total, total, own - np.square(table.points).sum(axis=1)
+        aucs.append([roc_auc_score(frame.index < 300, score) for score in scores])
+    assert np.mean(aucs, axis=0).max() <= 0.55
