@@ -45,9 +45,7 @@ def with_count(name: str, params: dict[str, object], count: int) -> dict[str, ob
 
 def moved() -> None:
     """The share of rows that the stored rule places otherwise than its estimator, at 3 and at 6 clusters."""
-    for file in sorted(
-        path for path in DATA.rglob("*.csv*") if ".labels" not in path.name and path.stat().st_size < 600_000
-    ):
+    for file in sorted(path for path in DATA.rglob("*.csv*") if ".labels" not in path.name):
         try:
             dataset = prepare(file, Roles(), Space(encoding="robust")).dataset
         except RaiTrackerError:  # It needs flags.

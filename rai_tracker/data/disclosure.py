@@ -34,3 +34,11 @@ def shortest_between(low: float, high: float, *, may_be_low: bool) -> float:
             if low < number < high or (may_be_low and number == low):
                 return number + 0.0
     return low
+
+
+def round_mean(mean: float, influence: float) -> float:
+    """`coarse` for a figure that people read: its step is 1, 2 or 5 times a power of ten."""
+    least = max(2 * influence, _FINEST_STEP)
+    decimals = -math.floor(math.log10(least))
+    step = next(step for digit in (1, 2, 5, 10) if (step := digit * 10.0**-decimals) >= least)
+    return round(round(mean / step) * step, decimals) + 0.0

@@ -8,6 +8,7 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.disclosure import round_mean
 from rai_tracker.description.pictures import distributions, outlines
 from rai_tracker.description.rarity import is_swayed
 from rai_tracker.description.records import ClusterSize, Description, Profile
@@ -73,7 +74,7 @@ def _profile(dataset: Dataset, column: str, clusters: Coded) -> Profile:
 
 
 def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
-    """Means, since a median or an extreme is one person's value."""
+    """Means, since a median or an extreme is one person's value; and coarse, or a mean times its rows could be one."""
     numbers, codes, rows = dataset.numbers(column), clusters.codes, clusters.sizes
     # A tiny cluster is set aside, also from the mean of all, or a large one's mean would have to be hidden with it.
     is_tiny = is_small(rows)
@@ -88,15 +89,19 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
         hidden |= [*(is_swayed(numbers[codes == code]) for code in range(len(rows))), True]
         shown = numbers[~hidden[codes]]
         spread = float(shown.std()) if len(shown) else 0.0
-    decimals = _telling_decimals(spread)
-    if is_tiny.any() and 0 < spread < math.inf:  # Another trial's mean of all must not give those rows back.
-        decimals = 1 - math.floor(math.log10(spread))
+    # With a tiny cluster set aside, another trial's mean of all must not give its rows back.
+    finest = _telling_step(spread) * (10 if is_tiny.any() else 1)
+    counts, farthest = np.append(rows, rows.sum()), np.zeros(len(rows) + 1)
+    means = np.append(sums, sums.sum()) / np.maximum(counts, 1)
+    np.maximum.at(farthest, codes, np.abs(numbers - means[codes]))
+    farthest[-1] = np.abs(numbers - means[-1]).max(initial=0)
     values: list[float | str | None] = []
-    for total, count, hide in zip([*sums, sums.sum()], [*rows, rows.sum()], hidden, strict=True):
+    for mean, far, count, hide in zip(means.tolist(), farthest.tolist(), counts.tolist(), hidden, strict=True):
         if hide or not count:
             values.append(published(count, True) if hide else None)
         else:
-            values.append(day_text(math.floor(total / count)) if is_date else round(float(total / count), decimals) + 0)
+            rounded = round_mean(mean, max(far / count, finest / 2))
+            values.append(day_text(math.floor(rounded)) if is_date else rounded)
     separation = None
     if rows[~is_tiny].all() and rows.any() and not swayed and 0 < spread < math.inf:
         offsets = (sums / rows.clip(1) - sums.sum() / rows.sum()) / spread
@@ -112,9 +117,9 @@ def _is_swayed(dataset: Dataset, column: str) -> bool:
     return is_swayed(dataset.numbers(column))
 
 
-def _telling_decimals(spread: float) -> int:
-    """Enough to show a hundredth of the column's spread."""
-    return max(0, 2 - math.floor(math.log10(spread))) if 0 < spread < math.inf else 2
+def _telling_step(spread: float) -> float:
+    """Fine enough to show a hundredth of the column's spread."""
+    return 10.0 ** (math.floor(math.log10(spread)) - 2) if 0 < spread < math.inf else 0.01
 
 
 def _commonest(column: str, values: Coded, clusters: Coded) -> Profile:

@@ -3,7 +3,7 @@ import pytest
 from scipy.linalg import null_space
 
 from rai_tracker.description.describe import describe
-from rai_tracker.description.small_cells import hidden_in_list, is_small
+from rai_tracker.description.small_cells import count_ranges, hidden_in_list, is_small
 from rai_tracker.description.tallies import tally
 from tests.evaluation.partitions import from_counts, labelled
 
@@ -75,3 +75,20 @@ def test_a_column_does_not_reveal_a_cell_of_its_intersection():
     tables = describe(labelled(columns, cluster, sensitive=("sex", "sex*race")), None).groups
     assert tables[0].counts[0] == [52, 85]
     assert not any(isinstance(count, int) for count in tables[1].counts[0])
+
+
+def test_two_leavers_in_one_cluster_leave_anothers_share_readable():
+    table = describe(from_counts([[600, 300], [279, 211], [150, 2]]), None).groups[0]
+    ranges = count_ranges(table, [900, 490, 152])
+    assert (ranges[1][1].rows_text(), ranges[1][1].share_text()) == ("209 to 213", "42–44%")
+    assert ranges[2][1].rows_text() == "under 5"
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_each_range_holds_its_count(seed):
+    rng = np.random.default_rng(seed)
+    counts = rng.poisson(rng.choice([1, 30, 300], size=rng.integers(2, 6, size=2))) + 1
+    table = tally(tuple("abcde"[: counts.shape[1]]), counts).table("x")
+    least, most, _ = np.array(count_ranges(table, counts.sum(axis=1).tolist())).transpose(2, 0, 1)
+    truth = np.vstack([counts, counts.sum(axis=0)])
+    assert (least <= truth).all() and (truth <= most).all()

@@ -10,6 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from rai_tracker.data.disclosure import coarse
 from rai_tracker.data.settings import Roles, Space
+from rai_tracker.description.describe import describe
+from tests.evaluation.partitions import labelled
 from tests.prediction.people import dataset_of, fitted
 
 MEANS = {"kmeans": "centres", "gaussian_mixture": "means"}
@@ -41,14 +43,22 @@ def test_one_row_moves_a_figure_by_half_a_step_at_most():
 def test_a_centre_times_its_size_is_not_its_only_claim(name, encoding):
     frame = segments(400, 6, seed=0, apart=6) * 1000
     frame["claim"] = np.where(frame.index % 4 == 1, np.random.default_rng(0).uniform(0, 3000, 400), 0)
-    guesses = []
-    for claim in (1111.11, 1234.56, 1350.0):
+    errors = []
+    for claim in np.geomspace(123.45, 12_345.67, 12):
         frame.loc[0, "claim"] = claim
         model, means = with_means(name, frame, space=Space(encoding=encoding))
         own = model.rule.components(model.encoder.transform(frame[:1]))[0]
-        guesses.append(means[own, -1] * model.cluster_sizes[model.rule.clusters[own]])
-        assert abs(guesses[-1] - claim) > 0.1 * claim
-    assert np.ptp(guesses) < 50  # Whatever the claim was.
+        errors.append(abs(means[own, -1] * model.cluster_sizes[model.rule.clusters[own]] / claim - 1))
+    assert np.median(errors) > 0.3
+
+
+def test_nor_is_a_profiles_mean_times_its_size():
+    claims = np.append(np.zeros(60), np.random.default_rng(0).uniform(0, 3000, 90))
+    claims[0] = 1234.56
+    columns = {"claim": claims, "paid": claims / 2, "age": np.arange(150) % 50}
+    description = describe(labelled(columns, [1] * 60 + [0] * 90, outcome=("paid",)), None)
+    assert description.profiles[0].values[1] == description.outcome_means[0].values[1] == 0
+    assert description.profiles[0].values[0] == pytest.approx(claims[60:].mean(), abs=25)
 
 
 @pytest.mark.parametrize("name", MEANS)

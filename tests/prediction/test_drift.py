@@ -25,7 +25,8 @@ def drift_on(model, frame):
 def test_the_training_rows_have_not_moved_however_they_are_spelled(trained):
     moved = drift_on(trained("kmeans")[0], people().assign(plan=lambda rows: rows.plan.str.upper()))
     assert moved["cluster_shift"] == 0
-    assert [feature["psi"] for feature in moved["features"]] == [0] * 5
+    assert moved == drift_on(trained("kmeans")[0], people())
+    assert max(feature["psi"] for feature in moved["features"]) < 0.01  # The baseline's counts are rounded.
     assert drift_findings(moved) == []
     assert json.loads(json.dumps(moved, allow_nan=False)) == moved
 
@@ -89,11 +90,11 @@ def test_a_baseline_counts_every_row_and_shows_no_small_set(values, as_category)
     column = pd.Series(values, dtype=float)
     column = column.astype("str").astype("category") if as_category else column
     baseline = column_baseline(column)
-    assert sum(baseline["counts"]) == len(values)
     assert not [count for count in baseline["counts"] if 0 < count < 5]
     assert not set(baseline.get("edges", ())) & set(values)
     assert all((column == name).sum() >= 5 for name in baseline.get("categories", ()))
-    assert counts_now(column, baseline).tolist() == baseline["counts"]
+    now = counts_now(column, baseline)
+    assert now.sum() == len(values) and np.abs(now - baseline["counts"]).max() <= 2
 
 
 @pytest.mark.parametrize("common", [0.0, 1.0])

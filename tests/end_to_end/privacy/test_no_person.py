@@ -87,8 +87,8 @@ def test_no_model_holds_a_marker(seed, algorithm, encoding, transform):
 
 def test_a_covariance_does_not_give_back_the_row_of_a_categorys_only_holder():
     rng = np.random.default_rng(0)
-    table = pd.DataFrame({"x": rng.normal(size=200) + np.repeat([0, 30], 100), "pay": rng.normal(size=200)})
-    table["town"] = ["Alone", "west", *["east"] * 98, *["west"] * 100]
+    table = pd.DataFrame({"x": rng.normal(size=400) + np.repeat([0, 30], 200), "pay": rng.normal(size=400)})
+    table["town"] = ["Alone", "west", *["east"] * 198, *["west"] * 200]
     table.loc[:1, "pay"] = 1.62, -1.37
     dataset = dataset_of(table, Roles())
     model, fit = fitted("gaussian_mixture", dataset, n_components=2, covariance_type="full", n_init=5)
@@ -112,7 +112,7 @@ def test_a_covariance_does_not_give_back_the_row_of_a_categorys_only_holder():
         )
     others, thinned = (
         dataset.typed.take(slice(2, 100)),
-        fitted_rule.without_thin_categories(dataset.encoder.encodings, model.encoder.encodings, [100, 100]),
+        fitted_rule.without_thin_categories(dataset.encoder.encodings, model.encoder.encodings, [200, 200]),
     )
     before, after = (rule.affinities(others).max(axis=1) for rule in (fitted_rule, thinned))
     assert after == pytest.approx(before, abs=1e-6)
