@@ -104,7 +104,9 @@ def test_profiles_match_a_plain_group_by():
     description = describe(labelled(frame, labels), None)
     parts = [frame[labels == cluster] for cluster in (0, 1, -1)] + [frame]
     assert [cluster.name for cluster in description.clusters] == ["0", "1", "noise"]
-    assert description.profiles[0].values == [round(part.pay.mean()) for part in parts]
+    for shown, pay in zip(description.profiles[0].values, (part.pay for part in parts), strict=True):
+        one_row = (pay - pay.mean()).abs().max() / pay.count()
+        assert shown % 10 == 0 and abs(shown - pay.mean()) <= 2.5 * one_row
     assert description.profiles[1].values == ["b"] * 4
     assert description.profiles[1].shares == [round((part.town == "b").mean(), 3) for part in parts]
 
