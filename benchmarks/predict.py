@@ -4,7 +4,7 @@ import multiprocessing
 import tempfile
 import time
 from concurrent.futures import ProcessPoolExecutor
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +18,7 @@ from rai_tracker.algorithms.fit import Candidate, Fit
 from rai_tracker.algorithms.space import default_params
 from rai_tracker.config.build import build_algorithm
 from rai_tracker.config.compose import compose
+from rai_tracker.config.schema import AlgorithmSpec
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles
@@ -35,9 +36,14 @@ TABLES = {
 LEARNED = ("agglomerative", "kmedoids", "spectral", "dbscan", "hdbscan")
 
 
+@cache
+def catalogue() -> dict[str, AlgorithmSpec]:
+    return compose().algorithm
+
+
 def stored(name: str, dataset: Dataset, **pinned: object) -> tuple[Model, Fit, float]:
     """The model, the fit, and the time that storing took."""
-    algorithm = build_algorithm(name, compose().algorithm[name])
+    algorithm = build_algorithm(name, catalogue()[name])
     candidate = Candidate(algorithm, default_params(algorithm, dataset, pinned))
     fit = candidate.fit(dataset)
     start = time.process_time()

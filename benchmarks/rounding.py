@@ -1,6 +1,5 @@
 """What stored models give away, and what hiding it costs: rows that rounding moves, and the membership test."""
 
-from functools import cache
 from itertools import product
 
 import numpy as np
@@ -9,10 +8,8 @@ from scipy.special import logsumexp
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.measuring import DATA
-from benchmarks.predict import stored
+from benchmarks.predict import catalogue, stored
 from rai_tracker.algorithms.publishing import commonest
-from rai_tracker.config.compose import compose
-from rai_tracker.config.schema import AlgorithmSpec
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.errors import RaiTrackerError
@@ -34,13 +31,8 @@ OTHERS: dict[str, tuple[str, dict[str, object]]] = {
 }
 
 
-@cache
-def algorithms() -> dict[str, AlgorithmSpec]:
-    return compose().algorithm
-
-
 def with_count(name: str, params: dict[str, object], count: int) -> dict[str, object]:
-    return params | {algorithms()[name].count or "n_clusters": count}
+    return params | {catalogue()[name].count or "n_clusters": count}
 
 
 def moved() -> None:
@@ -81,7 +73,7 @@ def membership(first_seed: int = 0) -> None:
             people = pd.DataFrame(centres[rng.integers(4, size=rows + 3_000)] + rng.normal(size=(rows + 3_000, 20)))
             dataset = prepare(people[:rows]).dataset
             for title, (name, params) in (MODELS | OTHERS).items():
-                if name in algorithms():
+                if name in catalogue():
                     model = stored(name, dataset, **with_count(name, params, 4))[0]
                     if len(model.rule.clusters) > 1:
                         aucs.setdefault(title, []).append(membership_aucs(model, people[:rows], people[rows:]))
