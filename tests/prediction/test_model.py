@@ -1,6 +1,9 @@
 import io
 import json
 import pickle
+import re
+from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -12,7 +15,9 @@ from rai_tracker.data.settings import Roles, Space
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.formats import FORMAT
 from rai_tracker.prediction.model import Model
-from tests.prediction.people import ALGORITHMS, INCOME, dataset_of, fitted, people
+from rai_tracker.rules.rule import rule_kinds
+from tests.prediction.databases import in_sqlite
+from tests.prediction.people import ALGORITHMS, INCOME, dataset_of, fitted, load_algorithm, people
 
 FAIR = ("fair_kmeans", "fairlets", "hst_fairlets", "signed", "ccbounds")
 
@@ -114,3 +119,15 @@ def test_damaged_files_are_refused(trained, name, damage):
     files = trained("kmeans")[0].to_files()
     with pytest.raises(RunError, match="damaged"):
         Model.from_files({**files, name: damage(files[name])})
+
+
+def test_the_manuals_own_kind_of_rule_places_explains_and_exports(monkeypatch):
+    manual = Path(__file__).parents[2].joinpath("docs", "models.md").read_text("utf-8")
+    exec(re.search(r"## Add a kind of rule.*?```python\n(.*?)```", manual, re.DOTALL)[1], defined := dict(globals()))
+    monkeypatch.setitem(rule_kinds(), "nearest", defined["Nearest"])
+    model, fit = fitted(replace(load_algorithm("kmeans"), rule="nearest"), dataset_of(people()))
+    model = Model.from_files(model.to_files())
+    assert model.rule.kind == "nearest"
+    assert in_sqlite(people(), model.to_sql("sqlite")).cluster.tolist() == fit.labels.tolist()
+    built_in = fitted("kmeans", dataset_of(people()))[0].explain(people())
+    assert np.mean(model.explain(people()).why.str[:12] == built_in.why.str[:12]) > 0.9

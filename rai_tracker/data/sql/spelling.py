@@ -28,7 +28,10 @@ def folded(steps: Steps, column: str, value: str, keys: Collection[str], labels:
     candidates = _usual_folds() | _folds("".join(labels))
     changes = {old: new for old, new in sorted(candidates.items()) if new in known}
     if steps.dialect.has_translate:
-        single = sorted((old for old, new in changes.items() if len(new) <= 1), key=lambda old: not changes[old])
+        single = sorted(
+            (old for old, new in changes.items() if len(new) <= 1),
+            key=lambda old: (not changes[old], not old.isprintable()),
+        )
         old, new = "".join(single), "".join(changes.pop(old) for old in single)
         value = f"TRANSLATE({value}, {_written(steps, old)}, {_written(steps, new)})"
     value = f"LOWER({_replaced(steps, column, value, list(changes.items()))})"
@@ -73,9 +76,15 @@ def _replaced(steps: Steps, column: str, value: str, changes: list[tuple[str, st
 
 def _written(steps: Steps, characters: str) -> str:
     """What cannot be seen is given by its number, so that it survives an editor."""
-    if not (character := steps.dialect.character) or not characters:
+    if not steps.dialect.character or not characters:
         return steps.text(characters)
     parts: list[str] = []
     for run in ("".join(alike) for _, alike in groupby(characters, str.isprintable)):
-        parts += [steps.text(run)] if run.isprintable() else [f"{character}({ord(one)})" for one in run]
+        parts += [steps.text(run)] if run.isprintable() else [_by_number(steps, run)]
     return " || ".join(parts)
+
+
+def _by_number(steps: Steps, characters: str) -> str:
+    """A long run is the same for many columns, so it is written once."""
+    joined = " || ".join(f"{steps.dialect.character}({ord(character)})" for character in characters)
+    return steps.let("blanks", joined) if len(characters) > 1 else joined
