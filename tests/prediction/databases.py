@@ -90,7 +90,7 @@ def in_sqlite(frame, query):
 def in_duckdb(frame, query, zone="UTC"):
     with duckdb.connect(config={"threads": 1}) as connection:
         connection.execute(f"SET TimeZone = '{zone}'")
-        return connection.register("people", as_arrow(frame)).execute(query).to_arrow_table().to_pandas()
+        return connection.register("people", as_arrow(frame)).sql(query).to_arrow_table().to_pandas()
 
 
 def in_postgres(address, frame, query, zone="UTC"):
