@@ -245,7 +245,8 @@ def _predicted(request: Request, holder: Run, table: OpenTable, may_refit: bool)
         raise NoComparison("It has no stored model.")
     model = Model.from_files(files) if files else load_earlier_model(request, holder)
     present = [column.name for column in table.prepared.columns]
-    if absent := [c for c in (*model.encoder.features, *model.needs_sensitive) if find_name(c, present) is None]:
+    needed = model.encoder.inputs((*model.encoder.features, *model.needs_sensitive))
+    if absent := [c for c in needed if find_name(c, present) is None]:
         raise NoComparison(
             f"Its model needs {listed(absent, 4)}, which this table lacks, and its rows were other ones."
         )

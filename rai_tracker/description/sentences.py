@@ -38,20 +38,26 @@ def sentences(clustering: Clustering, description: Description) -> dict[str, str
         for place, trait in find(dataset, clusters, profile):
             if trait.effect >= _LEAST_EFFECT:
                 traits[place].append(trait)
+    questions = {option.column: option.question for option in dataset.encoder.layout.options}
     return {
-        name: _sentence(found) if rows >= SMALLEST_SHOWN else "too few rows to describe"
+        name: _sentence(found, questions) if rows >= SMALLEST_SHOWN else "too few rows to describe"
         for name, rows, found in zip(clusters.labels, clusters.sizes, traits, strict=True)
     }
 
 
-def _sentence(traits: list[_Trait]) -> str:
+def _sentence(traits: list[_Trait], questions: dict[str, str]) -> str:
+    """Options of one question that follow each other name it once."""
     kept: list[_Trait] = []
     for trait in sorted(traits, key=lambda trait: -trait.effect):
         if len(kept) == _MOST_TRAITS or (kept and trait.effect < _BESIDE_THE_STRONGEST * kept[0].effect):
             break
         if all(abs(np.corrcoef(trait.along, other.along)[0, 1]) < _SAME_TRAIT for other in kept):
             kept.append(trait)
-    return ", ".join(trait.text for trait in kept) or "near the average in every column"
+    asked = [next((f"{questions[name]}: " for name in questions if one.text.startswith(name)), "") for one in kept]
+    texts = (
+        one.text.removeprefix(own * (own == last)) for one, own, last in zip(kept, asked, ["", *asked], strict=False)
+    )
+    return ", ".join(texts) or "near the average in every column"
 
 
 def _of_a_number(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterator[tuple[int, _Trait]]:

@@ -48,6 +48,7 @@ TWINS = {
     "european": P.to_csv(index=False, sep=";", decimal=",", date_format="%d.%m.%Y"),
     "month_names": P.to_csv(index=False, sep="\t", date_format="%b %d, %Y"),
     "commas_in_the_title_and_footnote": "Staff, 2024\n" + P.to_csv(index=False, sep="|") + "\nSource: HR, payroll\n",
+    "markdown_fence": f"```csv\n{CSV}```\n",
     "excel_hint": "sep=;\n" + P.to_csv(index=False, sep=";"),
     "signs": P.assign(income=P.income.map("${:,.2f}".format), share=P.share.map("{}%".format)),
     "quoted": P.to_csv(index=False, quoting=1),

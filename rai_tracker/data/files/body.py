@@ -20,7 +20,7 @@ _TOTAL = re.compile(r"((grand )?totals?|sum|average|mean|summe|gesamt|total gén
 _SUBTOTAL = re.compile(r"(?:(.*?)[ -]?(?:totals?|ergebnis)|total (.+?)):?")
 _SURNAMES = ("sum", "mean")
 _FOOTNOTE = re.compile(
-    r"#\s|\(?\d+ rows?\b|(sources?|notes?|total( rows)?)\s*:|(generated|exported|end of) ", re.IGNORECASE
+    r"#\s|```|\(?\d+ rows?\b|(sources?|notes?|total( rows)?)\s*:|(generated|exported|end of) ", re.IGNORECASE
 )
 _PROSE = re.compile(r"^[#*(©]|:( |$)|\.$")
 
