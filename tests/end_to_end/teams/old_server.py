@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.config.compose import compose
+from rai_tracker.tracking.names import NOTE
 from tests.people import people
 from tests.running import assert_stores_agree, logged_runs, mlflow_client, rai
 from tests.servers import mlflow_server
@@ -29,6 +30,9 @@ def test_an_old_server_takes_every_command(project, tmp_path, monkeypatch):
         assert_stores_agree(sweep, uri=uri)
         client = mlflow_client(uri=uri)
         assert sum("sharedViewState" in tag for tag in client.get_experiment_by_name("people").tags) == 2
+        assert f"{sweep['run_id']}/artifacts/overview.html" in client.get_experiment_by_name("people").tags[NOTE]
+        assert "overview.html" in {entry.path for entry in client.list_artifacts(sweep["run_id"])}
+        assert client.get_run(sweep["best"]["run_id"]).info.run_name.startswith("1. winner")
 
         # With an empty store, so that every answer comes from the server.
         colleague = ["--store", "colleague"]
