@@ -34,7 +34,12 @@ def test_a_sweep_an_evaluation_and_a_refit_store_the_same_model_for_every_algori
 @needs_shared
 def test_a_stored_k_medoids_winner_agrees_with_its_labels(project):
     flags = ["--algorithm", "kmedoids", "--clusters", 4, "--finalists", 0, "--workers", 1, "--json"]
-    assert rai("sweep", SHARED_DATA / "student-por.csv", "--sensitive", "sex", *flags).json["best"]["agreement"] >= 0.9
+    table = SHARED_DATA / "student-por.csv"
+    best = rai("sweep", table, "--sensitive", "sex", *flags).json["best"]
+    placed = rai("predict", "latest", table, "--output", "placed.csv", "--json").json["cluster_sizes"]
+    assert placed == pytest.approx(best["cluster_sizes"], abs=3)
+    # Held out. Made-up rows could teach it the borders exactly, but those would give the medoids back.
+    assert best["agreement"] >= 0.7 and not best["exact_rule"]
 
 
 @pytest.mark.parametrize("function", [rai_tracker.sweep, rai_tracker.evaluate, rai_tracker.compare])
