@@ -14,7 +14,7 @@ from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 from rai_tracker.evaluation.limits import Limits
-from rai_tracker.pipeline.natural import with_natural_segments
+from rai_tracker.pipeline.reference import with_natural_segments
 
 SEEDS = range(201, 221)
 Made = tuple[np.ndarray, np.ndarray]

@@ -8,5 +8,5 @@ defaults:
 
 search:
   algorithms:
-    [natural, kmeans, kmedoids, agglomerative, gaussian_mixture, dbscan, hdbscan, rules, fair_kmeans, fair_centres,
-     fair_rules]
+    [natural, classes, class_tree, class_centres, kmeans, rules, gaussian_mixture, fair_classes, fair_centres, fair_rules,
+     kmedoids, agglomerative, dbscan, hdbscan, fair_kmeans]

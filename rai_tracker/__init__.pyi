@@ -32,7 +32,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
     objective
         rai, min_aspect, weakest_weighted, pareto, or any score.
     pick
-        natural (the default) keeps segments with gaps apart; score does not.
+        natural (the default) lets the data settle the count; score does not.
     store
         The local store.
     experiment
@@ -298,7 +298,7 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
     time_limit
         Stop the trials then, and name a winner.
     pick
-        natural (the default) keeps segments with gaps apart; score does not.
+        natural (the default) lets the data settle the count; score does not.
     finalists
         Top partitions to measure again.
     name

@@ -6,10 +6,10 @@ from typing import Any
 MOVED_TARGETS = {"rai_tracker.algorithms.estimators.mixture.FastGaussianMixture": "sklearn.mixture.GaussianMixture"}
 """The `_target_` paths that a release wrote, and where each class is now."""
 
-GONE_KEYS: tuple[str, ...] = ("data.legacy_reading",)
+GONE_KEYS: tuple[str, ...] = ("data.legacy_reading", "search.coverage_every")
 """Settings that no longer exist. `*` stands for any name, as in `algorithm.*.rule`."""
 
-OLD_MEANINGS: dict[str, Any] = {"search.pick": "score", "data.as_is": True}
+OLD_MEANINGS: dict[str, Any] = {"search.pick": "score", "search.reference": False, "data.as_is": True}
 """What a run did whose logged config lacks the key, where today's default would do otherwise."""
 
 

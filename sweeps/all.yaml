@@ -2,6 +2,7 @@
 # How does every algorithm do on this table?
 search:
   algorithms:
-    [natural, kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, dbscan, hdbscan, gaussian_mixture, spectral, grid,
-     rules, fair_kmeans, fair_centres, fair_rules, fairlets, hst_fairlets, signed, ccbounds]
+    [natural, classes, class_tree, class_centres, kmeans, minibatch_kmeans, kmedoids, agglomerative, birch, dbscan,
+     hdbscan, gaussian_mixture, spectral, grid, rules, fair_classes, fair_kmeans, fair_centres, fair_rules,
+     fairlets, hst_fairlets, signed, ccbounds]
   trials: 120

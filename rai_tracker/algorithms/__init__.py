@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from rai_tracker.algorithms.classes.estimator import LatentClasses
     from rai_tracker.algorithms.estimators.grid import GridClustering
     from rai_tracker.algorithms.estimators.kmedoids import KMedoids
     from rai_tracker.algorithms.fair.ccbounds import CCBounds
@@ -24,6 +25,7 @@ __all__ = [
     "GridClustering",
     "HSTFairlets",
     "KMedoids",
+    "LatentClasses",
     "Rules",
     "Signed",
 ]
@@ -38,6 +40,7 @@ _MODULES = {
     "GridClustering": "estimators.grid",
     "HSTFairlets": "fair.hst_fairlets",
     "KMedoids": "estimators.kmedoids",
+    "LatentClasses": "classes.estimator",
     "Rules": "trees.rules",
     "Signed": "fair.signed",
 }

@@ -44,6 +44,14 @@ def scored_codes(labels: np.ndarray, noise: str) -> np.ndarray:
     return (np.cumsum(np.bincount(spread) > 0) - 1)[spread]
 
 
+def jaccard_overlaps(first: np.ndarray, second: np.ndarray, count: int, other_count: int) -> np.ndarray:
+    """Clusters of one labelling by those of another. Noise (-1) counts in the unions, and has no row or column."""
+    shared = np.zeros((count + 1, other_count + 1))
+    np.add.at(shared, (first, second), 1)
+    union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
+    return (shared / np.maximum(union, 1))[:-1, :-1]
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Clustering:
     dataset: Dataset

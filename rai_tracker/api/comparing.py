@@ -14,7 +14,7 @@ from rai_tracker.errors import ConfigError, RunError
 from rai_tracker.evaluation.identity import digest
 from rai_tracker.store.runs import Run, Sweep
 
-_RANKING = ("objective", "scoring", "limits", "metric", "search")
+_RANKING = ("objective", "scoring", "limits", "metric", "search", "findings")
 
 
 def run_comparison(request: Request, references: Sequence[str]) -> SideBySide | Leaderboard:
@@ -48,7 +48,7 @@ def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
         trials = [trial.evaluation for trial in request.store.trials(sweep.key)]
     else:
         raise RunError(f"The sweep {sweep.name} has not finished. Its trials so far are in the MLflow UI.")
-    return leaderboard(sweep, trials, settings.objective, settings.scoring.weights, settings.limits, settings.pick)
+    return leaderboard(sweep, trials, settings.ranking(sweep.reference), settings.scoring.weights, settings.limits)
 
 
 def run_history(request: Request, *, chart_in_store: bool) -> tuple[list[Step], Path | None]:

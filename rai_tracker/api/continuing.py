@@ -21,13 +21,15 @@ def as_begun(request: Request) -> tuple[Settings, list[str]]:
     if (begun := _search_as_begun(request)) is not None:
         if settings.search.pick is None:
             settings = _searching(settings, pick=begun["pick"])
+        if not begun["reference"]:
+            settings = _searching(settings, reference=False)
         if not settings.algorithms and set(begun["algorithms"]) < set(settings.search.algorithms):
             added = ", ".join(name for name in settings.search.algorithms if name not in begun["algorithms"])
             notes = [f"{settings.name!r} was begun without {added}. A sweep under another --name tries them."]
             settings = _searching(settings, algorithms=tuple(begun["algorithms"]))
-    pick = settings.pick
-    rule = "natural" if pick.natural else "score"
-    return _searching(settings, pick=rule, may_read_groups=tuple(pick.may_read_groups)), notes
+    ranking = settings.ranking()
+    pick = "score" if ranking.by_score else "natural"
+    return _searching(settings, pick=pick, may_read_groups=tuple(ranking.asked_for)), notes
 
 
 def _search_as_begun(request: Request) -> dict[str, Any] | None:

@@ -32,7 +32,7 @@ from rai_tracker.evaluation.policy import Policy
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.finishing import finishing, in_this_process, with_model
 from rai_tracker.pipeline.job import Job
-from rai_tracker.pipeline.natural import natural_of
+from rai_tracker.pipeline.reference import natural_of
 from rai_tracker.pipeline.trial import Scored, measure_again, run_trial
 from rai_tracker.prediction.drift import drift
 from rai_tracker.prediction.model import Model

@@ -21,7 +21,7 @@ from rai_tracker.evaluation.plan import plan
 from rai_tracker.evaluation.scorer import Scorer
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.pipeline.job import Job
-from rai_tracker.pipeline.natural import with_natural_segments
+from rai_tracker.pipeline.reference import with_natural_segments
 from rai_tracker.store.provenance import versions
 from rai_tracker.store.runs import ColumnSummary, Setup
 
@@ -41,7 +41,7 @@ def usable_algorithms(settings: Settings, prepared: Prepared) -> tuple[list[Algo
     usable, skipped = [], defaultdict[str, list[str]](list)
     for name in dict.fromkeys(settings.algorithms or settings.search.algorithms):
         algorithm = build_algorithm(name, settings.algorithm[name])
-        if algorithm.is_natural and not settings.pick.natural and not settings.algorithms:
+        if algorithm.is_natural and settings.ranking().by_score and not settings.algorithms:
             continue
         if settings.limits.blind and algorithm.places_with_groups:
             if settings.algorithms:
@@ -69,7 +69,9 @@ def make_job(
 ) -> Job:
     dataset = table.prepared.dataset
     if test_for_gaps:
-        dataset, algorithms = with_natural_segments(dataset, algorithms, settings.limits, settings.seed)
+        dataset, algorithms = with_natural_segments(
+            dataset, algorithms, settings.limits, settings.seed, shared_gaps=settings.search.reference
+        )
     families = frozenset(settings.scoring.families or [algorithm.family for algorithm in algorithms])
     can_refit = bool(algorithms) and not any(algorithm.is_tied_to(len(dataset)) for algorithm in algorithms)
     situation = Situation(dataset=dataset, families=families, can_refit=can_refit)

@@ -63,8 +63,8 @@ def _refitted(request: Request, run: Run) -> Model:
     from rai_tracker.algorithms.fit import Candidate
     from rai_tracker.api.table import open_table
     from rai_tracker.config.build import build_algorithm, importable
-    from rai_tracker.pipeline.natural import with_natural_segments
     from rai_tracker.pipeline.numbering import renumbered
+    from rai_tracker.pipeline.reference import with_natural_segments
     from rai_tracker.prediction.build import build_model
 
     evaluation = scored(run)
@@ -81,7 +81,9 @@ def _refitted(request: Request, run: Run) -> Model:
     with importable(request.config_dir):
         algorithm = build_algorithm(evaluation.algorithm, settings.algorithm[evaluation.algorithm])
         if algorithm.is_natural:
-            dataset, [algorithm] = with_natural_segments(dataset, [algorithm], settings.limits, settings.seed)
+            dataset, [algorithm] = with_natural_segments(
+                dataset, [algorithm], settings.limits, settings.seed, shared_gaps=settings.search.reference
+            )
         fit = Candidate(algorithm, evaluation.params, settings.seed).fit(dataset)
         # Releases 1 and 2 scored the estimator's labels, and not those of the stored rule.
         labels = numbered_by_size(fit.raw_labels) if evaluation.exact_rule is None else fit.labels

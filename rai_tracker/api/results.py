@@ -107,7 +107,7 @@ class Search:
         self.best = None if outcome.best is None else self._result(outcome.best)
         self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
         self.highest_score = None if outcome.highest_score is None else self._result(outcome.highest_score)
-        self.natural = sweep.natural
+        self.natural, self.reference = sweep.natural, sweep.reference
         self.preparation, self.people = sweep.setup.preparation, sweep.setup.people
         self.unanswered_rows = sweep.setup.unanswered_rows
         self.finalists = [self._result(finalist) for finalist in outcome.finalists]

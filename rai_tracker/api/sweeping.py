@@ -21,7 +21,7 @@ from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.errors import StoreError
 from rai_tracker.pipeline.job import Job
-from rai_tracker.pipeline.natural import natural_of
+from rai_tracker.pipeline.reference import find_reference, natural_of
 from rai_tracker.search.pool import LocalPool, Pool, packed
 from rai_tracker.search.resources import share_out
 from rai_tracker.search.resume import check_same_sweep
@@ -123,7 +123,8 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
         # Imported only now, so that the workers start while these load.
         from rai_tracker.search.coordinator import Coordinator
         from rai_tracker.search.finish import Finish
-        from rai_tracker.search.proposer import Proposer, Strategy, quiet_optuna
+        from rai_tracker.search.proposer import Proposer, quiet_optuna
+        from rai_tracker.search.schedule import Schedule
         from rai_tracker.search.study import StudyMirror, check_study_name, open_storage
 
         cleanup.enter_context(quiet_optuna())
@@ -133,20 +134,12 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
         publisher = cleanup.enter_context(closing(Publisher(store, request.connection)))
         publisher.check(sweep.experiment, sweep.key)
         search = settings.search
-        strategy = Strategy(
-            objective=settings.objective,
-            seed=settings.seed,
-            sampler=sampler_factory(settings),
-            grid_points=settings.sampler.get("grid_points", 5),
-            opening_trials=search.opening_trials,
-            coverage_every=search.coverage_every,
-            pick=settings.pick,
-            fair_impact=search.fair_impact,
-            fair_first=settings.pick.natural and "disparate_impact" in settings.limits.at_least,
-            # Only these tell whether algorithms were named, as a logged config names them all.
-            rations=settings.pick.natural and not settings.pick.may_read_groups,
-        )
-        proposer = Proposer(plan.spaces, plan.job.dataset, strategy)
+        if sweep.reference is None and search.reference and not settings.ranking().by_score:
+            sweep.reference = find_reference(plan.job.dataset, settings.limits, settings.seed)
+        ranking = settings.ranking(sweep.reference)
+        schedule = Schedule(plan.spaces, ranking, search.opening_trials)
+        grid_points = settings.sampler.get("grid_points", 5)
+        proposer = Proposer(schedule, plan.job.dataset, settings.seed, sampler_factory(settings), grid_points)
         is_done, baseline = _is_done(sweep, plan), Baseline(request=request, table=plan.table)
         if not is_done:
             baseline = find_baseline(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
@@ -168,14 +161,13 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
             store=store,
             pool=pool,
             proposer=proposer,
-            mirror=StudyMirror(storage, sweep, proposer.space, strategy, proposer.directions),
+            mirror=StudyMirror(storage, sweep, proposer),
             trial_timeout=settings.execution.trial_timeout,
             on_progress=on_progress,
-            pick=settings.pick,
+            ranking=ranking,
         )
         finish = Finish(
             coordinator=coordinator,
-            objective=settings.objective,
             finalists=search.finalists,
             seeds=search.finalist_seeds,
             fair_impact=search.fair_impact,

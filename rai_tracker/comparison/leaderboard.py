@@ -7,7 +7,7 @@ from rai_tracker.evaluation.aspects import Weights, aggregate, weighted_metrics
 from rai_tracker.evaluation.identity import digest
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
-from rai_tracker.evaluation.pick import Pick
+from rai_tracker.evaluation.ranking import Ranking
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.runs import Head, Setup, Sweep
 
@@ -29,9 +29,9 @@ def objective_of(setup: Setup) -> Objective:
 
 
 def leaderboard(
-    sweep: Sweep, trials: Sequence[Evaluation], objective: Objective, weights: Weights, limits: Limits, pick: Pick
+    sweep: Sweep, trials: Sequence[Evaluation], ranking: Ranking, weights: Weights, limits: Limits
 ) -> Leaderboard:
-    config = sweep.setup.config
+    config, objective = sweep.setup.config, ranking.objective
     reweighted = weights != config["scoring"]["weights"]
     measured = [trial for trial in trials if trial.status != "failed"]
     if reweighted:
@@ -42,12 +42,13 @@ def leaderboard(
             if trial.score_of(key) is None:
                 reason = trial.not_applicable.get(key, "it is measured only for finalists unless a sweep names it")
                 raise ConfigError(f"The trials of {sweep.name} have no {key} to rank by: {reason}.")
-    ranked = pick.ranked([limits.judged(trial) for trial in measured], objective)
-    if reweighted or objective != objective_of(sweep.setup):
-        ranked = [trial.model_copy(update={"confirmed": None, "tied_with_best": None}) for trial in ranked]
-    elif sweep.evaluation is not None and pick.natural == (config["search"].get("pick") == "natural"):
-        winner = sweep.evaluation.number
-        ranked.sort(key=lambda trial: trial.number != winner or trial.passed_over is not None)
+    if (
+        reweighted
+        or objective != objective_of(sweep.setup)
+        or ranking.by_score != (config["search"]["pick"] == "score")
+    ):
+        measured = [trial.model_copy(update={"confirmed": None, "tied_with_best": None}) for trial in measured]
+    ranked = ranking.standings([limits.judged(trial) for trial in measured]).within_limits
     shared = sweep.model_dump(include={"key", "experiment", "time", "git_commit", "git_dirty"})
     return Leaderboard(
         sweep=sweep.name,

@@ -11,7 +11,8 @@ from rai_tracker.data.settings import Columns, ReadOptions, Roles, Space
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
-from rai_tracker.evaluation.pick import LEAST_KEPT, Pick
+from rai_tracker.evaluation.ranking import LEAST_INFORMATION, LEAST_KEPT, Ranking
+from rai_tracker.evaluation.record import Reference
 from rai_tracker.setting import EVERY, FITTING, REFITTING, TABLE, TRACKED, Names, Setting
 
 Share = Annotated[float, Field(ge=0, le=1)]
@@ -74,20 +75,31 @@ class Search(Section):
     pick: Annotated[
         Literal["natural", "score"] | None,
         Setting(
-            "natural (the default) keeps segments with gaps apart; score does not.", "--pick RULE", (*SWEEP, "compare")
+            "natural (the default) lets the data settle the count; score does not.", "--pick RULE", (*SWEEP, "compare")
         ),
     ] = None
+    reference: Annotated[
+        bool, Setting("Whether classes that come back settle the count too. Without it, only gaps restrict the winner.")
+    ] = True
+    least_information: Annotated[
+        Share, Setting("Under this share of the best information of its count, a trial is passed over.")
+    ] = LEAST_INFORMATION
     least_kept: Annotated[Share, Setting("Under this segments_kept or segments_whole, a trial is passed over.")] = (
         LEAST_KEPT
     )
     may_read_groups: Annotated[
-        Names | None, Setting("Algorithms that may win although they read the group; by default those asked for.")
+        Names | None,
+        Setting("These may read the group, or lack an exact rule, and win. By default those asked for."),
     ] = None
-    opening_trials: Annotated[NonNegativeInt, Setting("Random trials of each algorithm before the sampler's.")] = 2
-    coverage_every: Annotated[NonNegativeInt, Setting("How often a trial goes to an untried count; 0 is never.")] = 3
+    opening_trials: Annotated[
+        NonNegativeInt, Setting("Random trials of each algorithm that has no obvious first one.")
+    ] = 2
     finalists: Annotated[NonNegativeInt, Setting("Top partitions to measure again.", "--finalists N", SWEEP)] = 5
     finalist_seeds: Annotated[int, Field(ge=2)] = 5
-    fair_impact: Annotated[Share, Setting("The disparate impact that a fair alternative must reach.")] = 0.8
+    fair_impact: Annotated[
+        Share | None,
+        Setting("The disparate impact that a fair alternative must reach; by default findings.rate_ratio."),
+    ] = None
 
 
 class Execution(Section):
@@ -224,13 +236,16 @@ class Settings(Section):
     metric: dict[str, dict[str, Any]]
     algorithm: dict[str, AlgorithmSpec]
 
-    @property
-    def pick(self) -> Pick:
+    def ranking(self, reference: Reference | None = None) -> Ranking:
         search = self.search
-        return Pick(
-            natural=search.pick == "natural" or (search.pick is None and self.scoring.encoding != "thesis"),
+        return Ranking(
+            objective=self.objective,
+            by_score=search.pick == "score" or (search.pick is None and self.scoring.encoding == "thesis"),
+            reference=reference,
+            asked_for=self.algorithms if search.may_read_groups is None else search.may_read_groups,
             least_kept=search.least_kept,
-            may_read_groups=self.algorithms if search.may_read_groups is None else search.may_read_groups,
+            least_information=search.least_information,
+            least_stability=self.findings.min_stability,
         )
 
     def named_scores(self, *, with_objective: bool = True) -> dict[str, str]:

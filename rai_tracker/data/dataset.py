@@ -60,6 +60,8 @@ class Dataset:
     """A seeded permutation. Every sample takes the rows that rank lowest, so smaller samples lie inside larger ones."""
     natural: np.ndarray | None = None
     """Each row's natural segment: all 0 where no gap was found, and None where the test was not made."""
+    spiked: tuple[str, ...] = ()
+    """Number columns with a gap of their own, beside one common value. The test for gaps leaves them out."""
     cache: DerivedCache = field(default_factory=DerivedCache, repr=False)
 
     def __len__(self) -> int:

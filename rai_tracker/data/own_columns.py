@@ -22,6 +22,10 @@ def measured_columns(dataset: Dataset) -> list[str]:
     return [name for name in numbers if name not in sensitive and _has_three_values(dataset.numbers(name))]
 
 
+def gap_columns(dataset: Dataset) -> list[str]:
+    return [name for name in dataset.derive(measured_columns) if name not in dataset.spiked]
+
+
 def encoded_as(dataset: Dataset, features: tuple[Feature, ...]) -> Dataset:
     """The same rows under other features."""
     if features == dataset.encoder.encodings:
@@ -41,8 +45,8 @@ def _prepared(dataset: Dataset, columns: Columns) -> Dataset:
 
 def prepared_features(dataset: Dataset, columns: Columns) -> tuple[Feature, ...]:
     """For `Dataset.derive`. With `encoded_as`, it gives `seen_as` without keeping a copy of a large table."""
-    encoder, names = dataset.encoder, dataset.derive(measured_columns)
-    if columns == "numbers" and not names:
+    encoder, names = dataset.encoder, gap_columns(dataset) if columns == "gaps" else dataset.derive(measured_columns)
+    if columns != "prepared" and not names:
         raise ValueError("no feature is a number with three or more values")
     values = {name: dataset.table[name].to_numpy() for name in names}
     space = replace(dataset.space, encoding="robust")

@@ -12,7 +12,7 @@ from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs, sp
 
 EVERY_COLUMN = "*"
 
-Columns = Literal["ruler", "prepared", "numbers"]
+Columns = Literal["ruler", "prepared", "numbers", "gaps"]
 """What an algorithm is fitted on: the columns as they are scored, with their blemishes mended, or only the numbers."""
 
 

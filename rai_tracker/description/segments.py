@@ -8,8 +8,8 @@ from sklearn.metrics.cluster import contingency_matrix
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, set_apart
-from rai_tracker.algorithms.natural.survey import terrain_of, tested
-from rai_tracker.data.own_columns import measured_columns
+from rai_tracker.algorithms.natural.sample import gap_test_of, tested
+from rai_tracker.data.own_columns import gap_columns
 from rai_tracker.description.records import Description, Segment
 from rai_tracker.description.sentences import sentences
 from rai_tracker.description.small_cells import count_ranges
@@ -48,7 +48,7 @@ def with_exact_rules(described: list[Segment], rules: Mapping[int, str]) -> list
 
 def _set_apart(clustering: Clustering) -> dict[int, bool]:
     dataset, labels = clustering.dataset, clustering.labels
-    if not dataset.derive(measured_columns) or not 1 < len(np.unique(labels[labels != NOISE])) <= MOST_CLUSTERS:
+    if not gap_columns(dataset) or not 1 < len(np.unique(labels[labels != NOISE])) <= MOST_CLUSTERS:
         return {}
     # Where the clusters are the natural segments, the search has shown this already, and more keenly.
     if dataset.natural is not None and _are_natural(labels, dataset.natural):
@@ -57,7 +57,7 @@ def _set_apart(clustering: Clustering) -> dict[int, bool]:
     is_tested = (numbers != NOISE) & (sizes >= FEWEST_ROWS)
     if is_tested.sum() < 2:
         return {}
-    apart = set_apart(dataset.derive(terrain_of), codes, np.flatnonzero(is_tested))
+    apart = set_apart(dataset.derive(gap_test_of), codes, np.flatnonzero(is_tested))
     return dict(zip(numbers[is_tested].tolist(), apart, strict=True))
 
 

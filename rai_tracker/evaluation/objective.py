@@ -39,15 +39,6 @@ class Objective:
             return [evaluation.score_of(key) or 0.0 for key in self.aspects]
         return [self.value(evaluation) or 0.0]
 
-    def ranked(self, trials: Sequence[Evaluation]) -> list[Evaluation]:
-        """The trials within the limits, best first. A tie goes to `rai`, then to not needing a sensitive column."""
-        within = [trial for trial in trials if trial.status == "ok"]
-        front = {trial.number for trial in self.front(within)}
-        return sorted(
-            within,
-            key=lambda t: (t.number not in front, -(self.value(t) or 0), -(t.rai or 0), t.uses_sensitive, t.number),
-        )
-
     def front(self, trials: Sequence[Evaluation]) -> list[Evaluation]:
         """For `pareto`, the trials within the limits that no other beats in one aspect without losing in another."""
         if self.name != "pareto":

@@ -11,6 +11,12 @@ from rai_tracker.evaluation.verdict import NewPeople, Verdict
 ASPECTS = ("fairness", "privacy", "security", "explainability")
 
 
+Reason = Literal[
+    "uses_sensitive", "merges_segments", "splits_segments", "other_count", "no_exact_rule", "describes_less", "unstable"
+]
+ReferenceKind = Literal["natural", "reproducible", "neither"]
+
+
 class Record(BaseModel):
     """Unknown fields are ignored, so a colleague's slightly newer record still opens."""
 
@@ -97,6 +103,19 @@ class Imitation(Scores):
     """Of the rows, those that it places in another cluster. None where the labels were not at hand."""
 
 
+class Reference(Record):
+    """The segments that the data supports, which settle the winner's count."""
+
+    kind: ReferenceKind
+    clusters: int
+    sizes: list[int]
+    params: dict[str, Any] = {}
+    """Of the class model with that count."""
+    information: float = 0.0
+    kept: float = 1.0
+    """Its own `segments_kept`."""
+
+
 class Origin(Record):
     """The run that a frozen model was fitted in."""
 
@@ -175,7 +194,7 @@ class Evaluation(Record):
     uses_sensitive: bool = False
     """Whether a sensitive column decides where people are placed."""
     fitted_with_sensitive: bool = False
-    passed_over: Literal["merges_segments", "splits_segments", "uses_sensitive"] | None = None
+    passed_over: Reason | None = None
     """Why a trial within the limits could not win."""
     segments: list[Segment] = []
     """Only of a model that was examined: a winner, a fair alternative or an evaluation."""

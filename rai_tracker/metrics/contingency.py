@@ -53,11 +53,3 @@ def contingency(clusters: np.ndarray, groups: np.ndarray) -> Contingency:
         cluster_sizes=np.bincount(cluster, count),
         group_sizes=np.bincount(group, count),
     )
-
-
-def jaccard_overlaps(first: np.ndarray, second: np.ndarray, count: int, other_count: int) -> np.ndarray:
-    """Clusters of one labelling by those of another. Noise (-1) counts in the unions, and has no row or column."""
-    shared = np.zeros((count + 1, other_count + 1))
-    np.add.at(shared, (first, second), 1)
-    union = shared.sum(axis=1, keepdims=True) + shared.sum(axis=0) - shared
-    return (shared / np.maximum(union, 1))[:-1, :-1]

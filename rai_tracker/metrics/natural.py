@@ -6,8 +6,8 @@ import numpy as np
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.algorithms.natural.gaps import largest_uncut
-from rai_tracker.algorithms.natural.survey import terrain_of, tested
-from rai_tracker.data.own_columns import measured_columns
+from rai_tracker.algorithms.natural.sample import gap_test_of, tested
+from rai_tracker.data.own_columns import gap_columns
 from rai_tracker.metrics.contingency import contingency
 from rai_tracker.metrics.contract import Measurement, Metric, Situation, Undefined, clipped
 
@@ -47,9 +47,9 @@ class SegmentsWhole(_OfNaturalSegments):
 
     def measure(self, clustering: Clustering) -> Measurement:
         dataset = clustering.dataset
-        if dataset.natural is None or not dataset.derive(measured_columns):
+        if dataset.natural is None or not gap_columns(dataset):
             raise Undefined("there is no number column to look for crowds in")
-        terrain, natural = dataset.derive(terrain_of), tested(dataset, dataset.natural)
+        test, natural = dataset.derive(gap_test_of), tested(dataset, dataset.natural)
         codes = tested(dataset, clustering.labels) - NOISE
-        worst = min(largest_uncut(terrain, codes * (natural == segment)) for segment in np.unique(natural))
+        worst = min(largest_uncut(test, codes * (natural == segment)) for segment in np.unique(natural))
         return clipped(worst, worst)

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from pydantic import PositiveInt
 
-from rai_tracker.algorithms.clustering import NOISE, Clustering
-from rai_tracker.metrics.contingency import jaccard_overlaps
+from rai_tracker.algorithms.clustering import NOISE, Clustering, jaccard_overlaps
 from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Undefined, clipped
 
 

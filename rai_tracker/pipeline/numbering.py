@@ -5,9 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rai_tracker.algorithms.clustering import NOISE
+from rai_tracker.algorithms.clustering import NOISE, jaccard_overlaps
 from rai_tracker.evaluation.record import Carried, Evaluation
-from rai_tracker.metrics.contingency import jaccard_overlaps
 
 SAME_SEGMENT = 0.5
 """The Jaccard index from which two sets of people are one segment."""

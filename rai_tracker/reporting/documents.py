@@ -57,6 +57,7 @@ def run_document(run: Head) -> dict[str, Any]:
 def sweep_document(sweep: Sweep, tracking_uri: str) -> dict[str, Any]:
     return {
         **sweep.model_dump(mode="json", include={"run_id", "name", "experiment", "natural"}),
+        "reference": sweep.reference and sweep.reference.model_dump(include={"kind", "clusters", "sizes"}),
         "tracking_uri": tracking_uri,
         **sweep.outcome.model_dump(mode="json"),
         **sweep.setup.model_dump(mode="json", include={"data_id", "scoring_id", "notes"}),

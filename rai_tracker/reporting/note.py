@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 
 from rai_tracker.description.records import cluster_title
 from rai_tracker.errors import counted
-from rai_tracker.reporting import verdict
+from rai_tracker.reporting import reasons, verdict
 from rai_tracker.reporting.markup import one_line
 from rai_tracker.reporting.overview import Step
 from rai_tracker.reporting.progress import against_sentence
@@ -28,8 +28,8 @@ def run_note(run: Run, links: Mapping[str, str] | None = None) -> str:
         f"**{_as_text(verdict.headline(run))}** {_anchors(links or {})}".strip(),
         *_paragraphs(
             evaluation and verdict.fairness_sentence(evaluation),
-            outcome and verdict.fair_alternative_sentence(outcome),
-            outcome and verdict.blind_alternative_sentence(outcome),
+            outcome and reasons.fair_alternative_sentence(outcome),
+            outcome and reasons.blind_alternative_sentence(outcome),
         ),
         *_paragraphs(untested and NOT_TESTED, against_sentence(run)),
     ]

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from datetime import datetime
 from typing import NamedTuple
 
+from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting import reasons, verdict
 from rai_tracker.reporting.charts.sweep import sweep_charts
@@ -51,7 +52,7 @@ def overview_html(run: Sweep | EvaluationRun, steps: Sequence[Step] = ()) -> str
         "outcome": outcome,
         "headline": verdict.headline(run),
         "fairness": evaluation and verdict.fairness_sentence(evaluation),
-        "natural": reasons.natural_sentence(run),
+        "natural": reasons.reference_sentence(run),
         "rules": verdict.main_rules(run),
         "progress": _said(against_sentence(run), against and evaluation and side_effects_sentence(against, evaluation)),
         "steps": steps[:MOST_STEPS],
@@ -63,14 +64,15 @@ def overview_html(run: Sweep | EvaluationRun, steps: Sequence[Step] = ()) -> str
         for role, trial in chosen(outcome).items():
             roles.setdefault(trial.number, (reasons.ROLES[role].removeprefix("the ").capitalize(), trial))
         values |= {
-            "trade": _said(reasons.fairer_sentence(outcome), verdict.blind_alternative_sentence(outcome)),
+            "trade": _said(reasons.fairer_sentence(outcome), reasons.blind_alternative_sentence(outcome)),
             "beside": [(role, model_name(trial)) for role, trial in roles.values()],
             "beside_rows": list(_side_by_side(outcome, [trial for _, trial in roles.values()])),
             "why": _said(
-                verdict.trials_sentence(outcome),
+                reasons.trials_sentence(outcome),
                 reasons.why_sentence(outcome),
-                verdict.passed_over_sentence(run),
-                verdict.ties_sentence(outcome),
+                reasons.top_sentence(outcome),
+                reasons.lifted_sentence(outcome),
+                reasons.ties_sentence(outcome),
             ),
             "headings": [*_totals(outcome), *ASPECTS, *["disparate impact"] * bool(run.setup.sensitive)],
             "leaders": [row for at, row in enumerate(rows) if at < _LEADERS or row.has_role],
@@ -129,7 +131,7 @@ def _trial_rows(sweep: Sweep) -> Iterator[_TrialRow]:
 
 def _remark(trial: Evaluation) -> str:
     if trial.status == "ok":
-        return verdict.PASSED_OVER[trial.passed_over] if trial.passed_over else ""
+        return CONDITIONS[trial.passed_over].one if trial.passed_over else ""
     return f"{trial.status}: {', '.join(violation.reason for violation in trial.violations) or 'see its error.txt'}"
 
 

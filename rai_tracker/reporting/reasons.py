@@ -1,13 +1,17 @@
 """Why a sweep's winner won, and what its alternative offers, as sentences."""
 
+from collections import Counter
+
+from rai_tracker.errors import counted
+from rai_tracker.evaluation.ranking import CONDITIONS, INFORMATION, KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import model_name
-from rai_tracker.reporting.standings import objective_label, objective_values
-from rai_tracker.reporting.verdict import PASSED_OVER, fair_alternative_sentence
-from rai_tracker.store.runs import Outcome, Run
+from rai_tracker.reporting.figures import model_name, score
+from rai_tracker.reporting.standings import objective_label, objective_values, ranked
+from rai_tracker.store.runs import Head, Outcome
 from rai_tracker.wording import listed, percent, rounded_down
 
 ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the highest score", "finalist": "a finalist"}
+_SAME_INFORMATION = 0.9
 
 
 def why_sentence(outcome: Outcome) -> str | None:
@@ -25,12 +29,28 @@ def why_sentence(outcome: Outcome) -> str | None:
     return f"It has the highest {objective_label(outcome)} {among}."
 
 
-def natural_sentence(run: Run) -> str | None:
-    if run.natural is None:
+def top_sentence(outcome: Outcome) -> str | None:
+    if (top := outcome.highest_score) is None or top.passed_over is None:
         return None
-    if run.natural.clusters == 1:
-        return "No gap was found in the table, so these are cuts through one population."
-    return f"The table has {run.natural.clusters} natural segments."
+    value, why = score(objective_values(outcome)[top.number]), CONDITIONS[top.passed_over].one
+    return f"The highest, {value}, is that of {model_name(top)}, which {why} and was passed over."
+
+
+def reference_sentence(run: Head) -> str | None:
+    """Whether there are segments to find."""
+    reference, natural = run.reference, run.natural
+    if reference is not None and reference.kind == "reproducible":
+        parted = natural is not None and natural.clusters > 1
+        gaps = f"and gaps part the table into {natural.clusters}" if natural and parted else "but no gap parts them"
+        return f"{reference.clusters} segments come back in other halves of the people, {gaps}."
+    if natural is not None and natural.clusters > 1:
+        return f"{natural.clusters} natural segments, with a gap between every two."
+    if reference is not None:
+        return (
+            "No segments were found: no gap parts the people, and no classes both come back and show in several "
+            "columns. What follows is only the most stable way to cut the table."
+        )
+    return None if natural is None else "No gap was found in the number columns, which is usual."
 
 
 def settings_sentence(outcome: Outcome) -> str:
@@ -60,17 +80,123 @@ def fairer_sentence(outcome: Outcome) -> str | None:
     impacts = expected if len(expected) == 2 else [model.scores["disparate_impact"] for model in (fair, best)]
     (ours, theirs), where = map(rounded_down, impacts), "new people" if len(expected) == 2 else "these rows"
     values = objective_values(outcome)
-    # Of the figures as they are printed, so that the reader's own sum agrees.
-    loss = round(values[best.number] or 0, 2) - round(values[fair.number] or 0, 2)
+    loss = _printed_gap(values[best.number] or 0, values[fair.number] or 0)
     cost = f"it costs {loss:.2f}" if loss > 0 else "it costs nothing"
-    drawbacks = [PASSED_OVER[fair.passed_over]] if fair.passed_over else []
-    drawbacks += [PASSED_OVER["uses_sensitive"]] * (fair.uses_sensitive and fair.passed_over != "uses_sensitive")
     return (
         f"The alternative, {model_name(fair)}, is fairer {whom}: its disparate impact is {ours} on {where}, "
-        f"against the winner's {theirs}; {listed([f'{cost} in {objective_label(outcome)}', *drawbacks])}."
+        f"against the winner's {theirs}; {cost} in {objective_label(outcome)}. It {listed(drawbacks(fair, best))}."
     )
 
 
 def is_tested(evaluation: Evaluation) -> bool:
     """Costly tests run only on the models that a sweep names, so the others' lack of findings says little."""
     return evaluation.agreement is not None or evaluation.structure is not None
+
+
+def trials_sentence(outcome: Outcome, *, with_reasons: bool = True) -> str:
+    statuses = Counter(trial.status for trial in outcome.trials)
+    reasons = Counter(trial.violations[0].reason for trial in outcome.trials if trial.violations)
+    passed = Counter(trial.passed_over for trial in outcome.trials)
+    parts = [f"{statuses['ok'] - passed.total() + passed[None]} could win"]
+    if with_reasons:
+        parts += [f"{passed[reason]} {condition.many}" for reason, condition in CONDITIONS.items() if passed[reason]]
+    if with_reasons and statuses["rejected"]:
+        why = ", ".join(f"{count} {reason}" for reason, count in reasons.most_common())
+        parts.append(f"{statuses['rejected']} rejected" + f" ({why})" * bool(why))
+    if statuses["failed"]:
+        parts.append(f"{statuses['failed']} failed")
+    ending = {
+        "exhausted": " Every parameter set was tried.",
+        "time_limit": " The time limit ended the search.",
+        "interrupted": " The search was interrupted.",
+    }.get(outcome.stopped, "")
+    ranking = "" if outcome.objective == "rai" else f", ranked by {objective_label(outcome)}"
+    return f"{counted(len(outcome.trials), 'trial')}{ranking}: {', '.join(parts)}.{ending}"
+
+
+def ties_sentence(outcome: Outcome) -> str | None:
+    winner = outcome.best and outcome.best.number
+    tied = [model_name(other) for other in outcome.finalists if other.tied_with_best and other.number != winner]
+    return f"Within the noise of the metrics, {listed(tied)} cannot be told from the winner." if tied else None
+
+
+def fair_alternative_sentence(outcome: Outcome) -> str | None:
+    """The fair alternative and its cost, or that there is none. None when no disparity calls for one."""
+    best, fair = outcome.best, outcome.fair_alternative
+    if best is None or not (fair or best.verdict.answer == "no"):
+        return None
+    if fair is None:
+        bar = best.verdict.bar
+        if any(trial.status == "ok" and trial.verdict.reaches() for trial in outcome.trials):
+            return f"No fair alternative: a disparate impact of {bar:g} was reached, but not search.fair_impact."
+        return (
+            f"No fair alternative: no trial within the limits can be expected to reach a disparate impact of {bar:g}. "
+            f"Search for one with limits.at_least.disparate_impact={bar:g}."
+        )
+    return f"Fair alternative: {_against_winner(fair, best, outcome)}. It {listed(drawbacks(fair, best))}."
+
+
+def drawbacks(fair: Evaluation, winner: Evaluation) -> list[str]:
+    """What a reader must know of the fair alternative, beside its figures."""
+    found = ["places people without their group" + ", but was fitted with it" * fair.fitted_with_sensitive]
+    if fair.uses_sensitive:
+        found = ["reads people's group to place them"]
+    if fair.passed_over in ("merges_segments", "no_exact_rule"):
+        found.append(CONDITIONS[fair.passed_over].one)
+    ours, theirs = (model.values.get(INFORMATION) for model in (fair, winner))
+    if ours is not None and theirs and ours < _SAME_INFORMATION * theirs:
+        found.append(f"describes {percent(ours / theirs)} as much as the winner")
+    codes = {finding.code for finding in fair.findings}
+    doubts = {"unstable_cluster": CONDITIONS["unstable"].one, "no_structure": "may show no real segments"}
+    return found + [text for code, text in doubts.items() if code in codes]
+
+
+def lifted_sentence(outcome: Outcome) -> str | None:
+    """The conditions on a winner that no trial could meet, and what keeping the natural segments would take."""
+    if outcome.best is None or not outcome.lifted:
+        return None
+    sentence = f"No trial meets every condition: the winner {listed([CONDITIONS[key].one for key in outcome.lifted])}."
+    kept = outcome.best.scores.get(KEPT, 1)
+    keepers = [
+        trial for trial in outcome.trials if trial.violations and trial.scores.get(KEPT, 0) >= max(kept, LEAST_KEPT)
+    ]
+    if "merges_segments" not in outcome.lifted or not keepers:
+        return sentence
+    keeper = max(keepers, key=lambda trial: (not _is_degenerate(trial), not trial.uses_sensitive, trial.rai or 0))
+    return (
+        f"{sentence} {model_name(keeper)} keeps them, at RAI {score(keeper.rai)}, but {keeper.violations[0].message}."
+    )
+
+
+def _is_degenerate(trial: Evaluation) -> bool:
+    """Splitting off a few rows scores high, so such a trial's score is no measure of what was given up."""
+    return any(v.limit.endswith(("_cluster_rows", "_cluster_share", "_noise_share")) for v in trial.violations)
+
+
+def blind_alternative_sentence(outcome: Outcome) -> str | None:
+    """A fair algorithm that wins hides the skew that it corrects, and some users may not use it."""
+    best = outcome.best
+    if best is None or not best.uses_sensitive:
+        return None
+    blind = next((trial for trial in ranked(outcome) if trial.status == "ok" and not trial.uses_sensitive), None)
+    if blind is None:
+        return None
+    skews = [finding.message for finding in blind.findings if finding.code == "group_disparity"]
+    warning = f" That model has a group disparity: {' '.join(skews)}" if skews else ""
+    return f"Best model that uses no sensitive column: {_against_winner(blind, best, outcome)}.{warning}"
+
+
+def _against_winner(other: Evaluation, best: Evaluation, outcome: Outcome) -> str:
+    values, name = objective_values(outcome), objective_label(outcome)
+    loss = _printed_gap(values.get(best.number) or 0, values.get(other.number) or 0)
+    cost = f"for {loss:.2f} of the {name}" if loss > 0 else f"at no cost in {name}"
+    if not (other.new_people and best.new_people):
+        return f"{model_name(other)}, {cost}"
+    others, winners = (rounded_down(model.disparate_impact) for model in (other.new_people, best.new_people))
+    doubt = " (too few rows to be sure)" * (other.verdict.answer == "too_few_rows")
+    return f"{model_name(other)}: expect {others} on new people{doubt} against {winners}, {cost}"
+
+
+def _printed_gap(first: float, second: float) -> float:
+    """The difference of the figures as they are printed, so that the reader's own sum agrees."""
+    return round(first, 2) - round(second, 2)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from rai_tracker.evaluation.ranking import in_order
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import label
 from rai_tracker.store.runs import Outcome, Run, Sweep
@@ -20,16 +21,7 @@ def objective_values(outcome: Outcome) -> dict[int | None, float | None]:
 
 
 def ranked(outcome: Outcome) -> list[Evaluation]:
-    """The winner, the others that could win (finalists first), those passed over, the rejected and the failed."""
-    values, front = objective_values(outcome), set(outcome.pareto_front)
-    leaders = {trial.number: trial for trial in (*filter(None, [outcome.best]), *outcome.finalists)}
-    rest = [trial for trial in outcome.trials if trial.number not in leaders]
-    rest.sort(key=lambda t: (t.number not in front, -(values[t.number] or 0), -(t.rai or 0), t.uses_sensitive))
-    winner = outcome.best and outcome.best.number
-    return sorted(
-        [*leaders.values(), *rest],
-        key=lambda t: (t.number != winner, ("ok", "rejected", "failed").index(t.status), t.passed_over is not None),
-    )
+    return in_order(outcome.trials, objective_values(outcome), outcome.pareto_front)
 
 
 class Place(NamedTuple):

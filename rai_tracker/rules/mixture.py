@@ -57,10 +57,9 @@ class Mixture(Rule):
 
     def published(self, fitted: Fitted) -> Self | None:
         (count, width), is_full = self.means.shape, self.whitening.ndim == 3
-        # A fit raises its own rows' mean log-likelihood by its free figures over the rows; theirs spreads by √(d/2).
         is_spherical = not is_full and (self.whitening == self.whitening[:, :1]).all()
         figures = count * width * ((width + 3) / 2 if is_full else 2)
-        remembers = not is_spherical and figures / len(fitted.table) / np.sqrt(width / 2) > _MOST_OPTIMISM
+        remembers = not is_spherical and remembers_rows(figures, width, len(fitted.table))
         if remembers or fitted.is_a_row(self.means, FEWEST_ROWS):
             return None
         rule = self.without_thin_categories(fitted.table.features, fitted.published.features, fitted.sizes.tolist())
@@ -144,6 +143,12 @@ class Mixture(Rule):
             shear[:, thin] += slopes - kept
             whitening[component] = _triangular(shear.T @ whitening[component])
         return replace(self, means=means, whitening=whitening)
+
+
+def remembers_rows(figures: float, width: int, rows: int) -> bool:
+    """Whether Gaussians with so many free figures would tell their own rows from new ones."""
+    # A fit raises its own rows' mean log-likelihood by its free figures over the rows; theirs spreads by √(d/2).
+    return bool(figures / rows / np.sqrt(width / 2) > _MOST_OPTIMISM)
 
 
 def _squares_sql(column: SqlColumn, mean: np.ndarray, factor: np.ndarray) -> str:

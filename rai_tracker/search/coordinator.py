@@ -8,7 +8,7 @@ from functools import cache
 from typing import Literal
 
 from rai_tracker.evaluation.checks.contract import Stage, failed
-from rai_tracker.evaluation.pick import Pick
+from rai_tracker.evaluation.ranking import Ranking
 from rai_tracker.evaluation.record import Checked
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.job import Job
@@ -38,7 +38,7 @@ class Coordinator:
     proposer: Proposer
     mirror: StudyMirror
     trial_timeout: float | None
-    pick: Pick
+    ranking: Ranking
     on_progress: Callable[[int], None]
     """Called with the number of recorded trials."""
     trials: dict[int, Trial] = field(default_factory=dict)
@@ -48,7 +48,7 @@ class Coordinator:
         for trial in self.store.trials(self.sweep.key):
             evaluation = trial.first_measuring
             self.trials[trial.number] = trial
-            self.proposer.claim(trial.number, evaluation.algorithm, evaluation.params)
+            self.proposer.claim(evaluation.algorithm, evaluation.params)
         self.mirror.catch_up(self.trials)
 
     def run(self, total: int, deadline: float | None) -> Stop:
@@ -109,7 +109,7 @@ class Coordinator:
             )
         except TaskFailed as error:
             scored = failed_trial(self.job, proposal.point.algorithm, proposal.params, str(error))
-        [evaluation] = self.pick.marked([scored.evaluation], lifting=False)
+        evaluation = scored.evaluation
         trial = Trial(
             **stamp(),
             name=f"{self.sweep.name}:{number}",
@@ -119,7 +119,9 @@ class Coordinator:
             sweep_key=self.sweep.key,
             setup=self.sweep.setup.of_trial(evaluation.algorithm, evaluation.params),
             seconds=scored.seconds or {},
-            evaluation=evaluation.model_copy(update={"number": number}),
+            evaluation=evaluation.model_copy(
+                update={"number": number, "passed_over": self.ranking.first_reason(evaluation)}
+            ),
             description=scored.description,
             proposal=proposal.point.values,
         )

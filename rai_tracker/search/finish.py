@@ -9,15 +9,9 @@ from typing import Any, cast
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import no_winner_finding
-from rai_tracker.evaluation.objective import Objective
-from rai_tracker.evaluation.outcome import (
-    COUNTS_SHOWN,
-    best_by_clusters,
-    confirmed,
-    distinct_partitions,
-    fair_alternative,
-)
+from rai_tracker.evaluation.ranking import Ranking, Standings, near_counts
 from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.evaluation.repeats import indistinguishable, interval, repeated_evaluations
 from rai_tracker.pipeline.examinations import measure_stability
 from rai_tracker.pipeline.finishing import Finished, finishing
 from rai_tracker.pipeline.trial import measure_again
@@ -31,69 +25,42 @@ from rai_tracker.store.runs import Outcome, Sweep, Trial
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Finish:
     coordinator: Coordinator
-    objective: Objective
     finalists: int
     seeds: int
-    fair_impact: float
+    fair_impact: float | None
+
+    @property
+    def ranking(self) -> Ranking:
+        return self.coordinator.ranking
 
     def leader(self) -> Evaluation | None:
-        return next(iter(self._ranked(self._trials())), None)
+        return self.ranking.standings(self._trials()).winner
 
     def provisional(self) -> Outcome:
         """The best so far, with nothing measured again."""
-        trials = self.coordinator.pick.marked(self._trials())
-        ranked = self._ranked(trials)
-        return self._outcome(trials, ranked, [], self._fair_alternative(ranked), stopped="interrupted")
+        standings = self.ranking.standings(self._trials())
+        return self._outcome(standings, self.ranking.best_by_clusters(standings), stopped="interrupted")
 
     def conclude(self, stopped: str, progress: Callable[[Sweep, Any], Progress]) -> Sweep:
         """Record the finished sweep. `progress` sets it, with its winner's labels, against the model before."""
-        job, store, pick = self.coordinator.job, self.coordinator.store, self.coordinator.pick
-        trials = self._trials()
-        ranked = self._ranked(trials)
-        # Those passed over fill any free places, except the fair ones, which are slow to refit.
-        contenders = distinct_partitions(
-            [t for t in ranked if not (t.passed_over and t.fitted_with_sensitive)], self.finalists
-        )
-        again = [self._measuring_again(trial, self.seeds) for trial in contenders]
-        counts = [self._measuring_stability(trial) for trial in self._counts_to_choose_from(ranked)]
-        influence = importances(trials, [self.objective.value(trial) for trial in trials])
-        measured = [result for wait in again if (result := wait())]
-        finalists = confirmed(measured, self.objective, job.scorer.plan.weights, self.seeds)
-        changed = {finalist.number: finalist for finalist in finalists}
-        models: dict[int | None, Model | None] = {}
-        while True:  # An examination can raise a finding that the limits forbid, and the next in line then follows.
-            current = [changed.get(trial.number, trial) for trial in trials]
-            places = {finalist.number: place for place, finalist in enumerate(finalists)}
-            ranked = self._ranked(current)
-            if ranked and (leaders := [t for t in ranked if t.number in places and t.passed_over is None]):
-                ranked.insert(0, ranked.pop(ranked.index(min(leaders, key=lambda trial: places[trial.number]))))
-            fair = self._fair_alternative(ranked)
-            if not (chosen := [t for t in (*ranked[:1], fair) if t is not None and t.number not in models]):
-                break
-            for wait in [self._finishing(trial, is_complete=trial.number in places) for trial in chosen]:
-                trial, model = wait()
-                changed[trial.number], models[trial.number] = job.scorer.limits.judged(trial), model
-        for stable in filter(None, (wait() for wait in counts)):
-            trial = changed.get(stable.number, stable)
-            changed[stable.number] = trial.model_copy(
-                update={"scores": stable.scores | trial.scores, "values": stable.values | trial.values}
-            )
-        final = {trial.number: trial for trial in pick.marked([changed.get(t.number, t) for t in trials])}
+        store, standings = self.coordinator.store, self.ranking.standings(first := self._trials())
+        trials = {trial.number: trial for trial in standings.trials}
+        by_count = self.ranking.best_by_clusters(standings)
+        again = [self._measuring_again(trial, self.seeds) for trial in self._finalists(standings)]
+        others = [self._measuring_stability(trial) for trial in self._other_counts(standings, by_count)]
+        influence = importances(first, [self.ranking.objective.value(trial) for trial in first])
+        for finalist in filter(None, (wait() for wait in again)):
+            trials[finalist.number] = finalist.model_copy(update={"confirmed": interval(self._repeats(finalist))})
+        trials |= {trial.number: trial for trial in filter(None, (wait() for wait in others))}
+        models = self._examine_leaders(trials)
+        standings = self._with_ties(self.ranking.standings(list(trials.values())))
         # A finalist that more trials have displaced is no longer tied with the winner, so it is saved again too.
         saved = {
-            number: self._save_trial(trial, models.get(number))
-            for number, trial in final.items()
-            if number in changed or self._run_of(trial).unconfirmed or trial != self._run_of(trial).evaluation
+            trial.number: self._save_trial(trial, models.get(trial.number))
+            for trial in standings.trials
+            if trial.number in models or self._run_of(trial).unconfirmed or trial != self._run_of(trial).evaluation
         }
-        outcome = self._outcome(
-            list(final.values()),
-            [final[trial.number] for trial in ranked],
-            [final[trial.number] for trial in finalists if final[trial.number].status == "ok"],
-            fair and final[fair.number],
-            stopped=stopped,
-            structure=ranked[0].structure if ranked else None,
-            importances=influence,
-        )
+        outcome = self._outcome(standings, by_count, stopped=stopped, importances=influence)
         best = outcome.best
         sweep = self.coordinator.sweep.model_copy(
             update={
@@ -109,19 +76,45 @@ class Finish:
         store.save(sweep, model={} if model is None else model.to_files())
         return sweep
 
-    def _ranked(self, trials: list[Evaluation]) -> list[Evaluation]:
-        return self.coordinator.pick.ranked(trials, self.objective)
+    def _finalists(self, standings: Standings) -> list[Evaluation]:
+        """The leading partitions that could win, each once."""
+        firsts: dict[str | None, Evaluation] = {}
+        for trial in standings.within_limits:
+            firsts.setdefault(trial.partition_id, trial)
+        return [trial for trial in firsts.values() if trial.passed_over is None][: self.finalists]
 
-    def _fair_alternative(self, ranked: list[Evaluation]) -> Evaluation | None:
-        by_score = not self.coordinator.pick.natural
-        return fair_alternative(ranked[0], ranked, self.fair_impact, by_score=by_score) if ranked else None
-
-    def _counts_to_choose_from(self, ranked: list[Evaluation]) -> list[Evaluation]:
-        """Where the data does not settle the count, the best model of each of the lowest counts."""
-        natural = self.coordinator.sweep.natural
-        if not self.finalists or not self.coordinator.pick.natural or (natural is not None and natural.clusters > 1):
+    def _other_counts(self, standings: Standings, by_count: dict[str, Evaluation]) -> list[Evaluation]:
+        """Where no gaps settle the count, the models that a user may choose instead."""
+        reference, winner = self.ranking.reference, standings.winner
+        if not self.finalists or winner is None or reference is None or reference.kind == "natural":
             return []
-        return list(best_by_clusters(ranked).values())[:COUNTS_SHOWN]
+        return [trial for trial in near_counts(by_count, winner) if trial.passed_over == "other_count"]
+
+    def _examine_leaders(self, trials: dict[int | None, Evaluation]) -> dict[int | None, Model | None]:
+        """Updates `trials`. One may turn out unstable, or have a forbidden finding; the next in line then follows."""
+        models: dict[int | None, Model | None] = {}
+        while True:
+            standings = self.ranking.standings(list(trials.values()))
+            leaders = standings.winner, self.ranking.fair_alternative(standings, self.fair_impact)
+            if not (chosen := [trial for trial in leaders if trial is not None and trial.number not in models]):
+                return models
+            for wait in [self._finishing(trial, is_complete=trial.confirmed is not None) for trial in chosen]:
+                trial, model = wait()
+                trials[trial.number], models[trial.number] = self.coordinator.job.scorer.limits.judged(trial), model
+
+    def _repeats(self, finalist: Evaluation) -> list[float]:
+        """Its objective under each fresh seed."""
+        measured = repeated_evaluations(finalist, self.coordinator.job.scorer.plan.weights, self.seeds)
+        return [self.ranking.objective.value(again) or 0.0 for again in measured]
+
+    def _with_ties(self, standings: Standings) -> Standings:
+        if (winner := standings.winner) is None or winner.confirmed is None:
+            return standings
+        best = self._repeats(winner)
+        ties = {t.number: indistinguishable(self._repeats(t), best) for t in standings.trials if t.confirmed}
+        return standings._replace(
+            trials=[t.model_copy(update={"tied_with_best": ties.get(t.number)}) for t in standings.trials]
+        )
 
     def _finishing(self, trial: Evaluation, *, is_complete: bool) -> Callable[[], Finished]:
         complete = trial if is_complete else self._measuring_again(trial, 0)() or trial
@@ -157,27 +150,26 @@ class Finish:
         store.save(trial, model=None if model is None else model.to_files())
         return trial
 
-    def _outcome(
-        self,
-        trials: list[Evaluation],
-        ranked: list[Evaluation],
-        finalists: list[Evaluation],
-        fair: Evaluation | None,
-        **fields: Any,
-    ) -> Outcome:
-        best = ranked[0] if ranked else None
-        table_findings = self.coordinator.job.scorer.table_checks.findings
+    def _outcome(self, standings: Standings, by_count: dict[str, Evaluation], **fields: Any) -> Outcome:
+        best, objective = standings.winner, self.ranking.objective
+        final = {trial.number: trial for trial in sorted(standings.trials, key=lambda trial: trial.number or 0)}
+        trials, table_findings = list(final.values()), self.coordinator.job.scorer.table_checks.findings
+        by_count = by_count | ({str(len(best.sizes)): best} if best else {})
         return Outcome(
-            objective=self.objective.name,
+            objective=objective.name,
             best=best,
-            finalists=finalists,
-            best_by_clusters=best_by_clusters(ranked),
-            fair_alternative=fair,
-            highest_score=next(iter(self.objective.ranked(trials)), None),
+            finalists=[trial for trial in standings.within_limits if trial.confirmed],
+            best_by_clusters={
+                count: final[t.number] for count, t in by_count.items() if final[t.number].status == "ok"
+            },
+            fair_alternative=self.ranking.fair_alternative(standings, self.fair_impact),
+            highest_score=max(standings.within_limits, key=lambda trial: objective.value(trial) or 0, default=None),
+            lifted=standings.lifted,
+            structure=best.structure if best else None,
             findings=[no_winner_finding(trials), *table_findings] if best is None else best.findings,
             trials=trials,
-            objective_values=[self.objective.value(trial) for trial in trials],
-            pareto_aspects=list(self.objective.aspects) if self.objective.name == "pareto" else [],
-            pareto_front=[trial.number for trial in self.objective.front(trials) if trial.number is not None],
+            objective_values=[objective.value(trial) for trial in trials],
+            pareto_aspects=list(objective.aspects) if objective.name == "pareto" else [],
+            pareto_front=standings.front,
             **fields,
         )

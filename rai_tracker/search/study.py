@@ -10,12 +10,11 @@ import optuna
 import sqlalchemy
 from alembic.script import ScriptDirectory
 from optuna.storages import RDBStorage
-from optuna.study import StudyDirection
 from optuna.trial import FrozenTrial, TrialState
 
 from rai_tracker.errors import StoreError, cause_of, without_secrets
-from rai_tracker.search.points import OptunaSpace, Point
-from rai_tracker.search.proposer import Strategy
+from rai_tracker.search.points import Point
+from rai_tracker.search.proposer import Proposer
 from rai_tracker.store.databases import ensure_database, sqlite_url
 from rai_tracker.store.runs import Sweep, Trial
 
@@ -98,15 +97,8 @@ def check_study_name(storage: RDBStorage, sweep: Sweep) -> None:
 
 
 class StudyMirror:
-    def __init__(
-        self,
-        storage: RDBStorage,
-        sweep: Sweep,
-        space: OptunaSpace,
-        strategy: Strategy,
-        directions: list[StudyDirection],
-    ) -> None:
-        self._space, self._strategy = space, strategy
+    def __init__(self, storage: RDBStorage, sweep: Sweep, proposer: Proposer) -> None:
+        self._proposer, directions = proposer, proposer.directions
         study = optuna.create_study(storage=storage, study_name=sweep.name, directions=directions, load_if_exists=True)
         check_study_name(storage, sweep)
         study.set_user_attr("rai.key", sweep.key)
@@ -119,7 +111,7 @@ class StudyMirror:
             if self._study is None or not (past_gaps or number == 0 or number - 1 in self._copied):
                 return
             try:
-                self._study.add_trial(_frozen(trials[number], self._space, self._strategy))
+                self._study.add_trial(_frozen(trials[number], self._proposer))
             except (sqlalchemy.exc.SQLAlchemyError, optuna.exceptions.OptunaError) as error:
                 logger.warning(
                     "Optuna's storage failed (%s). The sweep goes on from its records; run it again to fill the study.",
@@ -134,14 +126,14 @@ def point_of(trial: Trial) -> Point:
     return Point(trial.evaluation.algorithm, trial.proposal)
 
 
-def _frozen(trial: Trial, space: OptunaSpace, strategy: Strategy) -> FrozenTrial:
+def _frozen(trial: Trial, proposer: Proposer) -> FrozenTrial:
     evaluation = trial.first_measuring
     failed = evaluation.status == "failed"
     return optuna.trial.create_trial(
         state=TrialState.FAIL if failed else TrialState.COMPLETE,
-        values=None if failed else strategy.objective.values(evaluation),
-        params=space.params(point_of(trial)),
-        distributions=space.distributions(evaluation.algorithm),
-        constraints=strategy.constraints(evaluation),
+        values=None if failed else proposer.objective.values(evaluation),
+        params=proposer.space.params(point_of(trial)),
+        distributions=proposer.space.distributions(evaluation.algorithm),
+        constraints=proposer.constraints(evaluation),
         user_attrs={"rai.trial": evaluation.number, "rai.status": evaluation.status, "rai.params": evaluation.params},
     )

@@ -6,7 +6,7 @@ from typing import Any, Literal, cast
 from rai_tracker.data.settings import Choice
 from rai_tracker.description.records import Count, Description
 from rai_tracker.evaluation.policy import Policy
-from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Record
+from rai_tracker.evaluation.record import Evaluation, Finding, Natural, Reason, Record, Reference
 from rai_tracker.store.progress import Progress
 
 FORMAT_VERSION = 1
@@ -75,6 +75,8 @@ class Outcome(Record):
     finalists: list[Evaluation] = []
     best_by_clusters: dict[str, Evaluation] = {}
     fair_alternative: Evaluation | None = None
+    lifted: list[Reason] = []
+    """The conditions on a winner that no trial could meet."""
     structure: float | None = None
     findings: list[Finding] = []
     trials: list[Evaluation] = []
@@ -122,6 +124,8 @@ class Head(Record):
     """A sweep's is its winner's."""
     natural: Natural | None = None
     """Of a sweep's or an evaluation's table. None where it was not tested."""
+    reference: Reference | None = None
+    """A sweep's, unless it picks by the score alone."""
     progress: Progress | None = None
     """A sweep's or an evaluation's, against the model before it."""
     screened: bool = False

@@ -13,6 +13,7 @@ from rai_tracker.description.rarity import RAISED
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import UNDEFINED
+from rai_tracker.evaluation.ranking import KEPT, LEAST_KEPT
 from rai_tracker.evaluation.record import CheckResult, Evaluation, Finding, Scores
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS, Answer, ColumnVerdict, NewPeople, Verdict
 from rai_tracker.store.runs import RELEASE, EvaluationRun, Head, Outcome, Run, Setup, Sweep, Trial
@@ -162,6 +163,8 @@ def _upgrade_outcome(outcome: Outcome) -> None:
     if outcome.highest_score is None:
         within = [pair for pair in zip(outcome.objective_values, outcome.trials, strict=True) if pair[1].status == "ok"]
         outcome.highest_score = max(within, key=lambda pair: pair[0] or 0)[1] if within else None
+    if outcome.best is not None and outcome.best.scores.get(KEPT, 1) < LEAST_KEPT:
+        outcome.lifted = ["merges_segments"]
     # Release 1 took chance for an effect, and release 2 overlooked the number of clusters.
     outcome.importances = importances(outcome.trials, outcome.objective_values)
 

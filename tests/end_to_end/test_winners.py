@@ -21,17 +21,18 @@ def blemished(rows, seed):
 def test_the_winner_keeps_the_segments_and_the_highest_score_is_named(project):
     table, truth = blemished(600, 0)
     table.to_csv("t.csv", index=False)
-    sweep = ["sweep", "t.csv", *QUICK, "--trials", 6, "--name", "s"]
+    sweep = ["sweep", "t.csv", *QUICK, "--trials", 7, "--name", "s", "search.algorithms=[natural,kmeans]", "--as-is"]
     text = rai(*sweep, "--save-labels", "labels.csv").out
     found = rai(*sweep, "--json").json
     best, top = found["best"], found["highest_score"]
     assert adjusted_rand_score(truth, pd.read_csv("labels.csv").cluster) > 0.95
     assert found["natural"]["clusters"] == len(best["segments"]) == 4
     assert (top["status"], top["passed_over"], best["passed_over"]) == ("ok", "merges_segments", None)
-    assert (
-        f"scores {round(top['rai'], 2) - round(best['rai'], 2):.2f} more, but merges natural segments. It is s:top."
-        in text
-    )
+    assert top["rai"] > best["rai"] and found["reference"] == {
+        "kind": "natural",
+        "clusters": 4,
+        "sizes": best["cluster_sizes"],
+    }
     assert "4 natural segments" in text and all(segment["description"] in text for segment in best["segments"])
     assert len(text.splitlines()) <= 20
 
@@ -42,25 +43,27 @@ def test_the_winner_keeps_the_segments_and_the_highest_score_is_named(project):
     for pick, first in (("natural", best), ("score", top)):
         assert rai_tracker.compare("s", pick=pick).index[0] == f"s:{first['number']}"
 
-    by_score = rai("sweep", "t.csv", *QUICK, "--trials", 6, "--pick", "score", "--json").json
+    by_score = rai("sweep", "t.csv", *QUICK, "--trials", 6, "--pick", "score", "--as-is", "--json").json
     assert by_score["best"]["number"] == by_score["highest_score"]["number"]
     assert by_score["best"]["scores"]["segments_kept"] < 0.5
     assert {trial["passed_over"] for trial in by_score["trials"]} == {None}
 
 
-def test_a_count_that_must_merge_segments_still_has_a_winner_and_says_the_cost(project):
+def test_a_count_that_must_merge_segments_still_has_a_winner_beside_the_natural_count(project):
     planted()[0].to_csv("t.csv", index=False)
     text = rai("sweep", "t.csv", *QUICK, "--trials", 3, "--clusters", 2).out
-    assert "Winner: " in text and "The winner merges natural segments" in text and "keeps them, at RAI" in text
+    assert "Winner: " in text and "4 natural segments" in text
 
 
-def test_one_population_is_called_so_with_the_counts_to_choose_from(project):
+def test_one_population_has_no_natural_segments_but_the_counts_to_choose_from(project):
     table = population()
     table.assign(cost=table.x0 + np.random.default_rng(1).normal(0, 3, len(table))).to_csv("t.csv", index=False)
-    sweep = ["sweep", "t.csv", *QUICK, "--trials", 4, "--outcome", "cost", "--name", "s"]
+    sweep = ["sweep", "t.csv", *QUICK, "--trials", 4, "search.algorithms=[classes]", "--outcome", "cost", "--name", "s"]
     text, found = rai(*sweep).out, rai(*sweep, "--json").json
     assert found["natural"]["clusters"] == 1 and "no_gaps" in {finding["code"] for finding in found["findings"]}
-    assert "No gap found" in text and "outcome explained" in text
+    assert (
+        "but no gap parts them" in text and found["reference"]["kind"] == "reproducible" and "outcome explained" in text
+    )
     assert list(found["best_by_clusters"]) == ["2", "3", "4", "5"]
     assert all({"cluster_stability", "outcome_separation"} <= set(t["scores"]) for t in found["trials"])
 
@@ -76,15 +79,15 @@ def test_a_sweep_that_continues_ends_as_the_unbroken_one(project):
 def test_only_the_column_that_is_skewed_is_called_so(project):
     table, truth = planted()
     table.assign(origin=np.where(truth == 0, "a", "b")).to_csv("t.csv", index=False)
-    text = rai("evaluate", "t.csv", "--sensitive", "sex,origin", "--algorithm", "natural").out
-    assert "Skewed by origin (" in text
+    text = rai("evaluate", "t.csv", "--sensitive", "sex,origin", "--algorithm", "natural", "--as-is").out
+    assert "Not fair by origin: " in text and "Not fair by sex" not in text
 
 
 def test_labels_from_elsewhere_are_not_said_to_be_blind(project):
     table, truth = planted()
     table.assign(made=truth).to_csv("t.csv", index=False)
     ran = rai("evaluate", "t.csv", "--sensitive", "sex", "--labels", "made")
-    assert "may have been made with it" in ran.out and "never reads" not in ran.out
+    assert "Fair by sex" in ran.out and "never reads" not in ran.out and "without them" not in ran.out
     assert "UTF-8" not in ran.err and "separated" not in ran.err
 
 
@@ -100,9 +103,10 @@ def test_long_segments_stay_whole_unless_more_clusters_are_asked_for(project):
     rng = np.random.default_rng(0)
     truth = rng.integers(2, size=600)
     table = pd.DataFrame({"x": 8 * truth + rng.normal(size=600), "sex": rng.choice(["f", "m"], 600)})
+    table["z"] = 3 * truth + rng.normal(size=600)
     along = rng.random((600, 1)) + 0.03 * rng.normal(size=(600, 3))
     table.join(pd.DataFrame(along).add_prefix("y")).to_csv("t.csv", index=False)
-    found = rai("sweep", "t.csv", *QUICK, "--trials", 6, "--json").json
+    found = rai("sweep", "t.csv", *QUICK, "--trials", 6, "search.algorithms=[natural,kmeans]", "--as-is", "--json").json
     assert len(found["best"]["cluster_sizes"]) == 2 and found["highest_score"]["passed_over"] == "splits_segments"
     finer = rai("sweep", "t.csv", *QUICK, "--trials", 3, "--clusters", 4, "--json").json["best"]
     assert (len(finer["cluster_sizes"]), finer["passed_over"]) == (4, None)

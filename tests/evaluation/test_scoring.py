@@ -7,7 +7,6 @@ from rai_tracker.config.compose import compose
 from rai_tracker.evaluation.aspects import aggregate
 from rai_tracker.evaluation.limits import Limits, excess, no_winner_finding
 from rai_tracker.evaluation.objective import Objective
-from rai_tracker.evaluation.outcome import confirmed
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.repeats import interval
 from tests.people import people
@@ -92,13 +91,6 @@ def test_the_interval_is_students():
     values = [0.70, 0.72, 0.69, 0.75, 0.71]
     found = interval(values)
     assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 4, np.mean(values), stats.sem(values)))
-
-
-def test_the_best_mean_wins_over_a_lucky_first_draw():
-    repeats = [[0.70, 0.71, 0.69], [0.80, 0.78, 0.82], [0.81, 0.80, 0.76]]
-    finalists = [trial(number=n, scores={"m": 0.9 - n / 10}, repeats={"m": again}) for n, again in enumerate(repeats)]
-    ranked = confirmed(finalists, Objective(), {"rai": {"privacy": 1}, "privacy": {"m": 1}}, 3)
-    assert [(finalist.number, finalist.tied_with_best) for finalist in ranked] == [(1, True), (2, True), (0, False)]
 
 
 def test_scoring_id_follows_what_decides_the_scores():

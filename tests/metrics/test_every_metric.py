@@ -122,7 +122,7 @@ def left_out(build=metric, families=("partition",), can_refit=True, **data):
 def test_which_metrics_apply():
     of_means = {"inertia", "differential_privacy_loss"}
     of_groups = {name for name in NAMES if Need.GROUPS in metric(name).needs}
-    assert len(NAMES) == 26
+    assert len(NAMES) == 27
     assert len(of_groups) == 11
     assert left_out(families=["partition", "density"]) == left_out(thesis_metric) == set()
     assert left_out(thesis_metric, families=["partition", "density"]) == left_out(thesis_metric, []) == of_means

@@ -96,6 +96,7 @@ def test_the_drift_baselines_of_two_models_one_row_apart_mostly_hide_its_answers
         ("kmeans", {}),
         ("rules", {}),
         ("agglomerative", {}),
+        *(("classes", {"covariance": kind}) for kind in ("independent", "shared", "own")),
         *(("gaussian_mixture", {"covariance_type": kind}) for kind in ("full", "tied", "diag", "spherical")),
     ],
 )

@@ -5,19 +5,19 @@ from html import unescape
 import pytest
 
 from rai_tracker.comparison.history import Step
-from rai_tracker.evaluation.outcome import fair_alternative
+from rai_tracker.evaluation.objective import Objective
+from rai_tracker.evaluation.ranking import Ranking
 from rai_tracker.evaluation.record import Finding, Interval, Violation
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.overview import overview_html
-from rai_tracker.reporting.terminal.runs import history_lines
-from rai_tracker.reporting.terminal.sweep import sweep_lines
-from rai_tracker.reporting.verdict import (
+from rai_tracker.reporting.reasons import (
     blind_alternative_sentence,
     fair_alternative_sentence,
-    merged_segments_sentence,
-    passed_over_sentence,
+    lifted_sentence,
 )
+from rai_tracker.reporting.terminal.runs import history_lines
+from rai_tracker.reporting.terminal.sweep import sweep_lines
 from rai_tracker.store.runs import Outcome
 from tests.reporting.sample_runs import evaluation, rejected, sweep
 
@@ -37,10 +37,10 @@ def sweep_with(outcome):
 def test_the_fair_alternative_comes_with_its_cost():
     best = evaluation(0, rai=0.704, scores={"disparate_impact": 0.7999})
     fair = evaluation(2, rai=0.656, scores={"disparate_impact": 0.85})
-    outcome = Outcome(objective="rai", best=best, fair_alternative=fair, findings=[DISPARITY])
+    outcome = outcome_of(best, fair, fair_alternative=fair, findings=[DISPARITY])
     assert fair_alternative_sentence(outcome) == (
-        "Fair alternative: fair_kmeans k=3 (trial 2), RAI score 0.66 (0.04 below the winner), disparate impact 0.85 "
-        "against 0.79 on new people. It uses a sensitive column to assign people."
+        "Fair alternative: fair_kmeans k=3 (trial 2): expect 0.85 on new people against 0.79, for 0.04 of the RAI "
+        "score. It reads people's group to place them."
     )
     assert "No fair alternative" in fair_alternative_sentence(Outcome(objective="rai", best=best, findings=[DISPARITY]))
     assert fair_alternative_sentence(Outcome(objective="rai", best=fair)) is None
@@ -49,8 +49,8 @@ def test_the_fair_alternative_comes_with_its_cost():
 @pytest.mark.parametrize(
     ("objective", "winners", "alternatives"),
     [
-        ("rai", "RAI 0.71 ±0.01", "RAI score 0.72 (0.01 above the winner)"),
-        ("min_aspect", "0.50 ±0.01, RAI 0.71", "0.40 (0.10 below the winner)"),
+        ("rai", "RAI 0.71 ±0.01", "at no cost in RAI score"),
+        ("min_aspect", "0.50 ±0.01, RAI 0.71", "for 0.10 of the"),
     ],
 )
 def test_the_output_shows_the_figures_that_the_cost_is_worked_out_from(objective, winners, alternatives):
@@ -60,7 +60,6 @@ def test_the_output_shows_the_figures_that_the_cost_is_worked_out_from(objective
     lines = {line.partition(":")[0]: line for line in sweep_lines(sweep_with(outcome))}
     assert "kmeans k=3 (trial 0)" in lines["Winner"] and winners in lines["Winner"]
     assert "fair_kmeans k=3 (trial 2)" in lines["Fair alternative"] and alternatives in lines["Fair alternative"]
-    assert "RAI score 0.72 (0.01 above the winner)" in lines["Fair alternative"]
 
 
 def test_a_fair_winner_does_not_hide_the_disparity_that_it_corrects():
@@ -70,8 +69,8 @@ def test_a_fair_winner_does_not_hide_the_disparity_that_it_corrects():
     run = sweep_with(outcome_of(winner, *others, blind))
     for text in ("\n".join(sweep_lines(run)), unescape(run_note(run)), report_html(run)):
         assert (
-            "Best model that uses no sensitive column: kmeans k=3 (trial 3), RAI score 0.72 (0.02 below the winner), "
-            "disparate impact 0.13 against 0.85 on new people. That model has a group disparity: Skewed."
+            "Best model that uses no sensitive column: kmeans k=3 (trial 3): expect 0.13 on new people against 0.85, "
+            "for 0.02 of the RAI score. That model has a group disparity: Skewed."
         ) in text
 
 
@@ -83,9 +82,11 @@ def test_a_model_without_a_sensitive_column_is_named_only_beside_a_winner_with_o
 
 
 def test_rates_of_8_and_10_in_a_hundred_meet_the_four_fifths_rule():
-    winner, fair = evaluation(0, findings=[DISPARITY]), evaluation(1, scores={"disparate_impact": 0.08 / 0.1})
+    winner = evaluation(0, rai=0.9, scores={"disparate_impact": 0.3})
+    fair = evaluation(1, scores={"disparate_impact": 0.08 / 0.1})
+    ranking = Ranking(objective=Objective())
     assert fair.scores["disparate_impact"] < 0.8
-    assert fair_alternative(winner, [winner, fair], 0.8) is fair
+    assert ranking.fair_alternative(ranking.standings([winner, fair]), 0.8) is fair
     assert fair.verdict.reaches()
 
 
@@ -99,18 +100,17 @@ def test_a_stability_just_under_its_threshold_is_never_rounded_up_to_it():
 
 
 def test_one_gap_in_score_is_given_as_one_figure():
-    best, top = evaluation(0, rai=0.734), evaluation(1, rai=0.736, passed_over="merges_segments")
+    best, top = evaluation(0, rai=0.736), evaluation(1, rai=0.734, passed_over="merges_segments")
     outcome = outcome_of(best, top, highest_score=top, fair_alternative=top)
-    assert "scores 0.01 more" in passed_over_sentence(sweep_with(outcome))
-    assert "0.01 above the winner" in fair_alternative_sentence(outcome)
+    assert "for 0.01 of the RAI score" in fair_alternative_sentence(outcome)
 
 
 def test_the_cost_of_merging_is_not_taken_from_a_trial_that_splits_off_a_row():
     floor = Violation(limit="limits.at_least.disparate_impact", reason="low", message="it is unfair")
     unfair = evaluation(1, rai=0.7, scores={"segments_kept": 1}, status="rejected", violations=[floor])
     tiny = rejected(3).model_copy(update={"rai": 0.84, "scores": {"segments_kept": 1}})
-    run = sweep_with(outcome_of(evaluation(0, scores={"segments_kept": 0.2}), tiny, unfair))
-    assert merged_segments_sentence(run).endswith("(trial 1) keeps them, at RAI 0.70, but it is unfair.")
+    outcome = outcome_of(evaluation(0, scores={"segments_kept": 0.2}), tiny, unfair, lifted=["merges_segments"])
+    assert lifted_sentence(outcome).endswith("(trial 1) keeps them, at RAI 0.70, but it is unfair.")
 
 
 def test_a_trial_that_misses_only_a_higher_fair_impact_is_not_denied():

@@ -7,8 +7,9 @@ from rai_tracker.config.build import build_algorithm, sampler_factory
 from rai_tracker.config.compose import compose
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
-from rai_tracker.evaluation.record import ASPECTS, Evaluation
-from rai_tracker.search.proposer import Proposer, Strategy, quiet_optuna
+from rai_tracker.evaluation.record import ASPECTS, Evaluation, Reference
+from rai_tracker.search.proposer import Proposer, quiet_optuna
+from rai_tracker.search.schedule import Schedule
 from tests.people import people
 
 pytestmark = pytest.mark.usefixtures("quiet")
@@ -20,22 +21,22 @@ def quiet():
         yield
 
 
-def new_proposer(*overrides, **choices):
-    settings = compose(overrides)
+FOUR_CLASSES = Reference(kind="reproducible", clusters=4, sizes=[], params={"covariance": "shared"}, information=1.0)
+
+
+def new_proposer(*overrides, reference=None):
+    settings = compose(overrides if reference else ["search.pick=score", *overrides])
     spaces = {
         name: search_space(build_algorithm(name, settings.algorithm[name]), {}, 2, settings.limits.max_clusters)
         for name in settings.algorithms or settings.search.algorithms
     }
-    strategy = Strategy(
-        objective=settings.objective,
-        seed=settings.seed,
-        sampler=sampler_factory(settings),
-        grid_points=3,
-        opening_trials=2,
-        coverage_every=settings.search.coverage_every,
-        **choices,
-    )
-    return Proposer(spaces, prepare(people(), Roles(sensitive=("sex",))).dataset, strategy)
+    schedule = Schedule(spaces, settings.ranking(reference), settings.search.opening_trials)
+    dataset = prepare(people(), Roles(sensitive=("sex",))).dataset
+    return Proposer(schedule, dataset, settings.seed, sampler_factory(settings), grid_points=3)
+
+
+def count_of(proposal):
+    return proposal.params.get("n_clusters", proposal.params.get("n_components"))
 
 
 def judged(number, proposal):
@@ -50,7 +51,7 @@ def judged(number, proposal):
 def proposals(proposer, count, earlier=()):
     made = list(earlier)
     for number, proposal in enumerate(made):
-        proposer.claim(number, proposal.point.algorithm, proposal.params)
+        proposer.claim(proposal.point.algorithm, proposal.params)
         proposer.tell(proposal.point, judged(number, proposal))
     while len(made) < count and (proposal := proposer.propose(len(made))):
         proposer.tell(proposal.point, judged(len(made), proposal))
@@ -62,34 +63,47 @@ def spelled(made):
     return [(proposal.point.algorithm, tuple(proposal.params.items())) for proposal in made]
 
 
-def test_a_default_sweep_opens_with_the_obvious_and_covers_every_count_and_algorithm():
-    made = proposals(new_proposer(), 60)
-    assert [(p.point.algorithm, p.params) for p in made[:12]] == [
-        ("natural", {}),
-        *(("kmeans", {"n_clusters": k}) for k in range(2, 9)),
-        *(("fair_kmeans", {"n_clusters": k, "balance": 0.9}) for k in range(2, 6)),
+def test_a_default_sweep_opens_with_the_reference_and_spends_its_trials_where_they_could_win():
+    made = proposals(new_proposer(reference=FOUR_CLASSES), 60)
+    assert spelled(made[:2]) == [
+        ("natural", ()),
+        ("classes", (("n_clusters", 4), ("covariance", "shared"), ("coverage", 1.0), ("prior", 1.0))),
     ]
-    assert {p.params.get("n_clusters", p.params.get("n_components")) for p in made} >= set(range(2, 21))
-    assert len({p.point.algorithm for p in made[:30]}) == 11
+    assert Counter(map(count_of, made)) == {4: 52, 2: 1, 3: 1, 5: 1, 6: 1, 7: 1, None: 3}
+    tried = Counter(proposal.point.algorithm for proposal in made)
+    assert [tried[name] for name in ("kmedoids", "agglomerative", "dbscan", "hdbscan", "fair_kmeans")] == [1] * 5
+    assert {proposal.params.get("covariance", "shared") for proposal in made if count_of(proposal) == 4} == {"shared"}
     assert len(set(spelled(made))) == 60
 
 
+def test_an_algorithm_that_is_asked_for_is_searched_at_the_references_count_and_then_at_others():
+    counts = list(map(count_of, proposals(new_proposer("algorithms=[agglomerative]", reference=FOUR_CLASSES), 14)))
+    assert counts[:9] == [4, 3, 5, 2, 6, 7, 4, 4, 4] and 4 not in counts[9:]
+
+
+def test_by_score_a_sweep_opens_with_the_low_counts_and_tries_every_algorithm():
+    made = proposals(new_proposer(), 40)
+    assert {count_of(proposal) for proposal in made if proposal.point.algorithm == "kmeans"} >= set(range(2, 9))
+    assert len({proposal.point.algorithm for proposal in made}) == 15
+
+
 def test_tpe_moves_towards_what_scores_well():
-    made = proposals(new_proposer("search.coverage_every=0"), 60)
-    assert sum(p.point.algorithm == "dbscan" for p in made[30:]) > 15
+    made = proposals(new_proposer(), 70)
+    assert sum(p.point.algorithm == "dbscan" for p in made[40:]) > 15
 
 
+@pytest.mark.parametrize("reference", [None, FOUR_CLASSES], ids=["by_score", "with_a_reference"])
 @pytest.mark.parametrize(
     "choice", ["sampler=tpe", "sampler=random", "sampler=grid", "sampler=nsga2", "objective=pareto"]
 )
-def test_a_replayed_sweep_goes_on_as_an_unbroken_one(choice):
-    unbroken = proposals(new_proposer(choice), 45)
-    assert spelled(proposals(new_proposer(choice), 45, unbroken[:35])) == spelled(unbroken)
-    assert len(set(spelled(unbroken))) == 45
+def test_a_replayed_sweep_goes_on_as_an_unbroken_one(choice, reference):
+    unbroken = proposals(new_proposer(choice, reference=reference), 48)
+    assert spelled(proposals(new_proposer(choice, reference=reference), 48, unbroken[:42])) == spelled(unbroken)
+    assert len(set(spelled(unbroken))) == 48
 
 
 def test_another_seed_gives_another_sweep():
-    assert spelled(proposals(new_proposer("seed=1"), 25)) != spelled(proposals(new_proposer(), 25))
+    assert spelled(proposals(new_proposer("seed=1"), 40)) != spelled(proposals(new_proposer(), 40))
 
 
 @pytest.mark.parametrize("sampler", ["tpe", "grid"])
@@ -98,16 +112,3 @@ def test_a_small_space_is_exhausted_without_a_repeat(sampler):
     proposer = new_proposer("algorithms=[kmeans,agglomerative]", "limits.max_clusters=6", choices, f"sampler={sampler}")
     made = spelled(proposals(proposer, 60))
     assert len(made) == len(set(made)) == 5 + 5 * 2
-
-
-def test_only_the_leader_gets_more_than_its_share_also_after_a_replay():
-    unbroken = proposals(new_proposer(rations=True), 60)
-    shares = Counter(proposal.point.algorithm for proposal in unbroken[30:])
-    assert shares.pop("dbscan") > 4 >= max(shares.values())
-    assert {p.params.get("n_clusters", p.params.get("n_components")) for p in unbroken} >= set(range(2, 21))
-    assert spelled(proposals(new_proposer(rations=True), 60, unbroken[:41])) == spelled(unbroken)
-
-
-def test_under_a_fairness_floor_the_fair_algorithms_open():
-    made = proposals(new_proposer(fair_first=True), 12)
-    assert [p.point.algorithm.startswith("fair") for p in made] == [False, *[True] * 10, False]

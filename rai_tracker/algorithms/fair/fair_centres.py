@@ -27,9 +27,10 @@ _RESTARTS, _STUCK_LOG_RATIO = 2, 0.06
 class FairCentres(ClusterMixin, BaseEstimator):
     """Rows go to the nearest centre. The fit reads the groups to choose the centres; `predict` does not read them.
 
-    From k-means, L-BFGS lowers the soft k-means cost, over the total variance, plus `weight` times the squared log
-    ratios of each group's soft rate in each cluster to its column's mean rate. No bound is promised: `impact_` is the
-    disparate impact reached. The rates of a small cluster do not carry over to new rows, so one under `min_share` of
+    From k-means, or the centres `init`, L-BFGS lowers the soft k-means cost, over the total variance, plus `weight`
+    times the squared log ratios of each group's soft rate in each cluster to its column's mean rate.
+    No bound is promised: `impact_` is the disparate impact reached.
+    The rates of a small cluster do not carry over to new rows, so one under `min_share` of
     the rows (or 0.6 / k if that is less) is penalised too.
 
     Fitted: `labels_`, `cluster_centers_` (which are not the clusters' means), `impact_` and `n_iter_`.
@@ -40,6 +41,7 @@ class FairCentres(ClusterMixin, BaseEstimator):
         n_clusters: int = 8,
         weight: float = 2.0,
         *,
+        init: np.ndarray | None = None,
         min_share: float = 0.15,
         n_init: int = 3,
         max_iter: int = 60,
@@ -47,6 +49,7 @@ class FairCentres(ClusterMixin, BaseEstimator):
     ) -> None:
         self.n_clusters = n_clusters
         self.weight = weight
+        self.init = init
         self.min_share = min_share
         self.n_init = n_init
         self.max_iter = max_iter
@@ -67,7 +70,10 @@ class FairCentres(ClusterMixin, BaseEstimator):
         draws, self.n_features_in_ = random.random_sample(len(points)), points.width
         seeding = points.take(np.argsort(draws)[: max(_STAGES[0][1], 10 * self.n_clusters)]).points
         origin, spread = seeding.mean(axis=0), float(np.sqrt(seeding.var(axis=0).sum())) or 1.0
-        centres, self.n_iter_ = self._seeds((seeding - origin) / spread, random), 0
+        centres = (
+            self._seeds((seeding - origin) / spread, random) if self.init is None else (self.init - origin) / spread
+        )
+        self.n_iter_ = 0
         least_share = min(self.min_share, 0.6 / self.n_clusters)
         for stage, (temperature, count) in enumerate(_STAGES):
             chances = _chances(groups, count)

@@ -53,9 +53,9 @@ class NaturalSegments(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return self.start_[1][self.pieces_.place(validate_data(self, X, dtype=np.float64, reset=False))]
 
-    def restarted(self) -> Self:
-        """An unfitted copy whose fits start from the segments that this one found."""
-        return clone(self).set_params(start=self.start_)
+    def restarted(self, numbers: np.ndarray) -> Self:
+        """An unfitted copy whose fits start from the segments that this one found, under these new numbers."""
+        return clone(self).set_params(start=(self.start_[0], numbers[self.start_[1]]))
 
     @property
     def covariance_type(self) -> str:

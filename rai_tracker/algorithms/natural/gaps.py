@@ -43,7 +43,7 @@ class Border(NamedTuple):
         return self.level <= _HIGHEST_DIP and self.evidence >= _LEAST_DIP_EVIDENCE
 
 
-class Terrain:
+class GapTest:
     """Rows as the test sees them, with the links between near neighbours."""
 
     def __init__(self, points: np.ndarray, seed: int) -> None:
@@ -144,19 +144,19 @@ class Terrain:
         )
 
 
-def set_apart(terrain: Terrain, codes: np.ndarray, tested: np.ndarray) -> list[bool]:
+def set_apart(test: GapTest, codes: np.ndarray, tested: np.ndarray) -> list[bool]:
     """For each tested code: whether there is a gap between its cluster and every other one tested."""
-    links = terrain.links(codes)
+    links = test.links(codes)
     members = [np.flatnonzero(codes == code) for code in tested]
-    islands = [terrain.is_island(links[code].sum() - links[code, code]) for code in tested]
+    islands = [test.is_island(links[code].sum() - links[code, code]) for code in tested]
     apart = np.eye(len(tested), dtype=bool)
     for one, other in zip(*np.triu_indices(len(tested), 1), strict=True):
-        is_gap = islands[one] or islands[other] or terrain.border(members[one], members[other]).is_gap
+        is_gap = islands[one] or islands[other] or test.border(members[one], members[other]).is_gap
         apart[one, other] = apart[other, one] = is_gap
     return [bool(row.all()) for row in apart]
 
 
-def largest_uncut(terrain: Terrain, codes: np.ndarray) -> float:
+def largest_uncut(test: GapTest, codes: np.ndarray) -> float:
     """The share of one segment's rows that is left when the smaller side of each cut through a crowd is taken away.
 
     `codes` gives its rows' clusters from 1 up, and 0 to all other rows. A border that is thinner than the middles,
@@ -165,12 +165,12 @@ def largest_uncut(terrain: Terrain, codes: np.ndarray) -> float:
     sizes = np.bincount(codes)
     if len(parts := [code for code in range(1, len(sizes)) if sizes[code] >= FEWEST_ROWS]) < 2:
         return 1.0
-    links = terrain.links(np.where(np.isin(codes, parts), codes, 0))
+    links = test.links(np.where(np.isin(codes, parts), codes, 0))
     members = {code: np.flatnonzero(codes == code) for code in parts}
     crowds = DisjointSet(parts)
     for one, other in sorted(combinations(parts, 2), key=lambda pair: -links[pair]):
         is_open = links[one, other] and not crowds.connected(one, other)
-        if is_open and not terrain.border(members[one], members[other]).is_dip:
+        if is_open and not test.border(members[one], members[other]).is_dip:
             crowds.merge(one, other)
     cut_off = sum(sizes[[*crowd]].sum() - sizes[[*crowd]].max() for crowd in crowds.subsets())
     return 1 - float(cut_off / sizes[1:].sum())

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import prod
 
-from rai_tracker.data.own_columns import measured_columns
+from rai_tracker.data.own_columns import gap_columns
 from rai_tracker.description.tallies import Coded, coded, column_values, cross_counts, shown_clusters
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, TableCase, check
 from rai_tracker.evaluation.verdict import ROUNDING
@@ -18,15 +18,14 @@ _MOST_PAIRED = 5
 def no_gaps(case: TableCase) -> Iterator[Found]:
     """No natural segments were found.
 
-    Choose the count that suits your purpose.
+    Look at whether the segments come back, and choose the count that suits your purpose.
     """
     if case.dataset.natural is None:
         raise NotTested("this table was not tested for gaps")
     if not case.dataset.natural.any():
         yield Found(
-            "No gap found in the number columns, so these segments are cuts through one population. "
-            "That is usual and can be useful; their count is your choice.",
-            {"columns": case.dataset.derive(measured_columns)},
+            "No gap was found in the number columns. That is usual, and segments can be useful all the same.",
+            {"columns": gap_columns(case.dataset)},
         )
 
 

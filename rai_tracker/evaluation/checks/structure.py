@@ -13,7 +13,7 @@ from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, check
 from rai_tracker.evaluation.checks.settings import FindingSettings
-from rai_tracker.evaluation.pick import KEPT, LEAST_KEPT
+from rai_tracker.evaluation.ranking import KEPT, LEAST_KEPT
 from rai_tracker.kernels.cluster_means import cluster_means
 from rai_tracker.wording import rounded_down
 

@@ -9,6 +9,7 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.html.answers import MOST_NAMED
 from rai_tracker.reporting.html.subject import Subject
+from rai_tracker.reporting.reasons import drawbacks
 from rai_tracker.wording import listed, percent
 
 _MOST_NAMED_LETTERS = 120
@@ -80,15 +81,7 @@ def _trade(subject: Subject, which: str, fair: Evaluation, winner: Evaluation) -
     """What the fair alternative gains on the winner, and at what cost."""
     impacts = (model.new_people.disparate_impact if model.new_people else None for model in (fair, winner))
     ours, theirs = (subject.figure("disparate_impact", impact) for impact in impacts)
-    codes = {finding.code for finding in fair.findings}
-    drawbacks = {
-        "reads people's group": fair.uses_sensitive,
-        "was built with people's group": fair.fitted_with_sensitive and not fair.uses_sensitive,
-        "merges natural segments": fair.passed_over == "merges_segments",
-        "is unstable": "unstable_cluster" in codes,
-        "may show no real segments": "no_structure" in codes,
-    }
-    but = f" It {listed(found)}." if (found := [text for text, holds in drawbacks.items() if holds]) else ""
+    but = f" It {listed(drawbacks(fair, winner))}."
     return (
         f"{which} has a disparate impact of {ours} where the winner has {theirs}, and an overall score of "
         f"{subject.figure('rai', fair.rai)} where the winner has {subject.figure('rai', winner.rai)}.{but}"

@@ -2,7 +2,7 @@
 
 from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.evaluation.policy import Policy
-from rai_tracker.reporting import verdict
+from rai_tracker.reporting import reasons, verdict
 from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.html import glossary, segments, tables
 from rai_tracker.reporting.html.answers import answers
@@ -33,6 +33,7 @@ def page(template: str, subject: Subject, **values: object) -> str:
         "answers": answers(subject),
         "checks": all_checks(),
         "verdict": verdict,
+        "reasons": reasons,
         "segments": segments,
         "tables": tables,
     }

@@ -9,7 +9,6 @@ from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import scored
 from rai_tracker.description.records import Description, cluster_title
-from rai_tracker.evaluation.pick import KEPT
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.reporting import verdict
@@ -103,8 +102,10 @@ class Subject:
     @property
     def merges_segments(self) -> bool:
         """Also of a winner, which is not passed over where no trial keeps them."""
-        kept = self.evaluation.scores.get(KEPT, 1)
-        return self.evaluation.passed_over == "merges_segments" or kept < verdict.least_kept(self.setup)
+        is_lifted = (
+            self.outcome is not None and self._is(self.outcome.best) and "merges_segments" in self.outcome.lifted
+        )
+        return is_lifted or self.evaluation.passed_over == "merges_segments"
 
     def findings(self, code: str) -> list[Finding]:
         return [finding for finding in self.all_findings if finding.code == code]

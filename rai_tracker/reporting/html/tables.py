@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from rai_tracker.description.small_cells import Range, count_ranges
+from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 from rai_tracker.reporting.figures import label, model_name, parameters, score
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
-from rai_tracker.reporting.verdict import PASSED_OVER
 from rai_tracker.wording import beside, percent
 
 COLUMNS_PER_TABLE = 6
@@ -101,9 +101,9 @@ def _standing(trial: Evaluation, twin: Evaluation, is_winner: bool) -> Iterator[
     if twin is not trial and trial.partition_id is not None:
         yield f"the same clusters as trial {twin.number}"
     if trial.passed_over:
-        yield f"passed over as it {PASSED_OVER[trial.passed_over]}"
+        yield f"passed over as it {CONDITIONS[trial.passed_over].one}"
     if trial.uses_sensitive and trial.passed_over != "uses_sensitive":
-        yield PASSED_OVER["uses_sensitive"]
+        yield CONDITIONS["uses_sensitive"].one
 
 
 def drift_tables(subject: Subject) -> list[Table]:

@@ -9,8 +9,9 @@ from rai_tracker.errors import counted
 from rai_tracker.evaluation.aspects import weighted_metrics
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.progress import against_sentence, figure_text
-from rai_tracker.reporting.terminal.preparation import people_phrase, preparation_lines
-from rai_tracker.reporting.terminal.segments import finding_lines, opening_lines, segment_lines
+from rai_tracker.reporting.reasons import reference_sentence
+from rai_tracker.reporting.terminal.preparation import people_phrase, preparation_lines, table_lines
+from rai_tracker.reporting.terminal.segments import finding_lines, segment_lines
 from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.store.runs import EvaluationRun, Run
 from rai_tracker.wording import listed
@@ -39,7 +40,8 @@ def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
         f"Not applicable ({reason}): {', '.join(name for name, why in lacking.items() if why == reason)}"
         for reason in dict.fromkeys(lacking.values())
     ]
-    yield from [*_within_width(opening_lines(run)), "", *_within_width(filter(None, answer)), ""]
+    opening = filter(None, [*table_lines(run.setup), reference_sentence(run)])
+    yield from [*_within_width(opening), "", *_within_width(filter(None, answer)), ""]
     yield from [*segment_lines(evaluation, run.description), ""]
     yield from _within_width([*details, *finding_lines(evaluation.findings)])
     if run.run_id:

@@ -7,9 +7,7 @@ from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
 from rai_tracker.reporting.figures import ABSENT, number
-from rai_tracker.reporting.terminal.preparation import table_lines
 from rai_tracker.reporting.terminal.table import aligned
-from rai_tracker.store.runs import Run
 from rai_tracker.wording import percent, rounded_down, shortened, with_short_names
 
 _MOST_OUTCOMES = 3
@@ -46,15 +44,3 @@ def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
     """One line for each kind. That no gap was found is in the opening lines."""
     for code in dict.fromkeys(finding.code for finding in findings if finding.code != "no_gaps"):
         yield f"! {' '.join(finding.message for finding in findings if finding.code == code)}"
-
-
-def opening_lines(run: Run) -> Iterator[str]:
-    """The choices made, then whether there are segments to find."""
-    yield from table_lines(run.setup)
-    natural = run.natural
-    if natural is None:
-        yield "Not tested for gaps, which needs number columns: take these segments as cuts."
-    elif natural.clusters == 1:
-        yield "No gap found: these segments are cuts through one population. That is usual; their count is your choice."
-    else:
-        yield f"{natural.clusters} natural segments, with a gap between every two."

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 
-from rai_tracker.evaluation.outcome import COUNTS_SHOWN
+from rai_tracker.evaluation.ranking import near_counts
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
-from rai_tracker.reporting import verdict
+from rai_tracker.reporting import reasons, verdict
 from rai_tracker.reporting.figures import model_name, score, score_of
 from rai_tracker.reporting.progress import against_sentence
 from rai_tracker.reporting.standings import objective_label, objective_values
-from rai_tracker.reporting.terminal.segments import finding_lines, opening_lines, segment_lines
+from rai_tracker.reporting.terminal.preparation import table_lines
+from rai_tracker.reporting.terminal.segments import finding_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells
 from rai_tracker.store.runs import Outcome, Sweep
 from rai_tracker.wording import percent
@@ -18,26 +19,21 @@ _MOST_FRONT = 10
 
 def sweep_lines(sweep: Sweep) -> Iterator[str]:
     outcome = sweep.outcome
-    yield from opening_lines(sweep)
-    yield verdict.trials_sentence(outcome)
+    yield from table_lines(sweep.setup)
+    trials = reasons.trials_sentence(outcome, with_reasons=outcome.best is None)
+    yield " ".join(filter(None, [reasons.reference_sentence(sweep), trials]))
     if (best := outcome.best) is not None:
         yield from ["", _winner_sentence(outcome, best)]
         yield from filter(
-            None,
-            [
-                verdict.fairness_sentence(best),
-                verdict.passed_over_sentence(sweep),
-                verdict.merged_segments_sentence(sweep),
-                against_sentence(sweep),
-            ],
+            None, [verdict.fairness_sentence(best), reasons.lifted_sentence(outcome), against_sentence(sweep)]
         )
         yield from ["", *segment_lines(best, sweep.description), ""]
         if outcome.pareto_front:
             yield from [*aligned(_front_rows(outcome)), ""]
-        elif len(outcome.best_by_clusters) > 1 and (sweep.natural is None or sweep.natural.clusters == 1):
-            yield from [*aligned(_count_rows(outcome)), ""]
+        elif len(near := near_counts(outcome.best_by_clusters, best)) > 1 and not _is_natural(sweep):
+            yield from [*aligned(_count_rows(outcome, near)), ""]
     yield from finding_lines(outcome.findings)
-    yield from filter(None, [verdict.fair_alternative_sentence(outcome), verdict.blind_alternative_sentence(outcome)])
+    yield from filter(None, [reasons.fair_alternative_sentence(outcome), reasons.blind_alternative_sentence(outcome)])
 
 
 def _winner_sentence(outcome: Outcome, best: Evaluation) -> str:
@@ -53,9 +49,13 @@ def _winner_sentence(outcome: Outcome, best: Evaluation) -> str:
     return f"{'Best so far' if outcome.stopped == 'interrupted' else 'Winner'}: {model_name(best)}, {figures}{aspect}."
 
 
-def _count_rows(outcome: Outcome) -> list[list[str]]:
+def _is_natural(sweep: Sweep) -> bool:
+    return sweep.reference is not None and sweep.reference.kind == "natural"
+
+
+def _count_rows(outcome: Outcome, shown: list[Evaluation]) -> list[list[str]]:
     """The best model of each count, with what helps to choose among them."""
-    shown, values = list(outcome.best_by_clusters.values())[:COUNTS_SHOWN], objective_values(outcome)
+    values = objective_values(outcome)
     objective = "RAI" if outcome.objective == "rai" else objective_label(outcome)
     rows = [["--clusters", *(str(len(trial.sizes)) for trial in shown)]]
     rows.append([objective, *(score(values[trial.number]) for trial in shown)])

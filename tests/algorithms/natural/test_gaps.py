@@ -10,7 +10,7 @@ from rai_tracker.algorithms.natural.estimator import NaturalSegments
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 from rai_tracker.evaluation.limits import Limits
-from rai_tracker.pipeline.natural import with_natural_segments
+from rai_tracker.pipeline.reference import with_natural_segments
 from tests.algorithms.natural.tables import planted, population
 
 NOISE = np.random.default_rng(5).normal(size=(600, 6))

@@ -2,18 +2,18 @@
 
 import numpy as np
 
-from rai_tracker.algorithms.natural.gaps import TESTED_ROWS, Terrain
+from rai_tracker.algorithms.natural.gaps import TESTED_ROWS, GapTest
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.own_columns import encoded_as, prepared_features
 
 
-def terrain_of(dataset: Dataset) -> Terrain:
+def gap_test_of(dataset: Dataset) -> GapTest:
     """For `Dataset.derive`. Every clustering is tested on the same one, whatever its seed."""
     rows = dataset.take(tested(dataset, np.arange(len(dataset))))
-    return Terrain(encoded_as(rows, dataset.derive(prepared_features, "numbers")).points, seed=0)
+    return GapTest(encoded_as(rows, dataset.derive(prepared_features, "gaps")).points, seed=0)
 
 
 def tested(dataset: Dataset, by_row: np.ndarray) -> np.ndarray:
-    """The entries of the terrain's rows."""
+    """The entries of the tested rows."""
     rows = dataset.drawn_rows(TESTED_ROWS)
     return by_row if rows is None else by_row[rows]

@@ -1,0 +1,2 @@
+information:
+  _target_: rai_tracker.metrics.information.Information

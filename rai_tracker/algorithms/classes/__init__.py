@@ -1,0 +1,1 @@
+"""The latent class model, and the simpler models that imitate it."""

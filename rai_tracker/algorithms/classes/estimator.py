@@ -1,0 +1,190 @@
+"""The latent class model, as a scikit-learn clusterer."""
+
+from numbers import Integral, Real
+from typing import Any, Self, get_args
+
+import numpy as np
+import pandas as pd
+from scipy.special import softmax
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils.validation import check_is_fitted
+
+from rai_tracker.algorithms.classes.columns import Answers, Numbers, as_cells, class_columns
+from rai_tracker.algorithms.classes.em import Covariance, Em, Parameters
+from rai_tracker.algorithms.classes.information import gain
+from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
+from rai_tracker.data.encoding.features import MISSING_CODE, UNSEEN_CODE, Axis, Category, Feature, Number
+from rai_tracker.data.encoding.typed import TypedTable
+from rai_tracker.errors import ConfigError, DataError
+from rai_tracker.rules.classes import Classes
+
+
+class LatentClasses(ClusterMixin, BaseEstimator):
+    """A mixture of classes over numbers, categories and ordered scales together. A missing cell is left out.
+
+    A category, or a number with at most seven values, has its shares in each class. So has a number of which 30% is
+    one value, in bands. Any other number is normal. An answer that fewer than five rows gave counts as missing, and a
+    category that another one fixes is not read.
+
+    Parameters
+    ----------
+    n_clusters : int
+    covariance : {"independent", "shared", "own"}
+        Of the numbers within a class. A class's own is shrunk towards the shared one.
+    prior : float
+        Each class counts this many further rows, which are spread as the whole table is.
+    coverage : float
+        Under 1, it reads only the most telling columns, as many as hold this share of what the classes tell.
+    min_variance : float
+        A floor under each variance, as a share of the column's.
+    n_init, max_iter, tol : int, int, float
+        The starts, the steps from the best one, and the gain in log-likelihood per row at which they end.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    labels_, log_likelihood_, n_iter_
+
+    Examples
+    --------
+    >>> answers = pd.DataFrame({"drink": ["tea", "beer"] * 10, "cups": [5, 0] * 10, "hour": [16, 22] * 10})
+    >>> answers.loc[0, "drink"] = None
+    >>> classes = LatentClasses(2, random_state=0).fit_predict(answers)
+    >>> bool(classes[0] == classes[2] != classes[1])
+    True
+    """
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        covariance: Covariance = "independent",
+        prior: float = 1.0,
+        coverage: float = 1.0,
+        min_variance: float = 0.05,
+        n_init: int = 6,
+        max_iter: int = 200,
+        tol: float = 1e-4,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.covariance = covariance
+        self.prior = prior
+        self.coverage = coverage
+        self.min_variance = min_variance
+        self.n_init = n_init
+        self.max_iter = max_iter
+        self.tol = tol
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: None = None) -> Self:
+        """`X` is a frame, whose text columns are categories, or an array of numbers."""
+        self.features_ = X.features if isinstance(X, TypedTable) else _features(pd.DataFrame(X))
+        table, em = self._typed(X), self.em()
+        check_rows(self.n_clusters, len(table))
+        answers, numbers = class_columns(table)
+        if not answers and not numbers:
+            raise DataError("No column has two values that five rows each share, so there are no classes to find.")
+        cells = as_cells(answers, numbers, len(table))
+        fitted = em.converged(cells, em.starts(cells, [self.n_clusters], self.seed())[self.n_clusters])
+        if self.coverage < 1:
+            read = _most_telling(table, fitted.memberships.argmax(axis=0), self.coverage)
+            answers, numbers = [a for a in answers if a.position in read], [n for n in numbers if n.position in read]
+            fitted = em.converged(as_cells(answers, numbers, len(table)), fitted.memberships)
+        self.rule_ = _rule(fitted.parameters, answers, numbers, table, self.covariance)
+        self.labels_ = fitted.memberships.argmax(axis=0)
+        self.log_likelihood_ = fitted.log_likelihood - sum(
+            np.log(column.spread) * np.count_nonzero(~np.isnan(column.standardised)) for column in numbers
+        )
+        self.n_iter_, self.n_features_in_ = fitted.steps, len(self.features_)
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self.rule_.components(self._typed(X))
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return softmax(self.rule_.affinities(self._typed(X)), axis=1)
+
+    def em(self) -> Em:
+        """The checked settings."""
+        if self.covariance not in get_args(Covariance):
+            raise ConfigError(f"covariance={self.covariance!r} is none of {', '.join(get_args(Covariance))}.")
+        for name in ("n_clusters", "n_init", "max_iter"):
+            check_count(name, getattr(self, name))
+        check_share("coverage", self.coverage)
+        check_scalar(self.prior, "prior", Real, min_val=0)
+        check_scalar(self.min_variance, "min_variance", Real, min_val=0, include_boundaries="neither")
+        return Em(**{name: getattr(self, name) for name in Em.__dataclass_fields__})
+
+    def seed(self) -> int:
+        is_given = isinstance(self.random_state, Integral)
+        return int(self.random_state if is_given else check_random_state(self.random_state).randint(2**31))
+
+    def _typed(self, X: Any) -> TypedTable:
+        if isinstance(X, TypedTable):
+            return X
+        columns = {str(name): column for name, column in pd.DataFrame(X).items()}
+        if absent := [feature.column for feature in self.features_ if feature.column not in columns]:
+            raise DataError(f"X lacks the column {absent[0]!r}, which the model was fitted on.")
+        return TypedTable(self.features_, [_values(feature, columns[feature.column]) for feature in self.features_])
+
+
+def _features(frame: pd.DataFrame) -> tuple[Feature, ...]:
+    def feature(name: str, column: pd.Series) -> Feature:
+        if pd.api.types.is_numeric_dtype(column):
+            return Number(column=name, axes=(Axis(column=name, kind="number"),))
+        values = tuple(column.dropna().astype(str).unique())
+        axis = Axis(column=name, kind="ordinal", categories=values)
+        return Category(column=name, axes=(axis,), slots={value: code for code, value in enumerate(values)})
+
+    return tuple(feature(str(name), column) for name, column in frame.items())
+
+
+def _values(feature: Feature, column: pd.Series) -> np.ndarray:
+    if not isinstance(feature, Category):
+        return column.to_numpy(float, na_value=np.nan)
+    codes, values = pd.factorize(column)
+    return np.array([*(feature.slots.get(str(value), UNSEEN_CODE) for value in values), MISSING_CODE])[codes]
+
+
+def _most_telling(table: TypedTable, labels: np.ndarray, coverage: float) -> set[int]:
+    gains = {column.position: gain(column, labels).gained for column in class_columns(table, in_bands=True)[0]}
+    ranked = sorted(gains, key=gains.__getitem__, reverse=True)
+    totals = np.cumsum([gains[position] for position in ranked])
+    return set(ranked[: totals.searchsorted(coverage * totals[-1]) + 1])
+
+
+def _rule(
+    fitted: Parameters, answers: list[Answers], numbers: list[Numbers], table: TypedTable, covariance: Covariance
+) -> Classes:
+    """In the columns' own units."""
+    count, width = fitted.means.shape
+    levels = max((max(table.columns[a.position].levels, len(a.edges) + 1) for a in answers), default=0)
+    edges = np.full((len(answers), max((len(column.edges) for column in answers), default=0)), np.inf)
+    points, start = np.zeros((count, len(answers), levels + 2)), 0
+    for at, column in enumerate(answers):
+        shares = fitted.shares[:, start : (start := start + len(column.kept))]
+        edges[at, : len(column.edges)], points[:, at, column.kept] = column.edges, column.weight * np.log(shares)
+    centres, scales = np.array([(column.mean, column.spread) for column in numbers]).reshape(-1, 2).T
+    slopes, whitening = np.empty((count, 0)), np.empty((count, 0, 0))
+    if fitted.covariances is not None and covariance == "shared":
+        slopes = np.linalg.solve(fitted.covariances[0], fitted.means.T).T / scales
+    elif fitted.covariances is not None:
+        whitening = np.triu(np.linalg.inv(np.linalg.cholesky(fitted.covariances)).transpose(0, 2, 1)) / scales[:, None]
+    return Classes(
+        clusters=np.arange(count),
+        log_sizes=np.log(fitted.sizes),
+        answers=np.array([column.position for column in answers], np.intp),
+        edges=edges,
+        points=points,
+        numbers=np.array([column.position for column in numbers], np.intp),
+        weights=np.array([column.weight for column in numbers]).reshape(width),
+        means=fitted.means * scales + centres,
+        spreads=np.sqrt(fitted.variances) * scales,
+        origin=centres,
+        slopes=slopes,
+        whitening=whitening,
+    )

@@ -1,0 +1,93 @@
+"""Simpler or fairer models that start from the latent classes, so that a search has near rivals to choose from."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClusterMixin
+from sklearn.tree import DecisionTreeClassifier
+
+from rai_tracker.algorithms.classes.em import Covariance
+from rai_tracker.algorithms.classes.estimator import LatentClasses
+from rai_tracker.algorithms.fair.fair_centres import FairCentres
+from rai_tracker.algorithms.trees.threshold_tree import ThresholdTree
+from rai_tracker.data.disclosure import FEWEST_ROWS
+from rai_tracker.data.encoding.typed import TypedTable
+
+
+class _Imitation(ClusterMixin, BaseEstimator):
+    n_clusters: int
+    covariance: Covariance
+    random_state: Any
+
+    def _classes(self, table: TypedTable) -> np.ndarray:
+        classes = LatentClasses(self.n_clusters, covariance=self.covariance, random_state=self.random_state)
+        return np.unique(classes.fit_predict(table), return_inverse=True)[1]
+
+
+class ClassTree(_Imitation):
+    """A decision tree that gives the classes back as well as `leaves_per_cluster` leaves for each allow."""
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        covariance: Covariance = "independent",
+        leaves_per_cluster: float = 2,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.covariance = covariance
+        self.leaves_per_cluster = leaves_per_cluster
+        self.random_state = random_state
+
+    def fit(self, X: TypedTable, y: None = None) -> Self:
+        grower = DecisionTreeClassifier(
+            criterion="entropy",
+            max_leaf_nodes=max(2, int(self.leaves_per_cluster * self.n_clusters)),
+            min_samples_leaf=FEWEST_ROWS,
+            random_state=0,
+        )
+        tree = grower.fit(X.points, self._classes(X)).tree_
+        self.tree_ = ThresholdTree(
+            left=tree.children_left.copy(),
+            right=tree.children_right.copy(),
+            axis=np.maximum(tree.feature, -1),
+            threshold=tree.threshold.copy(),
+            cluster=tree.value[:, 0].argmax(axis=1),
+        )
+        self.labels_ = self.predict(X)
+        return self
+
+    def predict(self, X: TypedTable) -> np.ndarray:
+        return self.tree_.cluster[self.tree_.leaves(X.points)]
+
+
+class ClassCentres(_Imitation):
+    """Rows go to the nearest of the classes' means. Given groups, `FairCentres` moves those until that is fair."""
+
+    def __init__(
+        self,
+        n_clusters: int = 3,
+        *,
+        covariance: Covariance = "independent",
+        weight: float = 2.0,
+        random_state: Any = None,
+    ) -> None:
+        self.n_clusters = n_clusters
+        self.covariance = covariance
+        self.weight = weight
+        self.random_state = random_state
+
+    def fit(self, X: TypedTable, y: None = None, sensitive_features: Any = None) -> Self:
+        points, classes = X.points, self._classes(X)
+        centres = np.array([points[classes == code].mean(axis=0) for code in range(classes.max() + 1)])
+        if sensitive_features is not None:
+            fair = FairCentres(len(centres), self.weight, init=centres, random_state=self.random_state)
+            centres = fair.fit(points, sensitive_features=sensitive_features).cluster_centers_
+        self.cluster_centers_ = centres
+        self.labels_ = self.predict(X)
+        return self
+
+    def predict(self, X: TypedTable) -> np.ndarray:
+        centres = self.cluster_centers_
+        return (2 * X.dot(centres.T) - np.square(centres).sum(axis=1)).argmax(axis=1)
