@@ -76,16 +76,8 @@ def fairer_sentence(outcome: Outcome) -> str | None:
     whom = (
         f"between {', and between '.join(groups)}" if groups else f"by {listed(unproven or list(best.verdict.columns))}"
     )
-    expected = [model.new_people.disparate_impact for model in (fair, best) if model.new_people]
-    impacts = expected if len(expected) == 2 else [model.scores["disparate_impact"] for model in (fair, best)]
-    (ours, theirs), where = map(rounded_down, impacts), "new people" if len(expected) == 2 else "these rows"
-    values = objective_values(outcome)
-    loss = _printed_gap(values[best.number] or 0, values[fair.number] or 0)
-    cost = f"it costs {loss:.2f}" if loss > 0 else "it costs nothing"
-    return (
-        f"The alternative, {model_name(fair)}, is fairer {whom}: its disparate impact is {ours} on {where}, "
-        f"against the winner's {theirs}; {cost} in {objective_label(outcome)}. It {listed(drawbacks(fair, best))}."
-    )
+    trade = _trade(fair, best, outcome, "a disparate impact of ")
+    return f"The alternative, {model_name(fair)}, is fairer {whom}{trade}. It {listed(drawbacks(fair, best))}."
 
 
 def is_tested(evaluation: Evaluation) -> bool:
@@ -133,7 +125,7 @@ def fair_alternative_sentence(outcome: Outcome) -> str | None:
             f"No fair alternative: no trial within the limits can be expected to reach a disparate impact of {bar:g}. "
             f"Search for one with limits.at_least.disparate_impact={bar:g}."
         )
-    return f"Fair alternative: {_against_winner(fair, best, outcome)}. It {listed(drawbacks(fair, best))}."
+    return f"Fair alternative: {model_name(fair)}{_trade(fair, best, outcome)}. It {listed(drawbacks(fair, best))}."
 
 
 def drawbacks(fair: Evaluation, winner: Evaluation) -> list[str]:
@@ -183,18 +175,19 @@ def blind_alternative_sentence(outcome: Outcome) -> str | None:
         return None
     skews = [finding.message for finding in blind.findings if finding.code == "group_disparity"]
     warning = f" That model has a group disparity: {' '.join(skews)}" if skews else ""
-    return f"Best model that uses no sensitive column: {_against_winner(blind, best, outcome)}.{warning}"
+    return f"Best model that uses no sensitive column: {model_name(blind)}{_trade(blind, best, outcome)}.{warning}"
 
 
-def _against_winner(other: Evaluation, best: Evaluation, outcome: Outcome) -> str:
+def _trade(other: Evaluation, best: Evaluation, outcome: Outcome, figure: str = "") -> str:
+    """What it gains and costs against the winner, as the end of a sentence."""
     values, name = objective_values(outcome), objective_label(outcome)
     loss = _printed_gap(values.get(best.number) or 0, values.get(other.number) or 0)
     cost = f"for {loss:.2f} of the {name}" if loss > 0 else f"at no cost in {name}"
     if not (other.new_people and best.new_people):
-        return f"{model_name(other)}, {cost}"
+        return f", {cost}"
     others, winners = (rounded_down(model.disparate_impact) for model in (other.new_people, best.new_people))
     doubt = " (too few rows to be sure)" * (other.verdict.answer == "too_few_rows")
-    return f"{model_name(other)}: expect {others} on new people{doubt} against {winners}, {cost}"
+    return f": expect {figure}{others} on new people{doubt} against {winners}, {cost}"
 
 
 def _printed_gap(first: float, second: float) -> float:

@@ -128,12 +128,13 @@ def point_of(trial: Trial) -> Point:
 
 def _frozen(trial: Trial, proposer: Proposer) -> FrozenTrial:
     evaluation = trial.first_measuring
-    failed = evaluation.status == "failed"
+    failed, constraints = evaluation.status == "failed", proposer.constraints(evaluation)
     return optuna.trial.create_trial(
         state=TrialState.FAIL if failed else TrialState.COMPLETE,
         values=None if failed else proposer.objective.values(evaluation),
         params=proposer.space.params(point_of(trial)),
         distributions=proposer.space.distributions(evaluation.algorithm),
-        constraints=proposer.constraints(evaluation),
+        constraints=constraints,
+        system_attrs={"constraints": [max(constraints.values())]},  # optuna-dashboard reads only this older form.
         user_attrs={"rai.trial": evaluation.number, "rai.status": evaluation.status, "rai.params": evaluation.params},
     )

@@ -27,9 +27,11 @@ def log_model(connection: Connection, run_id: str, run: ModelRun, files: dict[st
         if (origin := run.evaluation.origin) is None:
             _model_of(connection, logged, table, run, files)
             return
-        if not re.fullmatch("[0-9a-f]{32}", known := run.setup.config["evaluate"]["model"]):
-            return
-        condition = f"attributes.run_id = '{known}'"
+        condition = f"tags.`{names.KEY}` = '{origin.key}'"
+        if origin.number is not None:
+            condition = f"tags.`{names.FAMILY}` = '{origin.key}' and tags.`{names.TRIAL}` = '{origin.number}'"
+        if not origin.key and re.fullmatch("[0-9a-f]{32}", known := run.setup.config["evaluate"]["model"]):
+            condition = f"attributes.run_id = '{known}'"  # All that release 2 recorded of it.
         for fit in client.search_runs(list(every_experiment(connection)), condition, max_results=1):
             model_id = _model_of(
                 connection, client.get_run(fit.info.run_id), names.dataset(origin.source, origin.data_id), run, files

@@ -1,6 +1,7 @@
 import time
 from types import SimpleNamespace
 
+import optuna
 import pytest
 from sklearn.cluster import KMeans
 from sklearn.decomposition import PCA
@@ -13,6 +14,7 @@ from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import check_experiment_name
 from rai_tracker.tracking.registry import check_registration
 from tests.people import people
+from tests.running import rai
 
 
 def test_a_transfer_timeout_of_minus_one_is_no_limit(monkeypatch):
@@ -40,3 +42,12 @@ def test_a_pipeline_has_its_steps_parameters():
         "kmeans__n_clusters": 3,
         "kmeans__random_state": 0,
     }
+
+
+@pytest.mark.slow
+def test_optunas_dashboard_can_tell_a_rejected_trial(project):
+    flags = ["--algorithm", "kmeans", "--clusters", "2-5", "--finalists", 0, "--workers", 1, "--pick", "score"]
+    rai("sweep", "people.csv", *flags, "limits.min_cluster_rows=60", "--name", "mixed")
+    trials = optuna.load_study(study_name="mixed", storage="sqlite:///rai-runs/optuna.db").trials
+    feasible = {(trial.user_attrs["rai.status"], max(trial.system_attrs["constraints"]) <= 0) for trial in trials}
+    assert feasible == {("ok", True), ("rejected", False)}
