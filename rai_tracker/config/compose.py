@@ -1,5 +1,6 @@
 """Composing the settings. Later layers win: packaged config, the user's, a preset, overrides, flags."""
 
+from rai_tracker.config.folders import metrics_without_yaml
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -115,6 +116,7 @@ def _laid(layers: Sequence[Layer], folders: list[Path]) -> dict[str, Any]:
     for option in WITH_DEFAULTS:
         default = list(option.default) if isinstance(option.default, tuple) else option.default
         config = merged(config, nested(option.key, default))
+    config["metric"] = metrics_without_yaml(folders)
     config = merged(config, _groups_composed([last[group] for group in GROUPS], folders, ("algorithm", "metric")))
     for at, layer in enumerate(layers):
         chosen_later = {later.group for later in layers[at + 1 :] if isinstance(later, Choice)}

@@ -1,5 +1,6 @@
 """Where the packaged config lives, and how a user gets a copy."""
 
+import re
 import json
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -38,6 +39,21 @@ def yaml_files(folder: Path) -> list[Path]:
 
 def options_of(group: str, folders: Iterable[Path]) -> list[str]:
     return sorted({file.stem for folder in folders for file in yaml_files(folder / group)})
+
+
+def metrics_without_yaml(folders: list[Path]) -> dict[str, dict[str, str]]:
+    """`even_sizes.py` with a class `EvenSizes` is the metric `even_sizes`: among ours, or in a folder's `metric/`.
+
+    The files are only read, as to import them all would slow every command.
+    """
+    packages = [("rai_tracker.metrics", _PACKAGE / "metrics"), *(("metric", folder / "metric") for folder in folders)]
+    found = {}
+    for package, folder in packages:
+        for file in sorted(folder.glob("[!._]*.py")):
+            name = file.stem.title().replace("_", "")
+            if re.search(rf"^class {re.escape(name)}\(".encode(), file.read_bytes(), re.MULTILINE):
+                found[file.stem] = {"_target_": f"{package}.{file.stem}.{name}"}
+    return found
 
 
 def presets_in(folders: list[Path]) -> list[Path]:

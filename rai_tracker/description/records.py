@@ -136,6 +136,8 @@ class Segment(BaseModel):
     """And the share of those who meet it that are members."""
     outcomes: dict[str, float | str | dict[str, float | str] | None] = {}
     """A number's mean, or each value's share. A share that would give a small count away is a range, as text."""
+    outcomes_by_group: dict[str, dict[str, float | None]] = {}
+    """As in `{"deny=yes": {"sex=F": 0.29}}`: a value's share, or a number's mean. None where it is withheld."""
 
 
 def cluster_title(cluster: int | str) -> str:

@@ -1,5 +1,6 @@
 """What is too costly to ask of every trial: once of the table, and once of each model that is chosen."""
 
+from rai_tracker.description.outcomes import with_outcomes_by_group
 from collections.abc import Callable
 from typing import Any
 
@@ -39,7 +40,8 @@ def _segments(job: Job, evaluation: Evaluation, labels: np.ndarray, description:
         if isinstance(metric, ClusterStability) and name in evaluation.scores:
             stability = metric.by_cluster(clustering)
     fields = {name: getattr(evaluation, name) for name in ("scores", "values", "not_applicable")}
-    return fields | {"segments": segments(clustering, description, stability)}
+    described = segments(clustering, description, stability)
+    return fields | {"segments": with_outcomes_by_group(described, clustering, description)}
 
 
 def _structure(job: Job, evaluation: Evaluation, labels: np.ndarray, _: Description) -> Fields:

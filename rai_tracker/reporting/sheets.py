@@ -24,13 +24,18 @@ def sizes_csv(evaluation: Evaluation) -> str:
 
 
 def segments_csv(evaluation: Evaluation) -> str:
-    """An outcome takes a column for its mean, or one for each value's share."""
+    """An outcome takes a column for its mean, or one for each value's share; then one for each group."""
     rows = [
-        segment.model_dump(exclude={"outcomes"})
+        segment.model_dump(exclude={"outcomes", "outcomes_by_group"})
         | {
             f"outcome/{column}" + f"={value}" * bool(value): figure
             for column, found in segment.outcomes.items()
             for value, figure in (found if isinstance(found, dict) else {"": found}).items()
+        }
+        | {
+            f"outcome/{outcome}/{group}": figure
+            for outcome, groups in segment.outcomes_by_group.items()
+            for group, figure in groups.items()
         }
         for segment in evaluation.segments
     ]
