@@ -7,9 +7,10 @@ from pathlib import Path
 import rai_tracker
 import rai_tracker.algorithms
 from rai_tracker.cli.main import cli
+from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.setting import EVERY, TRACKED
 
-PAGES = [Path(__file__).resolve().parents[1] / "docs" / name for name in ("commands.md", "python.md")]
+PAGES = [Path(__file__).resolve().parents[1] / "docs" / name for name in ("commands.md", "python.md", "results.md")]
 _WIDE = {frozenset(EVERY): "Every command", frozenset(TRACKED): "All but `inspect` and `config`"}
 
 
@@ -44,9 +45,14 @@ def python():
     yield f"- `rai_tracker.algorithms`: {', '.join(f'`{name}`' for name in rai_tracker.algorithms.__all__)}."
 
 
+def findings():
+    yield from ["| Code | Raised when | What to do |", "|---|---|---|"]
+    yield from (f"| `{code}` | {check.meaning} | {check.advice} |" for code, check in all_checks().items())
+
+
 def current_text(page):
     def filled(marks):
-        lines = {"commands": commands, "flags": flags, "python": python}[marks[1]]()
+        lines = {"commands": commands, "flags": flags, "python": python, "findings": findings}[marks[1]]()
         return "\n".join([f"<!-- {marks[1]} -->", *lines, "<!-- end -->"])
 
     return re.sub(r"<!-- (\w+) -->.*?<!-- end -->", filled, page.read_text(encoding="utf-8"), flags=re.DOTALL)

@@ -1,6 +1,5 @@
 """Composing the settings. Later layers win: packaged config, the user's, a preset, overrides, flags."""
 
-from rai_tracker.config.folders import metrics_without_yaml
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,7 +7,7 @@ from typing import Any
 
 from omegaconf import MISSING, OmegaConf
 
-from rai_tracker.config.folders import PRESET_GROUPS, config_folders, options_of
+from rai_tracker.config.folders import PRESET_GROUPS, config_folders, metrics_without_yaml, options_of
 from rai_tracker.config.hydra_calls import composed
 from rai_tracker.config.interpolation import literal, plain_values, resolved
 from rai_tracker.config.layers import Choice, Layer, folder_layers, preset_layers

@@ -1,7 +1,7 @@
 """Where the packaged config lives, and how a user gets a copy."""
 
-import re
 import json
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 

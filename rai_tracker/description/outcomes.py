@@ -30,7 +30,9 @@ def with_outcomes_by_group(segments: list[Segment], clustering: Clustering, desc
                 own.setdefault(name, {}).update(
                     (
                         f"{grouping.name}={label}",
-                        means[code] if is_published[place] and not tally.hidden[place, tally.labels.index(label)] else None,
+                        means[code]
+                        if is_published[place] and not tally.hidden[place, tally.labels.index(label)]
+                        else None,
                     )
                     for code, label in shown
                 )
@@ -61,4 +63,6 @@ def _means(values: np.ndarray, codes: np.ndarray, count: int, *, is_share: bool)
         hidden |= hidden_in_table(np.column_stack([sums, rows - sums]).astype(int)).any(axis=1)
     elif any(is_swayed(values[codes == code]) for code in np.flatnonzero(~hidden)):
         hidden[:] = True
-    return [None if hide else float(f"{total / size:.3g}") for total, size, hide in zip(sums, rows, hidden, strict=True)]
+    return [
+        None if hide else float(f"{total / size:.3g}") for total, size, hide in zip(sums, rows, hidden, strict=True)
+    ]

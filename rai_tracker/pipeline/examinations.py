@@ -1,6 +1,5 @@
 """What is too costly to ask of every trial: once of the table, and once of each model that is chosen."""
 
-from rai_tracker.description.outcomes import with_outcomes_by_group
 from collections.abc import Callable
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.description.describe import describe
+from rai_tracker.description.outcomes import with_outcomes_by_group
 from rai_tracker.description.records import Description
 from rai_tracker.description.segments import segments
 from rai_tracker.evaluation.checks.contract import ModelCase, Stage, TableCase, run_checks

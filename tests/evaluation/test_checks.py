@@ -6,15 +6,19 @@ import pytest
 from scipy.stats import fisher_exact
 from sklearn.metrics import calinski_harabasz_score
 
+import rai_tracker
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.config.compose import compose
 from rai_tracker.data.settings import Space
 from rai_tracker.errors import ConfigError
+from rai_tracker.evaluation import checks
+from rai_tracker.evaluation.checks import contract
 from rai_tracker.evaluation.checks.contract import Stage
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.checks.structure import separation, shuffled_copy, structure
 from rai_tracker.evaluation.fairness import chance_of_so_few
 from tests.evaluation.partitions import dataset_of, findings_of, from_counts, k_means, labelled, table_findings
+from tests.people import people
 from tests.shared_data import SHARED_DATA, needs_shared
 
 
@@ -149,3 +153,27 @@ def test_a_shuffled_copy_keeps_points_and_table_in_step():
 def test_an_impossible_setting_is_named():
     with pytest.raises(ConfigError, match=r"findings\.proxy_auc is 75"):
         compose(["findings.proxy_auc=75"])
+
+
+def test_a_check_is_one_file_in_the_folder(tmp_path, monkeypatch):
+    (tmp_path / "lopsided.py").write_text(
+        "from rai_tracker.evaluation.checks.contract import Found, Stage, check\n"
+        "@check('One segment holds most people', Stage.TRIAL)\n"
+        "def lopsided(case):\n"
+        '    """One cluster has over half of the rows.\n\n    Take more clusters."""\n'
+        "    if 2 * case.clustering.sizes.max() > len(case.dataset):\n"
+        "        yield Found('Most rows are in one cluster.')\n"
+    )
+    monkeypatch.setattr(checks, "__path__", [*checks.__path__, str(tmp_path)])
+    monkeypatch.setattr(contract, "_DECLARED", dict(contract.all_checks()))
+    monkeypatch.setattr(contract, "all_checks", contract.all_checks.__wrapped__)
+    assert messages(findings_of(from_counts([[60, 60], [30, 30]])), "lopsided") == ["Most rows are in one cluster."]
+    assert contract.all_checks()["lopsided"].advice == "Take more clusters."
+
+
+def test_every_check_has_a_result_and_says_why_where_it_did_not_look():
+    results = rai_tracker.evaluate(people(), "kmeans", sensitive="sex", id="person").checks
+    assert list(results) == list(contract.all_checks())
+    assert {results[code].status for code in ("group_disparity", "proxy")} == {"found"}
+    assert (results["unstable_cluster"].status, results["outcome_leak"].status) == ("absent", "not_tested")
+    assert all(bool(result.reason) == result.status.startswith("not_") for result in results.values())

@@ -114,3 +114,11 @@ def test_one_person_in_a_cluster_of_their_own_is_set_aside_and_named():
     assert run.evaluation.segments[1].outcomes["deny"]["yes"] == "24–26%"
     assert run.description.profiles[0].values[1] == pytest.approx(3, abs=0.2)
     assert "against" in run.evaluation.segments[0].description
+
+
+def test_each_outcome_is_shown_by_segment_and_group_unless_it_describes_few_people():
+    cells = [(200, 20), (100, 50), (100, 2), (100, 30)]
+    deny = np.concatenate([np.where(np.arange(rows) < denied, "yes", "no") for rows, denied in cells])
+    first, second = evaluated([[200, 100], [100, 100]], deny=deny).evaluation.segments
+    assert first.outcomes_by_group == {"deny=yes": {"sex=F": 0.1, "sex=M": 0.5}}
+    assert second.outcomes_by_group == {"deny=yes": {"sex=F": None, "sex=M": None}}

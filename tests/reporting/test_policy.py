@@ -57,7 +57,7 @@ def test_a_sweep_searches_within_the_policy_and_its_winner_registers_with_it(sea
     assert rai("gate", "ruled", "--policy", "policy.yaml", "--json").json["policy"] == searched["policy"]
     assert rai("register", "ruled", "kept", "--policy", "policy.yaml", "--json").json["policy"] == searched["policy"]
     tags = mlflow_client().get_model_version("kept", "1").tags
-    assert tags["rai.policy"] == POLICY and len(tags) < 20
+    assert tags["rai.policy"] == POLICY and len(tags) <= 22
     assert [line.split()[1] for line in tags["rai.policy_checks"].splitlines()] == [
         f"{check['name']}:" for check in searched["policy"]["checks"]
     ]
@@ -142,7 +142,7 @@ def test_a_search_that_cannot_meet_the_policy_is_refused_before_it_starts(search
     given = ["--policy", "policy.yaml"]
     assert "rules out 2 to 2 clusters" in refused(*SEARCH, *given, "--clusters", 2)
     assert "among the forbidden_columns" in refused(*SEARCH, *given, "--feature", "region")
-    assert "without a --sensitive column" in refused(*SEARCH[:2], *SEARCH[4:], *given)
+    assert "without a --sensitive column" in refused(*SEARCH[:2], *SEARCH[4:], "--as-is", *given)
     assert "would overwrite" in refused("report", "ruled", *given, "--output", "policy.yaml")
 
 

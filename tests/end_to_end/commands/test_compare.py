@@ -48,7 +48,7 @@ def test_three_commits_baseline_better_worse(project):
     comparison = rai("compare", "better", "latest", "--json").json
     assert comparison["comparable"] is False
     assert comparison["config_differences"]["scoring.weights.security.dunn"] == [None, 1]
-    assert "not comparable" in rai("compare", "better", "latest").out
+    assert "RAI" not in (out := rai("compare", "better", "latest").out) and 'Worse than "better"' in out
 
 
 def test_every_run_form(swept):
@@ -97,7 +97,7 @@ def test_differences_are_set_against_the_noise_of_the_metrics(swept):
     [_, other] = rai("compare", "base", "base:fair", "--json").json["runs"]
     assert other["differences"]["rai"]["exceeds_noise"] and other["differences"]["rai"]["noise"] > 0
     assert np.sum(other["movement"]["rows"], axis=0).tolist() == other["cluster_sizes"]
-    assert "*" in rai("compare", "base", "base:fair").out
+    assert 'A trade with "base"' in rai("compare", "base", "base:fair").out
 
 
 def test_the_rand_index_is_scikit_learns():

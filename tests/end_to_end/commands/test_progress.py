@@ -19,7 +19,7 @@ from tests.people import people
 from tests.running import logged_runs, mlflow_client, rai, refused
 
 NOISE = [f"noise{number}" for number in range(12)]
-ROLES = ["--sensitive", "sex", "--id", "person", "--experiment", "story", "evaluate.repeats=3"]
+ROLES = ["--sensitive", "sex", "--id", "person", "--experiment", "story", "--as-is", "evaluate.repeats=3"]
 KMEANS = ["--algorithm", "kmeans", "--clusters", 3]
 
 
@@ -68,20 +68,20 @@ def test_each_step_says_what_changed_and_whether_it_helped(story):
         (["dropped hours", "other rows (300 to 240)", "n_clusters 3 to 7"], ("worse", "model")),
     ]
     for run in list(runs.values())[1:]:
-        assert run["against"]["change"] == pytest.approx(run["rai"] - run["against"]["rai"])
+        assert run["against"]["change"] == pytest.approx(run["against"]["own"]["rai"] - run["against"]["rai"])
     assert runs["floor"]["against"]["rai"] == pytest.approx(runs["clean"]["rai"])
     out = rai("history").out
-    assert 'Better than "noisy" on this table: +0.' in out and "not comparable" not in out
+    assert 'Better than "noisy": it scores 0.' in out and "Not compared" not in out
     assert "A trade" in rai("compare", "clean", "floor").out
-    for pair in (("noisy", "clean"), ("clean", "noisy")):
-        assert 'clean: Better than "noisy"' in rai("compare", *pair).out
+    assert 'Better than "noisy"' in rai("compare", "noisy", "clean").out
+    assert 'Worse than "clean"' in rai("compare", "clean", "noisy").out
     assert rai_tracker.history()["against/verdict"].tolist()[1:] == ["better", "trade", "same", "worse"]
 
 
 def test_the_earlier_model_scores_as_its_labels_would(story):
     """The reference: place the rows with `predict`, and score them as bare labels."""
     rai("predict", "later", "narrow.csv", "--output", "placed.csv")
-    labels = rai_tracker.evaluate("placed.csv", labels="cluster", sensitive="sex", id="person", drop="hours")
+    labels = rai_tracker.evaluate("placed.csv", labels="cluster", sensitive="sex", id="person")
     against = story["narrow"]["against"]
     assert against["left_out"] == ["sensitivity_analysis"]
     assert against["scores"] == pytest.approx({name: labels.scores[name] for name in against["scores"]})
@@ -162,7 +162,7 @@ def test_runs_of_the_release_get_their_columns_and_are_a_model_to_beat(tmp_path)
     with contextlib.chdir(tmp_path):
         best, client = json.loads(Path("finished.json").read_text())["best"], mlflow_client()
         [_, ward] = rai("history", "--json").json["runs"]
-        assert ward["against"] is None and ward["changes"]
+        assert ward["against"]["change"] == pytest.approx(ward["change"]) and ward["changes"]
         rai("sync")
         winner, logged = client.get_run(best["run_id"]), client.get_run(ward["run_id"]).data
         assert winner.data.metrics["rank"] == 1 and winner.info.run_name.startswith("1. winner")

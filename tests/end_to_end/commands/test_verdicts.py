@@ -211,3 +211,20 @@ def test_a_copy_of_the_sensitive_column_does_not_pass_as_blind(project):
     Path("policy.yaml").write_text("blind: true")
     result = rai_tracker.evaluate(frame, "kmeans", sensitive="sex", policy="policy.yaml", features=["title", "a"])
     assert [check.passed for check in result.policy.checks] == [False]
+
+
+def test_a_metric_is_one_file_and_its_docstring_is_in_the_report(project):
+    Path("mine/metric").mkdir(parents=True)
+    Path("mine/metric/even_sizes.py").write_text(
+        "from rai_tracker import Measurement, Metric\n"
+        "class EvenSizes(Metric):\n"
+        '    """The smallest cluster over the largest.\n\n    It cannot show who is in them."""\n'
+        "    def measure(self, clustering):\n"
+        "        ratio = clustering.sizes.min() / clustering.sizes.max()\n"
+        "        return Measurement(value=ratio, score=ratio)\n"
+    )
+    flags = ["--config-dir", "mine", "--algorithm", "kmeans", "--trials", 2, "--finalists", 0, "--workers", 1]
+    best = rai("sweep", "people.csv", *flags, "scoring.weights.fairness.even_sizes=1", "--json").json["best"]
+    assert best["scores"]["even_sizes"] == min(best["cluster_sizes"]) / max(best["cluster_sizes"])
+    page = rai_tracker.report().read_text()
+    assert "The smallest cluster over the largest." in page and "It cannot show who is in them." in page
