@@ -68,7 +68,9 @@ class Placed:
                     return replace(placed, labels=stored)
                 if len(stored) == len(prepared.ids) and run.description is not None:
                     now = describe(Clustering(dataset=prepared.dataset, labels=prepared.clustered(stored)), None)
-                    placed = replace(placed, unchanged=unchanged_columns(run.description, now))
+                    numbers = prepared.dataset.table.select_dtypes(float)
+                    ranges = (numbers.max() - numbers.min()).to_dict()
+                    placed = replace(placed, unchanged=unchanged_columns(run.description, now, ranges))
             same = list(placed.unchanged.values())
             if same and all(same):
                 return replace(placed, labels=stored)

@@ -34,10 +34,10 @@ def changes(earlier: Run, run: Run, unchanged: Mapping[str, bool] | None = None)
     return found
 
 
-def unchanged_columns(then: Description, now: Description) -> dict[str, bool]:
+def unchanged_columns(then: Description, now: Description, ranges: Mapping[str, float]) -> dict[str, bool]:
     """For each column of both tables: whether it has the same profile by the same labels.
 
-    Other rows, or the same ones in another order, would give other profiles.
+    Other rows, or the same ones in another order, would give other profiles. `ranges` are the number columns'.
     """
 
     def figures(description: Description) -> dict[tuple[str, ...], object]:
@@ -46,7 +46,20 @@ def unchanged_columns(then: Description, now: Description) -> dict[str, bool]:
         return found | {(table.column, *table.labels): (table.counts, table.totals) for table in description.groups}
 
     before = figures(then)
-    return {key[0]: after == before[key] for key, after in figures(now).items() if key in before}
+    same = {key[0]: after == before[key] for key, after in figures(now).items() if key in before}
+    # Releases round means differently. That excuses no column alone, as a weak one would pass on other rows too.
+    means, rows = {p.column: p.values for p in then.profiles}, [cluster.rows for cluster in now.clusters]
+    rounded = {
+        profile.column
+        for profile in now.profiles
+        if profile.column in ranges
+        and all(
+            abs(old - new) <= ranges[profile.column] * (2.5 / size + 0.005)
+            for old, new, size in zip(means.get(profile.column, ()), profile.values, rows, strict=False)
+            if isinstance(old, float) and isinstance(new, float)
+        )
+    }
+    return dict.fromkeys(same, True) if all(is_same or name in rounded for name, is_same in same.items()) else same
 
 
 def _columns(before: Setup, after: Setup) -> Iterator[str]:
@@ -110,6 +123,8 @@ def _key(key: str, before: Any, after: Any) -> str:
         return f"{column} unweighted" if after is None else f"{column} weighted {after:g}"
     if (score := key.removeprefix("limits.at_least.")) != key:
         return f"no floor on {score}" if after is None else f"floor of {after:g} on {score}"
+    if key == "data.as_is":
+        return "no preparation" if after else "the default preparation"
     if key == "limits.blind":
         return "blind" if after else "no longer blind"
     if key in ("scoring.name", "objective.name"):

@@ -3,7 +3,7 @@
 import numpy as np
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.data.disclosure import FEWEST_ROWS
+from rai_tracker.data.disclosure import FEWEST_ROWS, round_mean
 from rai_tracker.description.rarity import is_swayed
 from rai_tracker.description.records import Description, Segment
 from rai_tracker.description.small_cells import hidden_in_list, hidden_in_table, telling_value
@@ -27,15 +27,9 @@ def with_outcomes_by_group(segments: list[Segment], clustering: Clustering, desc
             place, members = places.index(str(cluster)), clustering.labels == cluster
             for name, (values, is_share, is_published) in outcomes.items():
                 means = _means(values[members], groups.codes[members], len(groups.labels), is_share=is_share)
-                own.setdefault(name, {}).update(
-                    (
-                        f"{grouping.name}={label}",
-                        means[code]
-                        if is_published[place] and not tally.hidden[place, tally.labels.index(label)]
-                        else None,
-                    )
-                    for code, label in shown
-                )
+                for code, label in shown:
+                    is_shown = is_published[place] and not tally.hidden[place, tally.labels.index(label)]
+                    own.setdefault(name, {})[f"{grouping.name}={label}"] = means[code] if is_shown else None
     return [segment.model_copy(update={"outcomes_by_group": found[segment.cluster]}) for segment in segments]
 
 
@@ -63,6 +57,10 @@ def _means(values: np.ndarray, codes: np.ndarray, count: int, *, is_share: bool)
         hidden |= hidden_in_table(np.column_stack([sums, rows - sums]).astype(int)).any(axis=1)
     elif any(is_swayed(values[codes == code]) for code in np.flatnonzero(~hidden)):
         hidden[:] = True
+    means = sums / rows.clip(1)
+    farthest = np.zeros(count)
+    np.maximum.at(farthest, codes, np.abs(values - means[codes]))
     return [
-        None if hide else float(f"{total / size:.3g}") for total, size, hide in zip(sums, rows, hidden, strict=True)
+        None if hide else round(mean, 2) if is_share else round_mean(mean, far / size)
+        for mean, far, size, hide in zip(means.tolist(), farthest.tolist(), rows.tolist(), hidden, strict=True)
     ]

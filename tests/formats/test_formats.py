@@ -77,3 +77,15 @@ def test_no_name_that_a_released_manual_shows_has_gone(version, empty_mlflow_db)
 def test_every_class_that_a_release_logged_is_found():
     logged = (HERE / "logged_targets.txt").read_text().split()
     assert [target for target in logged if not locate(upgraded({"_target_": target})["_target_"])] == []
+
+
+def test_its_runs_get_their_checks_and_their_verdict(version):
+    [winner, _] = rai("history", "--json").json["runs"]
+    assert (winner["verdict"]["answer"], winner["new_people"]["disparate_impact"]) == (
+        "no",
+        winner["scores"]["disparate_impact"],
+    )
+    Path("policy.yaml").write_text("forbidden_findings: [drift, no_sensitive_column, coded_missing]")
+    checks = rai("gate", "finished", "--policy", "policy.yaml", "--json", status=1).json["policy"]["checks"]
+    assert [check["passed"] for check in checks] == [False, True, version > 1]
+    assert "cannot be checked" in checks[0]["message"]

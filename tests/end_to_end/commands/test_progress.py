@@ -62,7 +62,7 @@ def test_each_step_says_what_changed_and_whether_it_helped(story):
         (r["changes"], r["against"] and (r["against"]["verdict"], r["against"]["basis"])) for r in runs.values()
     ] == [
         (None, None),
-        (["dropped noise0, noise1, noise2 and 9 more"], ("better", "labels")),
+        (["dropped noise0, noise1, noise2 and 9 more"], ("trade", "labels")),
         (["floor of 0.5 on disparate_impact", "kmeans to fair_kmeans"], ("trade", "record")),
         (["other rows (240 to 300)"], ("same", "model")),
         (["dropped hours", "other rows (300 to 240)", "n_clusters 3 to 7"], ("worse", "model")),
@@ -71,11 +71,11 @@ def test_each_step_says_what_changed_and_whether_it_helped(story):
         assert run["against"]["change"] == pytest.approx(run["against"]["own"]["rai"] - run["against"]["rai"])
     assert runs["floor"]["against"]["rai"] == pytest.approx(runs["clean"]["rai"])
     out = rai("history").out
-    assert 'Better than "noisy": it scores 0.' in out and "Not compared" not in out
+    assert 'A trade with "noisy": it scores 0.' in out and "Not compared" not in out
     assert "A trade" in rai("compare", "clean", "floor").out
-    assert 'Better than "noisy"' in rai("compare", "noisy", "clean").out
-    assert 'Worse than "clean"' in rai("compare", "clean", "noisy").out
-    assert rai_tracker.history()["against/verdict"].tolist()[1:] == ["better", "trade", "same", "worse"]
+    assert 'Better than "narrow"' in rai("compare", "narrow", "later").out
+    assert 'Worse than "later"' in rai("compare", "later", "narrow").out
+    assert rai_tracker.history()["against/verdict"].tolist()[1:] == ["trade", "trade", "same", "worse"]
 
 
 def test_the_earlier_model_scores_as_its_labels_would(story):
@@ -97,7 +97,7 @@ def test_mlflow_has_each_step(story):
 
 def test_the_gate_measures_a_baseline_again_only_when_asked(story):
     assert "--remeasure" in refused("gate", "clean", "--baseline", "noisy")
-    rai("gate", "clean", "--baseline", "noisy", "--remeasure")
+    assert rai_tracker.gate("clean", baseline="noisy", remeasure=True).checks[1].passed
     stored = rai("gate", "narrow", "--baseline", "later", "--remeasure", "--json", status=1).json
     assert stored["checks"][1]["bound"] == pytest.approx(story["narrow"]["against"]["rai"] - 0.01)
     # `narrow` never measured `clean`, so its table is read again.
