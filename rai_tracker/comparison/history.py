@@ -28,6 +28,10 @@ def history(catalog: Catalog, experiment: str | None, measure: Measure) -> list[
     runs = catalog.detailed([run for run in experiment_runs(catalog, experiment) if run.evaluation is not None])
     if not runs:
         raise RunError("No sweep of this experiment has a winner yet, and it has no evaluation.")
+    # An earlier release's listing lacks the counts from which the impact on new people is estimated.
+    for place, run in list(enumerate(runs))[-MOST_RECONSTRUCTED:]:
+        if scored(run).verdict.columns and scored(run).new_people is None and not isinstance(run, Run):
+            runs[place] = catalog.load(run)
     steps = [Step(run=run, progress=run.progress) for run in runs]
     for before, step in zip(map(scored, runs), steps[1:], strict=False):
         now = scored(step.run)

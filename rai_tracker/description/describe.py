@@ -10,7 +10,7 @@ from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.disclosure import round_mean
 from rai_tracker.description.pictures import distributions, outlines
-from rai_tracker.description.rarity import is_swayed
+from rai_tracker.description.rarity import is_dominated
 from rai_tracker.description.records import ClusterSize, Description, Profile
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, is_small, published
 from rai_tracker.description.tallies import (
@@ -85,8 +85,9 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     hidden = np.append(hidden_in_list(rows) | is_tiny, 0 < rows.sum() < SMALLEST_SHOWN)
     is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[column])
     spread = dataset.derive(_spread, column)
-    if swayed := dataset.derive(_is_swayed, column):  # The mean of all, and of their clusters, would give those rows.
-        hidden |= [*(is_swayed(numbers[codes == code]) for code in range(len(rows))), True]
+    # The mean of all, and of their clusters, would give those few rows.
+    if dominated := dataset.derive(_is_dominated, column):
+        hidden |= [*(is_dominated(numbers[codes == code]) for code in range(len(rows))), True]
         shown = numbers[~hidden[codes]]
         spread = float(shown.std()) if len(shown) else 0.0
     # With a tiny cluster set aside, another trial's mean of all must not give its rows back.
@@ -103,7 +104,7 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
             rounded = round_mean(mean, max(far / count, finest / 2))
             values.append(day_text(math.floor(rounded)) if is_date else rounded)
     separation = None
-    if rows[~is_tiny].all() and rows.any() and not swayed and 0 < spread < math.inf:
+    if rows[~is_tiny].all() and rows.any() and not dominated and 0 < spread < math.inf:
         offsets = (sums / rows.clip(1) - sums.sum() / rows.sum()) / spread
         separation = round(float(np.average(offsets**2, weights=rows)), 2)
     return Profile(column=column, statistic="mean", values=values, separation=separation)
@@ -113,8 +114,8 @@ def _spread(dataset: Dataset, column: str) -> float:
     return float(np.nanstd(dataset.numbers(column)))
 
 
-def _is_swayed(dataset: Dataset, column: str) -> bool:
-    return is_swayed(dataset.numbers(column))
+def _is_dominated(dataset: Dataset, column: str) -> bool:
+    return is_dominated(dataset.numbers(column))
 
 
 def _telling_step(spread: float) -> float:

@@ -4,7 +4,7 @@ import numpy as np
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.disclosure import FEWEST_ROWS, round_mean
-from rai_tracker.description.rarity import is_swayed
+from rai_tracker.description.rarity import is_dominated
 from rai_tracker.description.records import Description, Segment
 from rai_tracker.description.small_cells import hidden_in_list, hidden_in_table, telling_value
 from rai_tracker.description.tallies import all_groups, column_values, group_tallies
@@ -55,7 +55,7 @@ def _means(values: np.ndarray, codes: np.ndarray, count: int, *, is_share: bool)
     hidden = hidden_in_list(rows) | (rows == 0)
     if is_share:
         hidden |= hidden_in_table(np.column_stack([sums, rows - sums]).astype(int)).any(axis=1)
-    elif any(is_swayed(values[codes == code]) for code in np.flatnonzero(~hidden)):
+    elif any(is_dominated(values[codes == code]) for code in np.flatnonzero(~hidden)):
         hidden[:] = True
     means = sums / rows.clip(1)
     farthest = np.zeros(count)

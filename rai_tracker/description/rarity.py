@@ -11,7 +11,7 @@ from rai_tracker.data.disclosure import RARE_VALUE
 from rai_tracker.data.files.cells import fold
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small
 
-SWAYING_SHARE = 0.99
+DOMINATING_SHARE = 0.99
 """Of a column's variance. With it, the spread gives the farthest value to half a percent."""
 RAISED = re.compile(r"\b([A-Z]\w*): .+", re.DOTALL)
 """The part of a failure's message that is another program's exception, as `cause_of` writes it."""
@@ -19,14 +19,14 @@ _NUMBER = re.compile(r"(?<![\w.])-?\d+(?:,\d{3})*(?:\.\d+)?(?:e[+-]?\d+)?", re.I
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
 
 
-def is_swayed(numbers: np.ndarray) -> bool:
+def is_dominated(numbers: np.ndarray) -> bool:
     """Whether fewer than five rows all but decide the mean and the spread, which then give their values back."""
     present = numbers[~np.isnan(numbers)]
     if len(present) < SMALLEST_SHOWN:
         return len(present) > 0
     squares = np.square(present - np.median(present))
     farthest = np.partition(squares, -SMALLEST_SHOWN + 1)[-SMALLEST_SHOWN + 1 :]
-    return bool(farthest.sum() > SWAYING_SHARE * squares.sum())
+    return bool(farthest.sum() > DOMINATING_SHARE * squares.sum())
 
 
 def without_rare_values(text: str, dataset: Dataset, settings: Iterable[object] = ()) -> str:

@@ -140,8 +140,10 @@ class Segment(BaseModel):
     """As in `{"deny=yes": {"sex=F": 0.29}}`: a value's share, or a number's mean. None where it is withheld."""
 
 
-def cluster_title(cluster: int | str) -> str:
-    return {"-1": "Noise", NOISE_NAME: "Noise", POOLED_NAME: "Other clusters"}.get(str(cluster), f"Cluster {cluster}")
+def cluster_title(cluster: int | str, names: Mapping[int, str] = {}) -> str:
+    name = names.get(int(cluster)) if str(cluster).isdigit() else None
+    others = {"-1": "Noise", NOISE_NAME: "Noise", POOLED_NAME: "Other clusters"}
+    return others.get(str(cluster), f"Cluster {cluster}") + f", {name}" * bool(name)
 
 
 def cluster_phrase(cluster: int | str, names: Mapping[int, str], *remarks: str) -> str:

@@ -1,5 +1,7 @@
 """The files that are logged with a run."""
 
+from collections.abc import Mapping
+
 from rai_tracker.description.records import Description, cluster_title
 from rai_tracker.reporting import sheets
 from rai_tracker.reporting.charts.clusters import accuracy_sentence, sizes_svg, tree_svg
@@ -19,7 +21,7 @@ def run_artifacts(run: Run) -> dict[str, str]:
     if run.evaluation and run.evaluation.segments:
         files["segments.csv"] = sheets.segments_csv(run.evaluation)
     if run.description and run.description.clusters:
-        files |= _described(run.description)
+        files |= _described(run.description, run.evaluation.segment_names if run.evaluation else {})
     if isinstance(run, Sweep) and run.outcome.trials:
         files["leaderboard.csv"] = sheets.leaderboard_csv(run.outcome)
         files |= {f"{name}.svg": svg for name, svg in sweep_charts(run.outcome).items()}
@@ -28,17 +30,17 @@ def run_artifacts(run: Run) -> dict[str, str]:
     return {name: str(text) for name, text in files.items()}
 
 
-def _described(description: Description) -> dict[str, str]:
+def _described(description: Description, names: Mapping[int, str]) -> dict[str, str]:
     files = {
-        "cluster_sizes.svg": sizes_svg(description),
+        "cluster_sizes.svg": sizes_svg(description, names),
         "groups.csv": sheets.counts_csv(description, description.groups, "group"),
         "profiles.csv": sheets.profiles_csv(description, description.profiles + description.outcome_means),
     }
     if description.outcome_counts:
         files["outcomes.csv"] = sheets.counts_csv(description, description.outcome_counts, "value")
     if description.tree:
-        rules = [f"{cluster_title(rule.cluster)}: {one_line(rule.text)}" for rule in description.rules]
-        files["tree.svg"] = tree_svg(description)
+        rules = [f"{cluster_title(rule.cluster, names)}: {one_line(rule.text)}" for rule in description.rules]
+        files["tree.svg"] = tree_svg(description, names)
         files["tree.json"] = description.model_dump_json(
             include={"tree", "tree_accuracy", "rules"}, exclude_none=True, indent=1
         )

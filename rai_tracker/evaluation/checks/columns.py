@@ -117,7 +117,7 @@ def _features(dataset: Dataset) -> list[tuple[Number, Number]]:
 
 
 def _names(columns: Collection[str]) -> str:
-    return listed(columns, most=_MOST_FLAGS)
+    return listed(list(columns), most=_MOST_FLAGS)
 
 
 def _found(claim: str, columns: Collection[str], flags: Sequence[str]) -> Found:

@@ -2,7 +2,7 @@
 
 import textwrap
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from markupsafe import Markup
@@ -11,7 +11,7 @@ from rai_tracker.description.records import Description, Node, cluster_title
 from rai_tracker.errors import counted
 from rai_tracker.reporting.charts.figure import FAINT, cluster_colour
 from rai_tracker.reporting.markup import marked_left_to_right, one_line, render
-from rai_tracker.wording import percent
+from rai_tracker.wording import percent, shortened
 
 WIDTH, MARGIN, TOP = 880, 20, 66
 INDENT, WIDEST_INDENTS, ANSWER_WIDTH, LINE = 44, 480, 30, 16
@@ -34,17 +34,18 @@ class _Row(NamedTuple):
         return 6 + LINE * max(len(self.lines), 1)
 
 
-def sizes_svg(description: Description) -> Markup:
-    sizes = [cluster.rows for cluster in description.clusters]
+def sizes_svg(description: Description, names: Mapping[int, str] = {}) -> Markup:
+    sizes, longest = [cluster.rows for cluster in description.clusters], 380 if names else 580
+    named = {str(number): f"  {shortened(name, 25)}" for number, name in names.items()}
     rows = [
         _Row(
             x=130,
             y=TOP + 27 * at,
-            width=max(round(580 * cluster.rows / max(sizes)), 1),
+            width=max(round(longest * cluster.rows / max(sizes)), 1),
             colour=cluster_colour(cluster.name),
             before=cluster_title(cluster.name),
             lines=[],
-            after=f"{cluster.rows:,} ({percent(cluster.rows / sum(sizes))})",
+            after=f"{cluster.rows:,} ({percent(cluster.rows / sum(sizes))}){named.get(cluster.name, '')}",
         )
         for at, cluster in enumerate(description.clusters)
     ]
@@ -55,7 +56,7 @@ def accuracy_sentence(description: Description) -> str:
     return f"The rules are right for {percent(description.tree_accuracy or 0)} of held-out rows."
 
 
-def tree_svg(description: Description) -> Markup:
+def tree_svg(description: Description, names: Mapping[int, str] = {}) -> Markup:
     """An outline with a line per node: it grows downwards, so a large tree stays as legible as a small one."""
     entries, rows, y = list(_outline(description.tree)), [], TOP
     indent = min(INDENT, WIDEST_INDENTS / max(1, *(depth for _, depth, _ in entries)))
@@ -68,7 +69,11 @@ def tree_svg(description: Description) -> Markup:
             x = max(x, stems[depth - 1][0] + ANSWER_WIDTH + 8)
             branch = "M{} {}V{}H{}".format(*stems[depth - 1], y + 11, x - ANSWER_WIDTH)
         if node.question is None:
-            lines, colour, after = [cluster_title(node.cluster or 0)], cluster_colour(node.cluster or 0), _rows(node)
+            lines, colour, after = (
+                [shortened(cluster_title(node.cluster or 0, names))],
+                cluster_colour(node.cluster or 0),
+                _rows(node),
+            )
         else:
             lines, colour, after = _wrapped(one_line(node.question), WIDTH - MARGIN - x - 16), FAINT, ""
         width = round(max(map(_width, lines))) + 16

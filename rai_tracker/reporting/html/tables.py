@@ -7,7 +7,7 @@ from rai_tracker.description.small_cells import Range, count_ranges
 from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
-from rai_tracker.reporting.figures import label, model_name, parameters, score
+from rai_tracker.reporting.figures import label, model_name, number, parameters, score
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.wording import beside, percent
@@ -56,6 +56,19 @@ def share_tables(subject: Subject) -> Iterator[Table]:
         lines = count_ranges(table, [cluster.rows for cluster in description.clusters])
         rows = [[Cell(name), *map(_share, line, lines[-1])] for name, line in zip(names, lines, strict=True)]
         yield from _in_parts(Table(table.column, [Cell(""), *map(Cell, table.labels)], rows))
+
+
+def outcome_tables(subject: Subject) -> Iterator[Table]:
+    """Each outcome by segment and group."""
+    segments = subject.evaluation.segments
+    for outcome, groups in segments[0].outcomes_by_group.items() if segments else ():
+        written = number if outcome in segments[0].outcomes else percent
+        rows = [
+            [Cell(subject.title(segment.cluster))]
+            + [Cell("withheld" if v is None else written(v)) for v in segment.outcomes_by_group[outcome].values()]
+            for segment in segments
+        ]
+        yield from _in_parts(Table(f"{outcome}, by group", [Cell(""), *map(Cell, groups)], rows))
 
 
 def _share(count: Range, overall: Range) -> Cell:

@@ -7,10 +7,11 @@ from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
 from rai_tracker.reporting.figures import ABSENT, number
-from rai_tracker.reporting.terminal.table import aligned
+from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.wording import percent, rounded_down, shortened, with_short_names
 
 _MOST_OUTCOMES = 3
+_DEEPEST_INDENT = 50
 
 
 def segment_lines(evaluation: Evaluation, description: Description | None) -> list[str]:
@@ -23,10 +24,15 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     if len({segment.set_apart for segment in segments} - {None}) > 1:
         columns["gap"] = [{True: "yes", False: "no", None: ABSENT}[segment.set_apart] for segment in segments]
     columns |= islice(_outcome_columns(description, segments) if description else (), _MOST_OUTCOMES)
+    columns |= _group_columns(evaluation)
     heads = aligned([[*columns, "|"], *([*row, "|"] for row in zip(*columns.values(), strict=True))])
     who = ["who", *(" ".join(f"{f'{s.name}: ' if s.name else ''}{s.description}".split()) for s in segments)]
     names = [profile.column for profile in description.profiles] if description else []
-    lines = [head[:-1] + with_short_names(text, names) for head, text in zip(heads, who, strict=True)]
+    lines = [
+        line
+        for head, text in zip(heads, who, strict=True)
+        for line in wrapped(with_short_names(text, names), head[:-1], " " * min(len(head) - 1, _DEEPEST_INDENT))
+    ]
     return lines + [f"  and {evaluation.noise_rows:,} rows of noise"] * bool(evaluation.noise_rows)
 
 
@@ -38,6 +44,22 @@ def _outcome_columns(description: Description, segments: Sequence[Segment]) -> I
         yield heading, [share if isinstance(share, str) else percent(share) for share in shares]
     for profile in description.outcome_means:
         yield shortened(profile.column, 20), [number(segment.outcomes[profile.column]) for segment in segments]
+
+
+def _group_columns(evaluation: Evaluation) -> dict[str, list[str]]:
+    """Where groups are placed unevenly, the outcome for each of them. More than one by two is left to the report."""
+    unfair = next((name for name, column in evaluation.verdict.columns.items() if column.answer == "no"), None)
+    outcome, groups = next(iter(evaluation.segments[0].outcomes_by_group.items()), ("", {}))
+    shown = [group for group in groups if group.startswith(f"{unfair}=")]
+    written = number if outcome in evaluation.segments[0].outcomes else percent
+    return {
+        f"if {shortened(group, 20)}": [
+            ABSENT if (figure := segment.outcomes_by_group[outcome][group]) is None else written(figure)
+            for segment in evaluation.segments
+        ]
+        for group in shown
+        if len(shown) == 2 and len(evaluation.segments[0].outcomes) == 1
+    }
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:

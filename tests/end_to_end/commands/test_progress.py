@@ -117,7 +117,9 @@ def test_the_gate_measures_a_baseline_again_only_when_asked(story):
 
 def test_stored_labels_are_not_laid_over_rows_in_another_order(story):
     shuffled = plain().sample(frac=1, random_state=0)
-    result = rai_tracker.evaluate(shuffled, KMeans(3), sensitive="sex", id="person", against="noisy").to_dict()
+    result = rai_tracker.evaluate(
+        shuffled, KMeans(3), sensitive="sex", id="person", as_is=True, against="noisy"
+    ).to_dict()
     assert result["against"] is None and "needs noise0" in result["against_reason"]
     assert result["changes"][:2] == ["dropped noise0, noise1, noise2 and 9 more", "other rows"]
     assert "Did you mean 'clean'?" in refused("evaluate", "clean.csv", *ROLES, *KMEANS, "--against", "claen")
