@@ -15,9 +15,8 @@ from rai_tracker.api.against import find_baseline
 from rai_tracker.api.earlier import earlier_segments, origin_of
 from rai_tracker.api.job import make_job, make_setup
 from rai_tracker.api.models import load_earlier_model, trusted_config
-from rai_tracker.api.observer import Observer
 from rai_tracker.api.policies import policy_for, within_policy
-from rai_tracker.api.request import Request
+from rai_tracker.api.request import Observer, Request
 from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run, scored
 from rai_tracker.config.build import build_algorithm, importable, pinned_params

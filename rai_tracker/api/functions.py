@@ -9,8 +9,8 @@ import pandas as pd
 
 from rai_tracker.api.comparing import run_comparison, run_history
 from rai_tracker.api.keywords import request_of, with_settings
-from rai_tracker.api.observer import Observer
 from rai_tracker.api.predicting import StoredModel
+from rai_tracker.api.request import Observer
 from rai_tracker.api.results import Result, Search
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.leaderboard import Leaderboard
@@ -127,7 +127,7 @@ def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = ()
     run
         A RUN reference, a tracked result or a search. So is `baseline`.
     """
-    from rai_tracker.api.gating import run_gate
+    from rai_tracker.api.sign_off import run_gate
 
     options["store"] = _store([run], options)
     return run_gate(request_of(None, overrides, _with_references(options)), _reference(run))[1]
@@ -142,7 +142,7 @@ def report(run: str | Result | Search = "latest", *, overrides: Sequence[str] = 
     run
         A RUN reference, a tracked result or a search.
     """
-    from rai_tracker.api.reporting import run_report
+    from rai_tracker.api.sign_off import run_report
 
     request = request_of(None, overrides, options | {"store": _store([run], options)})
     return run_report(request, _reference(run)).output

@@ -4,8 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from rai_tracker.api.observer import Observer
-from rai_tracker.api.request import Request
+from rai_tracker.api.request import Observer, Request
 from rai_tracker.api.sweeping import run_sweep, sweep_setup
 from rai_tracker.comparison.references import check_name
 from rai_tracker.config.logged import logged_config

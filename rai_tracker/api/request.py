@@ -14,7 +14,8 @@ from rai_tracker.config.schema import Settings
 if TYPE_CHECKING:
     from rai_tracker.comparison.catalog import Catalog
     from rai_tracker.evaluation.policy import Policy
-    from rai_tracker.store.runs import Run, Sweep
+    from rai_tracker.evaluation.record import Evaluation
+    from rai_tracker.store.runs import Run, Setup, Sweep
     from rai_tracker.store.store import Store
     from rai_tracker.tracking.connection import Connection
 
@@ -101,3 +102,16 @@ class Request:
     def over(self, logged_config: Mapping[str, Any]) -> Request:
         """The same request, laid over a run's config."""
         return replace(self, preset=logged_config)
+
+
+class Observer:
+    """What a long job tells whoever asked for it. The command line's subclass draws a progress bar."""
+
+    def began(self, setup: Setup) -> None:
+        pass
+
+    def progressed(self, stage: str, done: int = 0, total: int | None = None) -> None:
+        pass
+
+    def leading(self, trial: Evaluation | None) -> None:
+        """The model that would win if the sweep ended now."""

@@ -11,9 +11,8 @@ from rai_tracker.api.against import Baseline, find_baseline
 from rai_tracker.api.continuing import as_begun, prepared_as_begun
 from rai_tracker.api.earlier import earlier_segments
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
-from rai_tracker.api.observer import Observer
 from rai_tracker.api.policies import refuse_hopeless, within_policy
-from rai_tracker.api.request import Request
+from rai_tracker.api.request import Observer, Request
 from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run
 from rai_tracker.config.build import importable, pinned_params, sampler_factory

@@ -86,7 +86,7 @@ def history(request: Request) -> None:
 @options.command("gate", "RUN", "For CI: fail if a run is under a floor, or worse than a baseline.")
 def gate(request: Request, reference: str) -> int:
     """Exit with 1 if RUN is outside the limits, under a floor, worse than the baseline, or against the policy."""
-    from rai_tracker.api.gating import run_gate
+    from rai_tracker.api.sign_off import run_gate
     from rai_tracker.reporting.terminal.runs import gate_lines
 
     run, verdict = run_gate(request, reference)
@@ -97,7 +97,7 @@ def gate(request: Request, reference: str) -> int:
 @options.command("report", "RUN", "Write a run as one self-contained HTML page.")
 def report(request: Request, reference: str) -> None:
     """Write one offline page on RUN, for the person who signs it off, to --output or report.html."""
-    from rai_tracker.api.reporting import run_report
+    from rai_tracker.api.sign_off import run_report
     from rai_tracker.reporting.documents import policy_field
     from rai_tracker.reporting.terminal.policy import policy_lines
 
@@ -159,7 +159,7 @@ def register(request: Request, reference: str, name: str) -> int:
 
     Exits with 1, and registers nothing, if RUN breaks the policy or a line of it cannot be checked.
     """
-    from rai_tracker.api.registering import run_registration
+    from rai_tracker.api.sign_off import run_registration
     from rai_tracker.comparison.references import scored
     from rai_tracker.reporting.documents import policy_field
     from rai_tracker.reporting.terminal.policy import policy_lines

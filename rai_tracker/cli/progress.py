@@ -9,7 +9,7 @@ from contextlib import contextmanager, nullcontext, redirect_stdout
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from rai_tracker.api.observer import Observer
+from rai_tracker.api.request import Observer
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import score
 from rai_tracker.store.runs import Setup

@@ -4,7 +4,6 @@ import os
 import shlex
 import shutil
 import sqlite3
-import uuid
 from contextlib import closing, suppress
 from functools import cache
 from importlib.util import cache_from_source
@@ -16,7 +15,8 @@ from alembic.script import ScriptDirectory
 from mlflow import MlflowClient
 from mlflow.store.db import utils as schema
 
-from rai_tracker.errors import StoreError, without_secrets
+from rai_tracker.data.files.writing import atomic_output
+from rai_tracker.errors import DataError, StoreError, without_secrets
 from rai_tracker.store.databases import SQL_SCHEMES, ensure_database
 from rai_tracker.store.locks import lock
 
@@ -59,21 +59,12 @@ def _migrate(url: str) -> None:
         return
     _run_migrations(url)
     if is_new:
-        with suppress(OSError):  # The installation may be read-only.
+        with suppress(OSError, DataError):  # The installation may be read-only.
             blank.parent.mkdir(parents=True, exist_ok=True)
-            _copy_whole(draft, blank)
-
-
-def _copy_whole(source: Path, target: Path) -> None:
-    part = target.with_name(f"{target.name}.{uuid.uuid4().hex}")
-    try:
-        with part.open("wb") as copy:
-            copy.write(source.read_bytes())
-            copy.flush()
-            os.fsync(copy.fileno())
-        part.replace(target)
-    finally:
-        part.unlink(missing_ok=True)
+            with atomic_output(blank) as part, part.open("wb") as copy:
+                copy.write(draft.read_bytes())
+                copy.flush()
+                os.fsync(copy.fileno())
 
 
 def _run_migrations(url: str) -> None:

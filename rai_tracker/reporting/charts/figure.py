@@ -11,11 +11,10 @@ from markupsafe import Markup
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-INK, MUTED, FAINT, PALE = "#1c2430", "#5b6675", "#aab2bd", "#e8ebef"
+INK, MUTED, FAINT = "#1c2430", "#5b6675", "#aab2bd"
 # Okabe and Ito's colours, which people with colour blindness can tell apart.
-COLOURS = BLUE, ORANGE, GREEN, PINK, SKY, RED, YELLOW = (
-    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#f0e442",
-)  # fmt: skip
+BLUE, GREEN, RED = "#0072b2", "#009e73", "#d55e00"
+COLOURS = (BLUE, "#e69f00", GREEN, "#cc79a7", "#56b4e9", RED, "#f0e442")
 _STYLE: dict[str, Any] = {
     "svg.fonttype": "none",  # The reader's browser sets the text, so any script shows.
     "svg.hashsalt": "rai",  # The same chart gives the same bytes.

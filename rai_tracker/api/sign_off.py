@@ -1,0 +1,108 @@
+"""Holding a recorded run to its policy: as a gate, in a report, and before it is registered."""
+
+import mimetypes
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
+
+from rai_tracker.api.policies import policy_for
+from rai_tracker.api.remeasuring import remeasured, with_stored_model_judged
+from rai_tracker.api.request import Request
+from rai_tracker.comparison.baseline import find_baseline, no_baseline
+from rai_tracker.comparison.gate import GateResult, PolicedGateResult, gate
+from rai_tracker.comparison.policy_checks import policy_verdict
+from rai_tracker.comparison.references import model_run, scored
+from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
+from rai_tracker.errors import ConfigError, RunError
+from rai_tracker.store.runs import Run, outcome_of
+
+
+def run_gate(request: Request, reference: str) -> tuple[Run, GateResult]:
+    if request.sets("limits", "scoring", "metric", "objective"):
+        raise ConfigError("gate checks a run as it was scored and limited. For a floor, use --at-least KEY=VALUE.")
+    wanted, baseline = request.settings.gate, None
+    if wanted.remeasure and wanted.baseline is None:
+        raise ConfigError(
+            "--remeasure scores a baseline again, but there is none. Add --baseline previous, or another RUN."
+        )
+    with request.connection.environment():
+        run = request.run(reference)
+        policy = policy_for(request, run)
+        run = with_stored_model_judged(request, run, [*wanted.at_least, *(policy.floors if policy else ())])
+        policed = policy_verdict(policy, run) if policy else None
+        if wanted.baseline is not None:
+            experiment, searched = request.settings.tracking.experiment, request.connection.destination
+            baseline = find_baseline(request.catalog, run, wanted.baseline, experiment, searched)
+        remeasure = partial(remeasured, request) if wanted.remeasure else None
+        verdict = gate(run, wanted.at_least, baseline, wanted.tolerance, wanted.watch, remeasure)
+    if wanted.baseline is not None and baseline is None:
+        verdict.checks.append(no_baseline(request.catalog, wanted.baseline))
+    if policed is not None:
+        checks = [*verdict.checks, *(c.model_copy(update={"name": f"policy {c.name}"}) for c in policed.checks)]
+        verdict = PolicedGateResult(
+            passed=verdict.passed and policed.passed, checks=checks, against=verdict.against, policy=policed
+        )
+    return run, verdict
+
+
+class Written(NamedTuple):
+    run: Run
+    output: Path
+    policy: GateResult | None
+
+
+def run_report(request: Request, reference: str) -> Written:
+    from rai_tracker.reporting.html.report import report_html
+
+    settings = request.settings
+    output = Path(settings.output.file or "report.html").expanduser()
+    with request.connection.environment():
+        run = request.run(reference)
+        sweep = request.sweep_of(run)
+        if outcome_of(run) is None:
+            scored(run)
+        policy = policy_for(request, run)
+        run = with_stored_model_judged(request, run, policy.floors) if policy and policy.floors else run
+    refuse_overwrite(
+        output, [*request.inputs_of(run), *([Path(settings.policy).expanduser()] if settings.policy else [])]
+    )
+    if mimetypes.guess_type(output)[0] not in ("text/html", None):
+        raise ConfigError(
+            f"--output is {output.name}, but the report is an HTML page. Name it {output.stem}.html. "
+            "For a PDF, print that page from a browser."
+        )
+    with atomic_output(output) as draft:
+        draft.write_bytes(report_html(run, sweep, policy).encode())
+    return Written(run, output, policy_verdict(policy, run) if policy else None)
+
+
+class Registration(NamedTuple):
+    run: Run
+    version: int | None
+    """None where the policy stopped it, and nothing was written."""
+    policy: GateResult | None
+
+
+def run_registration(request: Request, reference: str, name: str) -> Registration:
+    from rai_tracker.api.models import load_model
+    from rai_tracker.api.publishing import published
+    from rai_tracker.tracking.registry import check_registration, policy_tags, register
+
+    alias = request.settings.registry.alias
+    with request.connection.environment():
+        check_registration(request.connection.registry, name, alias)
+        run, verdict, tags = request.run(reference), None, {}
+        policy = policy_for(request, run)
+        run = with_stored_model_judged(request, run, policy.floors if policy else ())
+        if policy:
+            verdict = policy_verdict(policy, run)
+            if not verdict.passed:
+                return Registration(run, None, verdict)
+            tags = policy_tags(policy, verdict)
+        evaluation, run = scored(run), model_run(request.catalog, run)
+        if evaluation.status != "ok":
+            faults = "; ".join(violation.message for violation in evaluation.violations) or evaluation.error
+            raise RunError(f"{run.name} is {evaluation.status} ({faults}), so it cannot be registered.")
+        files = load_model(request, run).to_files()
+        run.run_id = run.evaluation.run_id = published(request, run).run_id
+        return Registration(run, register(request.connection, run, files, name, alias, tags), verdict)
