@@ -3,7 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
-MOVED_TARGETS = {"rai_tracker.algorithms.estimators.mixture.FastGaussianMixture": "sklearn.mixture.GaussianMixture"}
+MOVED_TARGETS = {
+    "rai_tracker.metrics.dunn.Dunn": "rai_tracker.metrics.pairs.Dunn",
+    "rai_tracker.algorithms.estimators.mixture.FastGaussianMixture": "sklearn.mixture.GaussianMixture",
+}
 """The `_target_` paths that a release wrote, and where each class is now."""
 
 GONE_KEYS: tuple[str, ...] = ("data.legacy_reading", "search.coverage_every")

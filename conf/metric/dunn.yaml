@@ -1,2 +1,2 @@
 dunn:
-  _target_: rai_tracker.metrics.dunn.Dunn
+  _target_: rai_tracker.metrics.pairs.Dunn

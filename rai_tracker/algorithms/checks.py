@@ -30,10 +30,12 @@ def check_params(algorithm: Algorithm, params: dict[str, Any], dataset: Dataset)
     if isinstance(count, int) and count > len(dataset):
         raise ConfigError(f"{algorithm.count}={count} asks for more clusters than the table's {len(dataset)} rows.")
     estimator = Candidate(algorithm, params).estimator()
-    if hasattr(estimator, "_parameter_constraints"):
-        try:
+    try:
+        if hasattr(estimator, "check_params"):
+            estimator.check_params()
+        elif hasattr(estimator, "_parameter_constraints") and hasattr(estimator, "_validate_params"):
             estimator._validate_params()  # scikit-learn has no public way to check values without fitting.
-        except (ValueError, TypeError) as error:
-            raise ConfigError(f"{algorithm.name}: {error}") from None
+    except (ValueError, TypeError, ConfigError) as error:
+        raise ConfigError(f"{algorithm.name}: {error}") from None
     if algorithm.groups != "none" and hasattr(estimator, "check_groups"):
         estimator.check_groups(sensitive_features(algorithm, dataset))

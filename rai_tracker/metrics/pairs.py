@@ -1,4 +1,4 @@
-"""The scoring distance between pairs of rows, and the three metrics that share one pass over them."""
+"""The scoring distance between pairs of rows, and the metrics that pass over all pairs."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -9,6 +9,7 @@ from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.distance_tally import Band, Tally, likely_bands
 from rai_tracker.kernels.pair_pass import PairSums, pair_sums
+from rai_tracker.kernels.pair_scans import extremes
 from rai_tracker.kernels.pairwise import TIE, PairwiseDistances, cosine, euclidean, manhattan
 from rai_tracker.metrics.contract import CheckedMetric, Fraction, Measurement, Metric, Need, Undefined, clipped
 
@@ -145,3 +146,25 @@ def _gower_coordinates(dataset: Dataset) -> np.ndarray:
             code = np.rint(points[:, index] * axis.scale + axis.offset)
             columns[axis.column] = columns.get(axis.column, 0) + code * (index + 1)
     return np.column_stack(list(columns.values()))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dunn(Metric):
+    """The narrowest gap between clusters, over the width of the widest cluster.
+
+    It cannot show typical separation: a single row can decide it.
+    """
+
+    needs = frozenset({Need.OWN_PASS})
+
+    def measure(self, clustering: Clustering) -> Measurement:
+        if clustering.sample.k < 2:
+            raise Undefined("needs at least two clusters")
+        gap, diameter = clustering.derive(_gap_and_diameter)
+        if diameter == 0:
+            raise Undefined("needs a cluster with two different rows")
+        return clipped(gap / diameter, gap / (gap + diameter))
+
+
+def _gap_and_diameter(clustering: Clustering) -> tuple[float, float]:
+    return extremes(clustering.dataset.derive(sample_distances), clustering.sample.codes)

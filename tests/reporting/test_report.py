@@ -12,7 +12,7 @@ from rai_tracker.description.records import CountTable
 from rai_tracker.description.small_cells import count_ranges
 from rai_tracker.description.tallies import tally
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.record import Finding, Interval
+from rai_tracker.evaluation.record import Finding, Interval, Reference
 from rai_tracker.evaluation.verdict import ColumnVerdict
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
@@ -222,3 +222,9 @@ def test_a_frozen_model_whose_score_has_fallen_is_not_robust():
     run = frozen(examined())
     run.evaluation.rai = 0.4
     assert verdicts(run)[2] == "No" and "Refit it" in first_screen(run)
+
+
+def test_stable_cuts_through_a_table_without_segments_are_only_partly_robust():
+    run = examined()
+    run.reference = Reference(kind="neither", clusters=1, sizes=[300])
+    assert verdicts(run)[2] == "Partly" and "only a way to cut it" in first_screen(run)

@@ -10,8 +10,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
-from rai_tracker.algorithms.fair.impact import Groups
-from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
+from rai_tracker.algorithms.fair.inputs import Groups, check_count, check_rows, check_share
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels.threads import serial_libraries
 
@@ -59,12 +58,15 @@ class FairCentres(ClusterMixin, BaseEstimator):
         self.fit_rows(Rows.of(validate_data(self, X, dtype=np.float64, order="C")), sensitive_features)
         return self
 
-    @serial_libraries()
-    def fit_rows(self, points: Rows, sensitive_features: Any = None) -> np.ndarray:
+    def check_params(self) -> None:
         for name in ("n_clusters", "n_init", "max_iter"):
             check_count(name, getattr(self, name))
         check_share("min_share", self.min_share)
         check_scalar(self.weight, "weight", Real, min_val=0)
+
+    @serial_libraries()
+    def fit_rows(self, points: Rows, sensitive_features: Any = None) -> np.ndarray:
+        self.check_params()
         check_rows(self.n_clusters, len(points))
         groups, random = Groups(sensitive_features, len(points)), check_random_state(self.random_state)
         draws, self.n_features_in_ = random.random_sample(len(points)), points.width

@@ -2,8 +2,7 @@
 
 from typing import Any, Self
 
-from rai_tracker.algorithms.fair.impact import Groups
-from rai_tracker.algorithms.fair.inputs import check_share
+from rai_tracker.algorithms.fair.inputs import Groups, check_share
 from rai_tracker.algorithms.trees.rules import Rules
 
 
@@ -33,8 +32,11 @@ class FairRules(Rules):
         )
         self.impact = impact
 
-    def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
+    def check_params(self) -> None:
+        super().check_params()
         check_share("impact", self.impact)
+
+    def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
         points = self._checked(X)
         groups = Groups(sensitive_features, len(points))
         self._grow(points, groups.members, lambda counts: groups.impact(counts) >= self.impact)

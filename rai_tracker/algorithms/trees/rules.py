@@ -49,12 +49,15 @@ class Rules(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return self.tree_.cluster[self.tree_.leaves(validate_data(self, X, dtype=np.float64, reset=False))]
 
-    def _checked(self, X: Any) -> np.ndarray:
+    def check_params(self) -> None:
         check_count("n_clusters", self.n_clusters)
         check_count("n_init", self.n_init)
         check_share("min_share", self.min_share)
         check_scalar(self.leaves_per_cluster, "leaves_per_cluster", Real, min_val=1)
         check_scalar(self.min_leaf_rows, "min_leaf_rows", Integral, min_val=5)
+
+    def _checked(self, X: Any) -> np.ndarray:
+        self.check_params()
         points = validate_data(self, X, dtype=np.float64, order="C")
         check_rows(self.n_clusters, len(points))
         return points

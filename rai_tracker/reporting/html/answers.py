@@ -124,7 +124,7 @@ def _robust(subject: Subject) -> Iterator[str]:
         yield from ["No" if faults else "Not tested", *faults, "The model was not built again on resampled rows."]
     else:
         is_unstable, is_shaky = (breaks("at_least", figure.value, bound) for bound in (least, STABLE))
-        yield from ["No" if faults or is_unstable else "Partly" if is_shaky else "Yes", *faults]
+        yield from ["No" if faults or is_unstable else "Partly" if is_shaky or subject.only_cuts else "Yes", *faults]
         when = "At the fit, its" if evaluation.score_of("cluster_stability") is None else "Its"
         yield (
             f"{when} weakest segment came back at {subject.figure('cluster_stability', figure.value)} out of 1 when "
@@ -137,6 +137,8 @@ def _gaps(subject: Subject) -> str:
     tested = {s.cluster: s.set_apart for s in subject.evaluation.segments if s.set_apart is not None}
     if subject.merges_segments:
         return "It merges people whom a gap in the data sets apart."
+    if subject.only_cuts:
+        return "The data shows no segments of its own, so these are only a way to cut it."
     if not tested:
         return ""
     if all(tested.values()):

@@ -107,6 +107,11 @@ class Subject:
         )
         return is_lifted or self.evaluation.passed_over == "merges_segments"
 
+    @property
+    def only_cuts(self) -> bool:
+        reference = (self.sweep or self.run).reference
+        return reference is not None and reference.kind == "neither"
+
     def findings(self, code: str) -> list[Finding]:
         return [finding for finding in self.all_findings if finding.code == code]
 

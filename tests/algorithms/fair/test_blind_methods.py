@@ -9,7 +9,7 @@ from sklearn.cluster import KMeans
 
 from rai_tracker.algorithms import FairCentres, FairRules
 from rai_tracker.algorithms.fair.fair_centres import SoftCost
-from rai_tracker.algorithms.fair.impact import Groups
+from rai_tracker.algorithms.fair.inputs import Groups
 from rai_tracker.algorithms.rows import Rows
 
 
