@@ -8,7 +8,6 @@ from rai_tracker.kernels.sparse import SparseRows, padded, table_of
 from rai_tracker.kernels.threads import in_order
 from rai_tracker.kernels.vector_steps import MOST_COLUMNS, multiply, two_least
 
-_BLOCK_CELLS = 2**16
 _CACHED_ROWS = 4096
 
 
@@ -26,22 +25,8 @@ def cluster_means(points: np.ndarray, codes: np.ndarray) -> tuple[np.ndarray, np
     return means, squares
 
 
-def rows_kept(points: np.ndarray, codes: np.ndarray, centres: np.ndarray) -> int:
+def rows_kept(rows: SparseRows, codes: np.ndarray, centres: np.ndarray) -> int:
     """Over sets of centres (sets by clusters by axes): how often a row's own centre is strictly its nearest."""
-    origin = centres[0].mean(axis=0)
-    stacked = (centres - origin).reshape(-1, points.shape[1])
-    halves = np.einsum("ij,ij->i", stacked, stacked) / 2
-    height = max(32, _BLOCK_CELLS // max(stacked.shape))
-
-    def count(rows: range) -> int:
-        block = slice(rows.start, rows.stop)
-        return _count_kept(stacked @ (points[block] - origin).T, halves, codes[block], centres.shape[1])
-
-    return sum(in_order(count, stripes(0, len(points), height)))
-
-
-def sparse_rows_kept(rows: SparseRows, codes: np.ndarray, centres: np.ndarray) -> int:
-    """`rows_kept`, with the centres measured from the rows' origin."""
     width = padded(centres.shape[1])
     tables = [table_of(-2 * centres_set, np.einsum("ij,ij->i", centres_set, centres_set)) for centres_set in centres]
     together = max(1, MOST_COLUMNS // width)
@@ -76,21 +61,3 @@ def _offsets_from(
             offsets[cluster, axis] += offset
             square += offset * offset
         squares[i] = square
-
-
-@njit(cache=True, nogil=True)
-def _count_kept(products: np.ndarray, halves: np.ndarray, codes: np.ndarray, k: int) -> int:
-    """The nearest centre c to x has the largest x·c - c·c / 2."""
-    kept = 0
-    own, as_near = np.empty(len(codes)), np.empty(len(codes))
-    for first in range(0, len(products), k):
-        for i in range(len(codes)):
-            own[i] = products[first + codes[i], i] - halves[first + codes[i]]
-            as_near[i] = 0.0
-        for centre in range(first, first + k):
-            half = halves[centre]
-            for i in range(len(codes)):
-                as_near[i] += 1.0 if products[centre, i] - half >= own[i] else 0.0
-        for i in range(len(codes)):
-            kept += as_near[i] == 1.0
-    return kept

@@ -105,17 +105,6 @@ class ManhattanDistances(PairwiseDistances):
         _capped_sums(tile, self.points[row : row + tile.shape[0]], by_axis, self.cap)
 
 
-@dataclass(frozen=True, eq=False)
-class MismatchCounts(PairwiseDistances):
-    """The number of categories in which two rows differ."""
-
-    def fill(self, tile: np.ndarray, row: int, column: int) -> None:
-        by_axis = self.points[column : column + tile.shape[1]].T.copy()
-        _count_mismatches(
-            tile, self.points[row : row + tile.shape[0]], by_axis, np.empty(tile.shape[1], self.points.dtype)
-        )
-
-
 def euclidean(points: np.ndarray) -> PairwiseDistances:
     # Any origin amid the rows keeps the products accurate, and a median is not dragged away by an outlier.
     origin = np.median(points[:: 1 + len(points) // 256], axis=0)
@@ -134,12 +123,6 @@ def cosine(points: np.ndarray) -> PairwiseDistances:
 
 def manhattan(points: np.ndarray, cap: float = np.inf) -> PairwiseDistances:
     return ManhattanDistances(np.ascontiguousarray(points, dtype=np.float64), cap)
-
-
-def mismatches(codes: np.ndarray) -> PairwiseDistances:
-    """Of codes from 0 up. They are kept in short integers, so that one instruction compares many."""
-    kind = np.min_scalar_type(max(int(codes.max(initial=0)), codes.shape[1], 2**8))
-    return MismatchCounts(np.ascontiguousarray(codes, dtype=kind))
 
 
 def stripes(start: int, stop: int, height: int = TILE_ROWS) -> list[range]:
@@ -219,19 +202,6 @@ def _capped_sums(tile: np.ndarray, left: np.ndarray, right_by_axis: np.ndarray, 
             for j in range(tile.shape[1]):
                 gap = abs(own - right_by_axis[axis, j])
                 tile[i, j] += gap if gap < cap else cap
-
-
-@njit(cache=True, nogil=True)
-def _count_mismatches(tile: np.ndarray, left: np.ndarray, right_by_axis: np.ndarray, counts: np.ndarray) -> None:
-    for i in range(tile.shape[0]):
-        for j in range(len(counts)):
-            counts[j] = 0
-        for axis in range(left.shape[1]):
-            own = left[i, axis]
-            for j in range(len(counts)):
-                counts[j] += own != right_by_axis[axis, j]
-        for j in range(len(counts)):
-            tile[i, j] = counts[j]
 
 
 @njit(cache=True)

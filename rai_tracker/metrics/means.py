@@ -8,8 +8,9 @@ from scipy.special import expit
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.algorithms.rows import Rows
-from rai_tracker.kernels.cluster_means import cluster_means, rows_kept, sparse_rows_kept
+from rai_tracker.kernels.cluster_means import cluster_means, rows_kept
 from rai_tracker.kernels.pairwise import euclidean, stripes
+from rai_tracker.kernels.sparse import sparse_rows
 from rai_tracker.kernels.threads import in_order
 from rai_tracker.metrics.contract import (
     CheckedMetric,
@@ -23,6 +24,7 @@ from rai_tracker.metrics.contract import (
 )
 
 _CENTRES_AT_ONCE = 512
+_PACKED_ROWS = 2**15
 # Means that differ by less than this share of their clusters' spread differ by rounding alone.
 _SAME_MEAN = 1e-12
 
@@ -129,8 +131,7 @@ def _share_kept(clustering: Clustering, epsilon: float, draws: int, _seed: int) 
     rows, kept = Rows.of(clustering.dataset), 0
     for batch in stripes(0, draws, max(1, _CENTRES_AT_ONCE // len(means))):
         centres = generator.laplace(means, scale, (len(batch), *means.shape))
-        if rows.sparse is None:
-            kept += rows_kept(clustering.points, codes, centres)
-        else:
-            kept += sparse_rows_kept(rows.sparse, codes, centres - rows.origin)
+        for block in rows.blocks(_PACKED_ROWS):
+            packed = block.sparse or sparse_rows(block.points, rows.origin)
+            kept += rows_kept(packed, codes[block.positions], centres - rows.origin)
     return kept / (draws * len(codes))

@@ -6,6 +6,7 @@ A pair's w+ grows with the likeness of its features, and its w- with that of its
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import ClassVar
 
 import numpy as np
@@ -14,7 +15,7 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.pair_scans import similarity_sums
-from rai_tracker.kernels.pairwise import PairwiseDistances, euclidean, mismatches
+from rai_tracker.kernels.pairwise import PairwiseDistances, euclidean, manhattan
 from rai_tracker.metrics.contract import Measurement, Metric, Need, Situation, Undefined, clipped
 
 
@@ -156,6 +157,7 @@ def _side(table: pd.DataFrame, rows: np.ndarray | None) -> _Side:
             numbers.append(scaled.fillna(0).to_numpy(float))
         else:
             categories.append(pd.factorize(column.take(chosen))[0] + 1)
+    mismatches = partial(manhattan, cap=1.0)
     return _Side(_Distinct.of(numbers, len(chosen), euclidean), _Distinct.of(categories, len(chosen), mismatches))
 
 

@@ -102,7 +102,7 @@ def test_a_trials_report_has_its_sweeps_alternatives_but_not_the_winners_finding
     own = [finding for finding in whole.outcome.findings if finding.code == "small_groups"]
     trial = run_of("trial", evaluation=whole.outcome.trials[6].model_copy(update={"findings": own}))
     page = report_html(trial, whole)
-    assert "this model, rejected: tiny cluster" in page
+    assert "Rejected: it is outside the limits set for it (tiny cluster)" in page and "The other models tried" in page
     assert "Some groups are too small to judge" in page
     assert "Groups are placed unevenly" not in page
     assert "fitted on a sample" not in page

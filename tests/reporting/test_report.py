@@ -12,7 +12,7 @@ from rai_tracker.description.records import CountTable
 from rai_tracker.description.small_cells import count_ranges
 from rai_tracker.description.tallies import tally
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.record import Finding, Interval, Reference
+from rai_tracker.evaluation.record import Finding, Reference
 from rai_tracker.evaluation.verdict import ColumnVerdict
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
@@ -97,17 +97,17 @@ def test_robust_segments_come_back_and_are_real(stability, code, answer):
 
 
 @pytest.mark.parametrize(
-    ("apart", "kept", "words"),
+    ("apart", "lifted", "words"),
     [
-        ([True] * 3, 1, "A gap in the data parts each segment"),
-        ([True, False, False], 1, "A gap sets segment 0 apart"),
-        ([False] * 3, 1, "No gap parts the segments"),
-        ([True] * 3, 0, "It merges people whom a gap"),
+        ([True] * 3, [], "A gap in the data parts each segment"),
+        ([True, False, False], [], "A gap sets segment 0 apart"),
+        ([False] * 3, [], "No gap parts the segments"),
+        ([True] * 3, ["merges_segments"], "It merges people whom a gap"),
     ],
 )
-def test_natural_segments_are_told_from_cuts(apart, kept, words):
+def test_natural_segments_are_told_from_cuts(apart, lifted, words):
     run = examined(3)
-    run.evaluation.scores["segments_kept"] = kept
+    run.outcome.lifted = lifted
     for segment, is_apart in zip(run.evaluation.segments, apart, strict=True):
         segment.set_apart = is_apart
     assert words in first_screen(run)
@@ -161,7 +161,7 @@ def test_a_fair_alternative_leads_with_its_gain_and_its_cost():
     whole = examined()
     screen = first_screen(fair_alternative(whole), whole)
     assert "Take this model in place of the winner?" in screen
-    assert "a disparate impact of 0.90 where the winner has 0.27" in screen and "It reads people's group." in screen
+    assert "a disparate impact of 0.90 where the winner has 0.27" in screen and "It reads people's group to" in screen
 
 
 def test_a_frozen_model_leads_with_its_origin_its_drift_and_whether_to_keep_it():
@@ -178,17 +178,11 @@ def test_a_ratio_just_under_four_fifths_reads_the_same_everywhere():
     assert re.findall(r"[Dd]isparate impact (0\.\d+)", text)[:1] == ["0.79"] and "Disparate impact 0.79" in text
 
 
-def test_a_model_that_stands_below_a_lower_score_says_why():
+def test_the_appendix_says_why_a_higher_score_did_not_win():
     run = examined()
-    rest = [t for t in run.outcome.trials if t.status == "ok" and not t.confirmed and t.number != run.evaluation.number]
-    run.outcome.best.partition_id, run.outcome.best.confirmed = "same", Interval(mean=0.9, low=0.8, high=1)
-    twin, merger = sorted(rest, key=lambda trial: -trial.rai)[:2]
-    twin.partition_id, merger.passed_over = "same", "merges_segments"
-    run.outcome.highest_score = merger
-    text = text_of(report_html(run))
-    assert "winner, finalist at 0.900 when measured again" in text
-    assert f"(trial {twin.number}): the same clusters as trial {run.evaluation.number}" in text
-    assert f"(trial {merger.number}): highest score, passed over as it merges natural segments" in text
+    merger = next(t for t in run.outcome.trials if t.status == "ok" and not t.confirmed)
+    merger.passed_over, run.outcome.highest_score = "merges_segments", merger
+    assert re.search(rf"\(trial {merger.number}\)[\d. ]+The highest score; merges natural", text_of(report_html(run)))
 
 
 def test_the_range_of_a_hidden_count_holds_it():
@@ -215,7 +209,7 @@ def test_the_offer_of_a_fair_alternative_names_its_drawbacks():
     fair = run.outcome.fair_alternative
     fair.uses_sensitive, fair.fitted_with_sensitive, fair.passed_over = False, True, "merges_segments"
     fair.findings = [Finding(code="unstable_cluster", message="")]
-    assert "It was built with people's group, merges natural segments and is unstable." in first_screen(run)
+    assert "but was fitted with it, merges natural segments and has an unstable" in first_screen(run)
 
 
 def test_a_frozen_model_whose_score_has_fallen_is_not_robust():

@@ -1,4 +1,4 @@
-"""The tables of the report, as cells of text."""
+"""The tables of the pages, as cells of text."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -7,14 +7,17 @@ from rai_tracker.description.small_cells import Range, count_ranges
 from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
-from rai_tracker.reporting.figures import label, model_name, number, parameters, score
+from rai_tracker.reporting import reasons
+from rai_tracker.reporting.figures import label, model_name, number, parameters, score, score_of
 from rai_tracker.reporting.html.subject import Subject
-from rai_tracker.reporting.standings import objective_label, objective_values, ranked
-from rai_tracker.wording import beside, percent
+from rai_tracker.reporting.standings import objective_label, objective_values, places, ranked
+from rai_tracker.store.runs import Outcome, Sweep
+from rai_tracker.wording import beside, percent, shortened
 
 COLUMNS_PER_TABLE = 6
 """More would not fit on paper, so a wide table continues in further ones."""
-LEADERS = 10
+LEADERS = 6
+_MOST_SIZES = 12
 
 
 class Cell(NamedTuple):
@@ -77,46 +80,60 @@ def _share(count: Range, overall: Range) -> Cell:
     return Cell(count.share_text(), f"({count.rows_text()})", mark)
 
 
-def alternatives_table(subject: Subject, leaders: int = LEADERS) -> Table:
-    """The leaders, then the best of each algorithm, the fair alternative and the model that the page is about."""
-    outcome = subject.outcome
-    assert outcome is not None
-    trials, values = ranked(outcome), objective_values(outcome)
-    shown = subject.run.evaluation if subject.run.kind == "trial" else None
-    roles = {"winner": outcome.best, "fair alternative": outcome.fair_alternative, "this model": shown}
-    if (top := outcome.highest_score) is not None and top.passed_over:
-        roles["highest score"] = top
-    first_of_algorithm = {trial.algorithm: trial.number for trial in reversed(trials)}
-    wanted = {*first_of_algorithm.values(), *(model.number for model in roles.values() if model)}
-    has_objective = outcome.objective not in ("rai", "pareto", "disparate_impact", *ASPECTS)
-    keys = [key for key in ("rai", "disparate_impact", *ASPECTS) if any(t.score_of(key) is not None for t in trials)]
-    rows, twins = [], dict[str | None, Evaluation]()
-    for rank, trial in enumerate(trials, start=1):
-        if rank <= leaders or trial.number in wanted:
-            remarks = [role for role, model in roles.items() if model and model.number == trial.number]
-            remarks += _standing(trial, twins.setdefault(trial.partition_id, trial), "winner" in remarks)
-            name = model_name(trial) + f": {', '.join(remarks)}" * bool(remarks)
-            figures = [score(values.get(trial.number))] * has_objective
-            figures += [subject.figure(key, trial.score_of(key)) for key in keys]
-            place = f"{rank}. " * (trial.status == "ok")
-            rows.append([Cell(place + name, parameters(trial)), *map(Cell, figures)])
-    titles = [objective_label(outcome)] * has_objective + list(map(label, keys))
-    return Table("", [Cell("Model"), *(Cell(title[0].upper() + title[1:]) for title in titles)], rows)
+class TrialRow(NamedTuple):
+    rank: int | None
+    name: str
+    has_role: bool
+    remark: str
+    detail: str
+    figures: list[str]
 
 
-def _standing(trial: Evaluation, twin: Evaluation, is_winner: bool) -> Iterator[str]:
-    """Why a model stands where it does, if its score does not say so."""
-    if trial.violations:
-        yield f"rejected: {trial.violations[0].reason}"
-    if trial.confirmed:
-        tied = " (tied)" * (bool(trial.tied_with_best) and not is_winner)
-        yield f"finalist at {trial.confirmed.mean:.3f} when measured again{tied}"
-    if twin is not trial and trial.partition_id is not None:
-        yield f"the same clusters as trial {twin.number}"
-    if trial.passed_over:
-        yield f"passed over as it {CONDITIONS[trial.passed_over].one}"
-    if trial.uses_sensitive and trial.passed_over != "uses_sensitive":
-        yield CONDITIONS["uses_sensitive"].one
+def _totals(outcome: Outcome) -> list[str]:
+    """What ranks the trials, then the RAI score if that is something else."""
+    return list(dict.fromkeys([objective_label(outcome), label("rai")]))
+
+
+def trial_headings(sweep: Sweep) -> list[str]:
+    return [*_totals(sweep.outcome), *ASPECTS, *["disparate impact"] * bool(sweep.setup.sensitive)]
+
+
+def leading_trials(sweep: Sweep) -> list[TrialRow]:
+    return [row for at, row in enumerate(trial_rows(sweep)) if at < LEADERS or row.has_role]
+
+
+def trial_rows(sweep: Sweep) -> Iterator[TrialRow]:
+    values, standing, totals = objective_values(sweep.outcome), places(sweep), len(_totals(sweep.outcome))
+    for trial in ranked(sweep.outcome):
+        place = standing.get(trial.number)
+        figures = [score(total, 3) for total in (values[trial.number], trial.rai)[:totals]]
+        figures += [score(trial.aspects.get(aspect)) for aspect in ASPECTS]
+        figures += [score_of("disparate_impact", trial.scores.get("disparate_impact"), {})] * bool(
+            sweep.setup.sensitive
+        )
+        roles = [reasons.ROLES[role] for role in (place.roles if place else ()) if role != "finalist"]
+        remark = "; ".join(filter(None, [*roles, why_not(trial)]))
+        detail = "; ".join(filter(None, [sizes_text(trial), shortened(parameters(trial), 200)]))
+        yield TrialRow(
+            place.rank if place else None,
+            model_name(trial),
+            bool(roles),
+            remark[:1].upper() + remark[1:],
+            detail,
+            figures,
+        )
+
+
+def why_not(trial: Evaluation) -> str:
+    if trial.status == "ok":
+        return CONDITIONS[trial.passed_over].one if trial.passed_over else ""
+    return f"{trial.status}: {', '.join(violation.reason for violation in trial.violations) or 'see its error.txt'}"
+
+
+def sizes_text(trial: Evaluation) -> str:
+    sizes = [f"{rows:,}" for rows in trial.sizes.values()]
+    more = [f"{len(sizes) - _MOST_SIZES} more"] * (len(sizes) > _MOST_SIZES)
+    return " / ".join([*sizes[:_MOST_SIZES], *more, *[f"{trial.noise_rows:,} noise"] * bool(trial.noise_rows)])
 
 
 def drift_tables(subject: Subject) -> list[Table]:
