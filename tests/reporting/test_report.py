@@ -44,7 +44,7 @@ def with_impact(run, impact):
 def test_a_winner_gets_four_answers_and_a_decision():
     run = examined()
     run.evaluation.uses_sensitive = run.evaluation.fitted_with_sensitive = False
-    assert verdicts(run) == ["No", "Yes", "Yes", "Yes"]
+    assert verdicts(run) == ["No", "Yes, except for the labels", "Yes", "Yes"]
     screen = first_screen(run)
     for words in (
         "2 segments of people.csv",
@@ -82,7 +82,23 @@ def test_the_privacy_answer_says_what_a_label_reveals(roles, members):
     run.description = describe(labelled(columns, labels, **roles), None)
     run.evaluation.name_segments({})
     assert verdicts(run)[1] == "Yes, except for the labels"
-    assert f"{members} of segment 1 have ill=yes." in first_screen(run)
+    assert f"For example, {members} of segment 1 have ill=yes" in first_screen(run)
+
+
+@pytest.mark.parametrize(
+    ("usual", "own", "told"),
+    [
+        ([0, 0, 0, 1], [1, 2, 3], "nearly all of segment 1 have mood other than 0"),
+        (range(50), range(50, 70), "nearly all of segment 1 have mood ≥ 50"),
+        (range(50), range(50), None),
+    ],
+)
+def test_a_label_can_reveal_a_range_of_values_or_none(usual, own, told):
+    rng, run = np.random.default_rng(0), examined()
+    mood = np.r_[rng.choice(usual, 800), rng.choice(own, 200)]
+    run.description = describe(labelled({"mood": mood}, np.repeat([0, 1], [800, 200])), None)
+    run.evaluation.name_segments({})
+    assert told in first_screen(run) if told else verdicts(run)[1] == "Yes"
 
 
 @pytest.mark.parametrize(

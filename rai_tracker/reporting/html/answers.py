@@ -86,26 +86,41 @@ def _private(subject: Subject) -> Iterator[str]:
         yield "This page may show a rare value, so read it before you share it."
     yield "Keep people's labels confidential, as each tells that the segment's description probably fits them."
     if revealed:
-        more = f" There are {len(revealed)} such values in all." * (len(revealed) > MOST_NAMED)
-        yield f"Some give a value away: {listed(revealed[:MOST_NAMED])}.{more}"
+        yield f"For example, {listed(revealed[:MOST_NAMED])}."
 
 
 def _revealed(description: Description) -> Iterator[str]:
-    """What a label all but tells, from the published figures alone: groups, outcomes, then the rarest features."""
+    """What a label all but tells, from the published figures alone: groups, outcomes, then a feature a segment."""
     names, sizes = [c.name for c in description.clusters], [c.rows for c in description.clusters]
-    found, of_features = [], []
+    segments = [at for at, name in enumerate(names) if name.isdigit()]
     for table in (*description.groups, *description.outcome_counts):
         *lines, overall = count_ranges(table, sizes)
-        for name, line in zip(names, lines, strict=True):
-            for value, own, usual in zip(table.labels, line, overall, strict=True):
-                found.append((usual.least / usual.of, own.least / own.of, name, table.column, value, own.share_text()))
-    for picture in (picture for picture in description.distributions if not picture.is_histogram):
-        for name, shares in zip(names, picture.shares, strict=True):
-            for value, share, rate in zip(picture.labels, shares, np.average(picture.shares, 0, sizes), strict=True):
-                of_features.append((rate, share, name, picture.column, value, "nearly all"))
-    for rate, share, name, column, value, members in [*found, *sorted(of_features)]:
-        if name.isdigit() and value != OTHER_VALUES and share >= max(TELLING_SHARE, rate + LEAST_GAIN):
-            yield f"{members} of cluster {name} have {column}={value}"
+        for at in segments:
+            for value, own, usual in zip(table.labels, lines[at], overall, strict=True):
+                if value != OTHER_VALUES and own.least / own.of >= _telling(usual.least / usual.of):
+                    yield f"{own.share_text()} of cluster {names[at]} have {table.column}={value}"
+    traits = [(text, shares, np.average(shares, weights=sizes)) for text, shares in _traits(description)]
+    for at in reversed(segments):  # The smallest segments stand out most.
+        if told := [(usual, text) for text, shares, usual in traits if shares[at] >= _telling(usual)]:
+            yield f"nearly all of cluster {names[at]} have {min(told)[1]}"
+
+
+def _telling(usual: float) -> float:
+    return max(TELLING_SHARE, usual + LEAST_GAIN)
+
+
+def _traits(description: Description) -> Iterator[tuple[str, np.ndarray]]:
+    """What the pictures can say of a person, with the share of each cluster of which it is true."""
+    for picture in description.distributions:
+        shares, column = np.array(picture.shares), picture.column
+        parts = shares.cumsum(axis=1) if picture.is_histogram else shares
+        for label, part in zip(picture.labels, parts.T, strict=False):
+            if picture.is_histogram:
+                yield from ((f"{column} < {label}", part), (f"{column} ≥ {label}", shares.sum(axis=1) - part))
+            elif label != OTHER_VALUES:
+                yield f"{column}={label}", part
+                if len(picture.labels) > 2:
+                    yield f"{column} other than {label}", shares.sum(axis=1) - part
 
 
 def _robust(subject: Subject) -> Iterator[str]:

@@ -34,7 +34,7 @@ def opening(subject: Subject) -> Opening:
         about = f"{_origin(subject)} is applied here unchanged. {_sorting(subject)}"
         is_same = evaluation.origin is not None and evaluation.origin.data_id == evaluation.data_id
         steady = "No drift: this is the very table that it was fitted on." if is_same else "The data has not drifted."
-        points = [*(reasons or [steady]), *_since_the_fit(subject), *points]
+        points = [*(reasons or [steady, *_since_the_fit(subject)]), *points]
         return Opening(f"An existing model on new data: {segments}", about, decision, list(map(subject.worded, points)))
     decision, role = "Approve this model, or send it back?", ""
     if outcome and (winner := outcome.best) and subject.is_fair_alternative:
