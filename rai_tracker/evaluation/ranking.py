@@ -10,7 +10,7 @@ from rai_tracker.evaluation.record import Evaluation, Reason, Reference
 
 KEPT, WHOLE, INFORMATION, STABILITY = "segments_kept", "segments_whole", "information", "cluster_stability"
 LEAST_KEPT, LEAST_INFORMATION = 0.95, 0.95
-NEAR_COUNTS = 3
+NEAR_COUNTS = 2
 """Counts this near to the winner's get one good trial each, for a user who wants fewer or more segments."""
 MOST_UNSTABLE = 5
 """Where this many leaders are unstable and none is stable, the table is at fault, and no more are tested."""

@@ -58,13 +58,13 @@ def test_a_count_that_must_merge_segments_still_has_a_winner_beside_the_natural_
 def test_one_population_has_no_natural_segments_but_the_counts_to_choose_from(project):
     table = population()
     table.assign(cost=table.x0 + np.random.default_rng(1).normal(0, 3, len(table))).to_csv("t.csv", index=False)
-    sweep = ["sweep", "t.csv", *QUICK, "--trials", 4, "search.algorithms=[classes]", "--outcome", "cost", "--name", "s"]
+    sweep = ["sweep", "t.csv", *QUICK, "--trials", 3, "search.algorithms=[classes]", "--outcome", "cost", "--name", "s"]
     text, found = rai(*sweep).out, rai(*sweep, "--json").json
     assert found["natural"]["clusters"] == 1 and "no_gaps" in {finding["code"] for finding in found["findings"]}
     assert (
         "but no gap parts them" in text and found["reference"]["kind"] == "reproducible" and "outcome explained" in text
     )
-    assert list(found["best_by_clusters"]) == ["2", "3", "4", "5"]
+    assert list(found["best_by_clusters"]) == ["2", "3", "4"]
     assert all({"cluster_stability", "outcome_separation"} <= set(t["scores"]) for t in found["trials"])
 
 

@@ -69,7 +69,7 @@ def test_a_default_sweep_opens_with_the_reference_and_spends_its_trials_where_th
         ("natural", ()),
         ("classes", (("n_clusters", 4), ("covariance", "shared"), ("coverage", 1.0), ("prior", 1.0))),
     ]
-    assert Counter(map(count_of, made)) == {4: 52, 2: 1, 3: 1, 5: 1, 6: 1, 7: 1, None: 3}
+    assert Counter(map(count_of, made)) == {4: 53, 2: 1, 3: 1, 5: 1, 6: 1, None: 3}
     tried = Counter(proposal.point.algorithm for proposal in made)
     assert [tried[name] for name in ("kmedoids", "agglomerative", "dbscan", "hdbscan", "fair_kmeans")] == [1] * 5
     assert {proposal.params.get("covariance", "shared") for proposal in made if count_of(proposal) == 4} == {"shared"}
@@ -78,7 +78,7 @@ def test_a_default_sweep_opens_with_the_reference_and_spends_its_trials_where_th
 
 def test_an_algorithm_that_is_asked_for_is_searched_at_the_references_count_and_then_at_others():
     counts = list(map(count_of, proposals(new_proposer("algorithms=[agglomerative]", reference=FOUR_CLASSES), 14)))
-    assert counts[:9] == [4, 3, 5, 2, 6, 7, 4, 4, 4] and 4 not in counts[9:]
+    assert counts[:8] == [4, 3, 5, 2, 6, 4, 4, 4] and 4 not in counts[8:]
 
 
 def test_by_score_a_sweep_opens_with_the_low_counts_and_tries_every_algorithm():

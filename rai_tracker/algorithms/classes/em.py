@@ -6,7 +6,7 @@ starts share. Arrays are classes by rows.
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -15,6 +15,7 @@ Covariance = Literal["independent", "shared", "own"]
 _SEARCHED_ROWS = 1_500
 _PIECES, _KMEANS_STEPS, _SEARCH_STEPS = 12, 3, 3
 _TINY = 1e-12
+_pairs = cache(np.triu_indices)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,7 +46,7 @@ class Cells:
     def statistics(self) -> np.ndarray:
         """By rows: a 0/1 for each answer; whether each number is there, the number and its square; and a 1."""
         answers, width = int(self.levels.sum()), self.numbers.shape[1]
-        statistics = np.zeros((len(self), answers + 3 * width + 1))
+        statistics = np.zeros((len(self), answers + 3 * width + 1), self.numbers.dtype)
         statistics[np.arange(len(self))[:, None], np.where(self.codes < 0, -1, self.codes + self.starts)] = 1
         filled = np.nan_to_num(self.numbers)
         statistics[:, answers:] = np.column_stack([~np.isnan(self.numbers), filled, filled**2, np.ones(len(self))])
@@ -68,7 +69,7 @@ class Cells:
     @cached_property
     def moments(self) -> np.ndarray:
         """Those rows' numbers, their products in pairs, and a 1."""
-        numbers, (first, second) = self.numbers[self.complete], np.triu_indices(self.numbers.shape[1])
+        numbers, (first, second) = self.numbers[self.complete], _pairs(self.numbers.shape[1])
         return np.column_stack([numbers, numbers[:, first] * numbers[:, second], np.ones(len(numbers))])
 
     def per_category(self, counts: np.ndarray) -> np.ndarray:
@@ -98,7 +99,7 @@ class Parameters:
         """The log of each class's size times its likelihood of each row."""
         weights, answers = self.coefficients * (cells.statistic_weights if weighted else 1), self.shares.shape[1]
         if self.covariances is None:
-            return weights @ cells.statistics.T
+            return weights.astype(cells.numbers.dtype) @ cells.statistics.T
         levels = weights[:, :answers] @ cells.statistics[:, :answers].T + weights[:, -1:]
         joint = self._joint_weights(self.covariances) @ cells.moments.T
         if len(cells.complete) == len(cells):
@@ -108,7 +109,7 @@ class Parameters:
         return levels + alone
 
     def _joint_weights(self, covariances: np.ndarray) -> np.ndarray:
-        precisions, (first, second) = np.linalg.inv(covariances), np.triu_indices(self.means.shape[1])
+        precisions, (first, second) = np.linalg.inv(covariances), _pairs(self.means.shape[1])
         linear = np.einsum("kij,kj->ki", precisions, self.means)
         constants = -0.5 * (np.linalg.slogdet(2 * np.pi * covariances)[1] + (linear * self.means).sum(axis=1))
         return np.column_stack([linear, precisions[:, first, second] * np.where(first == second, -0.5, -1), constants])
@@ -138,9 +139,10 @@ class Em:
         the same ones in other rows, far more often than a start at the right count. All counts share the work.
         """
         # Without a prior, a share that starts at 0 would stay there.
-        plain = replace(self, covariance="independent", prior=max(self.prior, 1.0))
+        plain = replace(self, covariance="independent", prior=1.0)
         random, tries = np.random.default_rng(seed), self.n_init
         some = cells if len(cells) <= _SEARCHED_ROWS else cells.take(random.permutation(len(cells))[:_SEARCHED_ROWS])
+        some = replace(some, numbers=some.numbers.astype(np.float32))  # Precise enough for a start, and twice as fast.
         memberships, found = _kmeans(some, max(_PIECES, max(counts) + 2), tries, random), {}
         while True:
             count = memberships.shape[1]
@@ -153,10 +155,14 @@ class Em:
                 return found
             memberships = plain._merged(some, memberships)
 
+    def random_starts(self, cells: Cells, count: int, seed: int) -> list[np.ndarray]:
+        random = np.random.default_rng(seed)
+        return [random.dirichlet(np.ones(count), len(cells)).T for _ in range(self.n_init)]
+
     def _merged(self, cells: Cells, memberships: np.ndarray) -> np.ndarray:
         """In each try, the two classes that lose the least likelihood as one."""
         tries, count, _ = memberships.shape
-        sums, (first, second) = memberships @ cells.statistics, np.triu_indices(count, 1)
+        sums, (first, second) = memberships @ cells.statistics, _pairs(count, 1)
         sums = np.hstack([sums, sums[:, first] + sums[:, second]]).reshape(-1, sums.shape[2])
         values = ((self._of_sums(cells, sums).coefficients * sums) @ cells.statistic_weights).reshape(tries, -1)
         best, each = (values[:, count:] - values[:, first] - values[:, second]).argmax(axis=1), np.arange(tries)
@@ -192,7 +198,7 @@ class Em:
         )
 
     def _covariances(self, cells: Cells, memberships: np.ndarray, means: np.ndarray) -> np.ndarray:
-        width, (first, second) = means.shape[1], np.triu_indices(means.shape[1])
+        width, (first, second) = means.shape[1], _pairs(means.shape[1])
         sums = (memberships if len(cells.complete) == len(cells) else memberships[:, cells.complete]) @ cells.moments
         rows, scatter = sums[:, -1, None, None], np.empty((len(means), width, width))
         scatter[:, first, second] = scatter[:, second, first] = sums[:, width:-1]
@@ -220,7 +226,7 @@ def expected(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each row's probabilities of the classes, in place of `levels`, and the log-likelihood of all rows."""
     highest = levels.max(axis=-2, keepdims=True)
     levels -= highest
-    np.exp(np.maximum(levels, -100, out=levels), out=levels)  # Numbers near the smallest float are slow to multiply.
+    np.exp(np.maximum(levels, -50, out=levels), out=levels)  # Numbers near the smallest float are slow to multiply.
     totals = levels.sum(axis=-2, keepdims=True)
     levels /= totals
     return levels, (highest + np.log(totals)).sum(axis=(-2, -1))
@@ -241,7 +247,8 @@ def _kmeans(cells: Cells, count: int, starts: int, random: np.random.Generator) 
     centres = np.stack(seeds, axis=1).reshape(starts * count, -1)
     for _ in range(_KMEANS_STEPS):
         costs = np.square(centres).sum(axis=1, keepdims=True) - 2 * centres @ points.T
-        members = 1.0 * (costs.reshape(starts, count, -1).argmin(axis=1)[:, None] == np.arange(count)[:, None])
+        nearest = costs.reshape(starts, count, -1).argmin(axis=1)
+        members = (nearest[:, None] == np.arange(count)[:, None]).astype(points.dtype)
         flat = members.reshape(starts * count, -1)
         centres = flat @ points / np.maximum(flat.sum(axis=1, keepdims=True), 1)
     return members

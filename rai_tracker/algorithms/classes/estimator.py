@@ -1,7 +1,7 @@
 """The latent class model, as a scikit-learn clusterer."""
 
 from numbers import Integral, Real
-from typing import Any, Self, get_args
+from typing import Any, Literal, Self, get_args
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
 from rai_tracker.algorithms.classes.columns import Answers, Numbers, as_cells, class_columns
-from rai_tracker.algorithms.classes.em import Covariance, Em, Parameters
+from rai_tracker.algorithms.classes.em import Cells, Covariance, Em, Parameters
 from rai_tracker.algorithms.classes.information import gain
 from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
 from rai_tracker.data.encoding.features import MISSING_CODE, UNSEEN_CODE, Axis, Category, Feature, Number
@@ -38,8 +38,11 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         Under 1, it reads only the most telling columns, as many as hold this share of what the classes tell.
     min_variance : float
         A floor under each variance, as a share of the column's.
+    init : {"merged", "random"}
+        `merged` starts with too many classes and merges them, and finishes only the best start. `random` finishes
+        every start, which is slower, but finds the highest peak of a flat likelihood.
     n_init, max_iter, tol : int, int, float
-        The starts, the steps from the best one, and the gain in log-likelihood per row at which they end.
+        The starts, the steps from each, and the gain in log-likelihood per row at which they end.
     random_state : int, optional
 
     Attributes
@@ -55,6 +58,8 @@ class LatentClasses(ClusterMixin, BaseEstimator):
     True
     """
 
+    takes_start = True
+
     def __init__(
         self,
         n_clusters: int = 3,
@@ -63,6 +68,7 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         prior: float = 1.0,
         coverage: float = 1.0,
         min_variance: float = 0.05,
+        init: Literal["merged", "random"] = "merged",
         n_init: int = 6,
         max_iter: int = 200,
         tol: float = 1e-4,
@@ -73,21 +79,23 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         self.prior = prior
         self.coverage = coverage
         self.min_variance = min_variance
+        self.init = init
         self.n_init = n_init
         self.max_iter = max_iter
         self.tol = tol
         self.random_state = random_state
 
-    def fit(self, X: Any, y: None = None) -> Self:
-        """`X` is a frame, whose text columns are categories, or an array of numbers."""
+    def fit(self, X: Any, y: None = None, start: np.ndarray | None = None) -> Self:
+        """`X` is a frame, whose text columns are categories, or an array. `start` holds labels 0, 1, ... to begin with."""
         self.features_ = X.features if isinstance(X, TypedTable) else _features(pd.DataFrame(X))
-        table, em = self._typed(X), self.em()
+        table, em = self._typed(X), self._em()
         check_rows(self.n_clusters, len(table))
         answers, numbers = class_columns(table)
         if not answers and not numbers:
             raise DataError("No column has two values that five rows each share, so there are no classes to find.")
         cells = as_cells(answers, numbers, len(table))
-        fitted = em.converged(cells, em.starts(cells, [self.n_clusters], self.seed())[self.n_clusters])
+        fits = (em.converged(cells, memberships) for memberships in self._starts(em, cells, start))
+        fitted = max(fits, key=lambda fitted: fitted.log_likelihood)
         if self.coverage < 1:
             read = _most_telling(table, fitted.memberships.argmax(axis=0), self.coverage)
             answers, numbers = [a for a in answers if a.position in read], [n for n in numbers if n.position in read]
@@ -108,10 +116,12 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         check_is_fitted(self)
         return softmax(self.rule_.affinities(self._typed(X)), axis=1)
 
-    def em(self) -> Em:
+    def _em(self) -> Em:
         """The checked settings."""
         if self.covariance not in get_args(Covariance):
             raise ConfigError(f"covariance={self.covariance!r} is none of {', '.join(get_args(Covariance))}.")
+        if self.init not in ("merged", "random"):
+            raise ConfigError(f"init={self.init!r} is neither merged nor random.")
         for name in ("n_clusters", "n_init", "max_iter"):
             check_count(name, getattr(self, name))
         check_share("coverage", self.coverage)
@@ -119,9 +129,14 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         check_scalar(self.min_variance, "min_variance", Real, min_val=0, include_boundaries="neither")
         return Em(**{name: getattr(self, name) for name in Em.__dataclass_fields__})
 
-    def seed(self) -> int:
+    def _starts(self, em: Em, cells: Cells, labels: np.ndarray | None) -> list[np.ndarray]:
+        if labels is not None and labels.max() + 1 == self.n_clusters:
+            return [np.eye(self.n_clusters)[:, labels]]
         is_given = isinstance(self.random_state, Integral)
-        return int(self.random_state if is_given else check_random_state(self.random_state).randint(2**31))
+        seed = int(self.random_state if is_given else check_random_state(self.random_state).randint(2**31))
+        if self.init == "random":
+            return em.random_starts(cells, self.n_clusters, seed)
+        return [em.starts(cells, [self.n_clusters], seed)[self.n_clusters]]
 
     def _typed(self, X: Any) -> TypedTable:
         if isinstance(X, TypedTable):

@@ -15,13 +15,14 @@ from rai_tracker.data.encoding.typed import TypedTable
 
 
 class _Imitation(ClusterMixin, BaseEstimator):
+    takes_start = True
     n_clusters: int
     covariance: Covariance
     random_state: Any
 
-    def _classes(self, table: TypedTable) -> np.ndarray:
+    def _classes(self, table: TypedTable, start: np.ndarray | None) -> np.ndarray:
         classes = LatentClasses(self.n_clusters, covariance=self.covariance, random_state=self.random_state)
-        return np.unique(classes.fit_predict(table), return_inverse=True)[1]
+        return np.unique(classes.fit_predict(table, start=start), return_inverse=True)[1]
 
 
 class ClassTree(_Imitation):
@@ -40,14 +41,14 @@ class ClassTree(_Imitation):
         self.leaves_per_cluster = leaves_per_cluster
         self.random_state = random_state
 
-    def fit(self, X: TypedTable, y: None = None) -> Self:
+    def fit(self, X: TypedTable, y: None = None, start: np.ndarray | None = None) -> Self:
         grower = DecisionTreeClassifier(
             criterion="entropy",
             max_leaf_nodes=max(2, int(self.leaves_per_cluster * self.n_clusters)),
             min_samples_leaf=FEWEST_ROWS,
             random_state=0,
         )
-        tree = grower.fit(X.points, self._classes(X)).tree_
+        tree = grower.fit(X.points, self._classes(X, start)).tree_
         self.tree_ = ThresholdTree(
             left=tree.children_left.copy(),
             right=tree.children_right.copy(),
@@ -78,8 +79,10 @@ class ClassCentres(_Imitation):
         self.weight = weight
         self.random_state = random_state
 
-    def fit(self, X: TypedTable, y: None = None, sensitive_features: Any = None) -> Self:
-        points, classes = X.points, self._classes(X)
+    def fit(
+        self, X: TypedTable, y: None = None, start: np.ndarray | None = None, sensitive_features: Any = None
+    ) -> Self:
+        points, classes = X.points, self._classes(X, start)
         centres = np.array([points[classes == code].mean(axis=0) for code in range(classes.max() + 1)])
         if sensitive_features is not None:
             fair = FairCentres(len(centres), self.weight, init=centres, random_state=self.random_state)

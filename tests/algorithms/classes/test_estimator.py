@@ -135,11 +135,8 @@ def test_a_weight_makes_a_column_count_more():
 def test_without_its_prior_it_reaches_polcas_log_likelihoods(name, published):
     table = pd.read_csv(SHARED_DATA / "latent" / f"{name}.csv")
     for count, likelihood in enumerate(published, 2):
-        # These likelihoods have several peaks, so poLCA's manual also takes the best of ten fits.
-        fits = [
-            LatentClasses(count, prior=0, tol=1e-9, max_iter=5000, n_init=1, random_state=seed) for seed in range(10)
-        ]
-        assert max(model.fit(table).log_likelihood_ for model in fits) == pytest.approx(likelihood, abs=0.005)
+        model = LatentClasses(count, prior=0, init="random", n_init=20, tol=1e-9, max_iter=5000, random_state=0)
+        assert model.fit(table).log_likelihood_ == pytest.approx(likelihood, abs=0.005)
 
 
 def test_bad_settings_and_tables_get_a_clear_error():
