@@ -1,4 +1,4 @@
-"""The default sweep against that of release 0a3bc1e: time and peak memory, each as a whole command.
+"""The default sweep against that of the last release: time and peak memory, each as a whole command.
 
 `python -m benchmarks.against_release TABLE ...` runs only some of the tables.
 """
@@ -8,16 +8,18 @@ from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 
+import pandas as pd
+
 from benchmarks.measuring import bank_churners, real_table, scratch, winner
 from benchmarks.release import ROOT, swept, unpacked_release
 from rai_tracker.store.store import Store
 
-TARGETS = {"demo": 1, "BankChurners": 2, "adult": 2, "diabetic_data": 2}
+TABLES = ("demo", "bank-2000", "BankChurners", "adult", "diabetic_data")
 
 
-def main(tables: Sequence[str] = tuple(TARGETS)) -> None:
-    if unknown := [name for name in tables if name not in TARGETS]:
-        sys.exit(f"There is no table {unknown[0]!r}. Choose from: {', '.join(TARGETS)}")
+def main(tables: Sequence[str] = TABLES) -> None:
+    if unknown := [name for name in tables if name not in TABLES]:
+        sys.exit(f"There is no table {unknown[0]!r}. Choose from: {', '.join(TABLES)}")
     with scratch():
         trees = {"release": unpacked_release(), "now": ROOT}
         for name, tree in trees.items():
@@ -26,8 +28,8 @@ def main(tables: Sequence[str] = tuple(TARGETS)) -> None:
             arguments = _arguments(table)
             release, now = (swept(tree, f"{name}-{table}", *arguments) for name, tree in trees.items())
             print(
-                f"{table}: {release.seconds / now.seconds:.2f}x as fast (target {TARGETS[table]}x), "
-                f"in {now.peak_gb / release.peak_gb:.2f}x the memory (target 1x)"
+                f"{table}: {release.seconds / now.seconds:.2f}x as fast, "
+                f"in {now.peak_gb / release.peak_gb:.2f}x the memory"
             )
             for name, sweep in (("release", release), ("now", now)):
                 print(f"  {name}: {sweep.seconds:.1f} s, {sweep.peak_gb:.2f} GB; {winner(sweep.json)}")
@@ -44,6 +46,11 @@ def _by_algorithm(store: Store) -> dict[str, int]:
 def _arguments(table: str) -> list[object]:
     if table == "demo":
         return []
+    if table == "bank-2000":
+        pd.read_csv(real_table("bank-full.csv.gz"), sep=";").sample(2_000, random_state=0).to_csv(
+            "few.csv", index=False
+        )
+        return ["few.csv", "--sensitive", "marital", "--outcome", "y"]
     if table == "BankChurners":
         bank_churners().to_csv("bank.csv", index=False)
         return ["bank.csv", "--sensitive", "Gender"]
@@ -51,4 +58,4 @@ def _arguments(table: str) -> list[object]:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or tuple(TARGETS))
+    main(sys.argv[1:] or TABLES)

@@ -9,7 +9,7 @@ from sklearn.datasets import make_circles, make_moons
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks import million
-from benchmarks.measuring import seconds, shared_people
+from benchmarks.measuring import seconds, shared_module
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
@@ -76,7 +76,7 @@ OWN: dict[str, Callable[[np.random.Generator], Made]] = {
 
 
 def shared_tables() -> None:
-    people = shared_people()
+    people = shared_module("people")
     for kind in people.POPULATIONS:
         whole = sum(not natural(people.population(kind, seed), seed).any() for seed in SEEDS)
         print(f"One population, {kind}: no gap in {whole} of {len(SEEDS)}", flush=True)

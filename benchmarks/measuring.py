@@ -11,6 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
@@ -85,11 +86,18 @@ def real_table(name: str) -> Path:
     return DATA / name
 
 
-def shared_people() -> Any:
-    """The module that makes tables with known segments."""
-    if not (SHARED / "people.py").is_file():
-        raise FileNotFoundError("this needs ../shared/people.py")
-    return SimpleNamespace(**runpy.run_path(str(SHARED / "people.py")))
+def shared_module(name: str) -> Any:
+    """A module that makes tables with known segments."""
+    if not (SHARED / f"{name}.py").is_file():
+        raise FileNotFoundError(f"this needs ../shared/{name}.py")
+    return SimpleNamespace(**runpy.run_path(str(SHARED / f"{name}.py")))
+
+
+def peer(module: str) -> Any:
+    try:
+        return import_module(module)
+    except ImportError:
+        raise FileNotFoundError(f"this needs {module}: pip install '.[benchmarks]'") from None
 
 
 def bank_churners() -> pd.DataFrame:

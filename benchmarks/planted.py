@@ -7,7 +7,7 @@ from sklearn.metrics import adjusted_rand_score, silhouette_score
 from sklearn.mixture import GaussianMixture
 
 import rai_tracker
-from benchmarks.measuring import scratch, shared_people
+from benchmarks.measuring import scratch, shared_module
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
 
@@ -30,7 +30,7 @@ def usual_choices(table: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def main() -> None:
-    people, rows = shared_people(), []
+    people, rows = shared_module("people"), []
     with scratch():
         for blemish in people.BLEMISHES:
             for count in range(3, 7):

@@ -1,4 +1,4 @@
-"""Release 1.0 beside today's code, in the same environment."""
+"""The last release beside today's code, in the same environment."""
 
 import io
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.measuring import Measured, measured
 
-RELEASE = "0a3bc1e"
+RELEASE = "14c9999"
 ROOT = Path(__file__).resolve().parents[1]
 
 

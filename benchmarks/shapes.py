@@ -1,4 +1,4 @@
-"""The winner against published labels, on sets that the test for gaps was not made for: today and in release 1.0."""
+"""The winner against published labels, on sets that the test for gaps was not made for, now and before."""
 
 import pandas as pd
 from sklearn.metrics import adjusted_rand_score

@@ -86,7 +86,7 @@ class LatentClasses(ClusterMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: None = None, start: np.ndarray | None = None) -> Self:
-        """`X` is a frame, whose text columns are categories, or an array. `start` holds labels 0, 1, ... to begin with."""
+        """`X` is a frame, whose text columns are categories, or an array. `start` has labels to begin with."""
         self.features_ = X.features if isinstance(X, TypedTable) else _features(pd.DataFrame(X))
         table, em = self._typed(X), self._em()
         check_rows(self.n_clusters, len(table))
