@@ -6,7 +6,7 @@ from importlib import import_module
 NAMES = (
     "startup", "against_plain", "pair_metrics", "fits", "reading", "records", "predict", "workers", "sampling",
     "against_release", "million", "fair_speed", "blind", "fair_published", "thesis", "winners", "gaps", "planted",
-    "shapes", "rounding", "sql", "soak",
+    "shapes", "rounding", "sql", "people", "soak",
 )  # fmt: skip
 
 for name in sys.argv[1:] or NAMES:

@@ -92,6 +92,14 @@ class Clustering:
             return self
         return self.derive(_on_sample).reseeded(self.seed)
 
+    @property
+    def by_person(self) -> Clustering:
+        """This clustering on one row of each person, which is how it is judged."""
+        dataset = self.dataset
+        if dataset.people is None:
+            return self
+        return replace(self, dataset=dataset.by_person, labels=self.labels[dataset.person_rows], cache=DerivedCache())
+
     def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(self, *arguments)`, remembered for this trial. A result that is random takes the seed too."""
         return self.cache.get((compute, arguments), lambda: compute(self, *arguments))

@@ -58,7 +58,8 @@ class Candidate:
         if self.algorithm.places_with_groups:
             table, published = seen.with_groups(table), seen.with_groups(published)
         if rule := self._own_rule(estimator, table):
-            rule = exact_rule(rule, table.take(drawn), published.take(drawn), raw[drawn])
+            judged = drawn if dataset.people is None else dataset.person_rows
+            rule = exact_rule(rule, table.take(judged), published.take(judged), raw[judged])
         placed = rule.place(published) if rule else raw
         labels = numbered_by_size(placed)
         if rule:

@@ -253,7 +253,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
             "unused_numbers": scored(origin).unused_numbers,
             "segment_names": model.names,
             "origin": origin_of(named, settings, job),
-            "drift": drift(model, job.dataset, labels),
+            "drift": drift(model, job.dataset.by_person, labels[job.dataset.person_rows]),
         },
     )
 

@@ -23,12 +23,12 @@ def run_inspection(request: Request) -> dict[str, Any]:
         grouping.name: dict(
             zip(grouping.labels, np.bincount(grouping.codes, minlength=len(grouping.labels)).tolist(), strict=True)
         )
-        for grouping in dataset.groupings
+        for grouping in dataset.by_person.groupings
     }
     return {
         "source": table.name,
         "rows": len(dataset),
-        "people": len(dataset),
+        "people": len(dataset.by_person),
         "unanswered_rows": table.prepared.unanswered_rows,
         "preparation": [asdict(choice) for choice in table.prepared.preparation],
         "data_id": dataset.data_id,

@@ -74,7 +74,7 @@ def make_job(
         )
     families = frozenset(settings.scoring.families or [algorithm.family for algorithm in algorithms])
     can_refit = bool(algorithms) and not any(algorithm.is_tied_to(len(dataset)) for algorithm in algorithms)
-    situation = Situation(dataset=dataset, families=families, can_refit=can_refit)
+    situation = Situation(dataset=dataset.by_person, families=families, can_refit=can_refit)
     scorer = Scorer(
         plan=plan(build_metrics(settings), settings.scoring.weights, situation, named, optional),
         limits=settings.limits,
@@ -92,14 +92,16 @@ def make_job(
 
 def table_case(settings: Settings, table: OpenTable, dataset: Dataset) -> TableCase:
     looks_sensitive = table.prepared.looks_sensitive
-    return TableCase(dataset=dataset, settings=settings.findings, seed=settings.seed, looks_sensitive=looks_sensitive)
+    return TableCase(
+        dataset=dataset.by_person, settings=settings.findings, seed=settings.seed, looks_sensitive=looks_sensitive
+    )
 
 
 def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], notes: Sequence[str] = ()) -> Setup:
     return Setup(
         source=table.name,
         rows=len(job.dataset),
-        people=len(job.dataset),
+        people=len(job.dataset.by_person),
         unanswered_rows=table.prepared.unanswered_rows,
         preparation=list(table.prepared.preparation),
         columns=[_summary(column) for column in table.prepared.columns],

@@ -81,7 +81,7 @@ def _plan(request: Request) -> _Plan:
     dataset = table.prepared.dataset
     algorithms, notes = usable_algorithms(settings, table.prepared)
     pinned = pinned_params(settings, algorithms)
-    most = settings.limits.most_clusters(len(dataset))
+    most = settings.limits.most_clusters(len(dataset.by_person))
     spaces = {a.name: search_space(a, pinned[a.name], settings.limits.min_clusters, most) for a in algorithms}
     for algorithm in algorithms:
         check_params(algorithm, pinned[algorithm.name], dataset)
@@ -134,7 +134,7 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
         publisher.check(sweep.experiment, sweep.key)
         search = settings.search
         if sweep.reference is None and search.reference and not settings.ranking().by_score:
-            sweep.reference = find_reference(plan.job.dataset, settings.limits, settings.seed)
+            sweep.reference = find_reference(plan.job.dataset.by_person, settings.limits, settings.seed)
         ranking = settings.ranking(sweep.reference)
         schedule = Schedule(plan.spaces, ranking, search.opening_trials)
         grid_points = settings.sampler.get("grid_points", 5)

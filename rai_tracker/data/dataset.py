@@ -12,6 +12,7 @@ import pandas as pd
 
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.columns.dates import as_numbers
+from rai_tracker.data.columns.values import Levels, Values
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Axis
@@ -62,6 +63,8 @@ class Dataset:
     """Each row's natural segment: all 0 where no gap was found, and None where the test was not made."""
     spiked: tuple[str, ...] = ()
     """Number columns with a gap of their own, beside one common value. The test for gaps leaves them out."""
+    people: np.ndarray | None = None
+    """Each row's person, where one has several rows. Clusters are then fitted to all rows and judged `by_person`."""
     cache: DerivedCache = field(default_factory=DerivedCache, repr=False)
 
     def __len__(self) -> int:
@@ -92,13 +95,21 @@ class Dataset:
     @cached_property
     def published_encoder(self) -> Encoder:
         """The encoder as a stored model may hold it: with no rare value, and with coarse means and spreads."""
-        read = self.encoder.read_again(self.table)
-        common = {g.name: np.flatnonzero(np.bincount(g.codes) >= FEWEST_ROWS).tolist() for g in self.groupings}
+        read = {name: self._once_a_person(values) for name, values in self.encoder.read_again(self.table).items()}
+        groupings = self.by_person.groupings
+        common = {g.name: np.flatnonzero(np.bincount(g.codes) >= FEWEST_ROWS).tolist() for g in groupings}
         return replace(
             self.encoder,
             encodings=tuple(feature.published(read[feature.column]) for feature in self.encoder.encodings),
             rules=tuple(rule.keeping(common.get(rule.name, ())) for rule in self.encoder.rules),
         )
+
+    def _once_a_person(self, values: Values) -> Values:
+        """One number of each person, or each of their categories once."""
+        if self.people is None or not isinstance(values, Levels):
+            return values if isinstance(values, Levels) else values[self.person_rows]
+        held = np.unique(self.people * (size := len(values.keys) + 1) + values.codes + 1) % size
+        return replace(values, codes=held - 1, sizes=np.bincount(held, minlength=size)[1:])
 
     @cached_property
     def published(self) -> TypedTable:
@@ -122,8 +133,23 @@ class Dataset:
             groupings=tuple(replace(grouping, codes=grouping.codes[rows]) for grouping in self.groupings),
             draw_order=self.draw_order[rows],
             natural=None if self.natural is None else self.natural[rows],
+            people=None,
             cache=DerivedCache(),
         )
+
+    @cached_property
+    def person_rows(self) -> np.ndarray | slice:
+        """The ascending positions of one drawn row of each person."""
+        return slice(None) if self.people is None else one_row_each(self.people, self.draw_order)
+
+    @property
+    def by_person(self) -> Dataset:
+        """One row of each person: what tests, intervals, resampling and all that is published rest on."""
+        return self if self.people is None else self._by_person
+
+    @cached_property
+    def _by_person(self) -> Dataset:
+        return self.take(np.asarray(self.person_rows))
 
     def drawn_rows(self, count: int | None) -> np.ndarray | None:
         """The ascending positions of a sample of `count` rows, or None when that would be all of them."""
@@ -144,3 +170,8 @@ class Dataset:
     def _sample(self) -> Dataset:
         assert self.sample_rows is not None
         return self.take(self.sample_rows)
+
+
+def one_row_each(people: np.ndarray, draw_order: np.ndarray) -> np.ndarray:
+    drawn = np.argsort(draw_order)
+    return np.sort(drawn[np.unique(people[drawn], return_index=True)[1]])

@@ -30,9 +30,14 @@ def encoded_as(dataset: Dataset, features: tuple[Feature, ...]) -> Dataset:
     """The same rows under other features."""
     if features == dataset.encoder.encodings:
         return dataset
-    read = {*(feature.column for feature in features), *dataset.encoder.sensitive_columns}
+    answers = dataset.encoder.answers and tuple(feature.column for feature in features)
+    if (
+        answers and dataset.table[list(answers)].isna().all(axis=1).any()
+    ):  # Rows that only the others tell from empty ones.
+        answers = dataset.encoder.answers
+    read = {*(feature.column for feature in features), *answers, *dataset.encoder.sensitive_columns}
     readings = {name: reading for name, reading in dataset.encoder.readings.items() if name in read}
-    encoder = replace(dataset.encoder, encodings=features, readings=readings)
+    encoder = replace(dataset.encoder, encodings=features, readings=readings, answers=answers)
     points = dataset.typed_by(encoder).points
     return replace(
         dataset, points=points, axes=encoder.axes, features=encoder.features, encoder=encoder, cache=DerivedCache()
@@ -48,7 +53,7 @@ def prepared_features(dataset: Dataset, columns: Columns) -> tuple[Feature, ...]
     encoder, names = dataset.encoder, gap_columns(dataset) if columns == "gaps" else dataset.derive(measured_columns)
     if columns != "prepared" and not names:
         raise ValueError("no feature is a number with three or more values")
-    values = {name: dataset.table[name].to_numpy() for name in names}
+    values = {name: dataset.by_person.table[name].to_numpy() for name in names}
     space = replace(dataset.space, encoding="robust")
     mended = {f.column: f for f in fit_features(values, encoder.readings, space, encoder.transforms, encoder.weights)}
     kept = [feature for feature in encoder.encodings if columns == "prepared" or feature.column in mended]

@@ -14,11 +14,13 @@ from rai_tracker.data.columns.given import with_columns
 from rai_tracker.data.columns.guesses import ChosenColumns, prepared_columns, telling_features
 from rai_tracker.data.columns.labels import labels_column, read_labels
 from rai_tracker.data.columns.names import looks_sensitive
+from rai_tracker.data.columns.people import Log, find_log, summarised
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
+from rai_tracker.data.columns.summary import OWN_COLUMNS, People, of_rows
 from rai_tracker.data.columns.ticks import as_named, with_options
-from rai_tracker.data.columns.values import Levels, Values, is_missing, to_pandas
-from rai_tracker.data.dataset import Dataset, Grouping
-from rai_tracker.data.encoding.encoder import Encoder
+from rai_tracker.data.columns.values import Levels, Values, to_pandas
+from rai_tracker.data.dataset import Dataset, Grouping, one_row_each
+from rai_tracker.data.encoding.encoder import Encoder, without_any
 from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.fitting import fit_features
 from rai_tracker.data.encoding.frozen import frozen_columns
@@ -52,9 +54,8 @@ class Prepared:
     positions: np.ndarray | None
     """For each row of the table, its row of the dataset, or -1 for none. None where they are the same rows."""
 
-    @property
-    def unanswered_rows(self) -> int:
-        return 0 if self.positions is None else int((self.positions < 0).sum())
+    unanswered_rows: int
+    """Rows of the table that are in no cluster: they have no feature at all, or no person."""
 
     def clustered(self, by_row: np.ndarray) -> np.ndarray:
         """From one label for each row of the table, one for each row of the dataset."""
@@ -90,36 +91,49 @@ def prepare(
         raise DataError(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
         )
-    named = resolve_roles(roles, table, forbidden)
+    given_labels, label_names = (None, {}) if labels is None else read_labels(labels, table, options)
     held_in = labels_column(labels, table)
-    table, named = as_named(table, named, held_in)
-    if held_in in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:
-        raise DataError(f"--labels names the column {held_in!r}, which has another role. Give it only one.")
-    if encoder:
-        conventions = Conventions(table, options)
-        chosen = ChosenColumns(frozen_columns(table, encoder, named, conventions), named, [], conventions.notes)
-        del conventions
-    else:
-        chosen = prepared_columns(table, roles, named, space, options, held_in)
-    columns, named, choices = chosen.columns, chosen.named, chosen.choices
+    table, named = as_named(table, resolve_roles(roles, table, forbidden), held_in)
+    chosen, log = _chosen(table, roles, named, space, options, encoder, held_in, given_labels)
+    columns, named, choices, summary = chosen.columns, chosen.named, chosen.choices, chosen.summary
+    if summary is not None:  # A flag names a column as the user's table does.
+        own = {part.source: part.name for part in summary.parts if part.how not in ("count", "span")}
+        transforms = {own.get(name, name): kind for name, kind in named.transforms.items()}
+        named = replace(named, transforms=transforms, weights={own.get(n, n): w for n, w in named.weights.items()})
     check_treatment(named, columns, space, encoder)
-    positions = None
-    if not roles.as_is and space.encoding != "thesis" and (answered := _answered(columns)) is not None:
-        positions = np.where(answered, np.cumsum(answered) - 1, -1)
-        columns = [_of_rows(column, answered) for column in columns]
+    answers = encoder.answers if encoder else tuple(column.name for column in columns if column.clustered)
+    if encoder is None and log is None and (roles.as_is or space.encoding == "thesis"):
+        answers = ()
+    positions = log.people.codes if log and summary else None
+    people = log.people.codes if log and not summary else None
+    if people is not None:  # A row without a key is a person of its own.
+        people = np.where(people < 0, people.max() + np.cumsum(people < 0), people)
+    gaps = without_any(c.values for c in columns if c.name in answers and c.values is not None)
+    if gaps is not None:
+        kept, moved = np.flatnonzero(~gaps), np.where(gaps, -1, np.cumsum(~gaps) - 1)
+        columns = [c if c.values is None else replace(c, values=of_rows(c.values, kept)) for c in columns]
+        positions, people = by_table_row(moved, positions), None if people is None else people[kept]
         choices.append(Choice(None, "unanswered", "they have no feature at all", "--as-is"))
     rows = len(table) if positions is None else int(positions.max()) + 1
     if rows < MIN_ROWS:
         raise DataError(f"Only {counted(rows, 'row')} of {table.source} hold any feature; {MIN_ROWS} are needed.")
+    draw_order = np.random.default_rng(seed).permutation(rows)
+    drawn = slice(None) if people is None else one_row_each(people, draw_order)
     values = {
         column.name: column.values for column in columns if column.values is not None and column.role != "dropped"
     }
     trained_names = {column.cells.name: column.name for column in columns}
-    assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, values, space, encoder)]
+    # Bounds, medians and quartiles are published, so one person's many rows must not set them.
+    measured = {name: own if isinstance(own, Levels) else own[drawn] for name, own in values.items()}
+    assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, measured, space, encoder)]
     rules = tuple(rule for rule, _ in assigned)
     uses = {column.name: f"{column.role} {column.clustered}" for column in columns}
     identity = data_id(values, uses, rules)
-    fitted = encoder or _fit_encoder(columns, values, rules, named, space, table)
+    fitted = encoder or replace(
+        _fit_encoder(columns, measured, rules, named, space, table),
+        answers=answers,
+        summary=summary and summary.keeping(values),
+    )
     reports = tuple(column.report() for column in columns)
     if (megabytes := rows * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
         raise DataError(
@@ -130,11 +144,10 @@ def prepare(
         {column.name: as_text(column.cells.array).to_pandas() for column in columns if column.role == "id"},
         index=pd.RangeIndex(len(table)),
     )
-    given_labels, label_names = (None, {}) if labels is None else read_labels(labels, table, options)
-    notes = (*table.notes, *chosen.notes, *column_remarks(columns, fitted), *id_remarks(ids))
+    notes = (*table.notes, *chosen.notes, *column_remarks(columns, fitted), *(() if log else id_remarks(ids)))
     proxies = telling_features(columns, "sensitive")
     # The cells' text can outweigh the points, so it goes before they come.
-    del table, chosen, columns
+    del table, chosen, columns, measured
     pa.default_memory_pool().release_unused()
     frame = pd.DataFrame({name: to_pandas(column) for name, column in values.items()})
     # So do the numbers, of which the frame has made a copy.
@@ -147,11 +160,12 @@ def prepare(
         table=frame,
         features=fitted.features,
         outcomes=tuple(column.name for column in reports if column.role == "outcome"),
-        groupings=tuple(_grouping(rule, codes, space) for rule, codes in assigned),
+        groupings=tuple(_grouping(rule, codes, codes[drawn], space) for rule, codes in assigned),
         encoder=fitted,
         space=space,
         data_id=identity,
-        draw_order=np.random.default_rng(seed).permutation(len(points)),
+        draw_order=draw_order,
+        people=people,
     )
     prepared = Prepared(
         dataset=dataset,
@@ -163,44 +177,72 @@ def prepare(
         looks_sensitive=tuple(
             column.name for column in reports if column.role != "sensitive" and looks_sensitive(column.name)
         ),
-        preparation=(*choices, *(() if encoder or roles.as_is else _mended(fitted))),
+        preparation=(
+            *([log.choice(summary)] if log else []),
+            *choices,
+            *(() if encoder or roles.as_is else _mended(fitted)),
+        ),
         group_proxies=proxies,
         positions=positions,
+        unanswered_rows=0 if positions is None else int((positions < 0).sum()),
     )
     return prepared if given_labels is None else replace(prepared, labels=prepared.clustered(given_labels))
 
 
-def _answered(columns: list[Column]) -> np.ndarray | None:
-    """The rows that have any feature, or None where all do."""
-    answered = None
-    for column in columns:
-        if column.clustered and column.values is not None:
-            answered = ~is_missing(column.values) | (False if answered is None else answered)
-            if answered.all():
-                return None
-    return answered
-
-
-def _of_rows(column: Column, rows: np.ndarray) -> Column:
-    if not isinstance(values := column.values, Levels):
-        return column if values is None else replace(column, values=values[rows])
-    sizes = np.bincount(values.codes[rows] + 1, minlength=len(values.keys) + 1)[1:]
-    return replace(column, values=replace(values, codes=values.codes[rows], sizes=sizes))
+def _chosen(
+    table: Table,
+    roles: Roles,
+    named: NamedColumns,
+    space: Space,
+    options: ReadOptions,
+    encoder: Encoder | None,
+    held_in: str | None,
+    labels: np.ndarray | None,
+) -> tuple[ChosenColumns, Log | None]:
+    """`held_in` is the column that holds the `labels`, if one does."""
+    if held_in in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:
+        raise DataError(f"--labels names the column {held_in!r}, which has another role. Give it only one.")
+    log, summary = None, encoder and encoder.summary
+    if encoder and summary:
+        key = encoder.require(summary.key, list(table.columns), table.source)
+        log = Log(key, People.of(table.columns[key]), "person")
+    elif roles.per or not (roles.as_is or space.encoding == "thesis"):
+        log = find_log(table, named, roles.per, labels, may_summarise=encoder is None)
+    if log is not None:
+        named = replace(named, ids=tuple(dict.fromkeys([*named.ids, log.key])))
+    for name in {*named.features, *named.drop, *named.transforms, *named.weights}.difference(table.columns):
+        if log is None or log.per != "person":
+            raise DataError(f"{name!r} is a column of a summary by person, and {table.source} is not summarised.")
+    if encoder is None:
+        return prepared_columns(table, roles, named, space, options, held_in, log), log
+    conventions = Conventions(table, options)
+    columns = frozen_columns(table, encoder, named, conventions)
+    if summary is not None and log is not None:
+        columns = summarised(columns, log, summary.keeping(encoder.readings), conventions.notes)
+    return ChosenColumns(columns, named, [], conventions.notes, summary), log
 
 
 def _mended(encoder: Encoder) -> Iterator[Choice]:
     """What `scoring=robust` made of the numbers."""
+    sources = {
+        p.name: p.source for p in (encoder.summary.parts if encoder.summary else ()) if p.name not in OWN_COLUMNS
+    }
     for feature in encoder.encodings:
         name, transform = feature.column, feature.transform if isinstance(feature, Number) else None
         if transform is not None and name not in encoder.transforms:
-            undo = f"--transform {shlex.quote(f'{name}=none')}"
+            undo = f"--transform {shlex.quote(f'{sources.get(name, name)}=none')}"
             yield (
                 Choice(name, "log", "a long tail", undo)
                 if transform.unit
                 else Choice(name, "clip", "extreme values", undo)
             )
         if feature.weight != 1 and name not in encoder.weights:
-            yield Choice(name, "weighted", "other columns record the same", f"--weight {shlex.quote(f'{name}=1')}")
+            yield Choice(
+                name,
+                "weighted",
+                "other columns record the same",
+                f"--weight {shlex.quote(f'{sources.get(name, name)}=1')}",
+            )
 
 
 def _group_rules(
@@ -243,8 +285,8 @@ def _fit_encoder(
     )
 
 
-def _grouping(rule: GroupRule, codes: np.ndarray, space: Space) -> Grouping:
-    counted = np.bincount(codes, minlength=len(rule.labels)) >= max(1, space.min_group_rows)
+def _grouping(rule: GroupRule, codes: np.ndarray, by_person: np.ndarray, space: Space) -> Grouping:
+    counted = np.bincount(by_person, minlength=len(rule.labels)) >= max(1, space.min_group_rows)
     return Grouping(name=rule.name, columns=rule.columns, labels=rule.labels, codes=codes, counted=counted)
 
 

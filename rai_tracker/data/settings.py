@@ -124,6 +124,10 @@ class Roles:
     weight: Annotated[
         dict[str, float], Setting("Multiply a column's coordinates.", "--weight COL=W", TABLE, parse=column_pairs)
     ] = field(default_factory=dict)
+    per: Annotated[
+        Literal["person", "row"] | None,
+        Setting("What to cluster where a person has several rows: person (the default) or row.", "--per WHAT", TABLE),
+    ] = None
     as_is: Annotated[
         bool, Setting("No automatic preparation, and scoring=standard unless another is named.", "--as-is", TABLE)
     ] = False
@@ -161,7 +165,7 @@ class Choice:
     undo: str
     """The flag that undoes it."""
     values: tuple[str, ...] = ()
-    """The codes, or the scale's words."""
+    """The codes, the scale's words, or what is clustered."""
 
 
 def with_choices(settings: AnySettings, choices: Sequence[Choice]) -> AnySettings:
@@ -176,6 +180,8 @@ def with_choices(settings: AnySettings, choices: Sequence[Choice]) -> AnySetting
             "drop": (*settings.drop, *chosen("left_out")),
             "sensitive": (*settings.sensitive, *chosen("audited")),
         }
+        for key, [per] in chosen("per").items():
+            changes |= {"per": per, "id": settings.id if key in settings.id else (*settings.id, key)}
     if isinstance(settings, ReadOptions):
         changes |= {"missing": settings.missing | chosen("missing"), "ordered": settings.ordered | chosen("ordered")}
     return replace(settings, **changes)  # type: ignore[arg-type]

@@ -133,6 +133,9 @@ def _size_figures(evaluation: Evaluation) -> dict[str, Figure]:
                 "the largest cluster's share is", max(sizes) / max(sum(sizes), 1), "giant cluster"
             ),
         }
+    if sizes and (people := evaluation.cluster_people):
+        fewest = min(count for number, count in enumerate(people) if number not in evaluation.unused_numbers)
+        figures["min_cluster_rows"] = Figure("the number of people in the smallest cluster is", fewest, "tiny cluster")
     return figures | {"max_noise_share": Figure("the share of noise is", noise / rows, "too much noise")}
 
 

@@ -173,6 +173,8 @@ class Evaluation(Record):
     not_applicable: dict[str, str] = {}
     cluster_sizes: list[int] = []
     """By number, with 0 for an unused one."""
+    cluster_people: list[int] | None = None
+    """Under `--per row`: in each cluster, the people whose one drawn row lies in it."""
     unused_numbers: list[int] = []
     """Those of earlier segments that are gone, which `--like` gives to no other."""
     segment_names: dict[int, str] = {}

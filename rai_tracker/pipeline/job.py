@@ -29,8 +29,8 @@ class Job:
 
     def clustering(self, name: str, params: dict[str, Any], labels: np.ndarray) -> Clustering:
         if (candidate := self.candidate(name, params)) is None:
-            return Clustering(dataset=self.dataset, labels=labels, seed=self.seed)
-        return candidate.clustering(self.dataset, labels)
+            return Clustering(dataset=self.dataset, labels=labels, seed=self.seed).by_person
+        return candidate.clustering(self.dataset, labels).by_person
 
     def uses_sensitive(self, name: str) -> bool:
         clustered_on = any(set(grouping.columns) & set(self.dataset.features) for grouping in self.dataset.groupings)

@@ -40,6 +40,12 @@ def with_natural_segments(
 
     With `shared_gaps`, a column's own spike or lumps part no segments.
     """
+    if dataset.people is not None:  # One person's many rows would lie apart from all others.
+        judged, started = with_natural_segments(dataset.by_person, algorithms, limits, seed, shared_gaps=shared_gaps)
+        natural = None if judged.natural is None else np.zeros(len(dataset), judged.natural.dtype)
+        if natural is not None:
+            natural[dataset.person_rows] = judged.natural  # No other row's is ever read.
+        return replace(dataset, natural=natural, spiked=judged.spiked), started
     if shared_gaps:
         dataset = replace(dataset, spiked=tuple(n for n in dataset.derive(measured_columns) if _is_spiked(dataset, n)))
     if len(dataset) < 2 * FEWEST_ROWS or not gap_columns(dataset):
@@ -75,7 +81,7 @@ def _joined_unless_echoed(found: Clustering, count: int) -> np.ndarray:
 def natural_of(dataset: Dataset) -> Natural | None:
     if dataset.natural is None:
         return None
-    sizes = np.bincount(dataset.natural).tolist()
+    sizes = np.bincount(dataset.natural[dataset.person_rows]).tolist()
     return Natural(clusters=len(sizes), sizes=sizes, columns=gap_columns(dataset))
 
 

@@ -44,11 +44,16 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
     evaluation, description = job.scorer.score(
         job.clustering(name, params, labels), watch, algorithm=name, params=params, fitted_rows=fitted_rows, **fields
     )
+    if job.dataset.people is not None:
+        noise, *sizes = np.bincount(labels + 1).tolist()
+        people = [*evaluation.cluster_sizes, *[0] * len(sizes)][: len(sizes)]
+        counts = {"cluster_sizes": sizes, "noise_rows": noise, "cluster_people": people}
+        evaluation = job.scorer.limits.judged(evaluation.model_copy(update=counts))
     return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds, model=model)
 
 
 def failed_trial(job: Job, name: str, params: dict[str, Any], error: str) -> Scored:
-    error = RAISED.sub(lambda raised: without_rare_values(raised[0], job.dataset, params.values()), error)
+    error = RAISED.sub(lambda raised: without_rare_values(raised[0], job.dataset.by_person, params.values()), error)
     ids = {"data_id": job.dataset.data_id, "scoring_id": job.scorer.plan.scoring_id}
     return Scored(
         evaluation=Evaluation.model_validate(

@@ -12,6 +12,7 @@ import pyarrow as pa
 
 from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.columns.summary import of_rows
 from rai_tracker.data.columns.values import Values, is_missing
 from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.sources import Source, source_name
@@ -33,6 +34,8 @@ class PredictionSummary:
     cluster_sizes: list[int]
     """Rows for each of the model's clusters, by its number; some may be 0."""
     noise_rows: int
+    unanswered_rows: int = 0
+    """They have no feature at all, and get -1 as noise does."""
     missing: dict[str, int]
     """Rows per column that had no value."""
     unseen: dict[str, int]
@@ -59,7 +62,7 @@ def predict_file(
     parsed = {
         CLUSTER,
         *["runner_up", "probability"] * explain,
-        *(column for column, reading in model.encoder.readings.items() if reading.holds_no_words),
+        *(column for column, reading in model.encoder.raw_readings.items() if reading.holds_no_words),
     }
     chunk_rows = max(
         1000, min(2**17, CHUNK_CELLS // (len(model.encoder.axes) if explain else len(model.encoder.readings)))
@@ -108,10 +111,13 @@ class _Tally:
         self.sizes = np.zeros(max(model.cluster_sizes) + 2, dtype=np.int64)
         self.group_sizes: dict[str, np.ndarray] = {}
         self.missing, self.unseen = Counter[str](), Counter[str]()
-        self.unsteered = 0
+        self.unsteered = self.unanswered = 0
         self.ranges = RangeCheck(model)
 
     def add(self, values: dict[str, Values], labels: np.ndarray) -> None:
+        if (gaps := self.model.encoder.unanswered(values)) is not None:
+            self.unanswered += int(gaps.sum())
+            values, labels = {name: of_rows(own, np.flatnonzero(~gaps)) for name, own in values.items()}, labels[~gaps]
         made_up = self.model.encoder.adjustments(values)
         np.add.at(self.sizes, labels, 1)
         self.ranges.add(values)
@@ -133,7 +139,8 @@ class _Tally:
     def summary(self, notes: list[str]) -> PredictionSummary:
         tables = {name: table[table.any(axis=1)][:, table.any(axis=0)] for name, table in self.group_sizes.items()}
         return PredictionSummary(
-            rows=int(self.sizes.sum()),
+            rows=int(self.sizes.sum()) + self.unanswered,
+            unanswered_rows=self.unanswered,
             cluster_sizes=self.sizes[:NOISE].tolist(),
             noise_rows=int(self.sizes[NOISE]),
             missing=dict(self.missing),
@@ -151,6 +158,8 @@ class _Tally:
         elif needed:
             unchecked = "" if self.group_sizes else f" Without {needed} in the file, their balance is unknown."
             notes.append(f"Placed without {needed}, so the clusters need not be as fair as at the fit.{unchecked}")
+        if self.unanswered:
+            notes.append(f"{counted(self.unanswered, 'row')} with nothing to go by got the cluster -1.")
         if self.unsteered:
             notes.append(
                 f"For {counted(self.unsteered, 'row')} the group is new, or was too small at the fit, "

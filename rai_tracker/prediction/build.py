@@ -29,11 +29,13 @@ def build_model(
     else:
         reads_groups = algorithm is not None and algorithm.places_with_groups
         with serial_libraries():  # Or the rule would differ with the number of threads that built it.
+            rows = dataset.person_rows
             table = seen.with_groups(seen.published) if reads_groups else seen.published
-            rule, agreed = imitating_rule(table, labels, seed)
-            blind_rule = imitating_rule(seen.published, labels, seed)[0] if reads_groups else None
-    names, sizes = np.unique(labels, return_counts=True)
-    baselines = dataset.derive(_baselines)
+            rule, agreed = imitating_rule(table.take(rows), labels[rows], seed)
+            blind_rule = imitating_rule(seen.published.take(rows), labels[rows], seed)[0] if reads_groups else None
+    names, codes = np.unique(labels, return_inverse=True)
+    sizes = np.bincount(codes[dataset.person_rows], minlength=len(names))
+    baselines = dataset.by_person.derive(_baselines)
     return Model(
         algorithm=algorithm.name if algorithm else "labels",
         encoder=seen.published_encoder,

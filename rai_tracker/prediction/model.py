@@ -76,13 +76,14 @@ class Model:
         return tuple(rule for rule in self.encoder.rules if rule.name in self.audited)
 
     def predict(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> np.ndarray:
-        """Each row's cluster; noise is -1."""
+        """Each row's cluster; -1 for noise, and for a row with no feature at all."""
         return self.predict_values(self._read(raw_frame, ignore_groups), ignore_groups=ignore_groups)
 
     def predict_values(self, values: Mapping[str, Values], *, ignore_groups: bool) -> np.ndarray:
         """`predict` for columns that are already read and checked."""
         rule, table = self._rule_and_table(values, ignore_groups)
-        return rule.place(table)
+        labels, gaps = rule.place(table), self.encoder.unanswered(values)
+        return labels if gaps is None else np.where(gaps, -1, labels)
 
     def place(self, dataset: Dataset, *, ignore_groups: bool = False) -> np.ndarray:
         """`predict` for the rows that it was fitted on, or for others that were prepared with one of its encoders."""
@@ -113,7 +114,11 @@ class Model:
         if rule.has_probability:
             odds = np.exp(affinities - affinities.max(axis=1, keepdims=True))
             columns["probability"] = np.round(odds.sum(axis=1, where=~is_rival) / odds.sum(axis=1), 4)
-        return pd.DataFrame(columns)
+        explained = pd.DataFrame(columns)
+        if (gaps := self.encoder.unanswered(values)) is not None:
+            explained.loc[gaps, explained.columns[1:]] = None
+            explained.loc[gaps, ["cluster", "why"]] = -1, "nothing to go by"
+        return explained
 
     def segment_column(self, labels: np.ndarray) -> dict[str, pd.Series]:
         """`segment`, with each row's name or a gap. A model without names has no such column."""
@@ -123,20 +128,28 @@ class Model:
         self, dialect: str = "duckdb", table: str = "people", *, ignore_groups: bool = False, run: str | None = None
     ) -> str:
         """One SELECT that gives the table's columns and each row's `cluster`. Its header comment names the `run`."""
-        from rai_tracker.data.sql.query import Query, commented  # A served model has no SQLGlot.
+        from rai_tracker.data.sql.people import PeopleQuery  # A served model has no SQLGlot.
+        from rai_tracker.data.sql.query import Query, commented
 
-        encoder, query = self.encoder, Query(dialect, self.encoder.readings, self.encoder.layout.options)
+        encoder, options = self.encoder, self.encoder.layout.options
+        query = (
+            PeopleQuery(dialect, encoder.readings, options, encoder.summary)
+            if encoder.summary
+            else Query(dialect, encoder.readings, options)
+        )
         self.check_columns([*encoder.readings], "the table", ignore_groups=ignore_groups)
         rule, groupings = self._rule(ignore_groups), {rule.name: rule for rule in encoder.rules}
         counted = self.audited if rule.reads_groups else {}
         members = [member for name, groups in counted.items() for member in groupings[name].members_sql(query, groups)]
         origin = f" of the run {commented(run)}" if run else ""
+        placed = rule.sql(SqlRow(query, encoder.encodings, members))
+        answered = [(f"NOT ({query.is_missing(column)})", "1") for column in encoder.answers]
         return query.placing(
             table,
-            rule.sql(SqlRow(query, encoder.encodings, members)),
+            query.case([(f"{query.case(answered, '0')} = 0", "-1")], placed) if answered else placed,
             self.names,
             about=f"Places each row as rai-tracker's {commented(self.algorithm)} model{origin} does.",
-            taken=(*encoder.readings, *encoder.ids, *encoder.outcomes),
+            taken=(*encoder.raw_readings, *encoder.ids, *encoder.outcomes),
         )
 
     def leaf_rules(self) -> dict[int, str]:
@@ -152,7 +165,7 @@ class Model:
         self.check_columns(
             numbered_repeats([name for name, _ in frame_columns(raw_frame)]), "the table", ignore_groups=ignore_groups
         )
-        wanted = dict.fromkeys([*self.encoder.features, *(() if ignore_groups else self.needs_sensitive)])
+        wanted = dict.fromkeys([*self.encoder.required, *(() if ignore_groups else self.needs_sensitive)])
         return self.encoder.read(raw_frame, wanted)
 
     def _rule(self, ignore_groups: bool) -> Rule:
@@ -175,7 +188,7 @@ class Model:
                 f"--ignore-groups cannot leave out {', '.join(map(repr, both))}, which this model clusters on. "
                 "Fit a model that has no sensitive column among its features."
             )
-        lacking = self.encoder.inputs(name for name in self.encoder.features if find_name(name, names) is None)
+        lacking = self.encoder.inputs(name for name in self.encoder.required if find_name(name, names) is None)
         if absent := [name for name in lacking if find_name(name, names) is None]:
             raise DataError(
                 f"The model clusters on {', '.join(map(repr, absent))}, which {source} lacks. "

@@ -105,7 +105,7 @@ def _signature(model: Model, from_file: bool) -> ModelSignature:
 
     The encoder checks the values instead. Sensitive columns are optional for the sake of `ignore_groups`.
     """
-    features = model.encoder.inputs(model.encoder.features)
+    features = model.encoder.inputs(model.encoder.required)
     named = [ColSpec("integer", "cluster"), ColSpec("string", "segment", required=False)]
     columns = [ColSpec(AnyType(), name, required=name in features) for name in _input_columns(model)]
     # MLflow would look for these names, which we gave to an array's columns or made of numbers, and not find them.
@@ -121,19 +121,17 @@ def _signature(model: Model, from_file: bool) -> ModelSignature:
 
 
 def _input_columns(model: Model) -> list[str]:
-    return model.encoder.inputs(model.encoder.features + model.needs_sensitive)
+    return model.encoder.inputs(model.encoder.required + model.needs_sensitive)
 
 
 def _example(model: Model) -> dict[str, Any]:
     """A made-up row: round figures near the middle of each number, and common categories."""
-    row: dict[str, Any] = dict.fromkeys(_input_columns(model))
+    row: dict[str, Any] = dict.fromkeys(model.encoder.required + model.needs_sensitive)
     for rule in model.encoder.rules:
         for part, column in enumerate(rule.columns):
             if column in row and rule.name in model.audited and model.encoder.kinds[column] == "category":
                 row[column] = rule.keys[model.audited[rule.name][0]][part] or None
     for column, baseline in model.baselines.items():
-        if column not in row:  # An option, whose question may stay unanswered.
-            continue
         if "categories" in baseline:
             row[column] = next(iter(baseline["categories"]), None)
         elif order := model.encoder.readings[column].order:
@@ -142,7 +140,11 @@ def _example(model: Model) -> dict[str, Any]:
             middle = baseline["edges"][len(baseline["edges"]) // 2] if baseline["edges"] else 0.0
             is_date = model.encoder.kinds[column] == "date"
             row[column] = day_text(float(round(middle, -2))) if is_date else float(f"{middle:.2g}")
-    return row
+    if summary := model.encoder.summary:
+        row = {part.source: row.get(part.name) for part in summary.parts} | {summary.key: "anyone"}
+        row |= {name: reading.order[0] for name, reading in summary.readings.items() if reading.order}
+        row |= {summary.date: day_text(summary.last_day)} if summary.date else {}
+    return {name: row.get(name) for name in _input_columns(model)}  # A question with options may stay unanswered.
 
 
 @cache

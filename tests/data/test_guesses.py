@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from rai_tracker.data.columns.leaks import told_share
+from rai_tracker.data.columns.leaks import told_shares
 from rai_tracker.data.prepare import by_table_row, prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space, with_choices
 from rai_tracker.errors import DataError
@@ -164,7 +164,19 @@ def test_the_auc_is_scikit_learns(shift):
     member = drawn("random") < 0.3
     feature = pd.Series((drawn("normal", seed=2) + shift * member).round(1))
     auc = roc_auc_score(member, feature)
-    assert [told_share(feature, pd.Series(member), auc + margin) for margin in (-1e-9, 1e-9)] == [1, 0]
+    assert [told_shares(feature.to_frame("x"), pd.Series(member), auc + margin)["x"] for margin in (-1e-9, 1e-9)] == [
+        1,
+        0,
+    ]
+
+
+def test_the_correlation_is_spearmans_and_an_id_tells_nothing():
+    target = pd.Series(drawn("normal"))
+    features = pd.DataFrame({"x": (target + drawn("normal", seed=2)).round(1), "id": pd.Categorical(range(ROWS))})
+    rho = features["x"].corr(target, "spearman")
+    assert told_shares(features, target, correlation=rho - 1e-9) == {"x": 1, "id": 0}
+    assert told_shares(features, target, correlation=rho + 1e-9) == {"x": 0, "id": 0}
+    assert told_shares(features[["id"]], target > 0) == {"id": 0}
 
 
 def test_a_row_without_any_feature_is_not_clustered():

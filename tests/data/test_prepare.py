@@ -71,13 +71,13 @@ def test_the_thesis_space_gives_the_thesis_partition():
 
 def test_feature_selects_ordinary_columns_and_brings_back_dropped_ones():
     assert prepare(P, Roles(features=("income,SHARE",))).dataset.features == ("income", "share")
-    assert prepare(P, Roles(features=("id",))).dataset.features == tuple(P.columns)
+    assert prepare(P, Roles(features=("id",))).dataset.features == tuple(P.columns.drop("sex"))
     assert prepare(P, ROLES).dataset.features == ("âge", "income", "share", "city", "joined")
 
 
 def test_data_id_follows_values_and_roles():
     changed = P.assign(share=P.share.mask(P.index == 79, 1.23))
-    assert len({read.dataset.data_id for read in (prepare(P), prepare(changed), prepare(P, ROLES))}) == 3
+    assert len({read.dataset.data_id for read in (prepare(P), prepare(changed), prepare(P, Roles(as_is=True)))}) == 3
 
 
 def test_bands_and_intersections():

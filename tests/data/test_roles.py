@@ -54,7 +54,11 @@ def test_ids_and_outcomes_are_never_features():
     assert read.dataset.features == ("âge", "income", "city", "joined")
     assert_array_equal(read.dataset.table.share, P.share)
     assert list(read.ids.id[:70]) == list(P.id[:70])
-    assert "10 rows repeat an earlier id ('id'). Every row is kept and counted." in read.notes
+    assert (len(read.dataset), len(read.dataset.by_person)) == (80, 70)
+    assert (
+        "A few rows repeat an earlier id ('id')"
+        in prepare(P.assign(id=[*P.id[:79], P.id[0]]), Roles(id=("id",))).notes[0]
+    )
     with pytest.raises(DataError, match="--labels names the column 'sex', which has another role"):
         prepare(P, ROLES, labels="sex")
 

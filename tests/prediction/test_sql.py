@@ -94,7 +94,7 @@ def assert_as_predicted(database, model, frame, **options):
 @pytest.mark.parametrize("case", CASES)
 def test_the_query_gives_predicts_cluster_for_every_row(database, case):
     assert model_of(case).learned == case.startswith("imitation")
-    assert set(assert_as_predicted(database, model_of(case), new_rows())) == set(model_of(case).cluster_sizes)
+    assert set(assert_as_predicted(database, model_of(case), new_rows())) - {-1} == set(model_of(case).cluster_sizes)
 
 
 @pytest.mark.slow

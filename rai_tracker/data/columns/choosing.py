@@ -10,13 +10,14 @@ from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.kinds import Guess, Kind, guess_column
 from rai_tracker.data.columns.personal import personal_details
 from rai_tracker.data.columns.roles import NamedColumns
-from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing, without_codes
+from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing, is_missing, without_codes
 from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Space
 from rai_tracker.errors import DataError
 
 Role = Literal["feature", "sensitive", "id", "outcome", "dropped"]
+NOT_SELECTED = "not named in --feature"
 _EMPTY = "it is empty"
 
 
@@ -93,9 +94,7 @@ def choose_columns(
         elif name in named.forbidden:
             column = unused_column(cells, conventions, "among the forbidden_columns")
         elif name in named.drop or selects:
-            column = unused_column(
-                cells, conventions, "named in --drop" if name in named.drop else "not named in --feature"
-            )
+            column = unused_column(cells, conventions, "named in --drop" if name in named.drop else NOT_SELECTED)
         elif name in left_out:
             column = unused_column(cells, conventions, left_out[name])
         elif reason := _unfit(column := read(name), literal):
@@ -164,14 +163,17 @@ def _unfit(column: Column, literal: bool) -> str | None:
         return "it looks like an id" if column.kind == "id" else "it looks like free text"
     if literal:
         return None
-    if (missing := count_missing(values)) == len(column.cells.array):
-        return _EMPTY
-    if isinstance(values, Levels):
-        constant = len(values.keys) + bool(missing) == 1
-    else:
-        gaps = np.isnan(values)
-        constant = ((values == values[gaps.argmin()]) | gaps).all()
-    if constant:
-        return "it is constant"
+    if reason := uninformative(values):
+        return reason
     details = personal_details(column.cells, values)
     return details and f"it looks like {details}"
+
+
+def uninformative(values: Values) -> str | None:
+    if (gaps := is_missing(values)).all():
+        return _EMPTY
+    if isinstance(values, Levels):
+        constant = np.count_nonzero(values.sizes) + gaps.any() == 1
+    else:
+        constant = ((values == values[gaps.argmin()]) | gaps).all()
+    return "it is constant" if constant else None

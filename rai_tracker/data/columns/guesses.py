@@ -13,11 +13,13 @@ from rai_tracker.data.columns.answers import Answers
 from rai_tracker.data.columns.choosing import Column, choose_columns
 from rai_tracker.data.columns.codes import missing_codes
 from rai_tracker.data.columns.conventions import Conventions
-from rai_tracker.data.columns.leaks import MOST_ROWS, told_share
+from rai_tracker.data.columns.leaks import MOST_ROWS, told_shares
 from rai_tracker.data.columns.names import is_plainly_sensitive, name_words
+from rai_tracker.data.columns.people import Log, per_person, without_numbering
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.scales import NON_ANSWERS, NOT_ASKED, shared_scales
 from rai_tracker.data.columns.spellings import has_missing_na
+from rai_tracker.data.columns.summary import Summary
 from rai_tracker.data.columns.values import Levels, to_pandas
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import Cells, fold
@@ -50,10 +52,17 @@ class ChosenColumns(NamedTuple):
     named: NamedColumns
     choices: list[Choice]
     notes: list[str]
+    summary: Summary | None = None
 
 
 def prepared_columns(
-    table: Table, roles: Roles, named: NamedColumns, space: Space, options: ReadOptions, labels: str | None
+    table: Table,
+    roles: Roles,
+    named: NamedColumns,
+    space: Space,
+    options: ReadOptions,
+    labels: str | None,
+    log: Log | None,
 ) -> ChosenColumns:
     """The columns after every guess that their names and their values allow."""
 
@@ -61,15 +70,19 @@ def prepared_columns(
         conventions = Conventions(table, with_choices(options, choices))
         audited = tuple((choice.column,) for choice in choices if choice.action == "audited" and choice.column)
         now = replace(named, groupings=named.groupings + audited)
-        columns = choose_columns(table, now, space, conventions, labels, _reasons(choices))
-        if found := list(_by_values(columns, now, conventions.answers, quoted=table.layout.quoted)):
+        of_table = replace(now, features=tuple(name for name in now.features if name in table.columns))
+        columns = choose_columns(table, of_table, space, conventions, labels, _reasons(choices))
+        if not as_is and (found := list(_by_values(columns, now, conventions.answers, quoted=table.layout.quoted))):
             return chosen(choices + found)
-        return ChosenColumns(columns, now, [*choices, *_by_reading(columns)], conventions.notes)
+        columns, summary = columns if log is None else without_numbering(columns, log, now), None
+        choices = choices if as_is else [*choices, *_by_reading(columns)]
+        if log is not None and log.per == "person":
+            columns, summary = per_person(columns, log, now, conventions.notes)
+        return ChosenColumns(columns, now, choices, conventions.notes, summary)
 
-    if roles.as_is or space.encoding == "thesis":
-        conventions = Conventions(table, options)
-        return ChosenColumns(choose_columns(table, named, space, conventions, labels, {}), named, [], conventions.notes)
-    by_name = list(_by_name(table, named, labels, may_cluster_sensitive=space.cluster_on_sensitive))
+    if as_is := roles.as_is or space.encoding == "thesis":
+        return chosen([])
+    by_name = list(_by_name(table, named, labels, log, may_cluster_sensitive=space.cluster_on_sensitive))
     first = result = chosen(by_name)
     telling = _by_what_they_tell(first, space)
     if any(choice.column in named.features for choice in telling):  # --feature brings it back among the usual ones.
@@ -85,12 +98,12 @@ def _without(chosen: ChosenColumns, telling: list[Choice]) -> ChosenColumns:
     """Without these columns, and without the choices that a flag has made idle."""
     reasons = {name: reason for name, reason in _reasons(telling).items() if name not in chosen.named.features}
     columns = [
-        replace(column, role="dropped", clustered=False, reason=reasons[column.name])
-        if column.name in reasons
+        replace(column, role="dropped", clustered=False, reason=reasons[column.cells.name])
+        if column.cells.name in reasons
         else column
         for column in chosen.columns
     ]
-    dropped = {column.name: column.reason for column in columns if column.role == "dropped"}
+    dropped = {column.cells.name: column.reason for column in columns if column.role == "dropped"}
     choices = [
         choice
         for choice in dict.fromkeys(chosen.choices + telling)
@@ -107,7 +120,9 @@ def _reasons(choices: Sequence[Choice]) -> dict[str, str]:
     return {choice.column: choice.reason for choice in choices if choice.action in _NO_FEATURE and choice.column}
 
 
-def _by_name(table: Table, named: NamedColumns, labels: str | None, *, may_cluster_sensitive: bool) -> Iterator[Choice]:
+def _by_name(
+    table: Table, named: NamedColumns, labels: str | None, log: Log | None, *, may_cluster_sensitive: bool
+) -> Iterator[Choice]:
     """Before any column is read, so that a fault in one that is left out stops nothing."""
     plain = {name: "".join(name_words(name)) for name in table.columns}
     is_survey_export = any(map(_SURVEY_TOOL.fullmatch, plain.values()))
@@ -132,7 +147,9 @@ def _by_name(table: Table, named: NamedColumns, labels: str | None, *, may_clust
             yield _left_out(name, "an id")
         elif any(_POSTCODE.fullmatch("".join(name_words(name)[start:])) for start in (-1, -2)):
             yield _left_out(name, "a postcode")
-        elif _TIMESTAMP.fullmatch(plain[name]) or (is_survey_export and _BOOKKEEPING.fullmatch(plain[name])):
+        elif (log is None and _TIMESTAMP.fullmatch(plain[name])) or (
+            is_survey_export and _BOOKKEEPING.fullmatch(plain[name])
+        ):
             yield _left_out(name, "the form's own record")
 
 
@@ -214,21 +231,21 @@ def _by_reading(columns: Sequence[Column]) -> Iterator[Choice]:
 
 def telling_features(columns: Sequence[Column], role: str) -> dict[str, str]:
     """The features that by themselves tell an outcome, or a sensitive column, each with what it tells."""
-    if not any(column.role == role for column in columns):
+    features, targets = ([column for column in columns if column.role == own] for own in ("feature", role))
+    if not targets or not features:
         return {}
-    table = pd.DataFrame(
-        {c.name: to_pandas(c.values) for c in columns if c.role in (role, "feature") and c.values is not None},
-        copy=False,
-    )
-    table = table.sample(MOST_ROWS, random_state=0) if len(table) > MOST_ROWS else table
+    values = {c.cells.name: to_pandas(c.values) for c in (*features, *targets) if c.values is not None}
+    if (rows := len(values[targets[0].cells.name])) > MOST_ROWS:
+        drawn = np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
+        values = {name: own[drawn] for name, own in values.items()}
+    table = pd.DataFrame({column.cells.name: values[column.cells.name] for column in features}, copy=False)
     # One class of many that stands apart is a segment, not a leak. But to tell one group is to read it.
     least = 0.5 if role == "outcome" else 0
     return {
-        feature.name: target.name
-        for target in columns
-        for feature in columns
-        if (feature.role, target.role) == ("feature", role)
-        and told_share(table[feature.name], table[target.name]) > least
+        name: target.name
+        for target in targets
+        for name, share in told_shares(table, pd.Series(values[target.cells.name])).items()
+        if share > least
     }
 
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from itertools import combinations
 
+from rai_tracker.data.columns.summary import OWN_COLUMNS
 from rai_tracker.data.files.cells import find_name, fold, tidy
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Roles
@@ -71,6 +72,8 @@ def _column(flag: str, given: str, table: Table) -> str:
     given = tidy(str(given))
     if found := find_name(given, table.columns):
         return found
+    if given in OWN_COLUMNS and flag in ("--feature", "--drop", "--transform", "--weight"):
+        return given
     if alike := [name for name in table.columns if fold(name) == fold(given)]:
         raise DataError(f"{flag} {given!r} could mean {' or '.join(map(repr, alike))}. Spell it exactly.")
     raise DataError(

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from typing import Any
@@ -13,7 +13,8 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing
+from rai_tracker.data.columns.summary import Part, People, Summary, of_rows
+from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing, is_missing
 from rai_tracker.data.encoding.features import KINDS, Axis, Category, Feature, Transform
 from rai_tracker.data.encoding.groups import Cut, GroupRule
 from rai_tracker.data.encoding.typed import TypedTable
@@ -35,6 +36,10 @@ class Encoder:
     weights: dict[str, float] = field(default_factory=dict)
     """With `transforms`, what the user asked for. The features hold what was made of it."""
     layout: Layout = field(default_factory=Layout)
+    answers: tuple[str, ...] = ()
+    """A row with no value in any of these columns is in no cluster. Without any, every row is placed."""
+    summary: Summary | None = None
+    """Where the rows are a log, how it becomes one row per person. All other fields are then about that row."""
 
     @cached_property
     def axes(self) -> tuple[Axis, ...]:
@@ -43,6 +48,25 @@ class Encoder:
     @property
     def features(self) -> tuple[str, ...]:
         return tuple(feature.column for feature in self.encodings)
+
+    @property
+    def required(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(self.features + self.answers))
+
+    @property
+    def raw_readings(self) -> dict[str, Reading]:
+        """Of the table as the user has it."""
+        if self.summary is None:
+            return self.readings
+        return {name: self.summary.readings[name] for name in self.summary.keeping(self.readings).sources}
+
+    def raw_columns(self, names: Collection[str]) -> tuple[str, ...]:
+        """The columns that are read to make these."""
+        return (
+            tuple(names)
+            if self.summary is None or not names
+            else (self.summary.key, *self.summary.keeping(names).sources)
+        )
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -55,19 +79,21 @@ class Encoder:
     @property
     def hints(self) -> ReadHints:
         words = [key for feature in self.encodings if isinstance(feature, Category) for key in feature.slots]
-        words += [word for reading in self.readings.values() for word in (*reading.order, *reading.missing)]
+        words += [word for reading in self.raw_readings.values() for word in (*reading.order, *reading.missing)]
         words += [part for rule in self.rules for key in rule.keys for part in key]
         columns = frozenset(map(fold, (*self.inputs(self.readings), *self.ids, *self.outcomes)))
         return ReadHints(layout=self.layout, columns=columns, answers=frozenset(map(fold, words)) - {""})
 
     def inputs(self, columns: Iterable[str]) -> list[str]:
-        """What a table must have for these columns: for an option, its question."""
-        questions = {option.column: option.question for option in self.layout.options}
-        return list(dict.fromkeys(questions.get(column, column) for column in columns))
+        """What a table must have for these columns: for a summary its sources, and for an option its question."""
+        return list(dict.fromkeys(map(self._asked_as, self.raw_columns(list(columns)))))
+
+    def _asked_as(self, column: str) -> str:
+        return next((option.question for option in self.layout.options if option.column == column), column)
 
     def require(self, column: str, names: list[str], source: str) -> str:
         if (found := find_name(column, names)) is None:
-            [name] = self.inputs([column])
+            name = self._asked_as(column)
             raise DataError(f"The model needs the column {name!r}, but {source} has none. {suggestion(name, names)}")
         return found
 
@@ -107,17 +133,27 @@ class Encoder:
         assert isinstance(levels, Levels)
         return tuple(levels.keys[code] if code >= 0 else "" for code in levels.codes)
 
-    def read(self, frame: pd.DataFrame | np.ndarray, wanted: Iterable[str]) -> dict[str, Values]:
+    def read(self, frame: pd.DataFrame | np.ndarray, wanted: Collection[str]) -> dict[str, Values]:
+        """A value for each row. In a log, that is its person's."""
         columns = frame_columns(frame)
         headings = [name for name, _ in columns]
         self.check_repeats(unequal_repeats(headings, lambda place: to_arrow(columns[place][1])), "the table")
         names = numbered_repeats(headings)
-        wanted = list(wanted)
-        found = filter(None, (find_name(name, names) for name in (*wanted, *self.inputs(wanted))))
+        raw = self.raw_columns(wanted)
+        found = filter(None, (find_name(name, names) for name in (*raw, *self.inputs(wanted))))
         cells = {name: Cells(name, to_arrow(columns[names.index(name)][1])) for name in set(found)}
         cells |= option_columns(cells, self.layout.options)
         names = [*names, *cells.keys() - set(names)]
-        return {name: self.readings[name].read(cells[self.require(name, names, "the table")]) for name in wanted}
+        cells = {name: cells[self.require(name, names, "the table")] for name in raw}
+        read = {name: reading.read(cells[name]) for name, reading in self.raw_readings.items() if name in cells}
+        if self.summary is None:
+            return read
+        people = People.of(cells[self.summary.key])
+        return {name: of_rows(own, people.codes) for name, own in self.summary.keeping(wanted).of(people, read).items()}
+
+    def unanswered(self, read: Mapping[str, Values]) -> np.ndarray | None:
+        """The rows that have none of the `answers`, or None where there is no such row."""
+        return without_any(read[name] for name in self.answers)
 
     def to_dict(self) -> dict[str, Any]:
         stored = asdict(self)
@@ -133,6 +169,11 @@ class Encoder:
         parts["rules"] = tuple(
             GroupRule(**{**rule, "cuts": tuple(Cut(**cut) for cut in rule["cuts"])}) for rule in parts["rules"]
         )
+        if summary := parts.get("summary"):
+            readings = {name: Reading(**reading) for name, reading in summary["readings"].items()}
+            parts["summary"] = Summary(
+                **summary | {"readings": readings, "parts": tuple(Part(**p) for p in summary["parts"])}
+            )
         return cls(**{**parts, "layout": Layout(**parts.get("layout", {}))})
 
 
@@ -140,6 +181,14 @@ def _feature(kind: str, axes: Sequence[Any], **parts: Any) -> Feature:
     if parts.get("transform"):
         parts["transform"] = Transform(**parts["transform"])
     return KINDS[kind](axes=tuple(Axis(**axis) for axis in axes), **parts)
+
+
+def without_any(columns: Iterable[Values]) -> np.ndarray | None:
+    gaps = None
+    for values in columns:
+        if not (gaps := is_missing(values) & (True if gaps is None else gaps)).any():
+            return None
+    return gaps
 
 
 def _frozen(stored: Any) -> Any:

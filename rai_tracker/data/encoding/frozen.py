@@ -14,7 +14,8 @@ def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventi
     """The columns under the names, kinds and roles that they had in training."""
     encoder.check_repeats(table.layout.repeated, table.source)
     names = list(table.columns)
-    trained = {encoder.require(name, names, table.source): name for name in encoder.features}
+    readings, features = encoder.raw_readings, encoder.raw_columns(encoder.features)
+    trained = {encoder.require(name, names, table.source): name for name in encoder.raw_columns(encoder.required)}
     for name in (*encoder.sensitive_columns, *encoder.outcomes, *encoder.ids):
         if found := find_name(name, names):
             trained[found] = name
@@ -23,9 +24,9 @@ def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventi
     columns = []
     for found, cells in table.columns.items():
         name = trained.get(found, found)
-        clustered = name in encoder.features
-        if name in encoder.readings:
-            reading = conventions.adapt(encoder.readings[name], cells)
+        clustered = name in features
+        if name in readings:
+            reading = conventions.adapt(readings[name], cells)
             column = Column(name=name, cells=cells, kind=reading.kind, reading=reading)
             column = used_column(column, "sensitive" if name in encoder.sensitive_columns else "feature", clustered)
         elif found in named.sensitive or name in encoder.outcomes or found in named.outcomes:
@@ -33,7 +34,7 @@ def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventi
             column = replace(guessed_column(cells, named, conventions, literal, False), name=name)
             column = used_column(column, "outcome", False)
         elif name in encoder.ids or found in named.ids:
-            column = id_column(cells)
+            column = replace(id_column(cells), name=name)
         else:
             column = unused_column(cells, conventions, "not used by the model")
         columns.append(replace(column, role="sensitive") if found in named.sensitive else column)

@@ -1,7 +1,7 @@
 """Reading columns in SQL. Every text that can matter is put to the real reader, and its answer written down."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 
 import numpy as np
 import pyarrow as pa
@@ -29,10 +29,10 @@ class Query(Steps):
         self.readings = readings
         self._options = {option.column: option for option in options}
         self._read: dict[str, None] = {}
-        self._unreadable: dict[str, str] = {}
+        self.unreadable: dict[str, str] = {}
 
     def numbers(self, column: str) -> str:
-        value, self._unreadable[column] = self._number(column)
+        value, self.unreadable[column] = self._number(column)
         return value
 
     def days(self, column: str) -> str:
@@ -42,7 +42,7 @@ class Query(Steps):
             value = self.let(column, self.case([(is_day, f"{serial} - {SERIAL_1970}")]))
         else:
             value = self.let(column, self._cell(column, self.dialect.days))
-        self._unreadable[column] = self._is_stray(column, value)
+        self.unreadable[column] = self._is_stray(column, value)
         codes = as_numbers(parse_dates(pa.array(reading.missing, pa.string()), reading.date_order))
         return self._without(column, value, codes)
 
@@ -55,7 +55,7 @@ class Query(Steps):
         steps = np.nan_to_num(np.asarray(reading.read(Cells(column, pa.array(words)))))
         cases = zip(map(self.text, words), map(self.number, steps), strict=True)
         value = self.let(column, self.case(cases, of=spelled))
-        self._unreadable[column] = f"{value} IS NULL"
+        self.unreadable[column] = f"{value} IS NULL"
         return self.let(column, f"NULLIF({value}, 0)")
 
     def codes(
@@ -157,30 +157,44 @@ class Query(Steps):
             return value
         return self.let(column, self.case([(f"{value} NOT IN ({listed})", value)]))
 
-    def placing(self, table: str, cluster: str, names: Mapping[int, str], *, about: str, taken: Iterable[str]) -> str:
-        """The whole query, under a comment that says what it expects. `taken` are columns that the table has."""
-        parts, taken = str(table).split("."), list(taken)
-        if not all(parts) or len(parts) > 3:
-            raise ConfigError(
-                f"--table cannot be {table!r}. Give TABLE, SCHEMA.TABLE or CATALOG.SCHEMA.TABLE, without quotes."
-            )
-        added = [
-            f"rai_{name}" if find_name(name, taken) else name for name in ("cluster", "segment")[: 1 + bool(names)]
+    def is_missing(self, column: str) -> str:
+        if column in self._options:
+            return f"{self.codes(column, (), (), lambda levels: levels.codes)} < 0"
+        reading = self.readings[column]
+        markers = NO_ANSWER if reading.kind == "category" and not reading.numeric else NO_NUMBER
+        gaps = [
+            word
+            for word in (*markers, *_with_decimals(map(fold, reading.missing)))
+            if word not in map(fold, reading.order)
         ]
+        return f"LOWER(TRIM({self._text(column)})) IN ({', '.join(map(self.text, gaps))})"
 
-        def results(placed: str) -> dict[str, str]:
-            segment = self.case([(str(number), self.text(name)) for number, name in names.items()], of=placed)
-            return dict(zip(added, (placed, segment), strict=False))
+    def placing(self, table: str, cluster: str, names: Mapping[int, str], *, about: str, taken: Collection[str]) -> str:
+        """The whole query, under a comment that says what it expects. `taken` are columns that the table has."""
+        placed = self.case([(is_stray, "NULL") for is_stray in self.unreadable.values()], cluster)
+        query = self.select(self._table(table), placed, lambda value: self._results(value, names, taken))
+        return f"{self.header([about], self._results(placed, names, taken))}{query}\n"
 
-        placed = self.case([(is_stray, "NULL") for is_stray in self._unreadable.values()], cluster)
-        query = self.select(self.dialect.reference(*parts), placed, results)
-        header = [
-            about,
+    def _table(self, name: str) -> str:
+        if not all(parts := str(name).split(".")) or len(parts) > 3:
+            raise ConfigError(
+                f"--table cannot be {name!r}. Give TABLE, SCHEMA.TABLE or CATALOG.SCHEMA.TABLE, without quotes."
+            )
+        return self.dialect.reference(*parts)
+
+    def _results(self, placed: str, names: Mapping[int, str], taken: Collection[str]) -> dict[str, str]:
+        segment = self.case([(str(number), self.text(name)) for number, name in names.items()], of=placed)
+        results = {"cluster": placed, "segment": segment} if names else {"cluster": placed}
+        return {f"rai_{name}" if find_name(name, taken) else name: value for name, value in results.items()}
+
+    def header(self, about: Iterable[str], added: Iterable[str]) -> str:
+        lines = [
+            *about,
             f"It adds {' and '.join(map(commented, added))}: rename any such column of the table's own first.",
             "A row with a cell that cannot be read gets NULL. It expects these columns, with NULL for a gap:",
             *(f"  {commented(column)}: {_expected(self.readings.get(column))}" for column in self._read),
         ]
-        return "".join(f"-- {line}\n" for line in header) + f"{query}\n"
+        return "".join(f"-- {line}\n" for line in lines)
 
 
 def commented(name: str) -> str:

@@ -67,6 +67,18 @@ class Steps:
     def _read_by(self, value: str) -> list[str]:
         return [name for name in _WORKING_COLUMN.findall(value) if name in self._step_of]
 
+    def _made_in(self, step: int) -> list[str]:
+        return [f"{value} AS {name}" for value, name in self._names.items() if self._step_of[name] == step]
+
+    def chain(self, table: str) -> tuple[str, str]:
+        """The entries of a WITH that add every working column to the table's own, and the name of the last."""
+        entries = []
+        for step in range(1, max(self._step_of.values()) + 1):
+            columns = ",\n    ".join(["*", *self._made_in(step)])
+            entries.append(f"rai_log_{step} AS (\n  SELECT\n    {columns}\n  FROM {table} AS {ROW}\n)")
+            table = f"rai_log_{step}"
+        return ", ".join(entries), table
+
     def select(self, table: str, placed: str, results: Callable[[str], dict[str, str]]) -> str:
         """The table's own columns, and then the `results`, by name, of the one expression `placed`."""
         dialect, placed = self.dialect, self.let("cluster", placed)
@@ -74,7 +86,7 @@ class Steps:
         self._last_read[placed] = last + 1
         steps, widths = [], []
         for step in range(1, last + 1):
-            made = [f"{value} AS {name}" for value, name in self._names.items() if self._step_of[name] == step]
+            made = self._made_in(step)
             earlier = [name for name, made_in in self._step_of.items() if made_in < step]
             if dialect.lateral:
                 kept = [name for name in earlier if self._last_read[name] > step]

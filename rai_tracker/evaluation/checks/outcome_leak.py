@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Iterator
 
-from rai_tracker.data.columns.leaks import MOST_ROWS, told_share
+from rai_tracker.data.columns.leaks import MOST_ROWS, told_shares
 from rai_tracker.evaluation.checks.contract import Found, NotTested, Stage, TableCase, check
 from rai_tracker.wording import listed
 
@@ -19,12 +19,9 @@ def outcome_leak(case: TableCase) -> Iterator[Found]:
         raise NotTested("no column is named in --outcome")
     rows = dataset.drawn_rows(MOST_ROWS)
     table = dataset.table if rows is None else dataset.table.take(rows).reset_index(drop=True)
+    features, bars = table[list(dataset.features)], (settings.leak_auc, settings.leak_correlation)
     leaks = {
-        outcome: [
-            name
-            for name in dataset.features
-            if told_share(table[name], table[outcome], settings.leak_auc, settings.leak_correlation)
-        ]
+        outcome: [name for name, share in told_shares(features, table[outcome], *bars).items() if share]
         for outcome in dataset.outcomes
     }
     if not (columns := list(dict.fromkeys(name for names in leaks.values() for name in names))):

@@ -16,14 +16,16 @@ def table_lines(setup: Setup) -> Iterator[str]:
     features = [shortened(name, among=names) for name in names]
     clustered = listed(features) if len(features) <= _MOST_FEATURES else f"{len(features):,} columns"
     audits = ", ".join(setup.sensitive) or "no column"
-    people = people_phrase(setup.rows, setup.people, setup.unanswered_rows)
+    people = people_phrase(setup.rows, setup.people, setup.unanswered_rows, setup.preparation)
     yield f"{setup.source}: {people}; clustering on {clustered}; auditing {audits}"
     yield from preparation_lines(setup.preparation)
 
 
-def people_phrase(rows: int, people: int | None, unanswered: int) -> str:
+def people_phrase(rows: int, people: int | None, unanswered: int, choices: Sequence[Choice]) -> str:
+    is_log = any(choice.action == "per" for choice in choices)
+    left_over = "rows have no person or no value" if is_log else "answered nothing"
     counted = f"{rows:,} people" if people == rows else f"{rows:,} rows" + (f" of {people:,} people" if people else "")
-    return counted + f" ({unanswered:,} more answered nothing)" * bool(unanswered)
+    return counted + f" ({unanswered:,} more {left_over})" * bool(unanswered)
 
 
 def preparation_lines(choices: Sequence[Choice]) -> Iterator[str]:
@@ -31,6 +33,11 @@ def preparation_lines(choices: Sequence[Choice]) -> Iterator[str]:
     for choice in choices:
         by_action[choice.action].append(choice)
     parts = []
+    for choice in by_action["per"]:
+        what = (
+            "made one row of each" if choice.values == ("person",) else "clustered the rows, and judged by one of each"
+        )
+        parts.append(f"{what} {choice.column} ({choice.reason})")
     if left_out := by_action["left_out"]:
         reasons = dict.fromkeys(choice.reason for choice in left_out)
         parts.append("left out " + listed([f"{_names([c for c in left_out if c.reason == r])} ({r})" for r in reasons]))
@@ -41,6 +48,10 @@ def preparation_lines(choices: Sequence[Choice]) -> Iterator[str]:
         parts.append(f"read {listed(codes, 4)} as no answer in {_names(missing)}")
     for action, wording in {
         "ordered": "put the answers of {} in order",
+        "split": "made a yes/no column of each option of {}",
+        "seconds": "read {} as seconds",
+        "dates": "read the numbers of {} as dates",
+        "merged": "merged spellings in {}",
         "audited": "set {} apart to audit",
         "log": "took the log of {}",
         "clip": "clipped extremes in {}",

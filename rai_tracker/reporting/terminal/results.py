@@ -50,7 +50,8 @@ def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
 
 def inspection_lines(inspection: dict[str, Any]) -> Iterator[str]:
     columns = inspection["columns"]
-    people = people_phrase(inspection["rows"], inspection["people"], inspection["unanswered_rows"])
+    choices = [Choice(**choice) for choice in inspection["preparation"]]
+    people = people_phrase(inspection["rows"], inspection["people"], inspection["unanswered_rows"], choices)
     features = sum(column["role"] == "feature" for column in columns)
     yield (
         f"{inspection['source']}: {people} and {counted(len(columns), 'column')}; "
@@ -60,7 +61,7 @@ def inspection_lines(inspection: dict[str, Any]) -> Iterator[str]:
     yield from ["", *aligned([["column", "kind", "role", "missing"], *rows]), ""]
     for name, sizes in inspection["groups"].items():
         yield f"Groups of {name}: {listed([f'{label} {size:,}' for label, size in sizes.items()], most=40)}"
-    yield from preparation_lines([Choice(**choice) for choice in inspection["preparation"]])
+    yield from preparation_lines(choices)
     yield from (f"- {note}" for note in inspection["notes"])
     yield from (f"! {finding['message']}" for finding in inspection["findings"])
 

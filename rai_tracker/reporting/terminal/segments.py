@@ -18,7 +18,7 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     """The last column is not cut, as it is the one to read."""
     if not (segments := evaluation.segments):
         return aligned([["", "rows"], *([cluster, f"{rows:,}"] for cluster, rows in evaluation.sizes.items())])
-    columns = {"": [str(segment.cluster) for segment in segments], "rows": [f"{s.rows:,}" for s in segments]}
+    columns = {"": [str(segment.cluster) for segment in segments], "people": [f"{s.rows:,}" for s in segments]}
     if any(segment.stability is not None for segment in segments):
         columns["stability"] = [ABSENT if s.stability is None else rounded_down(s.stability) for s in segments]
     if len({segment.set_apart for segment in segments} - {None}) > 1:

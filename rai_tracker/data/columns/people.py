@@ -1,0 +1,272 @@
+"""Tables with several rows per person: finding the person's key, and what to keep of each column."""
+
+import math
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from rai_tracker.data.columns.choosing import NOT_SELECTED, Column, uninformative
+from rai_tracker.data.columns.dates import as_numbers, day_text
+from rai_tracker.data.columns.names import name_words, names_a_key, names_a_serial
+from rai_tracker.data.columns.roles import NamedColumns
+from rai_tracker.data.columns.summary import COUNT, OWN_COLUMNS, RECENCY, SPAN, Part, People, Summary
+from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
+from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES
+from rai_tracker.data.files.cells import Cells, holds_character
+from rai_tracker.data.files.table import Table
+from rai_tracker.data.settings import Choice
+from rai_tracker.errors import DataError
+
+_KEY = r"(unique)?(id|uuid|guid|no|nr|nbr|num|number|key|code|ref|hash|email)"
+_PERSON = (
+    "customer|cust|client|patient|person|user|member|employee|emp|student|respondent|participant|donor|visitor|guest"
+    "|player|buyer|shopper|passenger|subscriber|learner|individual|cardholder|kunden?|cliente|paciente"
+)
+# Each is matched against a heading's words, written together.
+_PERSONS_KEY = re.compile(rf"({_PERSON}|subj|subject){_KEY}|id({_PERSON})|({_PERSON})|mrn|usubjid|pidp?")
+_WEAKER_KEY = re.compile(r"id|uid|subject|e?mail(address)?")
+_STAFF_KEY = re.compile(rf"(doctor|physician|provider|nurse|teacher|driver|seller|agent|rep|manager|host){_KEY}")
+_THINGS = re.compile(
+    r"product|item|sku|stock|article|store|shop|branch|region|country|state|city|county|district|site|school|class"
+    r"|hospital|clinic|department|team|company|household|family|order|invoice|transaction|session|category|group|batch"
+)
+_FEWEST_PEOPLE = 10
+_MOST_VALUES = 100
+_LOOKED_AT = 5000
+"""So many people show how a column behaves within a person."""
+_YES = ("yes", "true", "1", "y")
+
+
+@dataclass(frozen=True, eq=False)
+class Log:
+    """A table in which a person's key repeats."""
+
+    key: str
+    people: People
+    per: str
+    rival: str | None = None
+    """Another column that holds people, but less likely those who are meant."""
+
+    def choice(self, summary: Summary | None) -> Choice:
+        reason = f"{self.people.count:,} people have {len(self.people.codes):,} rows"
+        if summary and summary.counts_days:
+            reason += f"; days count back from {day_text(summary.last_day)}"
+        if self.rival:
+            reason += f"; if {self.rival} is the person, add --id {shlex.quote(self.rival)}"
+        return Choice(self.key, "per", reason, "--per row" if self.per == "person" else "--as-is", (self.per,))
+
+
+def find_log(
+    table: Table, named: NamedColumns, per: str | None, labels: np.ndarray | None, *, may_summarise: bool
+) -> Log | None:
+    """None where each person has one row, or a few have two by accident."""
+    keys = {
+        name: people
+        for name in _candidates(table, named)
+        if (people := People.of(table.columns[name])).count >= _FEWEST_PEOPLE
+    }
+    sizes = {name: people.total() for name, people in keys.items()}
+    repeated = {name: rows[rows > 1].sum() / rows.sum() for name, rows in sizes.items()}
+    if not keys or min(repeated.values()) == 0:
+        return None
+    key = min(keys, key=repeated.__getitem__)
+    if per is None and repeated[key] < 0.1 and sizes[key].max() < FEWEST_ROWS:
+        return None
+    if other := next((name for name in keys if _varies(keys[key], keys[name].codes, 0.1)), None) or next(
+        (name for name in keys if keys[name].count < 0.9 * keys[key].count), None
+    ):
+        first, second = (name for name in keys if name in (key, other))
+        raise DataError(
+            f"{table.source} has several rows per person, and both {first!r} and {second!r} could be the person. "
+            "Name the right one with --id, or add --as-is to take each row for a person."
+        )
+    if not may_summarise:
+        per = "row"
+    elif per is None:
+        # Labels that differ within a person are those of the rows.
+        per = "person" if repeated[key] > 0.5 and (labels is None or not _varies(keys[key], labels, 0)) else "row"
+    elif per == "person" and labels is not None and _varies(keys[key], labels, 0):
+        raise DataError(f"The labels differ between the rows of one {key}. To score them as they are, use --per row.")
+    staff = [name for name in table.columns if _STAFF_KEY.fullmatch(_plain(name)) and key not in named.ids]
+    return Log(key, keys[key], per, next(iter(staff), None))
+
+
+def _candidates(table: Table, named: NamedColumns) -> list[str]:
+    """Of the user's ids, or else of the columns whose names say most plainly that they hold people."""
+    given = [name for name in named.ids if not any(map(_THINGS.fullmatch, name_words(name)))]
+    taken = (*named.sensitive, *named.features, *named.outcomes, *named.categorical)
+    free = [name for name, cells in table.columns.items() if name not in taken and not cells.holds_dates]
+    plain = [name for name in free if _PERSONS_KEY.fullmatch(_plain(name)) and _may_be_key(table.columns[name])]
+    weaker = [name for name in free if _WEAKER_KEY.fullmatch(_plain(name)) and _may_be_key(table.columns[name])]
+    # An id that is only the row's own number does not say who the person is.
+    given = [name for name in given if name in plain or len(table.columns[name].texts) < len(table)]
+    return [name for name in given if name in plain] or given or plain or weaker
+
+
+def _plain(name: str) -> str:
+    return "".join(name_words(name))
+
+
+def _may_be_key(cells: Cells) -> bool:
+    """A bare `client` may be a browser, and a `subject` one at school."""
+    if names_a_key(cells.name) or cells.numbers is not None:
+        return True
+    return holds_character(cells.texts, "0123456789") or (
+        len(cells.texts) >= 3 * _FEWEST_PEOPLE and _plain(cells.name) != "subject"
+    )
+
+
+def _looked_at(people: People, values: np.ndarray) -> pd.DataFrame:
+    """For some of the people who have several values: how many, how many distinct ones, and their range."""
+    rows = np.flatnonzero((people.codes >= 0) & (people.codes < _LOOKED_AT))
+    found = pd.Series(values[rows]).groupby(people.codes[rows]).agg(["count", "nunique", "min", "max"])
+    return found[found["count"] > 1]
+
+
+def _varies(people: People, values: np.ndarray, share: float) -> bool:
+    """Whether over this share of the people with several rows have several values. Negative codes are gaps."""
+    numbers = np.where(values < 0, np.nan, values) if values.dtype.kind == "i" else values
+    return bool((_looked_at(people, numbers)["nunique"] > 1).mean() > share)
+
+
+def _plain_values(values: Values) -> np.ndarray:
+    return values.codes if isinstance(values, Levels) else as_numbers(values)
+
+
+def without_numbering(columns: Sequence[Column], log: Log, named: NamedColumns) -> list[Column]:
+    """Without the features that only number the rows or name the people, which repeat too much to look like ids."""
+    return [
+        replace(column, role="dropped", clustered=False, reason=reason)
+        if column.role == "feature"
+        and column.name not in (*named.features, *named.categorical)
+        and (reason := _numbering(column, log))
+        else column
+        for column in columns
+    ]
+
+
+def _numbering(column: Column, log: Log) -> str | None:
+    assert column.values is not None
+    if names_a_key(column.name) or names_a_serial(column.name):
+        if column.kind == "number" or len(column.cells.texts) > log.people.count / 2:
+            return "it looks like an id"
+    elif isinstance(values := column.values, Levels):
+        if len(values.keys) > log.people.count / 2 and not _varies(log.people, values.codes, 0.1):
+            return "it looks like a name"
+    elif log.per == "person" and column.kind == "number":
+        found = _looked_at(log.people, values)
+        if ((found["nunique"] == found["count"]) & (found["max"] - found["min"] + 1 == found["count"])).mean() > 0.9:
+            return "it counts a person's rows"
+    return None
+
+
+def per_person(
+    columns: Sequence[Column], log: Log, named: NamedColumns, notes: list[str]
+) -> tuple[list[Column], Summary]:
+    """The columns of one row per person, and the summary that makes those that are used."""
+    summary = _fit_summary(columns, log, named)
+    columns = [
+        replace(column, role="dropped", clustered=False, reason=reason)
+        if column.role == "feature" and column.values is not None and (reason := uninformative(column.values))
+        else column
+        for column in summarised(columns, log, summary, notes)
+    ]
+    return columns, summary
+
+
+def _fit_summary(columns: Sequence[Column], log: Log, named: NamedColumns) -> Summary:
+    used = [column for column in columns if column.role in ("feature", "sensitive") and column.values is not None]
+    varying = {c.name for c in used if c.values is not None and _varies(log.people, _plain_values(c.values), 0.1)}
+    date = next((c for c in used if (c.role, c.kind) == ("feature", "date") and c.name in varying), None)
+    selects = any(column.reason == NOT_SELECTED for column in columns)
+    parts = [Part(name=COUNT, how="count", source=log.key)] * (not selects or COUNT in named.features)
+    last_day = 0.0
+    for column in used:
+        if column is date:
+            parts += [
+                Part(name=RECENCY, how="since", source=column.name),
+                Part(name=SPAN, how="span", source=column.name),
+            ]
+            last_day = float(np.floor(np.fmax.reduce(as_numbers(np.asarray(column.values))[log.people.codes >= 0])))
+        else:
+            parts.append(_part(column, log.people, varies=column.name in varying))
+    names = [*(part.name for part in parts), *(column.name for column in columns if column not in used)]
+    if clash := next((name for name in names if names.count(name) > 1), None):
+        raise DataError(f"The summary of each person has a column {clash!r}, and so has the table. Rename the table's.")
+    return Summary(
+        key=log.key,
+        parts=tuple(part for part in parts if part.name not in named.drop),
+        readings={column.name: column.reading for column in used},
+        date=date and date.name,
+        last_day=last_day,
+    )
+
+
+def _part(column: Column, people: People, *, varies: bool) -> Part:
+    """A feature that changes within a person is named for what is taken of it."""
+    name, values = column.name, column.values
+    is_renamed = varies and column.role == "feature"
+    assert values is not None
+    if isinstance(values, Levels):
+        holders = np.bincount(people.pairs(values.codes, len(values.keys) or 1)[1], minlength=len(values.keys))
+        kept = [
+            code for code in np.sort(np.argsort(-holders, kind="stable")[:_MOST_VALUES]) if holders[code] >= FEWEST_ROWS
+        ]
+        keys, labels = ((*(names[code] for code in kept), OTHER_VALUES) for names in (values.keys, values.labels))
+        return Part(
+            name=f"usual {name}" if is_renamed else name, how="commonest", source=name, keys=keys, labels=labels
+        )
+    if column.kind == "date" or column.role == "sensitive":
+        return Part(name=f"last {name}" if is_renamed else name, how="latest", source=name)
+    sizes = np.abs(values[:: 1 + len(values) // 10_000])
+    usual = float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 1.0
+    decimals = max(2, 4 - math.floor(math.log10(usual)))
+    return Part(name=f"mean {name}" if is_renamed else name, how="mean", source=name, decimals=decimals)
+
+
+def summarised(columns: Sequence[Column], log: Log, summary: Summary, notes: list[str]) -> list[Column]:
+    """One row per person. A column that the summary lacks, such as an outcome, is summarised in the same way."""
+    read = {column.name: column.values for column in columns if column.values is not None}
+    summary = summary.keeping([part.name for part in summary.parts if part.how == "count" or part.source in read])
+    values, result = summary.of(log.people, read), []
+    for column in columns:
+        if column.role == "sensitive" and _varies(log.people, _plain_values(read[column.name]), 0):
+            taken = "commonest" if isinstance(column.values, Levels) else "highest"
+            notes.append(f"{column.name!r} varies within some people, who are audited by their {taken} value.")
+        parts = [part for part in summary.parts if part.source == column.name]
+        if column.role in ("id", "dropped"):
+            result.append(column)
+        elif not parts and column.name not in summary.readings:
+            result.append(replace(column, values=_reported(column, log.people)))
+        result += [_summary_column(column, part, values[part.name]) for part in parts]
+    return result
+
+
+def _reported(column: Column, people: People) -> Values:
+    """Of an outcome with two values, whether a person ever had the one that is a yes, or else the rarer one."""
+    values = column.values
+    assert values is not None
+    if column.role != "outcome" or not isinstance(values, Levels) or len(values.keys) != 2:
+        return _part(column, people, varies=False).of(people, {column.name: values}, 0.0)
+    event = next((code for code, key in enumerate(values.keys) if key in _YES), int(values.sizes.argmin()))
+    ever, known = people.total(values.codes == event) > 0, people.total(~is_missing(values)) > 0
+    codes = np.where(known, np.where(ever, event, 1 - event), -1)
+    return replace(values, codes=codes, sizes=np.bincount(codes + 1, minlength=3)[1:])
+
+
+def _summary_column(source: Column, part: Part, values: Values) -> Column:
+    """Its cells keep the name by which flags know it: its source's, or else its own."""
+    if part.name in OWN_COLUMNS:
+        source = replace(
+            source, cells=replace(source.cells, name=part.name), role="feature", clustered=True, kind="number"
+        )
+    reading = (
+        replace(source.reading, missing=())
+        if isinstance(values, Levels)
+        else Reading(kind="date" if source.kind == "date" else "number")
+    )
+    return replace(source, name=part.name, kind=reading.kind, reading=reading, values=values)
