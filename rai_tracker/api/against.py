@@ -67,7 +67,9 @@ class Placed:
                 if scored(run).data_id == prepared.dataset.data_id and len(stored) == len(prepared.ids):
                     return replace(placed, labels=stored)
                 if len(stored) == len(prepared.ids) and run.description is not None:
-                    now = describe(Clustering(dataset=prepared.dataset, labels=prepared.clustered(stored)), None)
+                    now = describe(
+                        Clustering(dataset=prepared.dataset, labels=prepared.clustered(stored)).by_person, None
+                    )
                     numbers = prepared.dataset.table.select_dtypes(float)
                     ranges = (numbers.max() - numbers.min()).to_dict()
                     placed = replace(placed, unchanged=unchanged_columns(run.description, now, ranges))
@@ -164,7 +166,7 @@ def measured_alike(request: Request, table: OpenTable, own: Placed, other: Place
     labels = [numbered_by_size(prepared.clustered(by_row)) for by_row in (own.labels, other.labels)]
     ours, theirs = (
         scorer.scores(
-            Clustering(dataset=dataset, labels=clusters),
+            Clustering(dataset=dataset, labels=clusters).by_person,
             saw_groups=scored(side.run).saw_these_groups and side.basis == "labels",
         )
         for side, clusters in zip((own, other), labels, strict=True)
@@ -173,7 +175,7 @@ def measured_alike(request: Request, table: OpenTable, own: Placed, other: Place
         own=ours,
         theirs=theirs,
         basis=other.basis,
-        noise=max(seed_noise(runs) or 0, sampling_noise(len(dataset.sample))),
+        noise=max(seed_noise(runs) or 0, sampling_noise(len(dataset.by_person.sample))),
         kept_share=kept_share(*labels),
         columns=dataset.features,
         left_out=sorted({name for run in runs for name in run.setup.scoring["metrics"]} - set(scorer.plan.metrics)),

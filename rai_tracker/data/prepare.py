@@ -202,7 +202,7 @@ def _chosen(
     """`held_in` is the column that holds the `labels`, if one does."""
     if held_in in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:
         raise DataError(f"--labels names the column {held_in!r}, which has another role. Give it only one.")
-    log, summary = None, encoder and encoder.summary
+    log, summary = None, encoder.summary if encoder else None
     if encoder and summary:
         key = encoder.require(summary.key, list(table.columns), table.source)
         log = Log(key, People.of(table.columns[key]), "person")

@@ -23,7 +23,7 @@ Fields = dict[str, Any]
 
 
 def examine_table(job: Job) -> Checked:
-    case = TableCase(dataset=job.dataset, settings=job.scorer.finding_settings, seed=job.seed)
+    case = TableCase(dataset=job.dataset.by_person, settings=job.scorer.finding_settings, seed=job.seed)
     return run_checks(case, Stage.SLOW_TABLE)
 
 
@@ -59,7 +59,7 @@ OF_A_MODEL: dict[str, Callable[[Job, Evaluation, np.ndarray, Description], Field
 def check_chosen(job: Job, evaluation: Evaluation, labels: np.ndarray, description: Description) -> Checked:
     """Once those measurements are in the evaluation."""
     case = ModelCase(
-        dataset=job.dataset,
+        dataset=job.dataset.by_person,
         settings=job.scorer.finding_settings,
         seed=job.seed,
         clustering=job.clustering(evaluation.algorithm, evaluation.params, labels),
@@ -77,10 +77,10 @@ def with_imitation(job: Job, evaluation: Evaluation, labels: np.ndarray | None, 
     """
     stored, scorer = Clustering(dataset=job.dataset, labels=model.place(job.dataset), seed=job.seed), job.scorer
     moved = None if labels is None else float(np.mean(stored.labels != labels))
-    figures = Scores.of(evaluation)
+    noise, *sizes = np.bincount(stored.labels + 1, minlength=len(evaluation.cluster_sizes) + 1).tolist()
+    figures, stored = Scores.of(evaluation), stored.by_person
     if moved != 0:
         figures = scorer.scores(stored, saw_groups=evaluation.saw_these_groups, of_refits=evaluation.scores)
-    noise, *sizes = np.bincount(stored.labels + 1, minlength=len(evaluation.cluster_sizes) + 1).tolist()
     imitation = Imitation(**dict(figures), cluster_sizes=sizes, noise_rows=noise, moved_share=moved)
     result = evaluation.model_copy(update={"imitation": imitation})
     if moved == 0 or evaluation.is_bare_labels:
@@ -88,7 +88,7 @@ def with_imitation(job: Job, evaluation: Evaluation, labels: np.ndarray | None, 
     result.verdict = evaluation.verdict.with_worse_of(imitation.fairness)
     known = {name for name, column in evaluation.verdict.columns.items() if column.answer == "no"}
     case = ModelCase(
-        dataset=job.dataset,
+        dataset=job.dataset.by_person,
         settings=scorer.finding_settings,
         clustering=stored,
         evaluation=evaluation,

@@ -79,7 +79,7 @@ def _grounds(name: str, column: ColumnVerdict, bar: float) -> str:
         figure += f" ({rounded_down(expected.low)} to {expected.high:.2f})"
     parts.append(f"{figure}, where {bar:g} is fair")
     if column.rows_needed:
-        parts.append(f"about {column.rows_needed:,} rows would tell")
+        parts.append(f"about {column.rows_needed:,} people would tell")
     if column.too_small and column.answer == "yes":
         parts.append(
             f"{listed(column.too_small, 3)} {'is' if len(column.too_small) == 1 else 'are'} too small to judge"

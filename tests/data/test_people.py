@@ -65,7 +65,7 @@ def test_a_row_without_a_key_is_in_no_cluster():
 
 
 def test_flags_name_the_logs_columns_or_the_summarys_own():
-    dataset = prepare(LOG, Roles(drop=(SPAN, "channel"), transform={"amount": "rank"}, weight={COUNT: 2})).dataset
+    dataset = prepare(LOG, Roles(drop=(SPAN, "usual channel"), transform={"amount": "rank"}, weight={COUNT: 2})).dataset
     assert dataset.features == (COUNT, RECENCY, "mean amount")
     assert (dataset.encoder.transforms, dataset.encoder.weights) == ({"mean amount": "rank"}, {COUNT: 2})
     assert prepare(LOG, Roles(features=("amount", COUNT))).dataset.features == (COUNT, "mean amount")

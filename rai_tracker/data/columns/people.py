@@ -201,7 +201,7 @@ def _fit_summary(columns: Sequence[Column], log: Log, named: NamedColumns) -> Su
         key=log.key,
         parts=tuple(part for part in parts if part.name not in named.drop),
         readings={column.name: column.reading for column in used},
-        date=date and date.name,
+        date=date.name if date else None,
         last_day=last_day,
     )
 
@@ -221,7 +221,7 @@ def _part(column: Column, people: People, *, varies: bool) -> Part:
             name=f"usual {name}" if is_renamed else name, how="commonest", source=name, keys=keys, labels=labels
         )
     if column.kind == "date" or column.role == "sensitive":
-        return Part(name=f"last {name}" if is_renamed else name, how="latest", source=name)
+        return Part(name=f"latest {name}" if is_renamed else name, how="latest", source=name)
     sizes = np.abs(values[:: 1 + len(values) // 10_000])
     usual = float(np.median(sizes[sizes > 0])) if (sizes > 0).any() else 1.0
     decimals = max(2, 4 - math.floor(math.log10(usual)))

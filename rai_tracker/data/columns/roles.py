@@ -1,6 +1,7 @@
 """From the column names that the user typed to the table's own."""
 
 import math
+import re
 import shlex
 from dataclasses import dataclass, field
 from functools import partial
@@ -74,6 +75,8 @@ def _column(flag: str, given: str, table: Table) -> str:
         return found
     if given in OWN_COLUMNS and flag in ("--feature", "--drop", "--transform", "--weight"):
         return given
+    if found := find_name(re.sub("^(mean|usual|latest) ", "", given), table.columns):  # As a summary shows it.
+        return found
     if alike := [name for name in table.columns if fold(name) == fold(given)]:
         raise DataError(f"{flag} {given!r} could mean {' or '.join(map(repr, alike))}. Spell it exactly.")
     raise DataError(
