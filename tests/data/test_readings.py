@@ -9,10 +9,13 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
+from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles
+from rai_tracker.description.describe import describe
+from rai_tracker.description.sentences import sentences
 from rai_tracker.errors import DataError
 from tests.data.people import saved
 
@@ -78,6 +81,7 @@ TWINS = {
     "yes_no": ("opt_in", either(["y", "YES", "1"], ["N", "false"]), either("Yes", "No")),
     "mostly_digits": ("opt_in", either(["1"] * 30 + ["yes"], ["0"]), either("Yes", "No")),
     "sexes": ("partner", either(["F", "female"], ["Male", "M", "other"]), either("Female", ["Male", "Male", "other"])),
+    "period": ("income", either([">50K", ">50K."], "low"), either(">50K", "low")),
     "bare_na": ("plan", either(["basic", "NA"], "plus"), either(["basic", ""], "plus")),
 }
 
@@ -94,7 +98,7 @@ def test_a_column_is_read_as_its_clean_twin_and_so_are_new_rows(tmp_path, form):
     assert_array_equal(points(encoder, BASE.assign(**{heading: clean})), twin.points)
 
 
-@pytest.mark.parametrize("form", ["hours", "%b-%Y", "serial", "yes_no", "bare_na"])
+@pytest.mark.parametrize("form", ["hours", "%b-%Y", "serial", "yes_no", "period", "bare_na"])
 def test_as_is_guesses_nothing(form):
     heading, cells, _ = TWINS[form]
     read = prepare(BASE.assign(**{heading: cells}), Roles(as_is=True, features=("age", heading)))
@@ -102,7 +106,7 @@ def test_as_is_guesses_nothing(form):
     assert not read.preparation
 
 
-@pytest.mark.parametrize("form", ["hours", "serial", "yes_no", "bare_na"])
+@pytest.mark.parametrize("form", ["hours", "serial", "yes_no", "period", "bare_na"])
 def test_a_guess_is_listed_with_the_flag_that_undoes_it(form):
     heading, cells, _ = TWINS[form]
     [choice] = prepare(BASE.assign(**{heading: cells})).preparation
@@ -146,6 +150,7 @@ SILENT = {
     "home": ["NA", "ZA", "BW", "ZW"],
     "sales_region": ["NA", "EMEA", "LATAM"],
     "element": ["Na", "Ka", "Mg"],
+    "job": ["admin.", "clerk", "St. John"],
     "hour": ["07", "08", "17"],
 }
 
@@ -238,3 +243,12 @@ def test_the_bands_of_pandas_cut_keep_their_order():
     table = BASE.assign(band=pd.cut(MINUTES // 3600, [0, 8, 12, 24]))
     dataset = prepare(table).dataset
     assert_array_equal(dataset.table.band, table.band.cat.codes + 1)
+
+
+def test_a_sentence_names_a_question_once_for_its_options():
+    group = np.arange(ROWS) % 2
+    ticks = np.where(group[:, None] == [0, 0, 0, 1, 1], RNG.random(TICKS.shape) < 0.8, RNG.random(TICKS.shape) < 0.1)
+    dataset = prepare(BASE.assign(Travel=[";".join(np.array(OPTIONS)[row]) for row in ticks])).dataset
+    clustering = Clustering(dataset=dataset, labels=group)
+    for text in sentences(clustering, describe(clustering, None)).values():
+        assert text.count("Travel: ") == 1 < text.count(" against ")

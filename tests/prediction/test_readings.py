@@ -13,11 +13,16 @@ from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.errors import DataError
 from rai_tracker.prediction.assign import predict_file
 from rai_tracker.tracking.pyfunc import save_pyfunc
-from tests.prediction.databases import in_duckdb, in_sqlite
+from tests.prediction.databases import ENGINES, in_duckdb, started
 from tests.prediction.people import dataset_of, fitted
 
 OPTIONS = np.array(["Bus", "Car (own, shared)", "Vélo", "Driver's lift", "100% on_foot"])
-databases = pytest.mark.parametrize(("dialect", "run"), [("duckdb", in_duckdb), ("sqlite", in_sqlite)])
+
+
+@pytest.fixture(scope="module", params=ENGINES)
+def database(request):
+    with started(*request.param) as database:
+        yield database
 
 
 def answers(seed, separator=";"):
@@ -30,6 +35,7 @@ def answers(seed, separator=";"):
             "lap": [f"{s % 59 + 20}:{s % 53:02}" for s in seconds],
             "joined": rng.integers(43_000, 46_000, 300).astype(float),
             "opt_in": rng.choice(["Yes", "y", "TRUE", "1", "no", "N", "0", "NA"], 300),
+            "town": rng.choice(["Bath", "Bath.", "York"], 300),
             "travel": [separator.join(OPTIONS[row]) for row in rng.random((300, 5)) < 0.4],
         }
     )
@@ -41,10 +47,10 @@ def model_of(algorithm):
     return fitted(algorithm, dataset_of(answers(0), Roles()), n_clusters=8)[0]
 
 
-@databases
 @pytest.mark.parametrize("algorithm", ["kmeans", "rules"])
 @pytest.mark.parametrize("separator", [";", ", "])
-def test_sql_agrees_with_predict(dialect, run, algorithm, separator):
+def test_sql_agrees_with_predict(database, algorithm, separator):
+    dialect, run = database
     model, new = model_of(algorithm), answers(1, separator)
     new = new.assign(travel=new.travel.str.upper(), row=new.index)
     placed = run(new, model.to_sql(dialect)).sort_values("row")
@@ -63,7 +69,6 @@ def test_sql_reads_a_databases_own_times_and_a_number_of_seconds():
     )
 
 
-@databases
 @pytest.mark.parametrize(
     ("column", "cell"),
     [
@@ -75,7 +80,8 @@ def test_sql_reads_a_databases_own_times_and_a_number_of_seconds():
         ("lap", "1:75"),
     ],
 )
-def test_a_time_that_sql_cannot_read_gets_no_cluster(dialect, run, column, cell):
+def test_a_time_that_sql_cannot_read_gets_no_cluster(database, column, cell):
+    dialect, run = database
     assert run(answers(1)[:3].assign(**{column: cell}), model_of("kmeans").to_sql(dialect)).cluster.isna().all()
 
 
@@ -91,7 +97,7 @@ def test_predict_and_the_logged_model_ask_for_the_question_and_not_its_options(t
     new.to_csv(tmp_path / "new.csv", index=False)
     predict_file(model, tmp_path / "new.csv", tmp_path / "out.csv", ReadOptions(), explain=True)
     placed = pd.read_csv(tmp_path / "out.csv")
-    assert list(placed)[:7] == [*new, "cluster"]
+    assert list(placed)[:8] == [*new, "cluster"]
     save_pyfunc(model.to_files(), tmp_path / "logged")
     logged = mlflow.pyfunc.load_model(str(tmp_path / "logged"))
     assert list(logged.predict(new)) == placed.cluster.tolist() == model.predict(new).tolist()

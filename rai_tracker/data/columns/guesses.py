@@ -224,7 +224,7 @@ def _by_reading(columns: Sequence[Column]) -> Iterator[Choice]:
             yield Choice(name, "seconds", f"it holds times as {reading.clock}", undo)
         elif reading.serial:
             yield Choice(name, "dates", "its name and its range are those of a spreadsheet's dates", "--as-is")
-        elif reading.synonyms:
+        elif reading.synonyms or reading.periods:
             words = tuple(dict.fromkeys(word for _, word in reading.synonyms))
             yield Choice(name, "merged", "it spells one answer in several ways", undo, words)
 

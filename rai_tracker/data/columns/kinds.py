@@ -12,7 +12,7 @@ from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.dates import DATE_ORDERS, may_hold_dates, names_a_day, parse_dates
 from rai_tracker.data.columns.durations import Clock, likeliest_clock, parse_durations
 from rai_tracker.data.columns.names import name_words, names_a_code, names_a_key, names_a_serial
-from rai_tracker.data.columns.spellings import find_synonyms
+from rai_tracker.data.columns.spellings import find_synonyms, has_stray_periods
 from rai_tracker.data.columns.values import Reading, words_flag
 from rai_tracker.data.files.cells import Cells, flags
 from rai_tracker.data.files.numerals import mixed_signs
@@ -102,6 +102,7 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
         return Guess("category", category)
     texts = cells.texts.filter(pa.array(present))
     guesses = not conventions.table.layout.as_is
+    category = replace(category, periods=guesses and has_stray_periods(cells))
     if guesses and (synonyms := find_synonyms(cells)):
         return Guess("category", replace(category, synonyms=synonyms))
     if guesses and (clock := _clock(cells.name, texts, cells.counts[present])):

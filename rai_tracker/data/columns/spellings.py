@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pyarrow.compute as pc
 
 from rai_tracker.data.columns.names import name_words
 from rai_tracker.data.files.cells import Cells, fold
@@ -31,6 +32,12 @@ def find_synonyms(cells: Cells) -> Synonyms:
         if is_mixed and not has_counts and 2 * cells.counts[np.isin(keys, list(held))].sum() > answered:
             return tuple(words.items())
     return ()
+
+
+def has_stray_periods(cells: Cells) -> bool:
+    """Whether an answer comes both as `Bath` and as `Bath.`"""
+    dotted = cells.texts.filter(pc.match_substring_regex(cells.texts, r"\pL\.$"))
+    return pc.is_in(pc.utf8_lower(pc.utf8_slice_codeunits(dotted, 0, -1)), pc.utf8_lower(cells.texts)).true_count > 0
 
 
 def has_missing_na(cells: Cells, *, quoted: bool) -> bool:

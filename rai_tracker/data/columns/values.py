@@ -78,6 +78,8 @@ class Reading:
     """A date that may come as a spreadsheet's number."""
     synonyms: tuple[tuple[str, str], ...] = ()
     """A category's folded spellings, each with the word that it is read as."""
+    periods: bool = False
+    """A category whose words may end in a period, which is no part of them."""
 
     @property
     def holds_no_words(self) -> bool:
@@ -176,6 +178,8 @@ class Reading:
 
     def _levels(self, cells: Cells) -> Levels:
         spellings = cells.texts.to_pylist() if self.literal else list(map(tidy, cells.texts.to_pylist()))
+        if self.periods:
+            spellings = [spelling.removesuffix(".") or spelling for spelling in spellings]
         if words := dict(self.synonyms):
             spellings = [words.get(fold(spelling), spelling) for spelling in spellings]
         keys = list(spellings) if self.literal else list(map(fold, spellings))

@@ -70,6 +70,7 @@ class Query(Steps):
         spellings = [
             *keys,
             *dict(reading.synonyms),
+            *(f"{word}." for word in (*keys, *dict(reading.synonyms)) if reading.periods),
             *(reading.missing if reading.literal else map(fold, reading.missing)),
         ]
         parsed = parse_numbers(pa.array(spellings, pa.string()), ".")
