@@ -104,11 +104,15 @@ class Clustering:
         """`compute(self, *arguments)`, remembered for this trial. A result that is random takes the seed too."""
         return self.cache.get((compute, arguments), lambda: compute(self, *arguments))
 
-    def refit_rows(self, positions: np.ndarray) -> np.ndarray:
-        """`refit` to these rows of the dataset, in less time. A row may come more than once."""
+    def refit_rows(self, positions: np.ndarray, *, same_start: bool = False) -> np.ndarray:
+        """`refit` to these rows of the dataset, in less time. A row may come more than once.
+
+        A class model's seed draws other starts from other rows. With `same_start`, it begins at these clusters.
+        """
         assert self.refit is not None
         on_rows = getattr(self.refit, "on_rows", None)
-        return on_rows(self.dataset, positions) if on_rows else self.refit(self.dataset.take(positions))
+        start = scored_codes(self.labels, "cluster") if same_start else None
+        return on_rows(self.dataset, positions, start) if on_rows else self.refit(self.dataset.take(positions))
 
     def reseeded(self, seed: int) -> Clustering:
         """The same partition and derived results, under another metric seed."""

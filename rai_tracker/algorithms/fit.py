@@ -67,11 +67,19 @@ class Candidate:
             rule = replace(rule, clusters=np.array([labels[np.argmax(placed == cluster)] for cluster in rule.clusters]))
         return Fit(estimator=estimator, raw_labels=raw, labels=labels, rule=rule, fitted_rows=len(raw[drawn]))
 
-    def refit(self, dataset: Dataset, positions: np.ndarray | None = None) -> np.ndarray:
-        """The labels of a fit to `dataset.take(positions)`, which shares its work with others to the dataset."""
-        return numbered_by_size(self._fitted(dataset, np.arange(len(dataset)) if positions is None else positions)[2])
+    def refit(
+        self, dataset: Dataset, positions: np.ndarray | None = None, start: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The labels of a fit to `dataset.take(positions)`, which shares its work with others to the dataset.
 
-    def _fitted(self, dataset: Dataset, rows: np.ndarray) -> tuple[Dataset, Any, np.ndarray, np.ndarray | slice]:
+        `start` has a label for each of the dataset's rows, for an estimator that `takes_start`.
+        """
+        rows = np.arange(len(dataset)) if positions is None else positions
+        return numbered_by_size(self._fitted(dataset, rows, start)[2])
+
+    def _fitted(
+        self, dataset: Dataset, rows: np.ndarray, start: np.ndarray | None = None
+    ) -> tuple[Dataset, Any, np.ndarray, np.ndarray | slice]:
         """The dataset as the algorithm sees it, the estimator, its labels of the rows, and which it was fitted to."""
         Rows.of(dataset.sample).table.turn_to(self.algorithm.name)
         dataset = seen_as(dataset, self.algorithm.columns)
@@ -80,10 +88,10 @@ class Candidate:
             # A search visits poor settings on purpose; their scores say more than hundreds of warnings would.
             warnings.simplefilter("ignore")
             if cap is None or cap >= len(rows):
-                return dataset, estimator, _fit_labels(estimator, self.algorithm, dataset, rows), slice(None)
+                return dataset, estimator, _fit_labels(estimator, self.algorithm, dataset, rows, start), slice(None)
             drawn = np.sort(np.argpartition(dataset.draw_order[rows], cap)[:cap])
             others, raw = np.delete(np.arange(len(rows)), drawn), np.empty(len(rows), dtype=np.int64)
-            raw[drawn] = _fit_labels(estimator, self.algorithm, dataset, rows[drawn])
+            raw[drawn] = _fit_labels(estimator, self.algorithm, dataset, rows[drawn], start)
             raw[others] = _placed(estimator, self.algorithm, dataset, rows[others], rows[drawn], raw[drawn])
         return dataset, estimator, raw, drawn
 
@@ -109,8 +117,8 @@ class _Refit:
     def __call__(self, dataset: Dataset) -> np.ndarray:
         return self.candidate.refit(dataset)
 
-    def on_rows(self, dataset: Dataset, positions: np.ndarray) -> np.ndarray:
-        return self.candidate.refit(dataset, positions)
+    def on_rows(self, dataset: Dataset, positions: np.ndarray, start: np.ndarray | None) -> np.ndarray:
+        return self.candidate.refit(dataset, positions, start)
 
 
 def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | pd.DataFrame:
@@ -126,20 +134,22 @@ def _takes_rows(estimator: Any, algorithm: Algorithm, method: str) -> bool:
     return method in vars(type(estimator)) and algorithm.input == "points"
 
 
-def _fit_labels(estimator: Any, algorithm: Algorithm, dataset: Dataset, positions: np.ndarray) -> np.ndarray:
-    groups = {}
+def _fit_labels(
+    estimator: Any, algorithm: Algorithm, dataset: Dataset, positions: np.ndarray, start: np.ndarray | None
+) -> np.ndarray:
+    given = {"start": start[positions]} if start is not None and getattr(estimator, "takes_start", False) else {}
     if algorithm.groups != "none":
-        groups["sensitive_features"] = _taken(sensitive_features(algorithm, dataset), positions)
+        given["sensitive_features"] = _taken(sensitive_features(algorithm, dataset), positions)
     if _takes_rows(estimator, algorithm, "fit_rows"):
-        return estimator.fit_rows(_shared_rows(dataset, positions), **groups).astype(np.int64)
-    is_plain = algorithm.input == "points" and not groups
+        return estimator.fit_rows(_shared_rows(dataset, positions), **given).astype(np.int64)
+    is_plain = algorithm.input == "points" and not given
     if is_plain and (found := hdbscan_labels(estimator, _shared_rows(dataset, positions))) is not None:
         return found.astype(np.int64)
     rows = _input(algorithm, dataset, positions)
     if hasattr(estimator, "fit_predict"):
-        labels = estimator.fit_predict(rows, **groups)
+        labels = estimator.fit_predict(rows, **given)
     else:
-        estimator.fit(rows, **groups)
+        estimator.fit(rows, **given)
         labels = estimator.labels_ if hasattr(estimator, "labels_") else estimator.predict(rows)
     labels = np.asarray(labels)
     if labels.shape != (len(positions),):

@@ -55,7 +55,7 @@ def _mean_overlap(sample: Clustering, metric: SensitivityAnalysis, _seed: int) -
         if not len(kept):
             raise Undefined("too few rows are left to refit the model")
         try:
-            labels = sample.refit_rows(kept)
+            labels = sample.refit_rows(kept, same_start=True)
         except ValueError as error:
             raise Undefined(f"the model cannot be refitted on {len(kept)} of the rows: {error}") from error
         overlaps.append(_overlap(codes[kept], scored_codes(labels, sample.dataset.space.noise)))

@@ -82,7 +82,8 @@ class ClassCentres(_Imitation):
     def fit(
         self, X: TypedTable, y: None = None, start: np.ndarray | None = None, sensitive_features: Any = None
     ) -> Self:
-        points, classes = X.points, self._classes(X, start)
+        # Fair clusters may lie far from the classes, and so would lead back to others.
+        points, classes = X.points, self._classes(X, start if sensitive_features is None else None)
         centres = np.array([points[classes == code].mean(axis=0) for code in range(classes.max() + 1)])
         if sensitive_features is not None:
             fair = FairCentres(len(centres), self.weight, init=centres, random_state=self.random_state)

@@ -74,6 +74,13 @@ def test_it_finds_planted_classes_through_missing_cells_and_its_rule_gives_its_l
     assert_allclose(model.predict_proba(new).sum(axis=1), 1)
 
 
+def test_a_fit_from_its_own_classes_ends_there_at_once():
+    table, _ = survey()
+    model = LatentClasses(3, random_state=0).fit(table)
+    again = LatentClasses(3).fit(table[5:], start=model.labels_[5:])
+    assert np.mean(again.labels_ == model.labels_[5:]) > 0.995 and again.n_iter_ < 6
+
+
 def test_a_missing_cell_is_neither_a_value_nor_a_median():
     table, truth = survey()
     table.iloc[:300, :3] = None
