@@ -58,6 +58,14 @@ def test_sql_agrees_with_predict(database, algorithm, separator):
     assert placed.cluster.nunique() > 4
 
 
+def test_sql_agrees_with_predict_on_a_log_of_such_answers(database):
+    log, new = (answers(seed).assign(customer_id=1000 + np.arange(300) % 60) for seed in (0, 1))
+    model = fitted("kmeans", dataset_of(log, Roles()), n_clusters=4)[0]
+    placed = database.run(new.assign(row=new.index), model.to_sql(database.dialect)).sort_values("row")
+    assert model.encoder.summary
+    assert placed.cluster.tolist() == model.predict(new).tolist()
+
+
 def test_sql_reads_a_databases_own_times_and_a_number_of_seconds():
     model, new = model_of("kmeans"), answers(1).dropna()
     typed = new.assign(

@@ -23,7 +23,7 @@ class PeopleQuery(Query):
         self._parts = {part.name: part for part in summary.parts}
         self._aggregates: dict[str, str] = {}
         cell = self.dialect.text.replace("@", self.dialect.reference(ROW, summary.key))
-        self._key = stripped(self, f"COALESCE({cell}, '')")
+        self._key = stripped(self, f"COALESCE({cell}, '')", inline=True)
         self._person = self._log.let("person", self._key)
 
     def numbers(self, column: str) -> str:

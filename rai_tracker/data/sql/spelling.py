@@ -41,12 +41,12 @@ def folded(steps: Steps, column: str, value: str, keys: Collection[str], labels:
     return f"TRIM({_replaced(steps, column, value, [*joined, *single_spaces])})"
 
 
-def stripped(steps: Steps, value: str) -> str:
-    """All that the thesis's reading does to a spelling."""
+def stripped(steps: Steps, value: str, *, inline: bool = False) -> str:
+    """All that the thesis's reading does to a spelling. With `inline`, it needs no working column."""
     characters = [" ", *_usual_folds()]
     kept = trimmed(pa.array(characters)).to_pylist()
     spaces = "".join(character for character, rest in zip(characters, kept, strict=True) if not rest)
-    return steps.dialect.trim.format(text=value, characters=_written(steps, spaces))
+    return steps.dialect.trim.format(text=value, characters=_written(steps, spaces, inline=inline))
 
 
 def _folds(characters: Iterable[str]) -> dict[str, str]:
@@ -74,17 +74,17 @@ def _replaced(steps: Steps, column: str, value: str, changes: list[tuple[str, st
     return value
 
 
-def _written(steps: Steps, characters: str) -> str:
+def _written(steps: Steps, characters: str, *, inline: bool = False) -> str:
     """What cannot be seen is given by its number, so that it survives an editor."""
     if not steps.dialect.character or not characters:
         return steps.text(characters)
     parts: list[str] = []
     for run in ("".join(alike) for _, alike in groupby(characters, str.isprintable)):
-        parts += [steps.text(run)] if run.isprintable() else [_by_number(steps, run)]
+        parts += [steps.text(run)] if run.isprintable() else [_by_number(steps, run, inline)]
     return " || ".join(parts)
 
 
-def _by_number(steps: Steps, characters: str) -> str:
+def _by_number(steps: Steps, characters: str, inline: bool) -> str:
     """A long run is the same for many columns, so it is written once."""
     joined = " || ".join(f"{steps.dialect.character}({ord(character)})" for character in characters)
-    return steps.let("blanks", joined) if len(characters) > 1 else joined
+    return steps.let("blanks", joined) if len(characters) > 1 and not inline else joined
