@@ -1,5 +1,6 @@
 """What stored models give away, and what hiding it costs: rows that rounding moves, and the membership test."""
 
+from collections.abc import Iterable
 from itertools import product
 
 import numpy as np
@@ -35,7 +36,7 @@ def with_count(name: str, params: dict[str, object], count: int) -> dict[str, ob
     return params | {catalogue()[name].count or "n_clusters": count}
 
 
-def moved() -> None:
+def moved(names: Iterable[str] = MODELS) -> None:
     """The share of rows that the stored rule places otherwise than its estimator, at 3 and at 6 clusters."""
     for file in sorted(path for path in DATA.rglob("*.csv*") if ".labels" not in path.name):
         try:
@@ -43,7 +44,8 @@ def moved() -> None:
         except RaiTrackerError:  # It needs flags.
             continue
         shares = []
-        for title, (name, params) in MODELS.items():
+        for title in names:
+            name, params = MODELS[title]
             fits = [stored(name, dataset, **with_count(name, params, count))[1] for count in (3, 6)]
             own = [np.mean(commonest(f.labels, f.raw_labels)[f.raw_labels] != f.labels) for f in fits if f.rule]
             shares.append(f"{title} {'/'.join(f'{share:.2%}' for share in own) or 'no exact rule'}")
@@ -63,22 +65,27 @@ def membership_aucs(model: Model, members: pd.DataFrame, others: pd.DataFrame) -
     return {name: roc_auc_score(np.arange(len(table)) < len(members), score) for name, score in scores.items()}
 
 
-def membership(first_seed: int = 0) -> None:
-    """On 20 columns with four overlapping segments, and with none."""
-    for rows, apart in product((300, 3_000), (0.7, 0.0)):
+def people(rows: int, apart: float, answers: int, seed: int) -> pd.DataFrame:
+    """Four overlapping segments in 20 columns of numbers, or of so many answers each."""
+    rng = np.random.default_rng(seed)
+    numbers = apart * rng.normal(size=(4, 20))[rng.integers(4, size=rows)] + rng.normal(size=(rows, 20))
+    table = pd.DataFrame(numbers).add_prefix("q")
+    return table.apply(pd.qcut, q=answers, labels=list("abcdefgh"[:answers])).astype(str) if answers else table
+
+
+def membership(names: Iterable[str] = (*MODELS, *OTHERS)) -> None:
+    for rows, answers, apart in product((300, 3_000), (0, 4), (0.7, 0.0)):
         aucs: dict[str, list[dict[str, float]]] = {}
-        for seed in range(first_seed, first_seed + (SEEDS if rows < 1_000 else 3)):
-            rng = np.random.default_rng(seed)
-            centres = apart * rng.normal(size=(4, 20))
-            people = pd.DataFrame(centres[rng.integers(4, size=rows + 3_000)] + rng.normal(size=(rows + 3_000, 20)))
-            dataset = prepare(people[:rows]).dataset
-            for title, (name, params) in (MODELS | OTHERS).items():
-                if name in catalogue():
-                    model = stored(name, dataset, **with_count(name, params, 4))[0]
-                    if len(model.rule.clusters) > 1:
-                        aucs.setdefault(title, []).append(membership_aucs(model, people[:rows], people[rows:]))
-        print(f"{rows:,} x 20, {'four segments' if apart else 'no segments'}:")
-        print(pd.DataFrame({title: pd.DataFrame(own).mean() for title, own in aucs.items()}).round(3), flush=True)
+        for seed in range(SEEDS if rows < 1_000 else 3):
+            table = people(rows + 3_000, apart, answers, seed)
+            dataset = prepare(table[:rows]).dataset
+            for title in names:
+                name, params = (MODELS | OTHERS)[title]
+                model = stored(name, dataset, **with_count(name, params, 4))[0]
+                aucs.setdefault(title, []).append(membership_aucs(model, table[:rows], table[rows:]))
+        print(f"{rows:,} x 20 {'categories' if answers else 'numbers'}, {'four' if apart else 'no'} segments:")
+        means = pd.DataFrame({title: pd.DataFrame(own).mean() for title, own in aucs.items()})
+        print(means.round(3).to_string(na_rep=""), flush=True)
 
 
 def main() -> None:
