@@ -10,6 +10,11 @@ FEWEST_ROWS = 5
 RARE_VALUE = "(rare value)"
 OTHER_VALUES = "(other values)"
 _FINEST_STEP = 2.0**-40
+_MOST_OPTIMISM = 0.09
+"""How much likelier a model's own rows may be than new ones, in standard deviations.
+
+Twice this tells them apart at an AUC of 0.55, and a fit that also chooses its clusters about doubles it.
+"""
 
 
 def rare_group(code: int) -> str:
@@ -23,6 +28,12 @@ def coarse(figures: ArrayLike, influence: ArrayLike, shift: ArrayLike = 0.0) -> 
     """
     step = np.exp2(np.ceil(np.log2(np.maximum(np.multiply(influence, 2), _FINEST_STEP))))
     return (np.round(np.asarray(figures) / step - shift) + shift) * step + 0.0
+
+
+def remembers_rows(figures: float, columns: int, rows: int) -> bool:
+    """Whether a model with so many free figures may tell its own rows from new ones."""
+    # A fit raises its own rows' mean log-likelihood by its free figures over the rows; theirs spreads by √(d/2).
+    return bool(figures / rows / np.sqrt(columns / 2) > _MOST_OPTIMISM)
 
 
 def shortest_between(low: float, high: float, *, may_be_low: bool) -> float:

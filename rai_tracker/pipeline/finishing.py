@@ -61,7 +61,13 @@ def finishing(
 def with_model(evaluation: Evaluation, model: Model) -> Evaluation:
     """With what only the stored model can tell: its exact rules, what it holds and what it reads."""
     columns = [*model.rule.columns(model.encoder.encodings), *model.needs_sensitive]
-    stored = StoredSummary(holds=model.rule.holds, columns=list(dict.fromkeys(columns)), is_coarse=model.is_coarse)
+    rows = evaluation.fitted_rows or sum(model.cluster_sizes.values())
+    stored = StoredSummary(
+        holds=model.rule.holds,
+        columns=list(dict.fromkeys(columns)),
+        is_coarse=model.is_coarse,
+        may_remember=model.rule.may_remember(model.encoder.encodings, rows),
+    )
     segments = with_exact_rules(evaluation.segments, model.leaf_rules())
     return evaluation.model_copy(update={"stored": stored, "segments": segments})
 

@@ -6,15 +6,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from rai_tracker.data.disclosure import coarse
+from rai_tracker.data.disclosure import coarse, remembers_rows
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.typed import SqlColumn, SqlRow, TypedColumn, TypedTable
 from rai_tracker.rules.fitted import Fitted
-from rai_tracker.rules.mixture import remembers_rows
 from rai_tracker.rules.rule import Rule
 
 _FARTHEST = 3.0
-"""In a class's standard deviations: about how far its farthest row lies."""
+"""In a class's standard deviations: about how far its farthest row lies, if it is normal."""
 
 
 def answer_codes(column: TypedColumn, edges: np.ndarray) -> np.ndarray:
@@ -68,14 +67,17 @@ class Classes(Rule):
         counts = rows[:, None, None] * np.exp(self.points)
         # One row changes the log of a count by 1 / count. The prior's part of a count is nobody's.
         points = fitted.coarse(self.points, rows[:, None, None] / np.maximum(counts, 2)) * (self.points != 0)
-        spread = self.spreads.mean(axis=0)
+        spread, farthest = self.spreads.mean(axis=0), _FARTHEST * self.spreads
+        for place, at in enumerate(self.numbers):  # One claim among zeros lies much farther out.
+            distances = np.abs(fitted.table.columns[at].transformed - self.means[fitted.components, place])
+            np.fmax.at(farthest[:, place], fitted.components, distances)
         rule = replace(
             self,
             log_sizes=fitted.coarse(self.log_sizes, 1),
             points=points,
-            means=fitted.coarse(self.means, _FARTHEST * self.spreads),
+            means=fitted.coarse(self.means, farthest),
             spreads=np.exp(fitted.coarse(np.log(self.spreads), _FARTHEST**2 / 2)),
-            origin=coarse(self.origin, _FARTHEST * spread / pooled),
+            origin=coarse(self.origin, (farthest + np.abs(self.means - self.origin)).max(axis=0) / pooled),
         )
         if self.slopes.size:
             return replace(rule, slopes=fitted.coarse(self.slopes, _FARTHEST / spread))

@@ -6,18 +6,13 @@ from typing import Any, Self
 
 import numpy as np
 
-from rai_tracker.data.disclosure import FEWEST_ROWS, RARE_VALUE
+from rai_tracker.data.disclosure import FEWEST_ROWS, RARE_VALUE, remembers_rows
 from rai_tracker.data.encoding.features import Category, Feature, Number
 from rai_tracker.data.encoding.typed import SqlColumn, SqlRow, TypedTable
 from rai_tracker.rules.fitted import Fitted
 from rai_tracker.rules.linear import Linear
 from rai_tracker.rules.rule import Rule
 
-_MOST_OPTIMISM = 0.09
-"""How much likelier its own rows may be than new ones, in standard deviations.
-
-Twice this tells them apart at an AUC of 0.55, and a fit that also chooses its clusters about doubles it.
-"""
 _THIN_STEP = 0.25
 """In a column's standard deviations."""
 _COARSE_SPREAD = 20
@@ -143,12 +138,6 @@ class Mixture(Rule):
             shear[:, thin] += slopes - kept
             whitening[component] = _triangular(shear.T @ whitening[component])
         return replace(self, means=means, whitening=whitening)
-
-
-def remembers_rows(figures: float, width: int, rows: int) -> bool:
-    """Whether Gaussians with so many free figures would tell their own rows from new ones."""
-    # A fit raises its own rows' mean log-likelihood by its free figures over the rows; theirs spreads by √(d/2).
-    return bool(figures / rows / np.sqrt(width / 2) > _MOST_OPTIMISM)
 
 
 def _squares_sql(column: SqlColumn, mean: np.ndarray, factor: np.ndarray) -> str:

@@ -14,6 +14,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 
 from rai_tracker.data.columns.values import Values
+from rai_tracker.data.disclosure import remembers_rows
 from rai_tracker.data.encoding.features import Feature
 from rai_tracker.data.encoding.typed import SqlRow, TypedTable
 from rai_tracker.rules.fitted import Fitted
@@ -51,6 +52,12 @@ class Rule(ABC):
     def columns(self, features: Sequence[Feature]) -> list[str]:
         """Those that decide where a row goes."""
         return [feature.column for feature in features]
+
+    def may_remember(self, features: Sequence[Feature], rows: int) -> bool:
+        """Whether it has so many figures for its rows that it may tell a fitted row from a new one, however coarse."""
+        read = set(self.columns(features))
+        figures = [max(len(feature.axes) - 1, 1) for feature in features if feature.column in read]
+        return remembers_rows(len(self.clusters) * sum(figures), len(figures), rows)
 
     def blind(self) -> Rule | None:
         """For a rule that reads the groups, its form that does without, if it has one."""

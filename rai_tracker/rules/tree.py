@@ -147,6 +147,9 @@ class Tree(Rule):
     def columns(self, features: Sequence[Feature]) -> list[str]:
         return [features[at].column for at, _, _ in self._read(features)]
 
+    def may_remember(self, features: Sequence[Feature], rows: int) -> bool:
+        return False
+
     def _read(self, features: Sequence[Feature]) -> Iterator[tuple[int, np.ndarray, np.ndarray]]:
         """For each feature that is asked about: its position, its places in `axes`, and those among its own axes."""
         for at, span in enumerate(axis_spans(features)):

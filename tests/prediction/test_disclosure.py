@@ -111,3 +111,24 @@ def test_no_simple_score_tells_the_fitted_rows_from_new_ones(name, pinned):
         scores = own, own - second, own - total, total, own - np.square(table.points).sum(axis=1)
         aucs.append([roc_auc_score(frame.index < 300, score) for score in scores])
     assert np.mean(aucs, axis=0).max() <= 0.55
+
+
+@pytest.mark.parametrize(
+    ("name", "rows", "flagged"),
+    [("classes", 300, True), ("kmeans", 300, True), ("rules", 300, False), ("classes", 3000, False)],
+)
+def test_a_model_with_many_figures_for_few_rows_says_so(name, rows, flagged):
+    answers = segments(rows, 20, seed=0, apart=0.7).apply(pd.qcut, q=4, labels=list("abcd")).astype(str)
+    model, _ = fitted(name, dataset_of(answers, Roles()), n_clusters=4)
+    assert model.rule.may_remember(model.encoder.encodings, rows) == flagged
+
+
+def test_a_classs_mean_times_its_size_is_not_its_only_large_claim():
+    frame, errors = segments(400, 6, seed=0, apart=6), []
+    frame["claim"] = np.random.default_rng(0).uniform(0, 1, 400) + 3000 * (frame.index % 4 == 1)
+    for claim in np.geomspace(300, 1500, 12):
+        frame.loc[0, "claim"] = claim
+        model, _ = fitted("classes", dataset_of(frame, Roles()), n_clusters=4)
+        own = model.rule.components(model.encoder.transform(frame[:1]))[0]
+        errors.append(abs(model.rule.means[own, -1] * 100 / claim - 1))
+    assert np.median(errors) > 0.3
