@@ -37,9 +37,20 @@ def unpacked(files: Mapping[str, bytes]) -> tuple[Description, Arrays, Descripti
     with np.load(io.BytesIO(files[ARRAYS]), allow_pickle=False) as archive:
         arrays = dict(archive)
     local_scoring = json.loads(files[LOCAL_SCORING]) if LOCAL_SCORING in files else None
+    if stored < 2:
+        for baseline in description["baselines"].values():
+            baseline |= _usual_sizes(baseline.get("edges", []), baseline["counts"][:-2])
     if stored < 3:
         _to_format_3(description, arrays, local_scoring)
     return description, arrays, local_scoring
+
+
+def _usual_sizes(edges: list[float], counts: list[int]) -> dict[str, list[float]]:
+    """Format 1 has only a number's deciles, which serve where they are outer ones."""
+    if len(edges) < 5 or edges[0] <= 0:
+        return {}
+    lowest, highest = (count <= 0.15 * sum(counts) for count in (counts[0], counts[-1]))
+    return {"sizes": [float(f"{edges[0] / 3 * lowest:.1g}"), float(f"{edges[-1] * 3:.1g}") if highest else 1e150]}
 
 
 def _to_format_3(description: Description, arrays: Arrays, local_scoring: Description | None) -> None:

@@ -38,7 +38,7 @@ class RangeCheck:
 
     def __init__(self, model: Model) -> None:
         numbers = [column for column in model.baselines if model.encoder.kinds[column] == "number"]
-        self._limits = {column: _limits(model.baselines[column]) for column in numbers}
+        self._limits = {column: model.baselines[column].get("sizes", (0.0, np.inf)) for column in numbers}
         self._counts = {column: np.zeros(4, np.int64) for column in numbers}
 
     def add(self, values: Mapping[str, Values]) -> None:
@@ -67,14 +67,3 @@ class RangeCheck:
 def _sizes(numbers: np.ndarray) -> np.ndarray:
     sizes = np.abs(numbers)
     return sizes[sizes > 0]
-
-
-def _limits(baseline: dict[str, Any]) -> tuple[float, float]:
-    """A model of release 1.0 has only its deciles, which serve where they are outer ones."""
-    if "sizes" in baseline:
-        return tuple(baseline["sizes"])
-    edges, counts = baseline["edges"], baseline["counts"][:-2]
-    if len(edges) < 5 or edges[0] <= 0:
-        return 0.0, np.inf
-    lowest, highest = (count <= _MOST_BEYOND * sum(counts) for count in (counts[0], counts[-1]))
-    return float(f"{edges[0] / 3:.1g}") if lowest else 0.0, float(f"{edges[-1] * 3:.1g}") if highest else np.inf
