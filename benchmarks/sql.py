@@ -36,6 +36,7 @@ def compare(rows: int, numbers: int, categories: int, levels: int) -> None:
         source, ours, theirs = (Path(folder, f"{name}.parquet") for name in ("people", "predicted", "queried"))
         pq.write_table(table := people(rows, numbers, categories, levels), source)
         model, _, _ = stored("kmeans", prepare(table[:3000].to_pandas()).dataset, n_clusters=3)
+        database.execute("SET enable_progress_bar = false")
         database.read_parquet(str(source)).create_view("people")
         query = model.to_sql()
         predicting = cpu_seconds(lambda: predict_file(model, source, ours, ReadOptions()))

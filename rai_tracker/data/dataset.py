@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Hashable
+import hashlib
+import json
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
@@ -16,10 +18,13 @@ from rai_tracker.data.columns.values import Levels, Values
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Axis
+from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.encoding.typed import TypedTable
+from rai_tracker.data.files.cells import fold
 from rai_tracker.data.settings import Space
 
 T = TypeVar("T")
+_DROPPED_BITS = 20
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -175,3 +180,35 @@ class Dataset:
 def one_row_each(people: np.ndarray, draw_order: np.ndarray) -> np.ndarray:
     drawn = np.argsort(draw_order)
     return np.sort(drawn[np.unique(people[drawn], return_index=True)[1]])
+
+
+def data_id(values: Mapping[str, Values], roles: Mapping[str, str], rules: Iterable[GroupRule]) -> str:
+    """Equal for the same values in the same roles, however they were saved."""
+    columns = sorted((fold(name), roles[name], _digest(column)) for name, column in values.items())
+    groupings = sorted(
+        sorted((fold(cut.column), _digest(np.array(cut.edges, float)), cut.edge_goes_up) for cut in rule.cuts)
+        for rule in rules
+    )
+    return hashlib.sha256(json.dumps([columns, groupings]).encode()).hexdigest()[:32]
+
+
+def _digest(values: Values) -> str:
+    if isinstance(values, Levels):
+        head, body = json.dumps(values.keys), values.codes.astype("<i1" if len(values.keys) < 128 else "<i4")
+    elif values.dtype.kind == "M":
+        head, body = "date", values.astype("datetime64[us]").astype("<i8")
+    else:
+        head, body = "number", _rounded(values)
+    digest = hashlib.sha256(head.encode())
+    digest.update(body.data)
+    return digest.hexdigest()
+
+
+def _rounded(numbers: np.ndarray) -> np.ndarray:
+    """Whole numbers exactly, fractions to about ten digits: spreadsheets and parsers disagree on the last ones."""
+    numbers = numbers + 0.0  # One pattern for both zeros, and below for all NaNs.
+    numbers[np.isnan(numbers)] = np.inf
+    bits, whole = numbers.view(np.int64), numbers == np.rint(numbers)
+    if not whole.all():
+        bits = np.where(whole, bits, (bits + (1 << _DROPPED_BITS - 1)) & -(1 << _DROPPED_BITS))
+    return bits.astype("<i8", copy=False)

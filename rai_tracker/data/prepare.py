@@ -19,14 +19,12 @@ from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
 from rai_tracker.data.columns.summary import OWN_COLUMNS, People, of_rows
 from rai_tracker.data.columns.ticks import as_named, with_options
 from rai_tracker.data.columns.values import Levels, Values, to_pandas
-from rai_tracker.data.dataset import Dataset, Grouping, one_row_each
+from rai_tracker.data.dataset import Dataset, Grouping, data_id, one_row_each
 from rai_tracker.data.encoding.encoder import Encoder, without_any
 from rai_tracker.data.encoding.features import Number
-from rai_tracker.data.encoding.fitting import fit_features
+from rai_tracker.data.encoding.fitting import check_treatment, fit_features
 from rai_tracker.data.encoding.frozen import frozen_columns
 from rai_tracker.data.encoding.groups import GroupRule, fit_cut
-from rai_tracker.data.encoding.identity import data_id
-from rai_tracker.data.encoding.treatment import check_treatment
 from rai_tracker.data.files.cells import as_text
 from rai_tracker.data.files.sources import Source, read_table
 from rai_tracker.data.files.table import Layout, ReadHints, Table

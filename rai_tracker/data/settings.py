@@ -135,7 +135,7 @@ class Roles:
 
 @dataclass(frozen=True, kw_only=True)
 class Space:
-    """The ruler that scores are measured with. All of it enters `scoring_id`, so a new field would change every id."""
+    """The space that scores are measured in. All of it enters `scoring_id`, so a new field would change every id."""
 
     encoding: Literal["standard", "robust", "thesis"] = "standard"
     distance: Literal["euclidean", "manhattan", "cosine", "gower"] = "euclidean"

@@ -156,6 +156,8 @@ class StoredSummary(Record):
     columns: list[str]
     is_coarse: bool
     """Its figures are rounded so that no row shows, which releases 1 and 2 did not do."""
+    may_remember: bool = False
+    """It has so many figures for its rows that a person's whole row may show whether they were among them."""
 
 
 class Evaluation(Record):

@@ -1,12 +1,15 @@
-from dataclasses import replace
+import tarfile
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from rai_tracker.data.settings import Roles
+from rai_tracker.prediction.formats import FILE_NAMES
+from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.ranges import RangeCheck
-from tests.prediction.people import dataset_of, fitted
+from tests.prediction.people import INCOME, dataset_of, fitted, people
 from tests.shared_data import SHARED_DATA, needs_shared
 
 
@@ -52,11 +55,12 @@ def test_ordinary_rows_and_a_rise_by_a_third_raise_nothing(model):
     assert not [batch for batch in [*batches, amounts(500, 1) * 1.33] if doubted(model, batch)]
 
 
-def test_a_released_model_is_checked_by_its_deciles(model):
-    baselines = {name: {"edges": cells["edges"], "counts": cells["counts"]} for name, cells in model.baselines.items()}
-    released, new = replace(model, baselines=baselines), amounts(300, 1)
+def test_a_released_model_is_checked_by_its_deciles():
+    with tarfile.open(Path(__file__).parents[1] / "formats" / "models-1.tar.xz") as tar:
+        files = {name: tar.extractfile(f"centres/{name}").read() for name in FILE_NAMES}
+    released, new = Model.from_files(files), people(300, 1)
     assert doubted(released, new) == []
-    assert doubted(released, new.assign(salary=new.salary / 100, spend=new.spend * 100)) == ["salary", "spend"]
+    assert doubted(released, new.assign(**{"age": new.age / 100, INCOME: new[INCOME] * 100})) == ["age", INCOME]
 
 
 @needs_shared

@@ -64,6 +64,12 @@ def test_every_sensitive_column_is_answered_for_even_one_that_was_not_audited():
     assert "Not tested for fairness by faith" in first_screen(run)
 
 
+def test_a_model_that_may_remember_its_rows_is_only_partly_private():
+    run = examined()
+    run.evaluation.stored.may_remember = True
+    assert verdicts(run)[1] == "Partly" and "may tell who was among them" in first_screen(run)
+
+
 def test_what_an_earlier_release_stored_is_not_called_safe_to_share():
     run = examined()
     run.evaluation.stored.is_coarse = False

@@ -75,10 +75,13 @@ class Query(Steps):
         ]
         parsed = parse_numbers(pa.array(spellings, pa.string()), ".")
 
-        def telling(texts: list[str]) -> dict[str, int]:
+        def coded(texts: list[str]) -> dict[str, int]:
             levels = reading.read(Cells(column, pa.array(texts)))
             assert isinstance(levels, Levels)
-            return {text: int(found) for text, found in zip(texts, code(levels), strict=True) if found != other}
+            return dict(zip(texts, code(levels).tolist(), strict=True))
+
+        def telling(texts: list[str]) -> dict[str, int]:
+            return {text: found for text, found in coded(texts).items() if found != other}
 
         if reading.numeric and (np.abs(parsed[: len(keys)]) < 2**53).all():
             (value, is_word), found = self._number(column), telling(["", *keys])
@@ -95,9 +98,15 @@ class Query(Steps):
         }
         found = {alias: found[key] for alias, key in aliases.items() if key in found} | found
         value = self._text(column, self.dialect.flag if is_flag else None)
-        value = stripped(self, value) if reading.literal else folded(self, column, value, found, labels)
-        cases = [(self.text(text), str(own)) for text, own in found.items()]
-        return self.let(column, self.case(cases, str(other), of=self.let(column, value)))
+        if reading.literal:
+            return self.let(column, self._looked_up(stripped(self, value), found, str(other)))
+        # Folding takes fifty times as long as a look-up, so only a text that is not spelled as at the fit is folded.
+        usual = self.let(column, self._looked_up(value, coded(["", *(labels := list(labels))])))
+        unusual = folded(self, column, self.case([(f"{usual} IS NULL", value)]), found, labels)
+        return self.let(column, f"COALESCE({usual}, {self._looked_up(self.let(column, unusual), found, str(other))})")
+
+    def _looked_up(self, text: str, codes: Mapping[str, int], otherwise: str = "NULL") -> str:
+        return self.case([(self.text(key), str(code)) for key, code in codes.items()], otherwise, of=text)
 
     def _cell(self, column: str, template: str = "@") -> str:
         self._read[column] = None

@@ -74,6 +74,12 @@ def _private(subject: Subject) -> Iterator[str]:
     if stored is None:
         yield "Not known"
         yield "This run does not record what its stored model holds, so do not share that model."
+    elif stored.is_coarse and stored.may_remember:
+        yield "Partly"
+        yield (
+            f"The stored model holds {stored.holds}, rounded so that no one person's values show. But it has so many "
+            "figures for so few people that it may tell who was among them, so share it with care."
+        )
     elif stored.is_coarse:
         yield "Yes, except for the labels" if revealed else "Yes"
         yield f"The stored model holds {stored.holds}, rounded so that no one person shows. It may be shared."
