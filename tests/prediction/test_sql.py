@@ -243,7 +243,7 @@ def wide():
 @pytest.mark.slow
 def test_seventy_columns_of_thirty_categories_run(database):
     model, frame = wide()
-    assert len(model.encoder.axes) == 2100 and len(model.to_sql(database.dialect)) < 400_000
+    assert len(model.encoder.axes) == 2100 and len(model.to_sql(database.dialect)) < 75 * model.rule.centres.size
     assert len(set(assert_as_predicted(database, model, frame[:100]))) == 3
 
 
