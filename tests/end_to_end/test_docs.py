@@ -52,17 +52,10 @@ def test_the_readme(project, capsys):
 def test_the_tutorial_and_the_case_that_the_readme_makes(project):
     printed = follow("docs/tutorial.md")
     [(_, shown)] = blocks("README.md", "text")
-    for claim in (
-        "3 natural segments",
-        "Skewed by sex",
-        "basket high",
-        "--transform basket=log",
-        "It uses no sensitive column to assign people",
-    ):
+    for claim in ("3 natural segments", "Not fair by sex", "basket high", "took the log of basket"):
         assert claim in printed["demo"] and claim in " ".join(shown.split())
-    mended, spring, summer = (text for command, text in printed.items() if command.startswith("sweep"))
-    assert "long tail" not in mended and "Skewed by sex" in mended
-    assert "log(basket)" in printed["history"] and 'Level with "demo"' in printed["history"]
+    spring, summer, buyers = (text for command, text in printed.items() if command.startswith("sweep"))
+    assert 'A trade with "demo"' in printed["history"]
     assert "merges natural segments" in spring and "It meets the policy" in spring
     for name, words in {"Loyal": "years high", "Newcomers": "years low", "Seniors": "age high"}.items():
         assert f"{name}: {words}" in summer
@@ -71,6 +64,10 @@ def test_the_tutorial_and_the_case_that_the_readme_makes(project):
     with closing(sqlite3.connect(":memory:")) as database:
         pd.read_csv("next-quarter.csv").to_sql("customers", database)
         assert pd.read_sql(Path("segments.sql").read_text(), database)["segment"].tolist() == placed["segment"].tolist()
+        pd.read_csv("orders.csv").to_sql("orders", database)
+        customers = pd.read_sql(Path("buyers.sql").read_text(), database).groupby("customer_id")["segment"].first()
+    assert "450 people" in buyers
+    assert (customers == ["Lapsed"] * 220 + ["Regulars"] * 140 + ["New big spenders"] * 90).mean() > 0.98
 
 
 def test_the_demo_replaces_no_file_of_the_user(project):
