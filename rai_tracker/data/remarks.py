@@ -9,10 +9,9 @@ import pandas as pd
 from rai_tracker.data.columns.choosing import Column
 from rai_tracker.data.columns.names import names_a_code
 from rai_tracker.data.columns.values import Levels
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Category
-
-_SMALLEST_NAMED = 5
 
 
 def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
@@ -20,11 +19,8 @@ def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
     if commas := [repr(column.name) for column in used if column.reading.decimal == ","]:
         yield f"Read with a decimal comma: {', '.join(commas)}."
     for column in used:
-        values = column.values
-        if isinstance(values, Levels) and values.merged:
-            shown = [values.labels[code] for code in values.merged if values.sizes[code] >= _SMALLEST_NAMED]
-            such = f", such as those of {shown[0]!r}" if shown and column.kind == "category" else ""
-            yield f"In {column.name!r}, spellings that differ only in case, spaces or Unicode form are merged{such}."
+        if isinstance(column.values, Levels) and column.values.merged:
+            yield f"In {column.name!r}, spellings that differ only in case, spaces or Unicode form are merged."
         if column.clustered and column.kind == "number" and _looks_coded(column):
             flag = f"--categorical {shlex.quote(column.name)}"
             yield f"{column.name!r} is read as a number. If its values are codes, add {flag}."
@@ -37,7 +33,7 @@ def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
 
 def id_remarks(ids: pd.DataFrame) -> Iterator[str]:
     if len(ids.columns) and (repeats := int(ids.duplicated().sum())):
-        count = f"{repeats:,} rows" if repeats >= _SMALLEST_NAMED else "A few rows"
+        count = f"{repeats:,} rows" if repeats >= FEWEST_ROWS else "A few rows"
         yield f"{count} repeat an earlier id ({', '.join(map(repr, ids.columns))}). Every row is kept and counted."
 
 

@@ -1,4 +1,4 @@
-"""Numbers that stand for "no answer", where no real value could be meant."""
+"""Numbers that stand for "no answer": surely, where no real value could be meant, or possibly."""
 
 import re
 from collections import Counter
@@ -7,12 +7,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from rai_tracker.data.columns.names import is_never_zero, name_words, names_an_amount
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import cell_text
 
+Tally = dict[float, int]
+"""A column's values in rising order, each with its rows."""
 _HIGH = re.compile(r"9+[7-9]|99+\.99?|88+|77+")
+_MAY_BE_HIGH = re.compile(rf"{_HIGH.pattern}|9+6|[89]")
 _LOW = re.compile(r"-([1-9]|9+[6-9]|99+\.99?|88+|77+|66+)")
-_FEWEST_ROWS = 5
-"""In all columns together. A value that fewer people have is theirs, whatever it looks like."""
 _FEWEST_ITEMS = 3
 _MANY_VALUES = 10
 
@@ -27,7 +29,8 @@ def missing_codes(columns: Mapping[str, np.ndarray]) -> dict[str, list[str]]:
     rows = Counter[float]()
     for name, codes in found.items():
         rows.update({code: tallies[name].get(code, 0) for code in codes})
-    common = {name: [code for code in sorted(codes) if rows[code] >= _FEWEST_ROWS] for name, codes in found.items()}
+    # A value that fewer people have, in all columns together, is theirs, whatever it looks like.
+    common = {name: [code for code in sorted(codes) if rows[code] >= FEWEST_ROWS] for name, codes in found.items()}
     return {name: list(map(cell_text, codes)) for name, codes in common.items() if codes}
 
 
@@ -35,10 +38,10 @@ def _may_hold_codes(name: str, numbers: np.ndarray) -> bool:
     """Spares most columns a sort."""
     low, high = np.fmin.reduce(numbers), np.fmax.reduce(numbers)
     is_short_scale = low >= 0 and high in range(10)
-    return is_short_scale or _is(_LOW, low) or _is(_HIGH, high) or (low == 0 and is_never_zero(name))
+    return is_short_scale or _is(_LOW, low) or _is(_MAY_BE_HIGH, high) or (low == 0 and is_never_zero(name))
 
 
-def _tally(numbers: np.ndarray) -> dict[float, int]:
+def _tally(numbers: np.ndarray) -> Tally:
     values, rows = np.unique(numbers[~np.isnan(numbers)], return_counts=True)
     return dict(zip(values.tolist(), rows.tolist(), strict=True))
 
@@ -47,28 +50,44 @@ def _is(pattern: re.Pattern[str], value: float) -> bool:
     return bool(pattern.fullmatch(cell_text(value)))
 
 
-def _outlying(name: str, tally: dict[float, int]) -> list[float]:
-    """The codes that lie beyond one column's own values."""
+def _parted(tally: Tally, high: re.Pattern[str], least_gap: float) -> tuple[Tally, Tally, Tally]:
+    """The low codes, the real values, and what looks like a code beyond a gap of this share of their range."""
     values = list(tally)
     start = next((at for at, value in enumerate(values) if not _is(_LOW, value)), len(values))
     end = len(values)
-    while end > start and _is(_HIGH, values[end - 1]):
+    while end > start and _is(high, values[end - 1]):
         end -= 1
     if end - start < 2:
-        return []
+        return {}, tally, {}
     # Among ages, 88 is an age even where 999 is a code.
-    while end < len(values) and values[end] - values[end - 1] <= (values[end - 1] - values[start]) / 2:
+    while end < len(values) and values[end] - values[end - 1] <= max(1, least_gap * (values[end - 1] - values[start])):
         end += 1
-    real = {value: tally[value] for value in values[start:end]}
-    codes = values[:start] if start and _are_low_codes({v: tally[v] for v in values[:start]}, real) else []
-    if end < len(values) and _are_high_codes(name, values[end:], real):
-        codes += values[end:]
-    if values[start] == 0 and is_never_zero(name) and values[start + 1] > _median(real) / 10:
+    low, real, above = ({v: tally[v] for v in part} for part in (values[:start], values[start:end], values[end:]))
+    return low if low and _are_low_codes(low, real) else {}, real, above
+
+
+def _outlying(name: str, tally: Tally) -> list[float]:
+    """The codes that lie beyond one column's own values."""
+    low, real, high = _parted(tally, _HIGH, 0.5)
+    codes = [*low, *(high if high and _are_high_codes(name, list(high), real) else ())]
+    if is_never_zero(name) and len(real) > 1 and min(real) == 0 and sorted(real)[1] > _median(real) / 10:
         codes.append(0.0)
     return codes
 
 
-def _are_low_codes(codes: dict[float, int], real: dict[float, int]) -> bool:
+def possible_codes(numbers: np.ndarray) -> dict[str, int]:
+    """Each with its rows. They include the sure ones, and those that only the user can tell from real values."""
+    if not _may_hold_codes("", numbers):
+        return {}
+    low, real, high = _parted(_tally(numbers), _MAY_BE_HIGH, 0.25)
+    are_prices = len(real) < _MANY_VALUES and all(value % 10 == 9 for value in real)
+    is_far = bool(high) and min(high) > max(100, 2 * max(real) - min(real))
+    codes = low if sum(low.values()) >= FEWEST_ROWS else {}
+    codes |= high if not are_prices and (is_far or sum(high.values()) >= FEWEST_ROWS) else {}
+    return {cell_text(code): rows for code, rows in codes.items()}
+
+
+def _are_low_codes(codes: Tally, real: Tally) -> bool:
     first, second, *_ = values = list(real)
     gap = first - max(codes)
     if max(codes) <= -66:
@@ -78,7 +97,7 @@ def _are_low_codes(codes: dict[float, int], real: dict[float, int]) -> bool:
     return first >= 0 and (is_spike or (gap > max(1, second - first) and list(codes) != [-value for value in values]))
 
 
-def _are_high_codes(name: str, codes: list[float], real: dict[float, int]) -> bool:
+def _are_high_codes(name: str, codes: list[float], real: Tally) -> bool:
     low, high = min(real), max(real)
     is_scale = list(real) == list(np.arange(low, min(high, low + _MANY_VALUES) + 1))
     if len(real) < _MANY_VALUES and not is_scale:  # A list of prices may well end in 99.
@@ -92,12 +111,12 @@ def _are_high_codes(name: str, codes: list[float], real: dict[float, int]) -> bo
     return codes[0] - high > high - low or codes == [99] or codes[0] > 100
 
 
-def _median(tally: dict[float, int]) -> float:
+def _median(tally: Tally) -> float:
     rows = np.cumsum(list(tally.values()))
     return list(tally)[int(np.searchsorted(rows, rows[-1] / 2))]
 
 
-def _block_codes(tallies: Mapping[str, dict[float, int]]) -> dict[str, list[float]]:
+def _block_codes(tallies: Mapping[str, Tally]) -> dict[str, list[float]]:
     """7, 8 or 9 beyond a gap, in items that share a short scale. In one column alone, they may be a count."""
     found: dict[str, list[float]] = {}
     for top in range(1, 8):
