@@ -7,7 +7,7 @@ NAMES = (
     "startup", "against_plain", "pair_metrics", "fits", "reading", "records", "predict", "workers", "sampling",
     "against_release", "million", "fair_speed", "blind", "fair_published", "thesis", "winners", "gaps", "planted",
     "shapes", "rounding", "sql",
-    "people", "labelled", "surveys", "classes", "jobs", "soak",
+    "people", "verdicts", "labelled", "surveys", "classes", "jobs", "soak",
 )  # fmt: skip
 
 for name in sys.argv[1:] or NAMES:

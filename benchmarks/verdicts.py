@@ -47,7 +47,9 @@ class Population:
 def trial(population: Population, algorithm: str, request: Request) -> tuple[Evaluation, Model | None]:
     """As `sweep` and `evaluate` make one."""
     table, settings = open_table(request), request.settings
-    job = make_job(settings, table, [build_algorithm(algorithm, settings.algorithm[algorithm])], {})
+    job = make_job(
+        settings, table, [build_algorithm(algorithm, settings.algorithm[algorithm])], {}, test_for_gaps=False
+    )
     result = run_trial(job, algorithm, {"n_clusters": population.clusters})
     return result.evaluation, Model.from_files(result.model) if result.model else None
 

@@ -115,21 +115,21 @@ def judged(run: Run, other: Run, measured: Measured) -> Against:
     exceeds = None if noise is None else abs(change) > noise
     fairer = _fairer_by(measured.own.fairness, measured.theirs.fairness)
     less_fair = _fairer_by(measured.theirs.fairness, measured.own.fairness)
-    gains = bool(fairer) or (exceeds is not False and change > 0)
-    loses = bool(less_fair) or (exceeds is not False and change < 0)
-    traded = [*_asked_for(run, theirs), *(f"fairness by {name}" for name in fairer)] if loses else []
     own_flaw, their_flaw, doubt = _flaw(run, other), _flaw(other, run), None
+    # An empty model's score counts for nothing, unless it falls or the other model is as empty.
+    is_higher, is_lower = (exceeds is not False and sign * change > 0 for sign in (1, -1))
+    gains = bool(fairer) or (is_higher and not own_flaw)
+    loses = bool(less_fair) or (is_lower and (bool(own_flaw) or not their_flaw))
+    traded = [*_asked_for(run, theirs), *(f"fairness by {name}" for name in fairer)] if loses else []
     verdict: Judgement
     if ours.status != "ok":
         verdict = "rejected"
     elif traded or (gains and loses):
         verdict = "trade"
-    elif not (gains or loses):
-        verdict = "same"
-    elif gains and own_flaw:
+    elif own_flaw and not loses and (gains or is_higher or not their_flaw):
         verdict, doubt = "unsure", f"this model {own_flaw}"
-    elif loses and their_flaw and not own_flaw:
-        verdict, doubt = "unsure", f"that model {their_flaw}"
+    elif not (gains or loses):
+        verdict, doubt = ("unsure", f"that model {their_flaw}") if their_flaw and not own_flaw else ("same", None)
     elif exceeds is None and not (fairer or less_fair):
         verdict, doubt = "unsure", "neither was measured twice, so it may be noise"
     else:
@@ -153,6 +153,7 @@ def judged(run: Run, other: Run, measured: Measured) -> Against:
         less_fair_by=less_fair,
         traded_for=traded,
         doubt=doubt,
+        restates=[] if _restated(other, run) else _restated(run, other),
         kept_share=measured.kept_share,
         # What needs refits depends on no scoring, so there each run's own figure stands.
         figures=_figures(theirs.values | measured.theirs.values, ours.values | measured.own.values),
@@ -237,9 +238,16 @@ def emptiness(evaluation: Evaluation) -> str | None:
 
 
 def _flaw(run: Run, other: Run) -> str | None:
+    return f"only restates {listed(columns, 3)}" if (columns := _restated(run, other)) else emptiness(scored(run))
+
+
+def _restated(run: Run, other: Run) -> list[str]:
+    """The column or two that its clusters come down to: by its finding, or as it has no more where the other has."""
+    for finding in scored(run).findings:
+        if finding.code == "restates_column":
+            return list(finding.details["columns"])
     ours, theirs = (features_of(scored(one), one.setup) for one in (run, other))
-    is_narrow = len(ours) < _FEWEST_COLUMNS <= len(theirs) and not scored(run).is_bare_labels
-    return f"only restates {listed(ours)}" if is_narrow else emptiness(scored(run))
+    return ours if len(ours) < _FEWEST_COLUMNS <= len(theirs) and not scored(run).is_bare_labels else []
 
 
 def _asked_for(run: Run, theirs: Evaluation) -> Iterator[str]:

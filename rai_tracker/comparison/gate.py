@@ -85,7 +85,7 @@ def gate(
         if evaluation.status != "failed":
             against = compared(run, baseline, measure)
             checks += [_watched(against, key, tolerance) for key in watch]
-            checks += _of_fairness_and_fit(against)
+            checks += _beyond_tolerance(against)
     return GateResult(passed=all(check.passed for check in checks), checks=checks, against=against)
 
 
@@ -119,7 +119,7 @@ def _watched(against: Against, key: str, tolerance: float) -> Check:
     return check
 
 
-def _of_fairness_and_fit(against: Against) -> Iterator[Check]:
+def _beyond_tolerance(against: Against) -> Iterator[Check]:
     """The losses that no tolerance accepts."""
     now, then = against.own.fairness, against.fairness
     for name in lost_rule(now, then):
@@ -129,6 +129,9 @@ def _of_fairness_and_fit(against: Against) -> Iterator[Check]:
         yield Check(
             name=f"four-fifths rule by {name}", value=ours.expected, bound=now.bar, passed=False, message=message
         )
+    if against.restates:
+        message = f"its clusters only restate {listed(against.restates, 3)}, which those of {against.name} do not"
+        yield Check(name="substance", value=None, bound=None, passed=False, message=message)
     if against.falls:
         yield Check(name="against its fit", value=None, bound=None, passed=False, message=listed(against.falls))
 

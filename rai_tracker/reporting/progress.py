@@ -35,10 +35,13 @@ def progress_sentence(progress: Progress | None) -> str | None:
 def verdict_sentence(against: Against) -> str:
     """With the two scores that it compares, which need not be the runs' own."""
     name, pair = f'"{against.name}"', f"{score(against.own.rai)} against {score(against.rai)}"
+    has_drifted = "drift" in against.findings_gained
     if against.falls:
-        return f"Refit it: since its fit in {name}, {listed(against.falls)}."
+        return (
+            f"Refit it: since its fit in {name}, {listed([*against.falls, *['the data has drifted'] * has_drifted])}."
+        )
     if against.basis == "fit":
-        drifted = " But the data has drifted." * ("drift" in against.findings_gained)
+        drifted = " But the data has drifted." * has_drifted
         opening = "It holds up against" if against.verdict == "same" else _OPENINGS["rejected"]
         return f"{opening} its own fit in {name}: it scores {pair}.{drifted}"
     scored = f"it scores {pair}"
@@ -51,6 +54,8 @@ def verdict_sentence(against: Against) -> str:
     moves += [f"is less fair by {_impacts(against, column)}" for column in against.less_fair_by]
     if not against.fairer_by and against.traded_for:
         moves.append(f"has {listed(against.traded_for).replace('_', ' ')}, as was asked")
+    if (against.doubt or "").startswith("this model"):
+        return f"No better than {name}: {against.doubt}, so it means little that {', and '.join([scored, *moves])}."
     if moves:
         scored += f"{', but' if against.verdict == 'trade' else ', and'} {', and '.join(moves)}"
     return f"{_OPENINGS[against.verdict]} {name}: {scored}{f', but {against.doubt}' * bool(against.doubt)}."

@@ -50,8 +50,8 @@ def fairness_sentence(evaluation: Evaluation) -> str | None:
     if not verdict.columns:
         return _imitation_sentence(evaluation)
     claims = [
-        f"{_CLAIMS[column.answer]} {name}: {_grounds(name, column, verdict.bar)}."
-        for name, column in sorted(verdict.columns.items(), key=lambda pair: pair[1].standing)
+        f"{_CLAIMS[column.answer]} {name}: {_grounds(name, column, None if at else verdict.bar)}."
+        for at, (name, column) in enumerate(sorted(verdict.columns.items(), key=lambda pair: pair[1].standing))
     ]
     remarks = (_set_aside_sentence, _imitation_sentence, _reading_sentence)
     return " ".join(filter(None, [*claims, *(remark(evaluation) for remark in remarks)]))
@@ -60,12 +60,12 @@ def fairness_sentence(evaluation: Evaluation) -> str | None:
 def fairness_claims(verdict: Verdict) -> str:
     """The answers alone, each with the impact to expect."""
     return " ".join(
-        f"{_CLAIMS[column.answer]} {name}{f' (impact {rounded_down(column.expected)})' * bool(column.new_people)}."
+        f"{_CLAIMS[column.answer]} {name}{f' (disparate impact {rounded_down(column.expected)})' * bool(column.new_people)}."
         for name, column in verdict.columns.items()
     )
 
 
-def _grounds(name: str, column: ColumnVerdict, bar: float) -> str:
+def _grounds(name: str, column: ColumnVerdict, bar: float | None) -> str:
     """The figures behind one column's answer, as a clause."""
     expected, parts = column.new_people, []
     if skewed := [f"{name}={group}" for group in column.skewed_small_groups]:
@@ -77,7 +77,7 @@ def _grounds(name: str, column: ColumnVerdict, bar: float) -> str:
         figure += f" on these rows, but expect {rounded_down(expected.disparate_impact)} on new people"
     if expected is not None and (is_flattered or column.answer == "too_few_rows"):
         figure += f" ({rounded_down(expected.low)} to {expected.high:.2f})"
-    parts.append(f"{figure}, where {bar:g} is fair")
+    parts.append(figure if bar is None else f"{figure}, where {bar:g} is fair")
     if column.rows_needed:
         parts.append(f"about {column.rows_needed:,} people would tell")
     if column.too_small and column.answer == "yes":

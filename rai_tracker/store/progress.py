@@ -43,6 +43,8 @@ class Against(Scores):
     """Of a frozen model: what has fallen since its fit, beyond chance."""
     doubt: str | None = None
     """Why the verdict is `unsure`."""
+    restates: list[str] = []
+    """The column or two that this run's clusters come down to, where the earlier model's do not."""
     is_outdated: bool = False
     """An earlier release measured it, on the newer run's own columns and scoring."""
     kept_share: float | None = None

@@ -79,18 +79,23 @@ def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
     shown = steps[-most:]
     which = f"the last {len(shown)} of " if len(shown) < len(steps) else ""
     yield f"{steps[0].run.experiment}: {which}{counted(len(steps), 'run')}, oldest first"
-    for step in shown:
+    for step, previous in zip(shown, [None, *steps][-len(shown) - 1 :], strict=False):
         run, model, progress = step.run, scored(step.run), step.progress
         commit = f", commit {run.git_commit[:7]}{'+dirty' * bool(run.git_dirty)}" if run.git_commit else ""
         when = f"{run.time.astimezone():%Y-%m-%d %H:%M}, run {(run.run_id or '-')[:8]}{commit}"
         yield from ["", *wrapped(f"{run.name}: {model.title} ({when})")]
         # A run's own score stands only where there is no pair that it could be mistaken for.
         own = None if progress and progress.against else f"Its RAI score is {score(model.rai)}."
-        changed = f"Changed: {changes_text(progress)}." if progress and progress.since else None
+        changed = None
+        if progress and progress.since:
+            since = "" if previous and previous.run.name == progress.since else f' since "{progress.since}"'
+            changed = f"Changed{since}: {changes_text(progress)}."
         faults = f"Rejected: {model.violations[0].message}." if model.violations else None
         for sentence in filter(None, [changed, own, progress_sentence(progress), faults, _standing(model)]):
             yield from wrapped(sentence, "  ")
     yield ""
+    if any(step.progress and step.progress.against and step.progress.against.basis != "record" for step in shown):
+        yield from wrapped("Each pair is scored on terms that both share, so a model's score can differ between steps.")
 
 
 def _standing(model: Evaluation) -> str:

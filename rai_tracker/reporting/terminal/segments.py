@@ -11,7 +11,7 @@ from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.wording import percent, rounded_down, shortened, with_short_names
 
 _MOST_OUTCOMES = 3
-_DEEPEST_INDENT = 50
+_DEEPEST_INDENT = 70
 
 
 def segment_lines(evaluation: Evaluation, description: Description | None) -> list[str]:

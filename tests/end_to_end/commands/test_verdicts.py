@@ -71,7 +71,9 @@ def test_two_yes_no_columns_score_higher_and_are_not_better(story):
     assert flags.against.verdict != "better"
     assert set(flags.against.columns) == {"a", "b", "c", "d", "paperless", "partner"}
     assert [f.details["columns"] for f in flags.findings if f.code == "restates_column"] == [["paperless", "partner"]]
-    rai("gate", "flags", "--baseline", "base", "--remeasure", status=1)
+    for baseline in ("base", "many"):
+        assert "only restate" in rai("gate", "flags", "--baseline", baseline, "--remeasure", status=1).out
+        assert against(baseline, "flags")["verdict"] != "better"
 
 
 def test_a_column_that_leaks_or_is_forbidden_favours_neither(story):
