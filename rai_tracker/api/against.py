@@ -21,8 +21,7 @@ from rai_tracker.comparison.against import (
     on_record,
 )
 from rai_tracker.comparison.changes import changes, unchanged_columns
-from rai_tracker.comparison.movement import kept_share
-from rai_tracker.comparison.noise import sampling_noise, seed_noise
+from rai_tracker.comparison.differences import kept_share, sampling_noise, seed_noise
 from rai_tracker.comparison.references import features_of, model_run, resolve, scored
 from rai_tracker.config.build import build_metrics
 from rai_tracker.config.schema import Data, Settings

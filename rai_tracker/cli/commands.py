@@ -31,8 +31,8 @@ def evaluate(request: Request) -> None:
     from rai_tracker.cli.progress import watching
     from rai_tracker.comparison.policy_checks import own_verdict
     from rai_tracker.reporting.documents import evaluated_document, policy_field, preparation_fields
-    from rai_tracker.reporting.terminal.policy import policy_lines
     from rai_tracker.reporting.terminal.results import evaluation_lines
+    from rai_tracker.reporting.terminal.runs import policy_lines
 
     with watching() as observer:
         run, _labels = run_evaluation(request, observer)
@@ -99,7 +99,7 @@ def report(request: Request, reference: str) -> None:
     """Write one offline page on RUN, for the person who signs it off, to --output or report.html."""
     from rai_tracker.api.sign_off import run_report
     from rai_tracker.reporting.documents import policy_field
-    from rai_tracker.reporting.terminal.policy import policy_lines
+    from rai_tracker.reporting.terminal.runs import policy_lines
 
     run, output, policy = run_report(request, reference)
     document = {"run_id": run.run_id, "output": str(output)} | policy_field(policy)
@@ -162,7 +162,7 @@ def register(request: Request, reference: str, name: str) -> int:
     from rai_tracker.api.sign_off import run_registration
     from rai_tracker.comparison.references import scored
     from rai_tracker.reporting.documents import policy_field
-    from rai_tracker.reporting.terminal.policy import policy_lines
+    from rai_tracker.reporting.terminal.runs import policy_lines
 
     run, version, policy = run_registration(request, reference, name)
     alias, uri = request.settings.registry.alias, None

@@ -48,7 +48,7 @@ def _single(request: Request) -> int:
     from rai_tracker.cli.progress import watching
     from rai_tracker.comparison.policy_checks import own_verdict
     from rai_tracker.reporting.documents import sweep_document
-    from rai_tracker.reporting.terminal.policy import policy_lines
+    from rai_tracker.reporting.terminal.runs import policy_lines
     from rai_tracker.reporting.terminal.sweep import sweep_lines
 
     try:

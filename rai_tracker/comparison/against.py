@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from rai_tracker.comparison.changes import changes
+from rai_tracker.comparison.differences import LEAST_NOISE, sampling_noise, seed_noise
 from rai_tracker.comparison.leaderboard import objective_of
-from rai_tracker.comparison.noise import LEAST_NOISE, sampling_noise, seed_noise
 from rai_tracker.comparison.references import features_of, scored
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.limits import breaks, floor_figure

@@ -1,9 +1,8 @@
 """What a person changed between two runs, in words."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from rai_tracker.comparison.configs import config_differences
 from rai_tracker.description.records import Description
 from rai_tracker.store.runs import Run, Setup
 from rai_tracker.wording import listed
@@ -175,3 +174,17 @@ def _value(value: Any) -> str:
     if isinstance(value, list):
         return _names([str(item) for item in value]) or "none"
     return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
+
+
+def config_differences(configs: Sequence[Mapping[str, Any]]) -> dict[str, list[Any]]:
+    """For each dotted key that is not the same in all: its value in each config, None where it is absent."""
+    flat = [_flattened(config) for config in configs]
+    values = {key: [config.get(key) for config in flat] for keys in flat for key in keys}
+    return {key: found for key, found in values.items() if any(value != found[0] for value in found)}
+
+
+def _flattened(config: Mapping[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
+    for key, value in config.items():
+        flat |= _flattened(value, f"{prefix}{key}.") if isinstance(value, Mapping) else {f"{prefix}{key}": value}
+    return flat

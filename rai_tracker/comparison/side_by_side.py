@@ -5,9 +5,8 @@ from typing import Any
 
 from rai_tracker.comparison.against import Measure, from_records
 from rai_tracker.comparison.catalog import Catalog
-from rai_tracker.comparison.configs import config_differences
-from rai_tracker.comparison.movement import Movement, movement
-from rai_tracker.comparison.noise import Difference, differences
+from rai_tracker.comparison.changes import config_differences
+from rai_tracker.comparison.differences import Difference, Movement, differences, movement
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.evaluation.aspects import Weights, aggregate
 from rai_tracker.evaluation.limits import UNDEFINED

@@ -60,7 +60,8 @@ def fairness_sentence(evaluation: Evaluation) -> str | None:
 def fairness_claims(verdict: Verdict) -> str:
     """The answers alone, each with the impact to expect."""
     return " ".join(
-        f"{_CLAIMS[column.answer]} {name}{f' (disparate impact {rounded_down(column.expected)})' * bool(column.new_people)}."
+        f"{_CLAIMS[column.answer]} {name}"
+        + (f" (disparate impact {rounded_down(column.expected)})." if column.new_people else ".")
         for name, column in verdict.columns.items()
     )
 

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from rai_tracker.comparison.configs import config_differences
+from rai_tracker.comparison.changes import config_differences
 from rai_tracker.errors import ConfigError
 from rai_tracker.store.runs import Setup, Sweep
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 
 from rai_tracker.comparison.against import are_scored_alike, emptiness
+from rai_tracker.comparison.differences import Movement
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
-from rai_tracker.comparison.movement import Movement
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.errors import counted
@@ -129,3 +129,12 @@ def _movement(movement: Movement, first: Run, other: Run) -> Iterator[str]:
         ["noise" if c < 0 else str(c) for c in side] for side in (movement.from_clusters, movement.to_clusters)
     )
     yield from aligned([["", *across], *([name, *row] for name, row in zip(down, movement.rows, strict=True))])
+
+
+def policy_lines(verdict: GateResult | None) -> list[str]:
+    if verdict is None:
+        return []
+    if verdict.passed:
+        return [f"It meets the policy ({counted(len(verdict.checks), 'check')})."]
+    broken = [f"FAIL  {check.name}: {check.message}" for check in verdict.checks if not check.passed]
+    return ["It does not meet the policy:", *broken]

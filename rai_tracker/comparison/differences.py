@@ -1,8 +1,10 @@
-"""How far two scores may differ by chance."""
+"""How two runs differ: their scores, set against chance, and where their rows went."""
 
 import math
 from collections.abc import Sequence
 from statistics import variance
+
+import numpy as np
 
 from rai_tracker.comparison.references import scored
 from rai_tracker.evaluation.aspects import Weights
@@ -57,3 +59,32 @@ def _noise(rounds: Sequence[Sequence[Evaluation]], key: str) -> float:
     """Each score is a single draw. A run that was not measured again is taken to be as noisy as the other."""
     spread = sum(variance(e.score_of(key) or 0.0 for e in again) for again in rounds) * 2 / len(rounds)
     return critical_t(sum(len(again) - 1 for again in rounds)) * math.sqrt(spread)
+
+
+class Movement(Record):
+    """Rows by their cluster in the first run (down) and in the other (across)."""
+
+    from_clusters: list[int]
+    to_clusters: list[int]
+    rows: list[list[int]]
+    adjusted_rand: float
+
+
+def kept_share(before: np.ndarray, after: np.ndarray) -> float:
+    """The share of rows that stay put, once clusters are matched one to one. Noise counts as a cluster."""
+    from scipy.optimize import linear_sum_assignment  # Slow to import, and only a run that has just ended needs it.
+
+    table = np.array(movement(before, after).rows)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(before))
+
+
+def movement(before: np.ndarray, after: np.ndarray) -> Movement:
+    (old, old_codes), (new, new_codes) = (np.unique(labels, return_inverse=True) for labels in (before, after))
+    table = np.bincount(old_codes * len(new) + new_codes, minlength=len(old) * len(new)).reshape(len(old), -1)
+    both, first, second, every = (
+        float(np.sum(counts * (counts - 1.0) / 2)) for counts in (table, table.sum(1), table.sum(0), table.sum())
+    )
+    # Written out, as importing scikit-learn for it would double the time that `compare` takes.
+    chance, most = first * second / every, (first + second) / 2
+    rand = 1.0 if most == chance else (both - chance) / (most - chance)
+    return Movement(from_clusters=old.tolist(), to_clusters=new.tolist(), rows=table.tolist(), adjusted_rand=rand)
