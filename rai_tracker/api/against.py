@@ -148,6 +148,8 @@ def find_baseline(
 def measured_alike(request: Request, table: OpenTable, own: Placed, other: Placed) -> Measured:
     """Both on every column that either uses, under the default preparation. Nothing in it depends on which is which."""
     runs = [own.run, other.run]
+    if own.run.setup.is_by_person != other.run.setup.is_by_person:
+        raise NoComparison("One clusters people, and the other their rows.")
     if own.labels is None or other.labels is None:
         raise NoComparison(own.reason or other.reason)
     settings, data = _common_scoring(request, runs), _common_columns(request.settings.data, table, runs)

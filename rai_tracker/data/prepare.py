@@ -16,7 +16,7 @@ from rai_tracker.data.columns.labels import labels_column, read_labels
 from rai_tracker.data.columns.names import looks_sensitive
 from rai_tracker.data.columns.people import Log, find_log, summarised
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
-from rai_tracker.data.columns.summary import OWN_COLUMNS, People, of_rows
+from rai_tracker.data.columns.summary import People, of_rows
 from rai_tracker.data.columns.ticks import as_named, with_options
 from rai_tracker.data.columns.values import Levels, Values, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping, data_id, one_row_each
@@ -51,7 +51,6 @@ class Prepared:
     """Features that by themselves tell a sensitive column, so that to read one is to read that column."""
     positions: np.ndarray | None
     """For each row of the table, its row of the dataset, or -1 for none. None where they are the same rows."""
-
     unanswered_rows: int
     """Rows of the table that are in no cluster: they have no feature at all, or no person."""
 
@@ -82,8 +81,8 @@ def prepare(
     added_columns: Mapping[str, pa.Array] | None = None,
 ) -> Prepared:
     """Read and encode a table. A given `encoder` is applied as it is; `roles` can then only add audits."""
-    hints = encoder.hints if encoder else ReadHints(layout=Layout(as_is=roles.as_is or space.encoding == "thesis"))
-    table = read_table(source, options, hints)
+    roles = replace(roles, as_is=roles.as_is or space.encoding == "thesis")
+    table = read_table(source, options, encoder.hints if encoder else ReadHints(layout=Layout(as_is=roles.as_is)))
     table = with_columns(table if encoder else with_options(table), added_columns or {})
     if len(table) < MIN_ROWS:
         raise DataError(
@@ -93,28 +92,20 @@ def prepare(
     held_in = labels_column(labels, table)
     table, named = as_named(table, resolve_roles(roles, table, forbidden), held_in)
     chosen, log = _chosen(table, roles, named, space, options, encoder, held_in, given_labels)
-    columns, named, choices, summary = chosen.columns, chosen.named, chosen.choices, chosen.summary
+    columns, named, summary = chosen.columns, chosen.named, chosen.summary
+    choices = [log.choice(summary), *chosen.choices] if log else chosen.choices
     if summary is not None:  # A flag names a column as the user's table does.
         own = {part.source: part.name for part in summary.parts if part.how not in ("count", "span")}
         transforms = {own.get(name, name): kind for name, kind in named.transforms.items()}
         named = replace(named, transforms=transforms, weights={own.get(n, n): w for n, w in named.weights.items()})
     check_treatment(named, columns, space, encoder)
-    answers = encoder.answers if encoder else tuple(column.name for column in columns if column.clustered)
-    if encoder is None and log is None and (roles.as_is or space.encoding == "thesis"):
-        answers = ()
-    positions = log.people.codes if log and summary else None
-    people = log.people.codes if log and not summary else None
-    if people is not None:  # A row without a key is a person of its own.
-        people = np.where(people < 0, people.max() + np.cumsum(people < 0), people)
+    features = () if roles.as_is and log is None else tuple(column.name for column in columns if column.clustered)
+    answers = encoder.answers if encoder else features
     gaps = without_any(c.values for c in columns if c.name in answers and c.values is not None)
-    if gaps is not None:
-        kept, moved = np.flatnonzero(~gaps), np.where(gaps, -1, np.cumsum(~gaps) - 1)
-        columns = [c if c.values is None else replace(c, values=of_rows(c.values, kept)) for c in columns]
-        positions, people = by_table_row(moved, positions), None if people is None else people[kept]
-        choices.append(Choice(None, "unanswered", "they have no feature at all", "--as-is"))
-    rows = len(table) if positions is None else int(positions.max()) + 1
-    if rows < MIN_ROWS:
-        raise DataError(f"Only {counted(rows, 'row')} of {table.source} hold any feature; {MIN_ROWS} are needed.")
+    columns, positions, people = _clustered_rows(columns, log, gaps)
+    choices += [] if gaps is None else [Choice(None, "unanswered", "they have no feature at all", "--as-is")]
+    if (rows := len(table) if positions is None else int(positions.max()) + 1) < MIN_ROWS:
+        raise DataError(f"Only {rows} of the people in {table.source} have any feature; {MIN_ROWS} are needed.")
     draw_order = np.random.default_rng(seed).permutation(rows)
     drawn = slice(None) if people is None else one_row_each(people, draw_order)
     values = {
@@ -126,7 +117,8 @@ def prepare(
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, measured, space, encoder)]
     rules = tuple(rule for rule, _ in assigned)
     uses = {column.name: f"{column.role} {column.clustered}" for column in columns}
-    identity = data_id(values, uses, rules)
+    whose: dict[str, Values] = {} if people is None else {"": people.astype(float)}  # Scores depend on it.
+    identity = data_id(values | whose, uses | {"": "person"}, rules)
     fitted = encoder or replace(
         _fit_encoder(columns, measured, rules, named, space, table),
         answers=answers,
@@ -175,11 +167,7 @@ def prepare(
         looks_sensitive=tuple(
             column.name for column in reports if column.role != "sensitive" and looks_sensitive(column.name)
         ),
-        preparation=(
-            *([log.choice(summary)] if log else []),
-            *choices,
-            *(() if encoder or roles.as_is else _mended(fitted)),
-        ),
+        preparation=(*choices, *(() if encoder or roles.as_is else _mended(dataset))),
         group_proxies=proxies,
         positions=positions,
         unanswered_rows=0 if positions is None else int((positions < 0).sum()),
@@ -204,7 +192,7 @@ def _chosen(
     if encoder and summary:
         key = encoder.require(summary.key, list(table.columns), table.source)
         log = Log(key, People.of(table.columns[key]), "person")
-    elif roles.per or not (roles.as_is or space.encoding == "thesis"):
+    elif roles.per or not roles.as_is:
         log = find_log(table, named, roles.per, labels, may_summarise=encoder is None)
     if log is not None:
         named = replace(named, ids=tuple(dict.fromkeys([*named.ids, log.key])))
@@ -220,27 +208,35 @@ def _chosen(
     return ChosenColumns(columns, named, [], conventions.notes, summary), log
 
 
-def _mended(encoder: Encoder) -> Iterator[Choice]:
+def _clustered_rows(
+    columns: list[Column], log: Log | None, gaps: np.ndarray | None
+) -> tuple[list[Column], np.ndarray | None, np.ndarray | None]:
+    """The columns without the rows at `gaps`, `Prepared.positions` and `Dataset.people`."""
+    positions = people = None
+    if log is not None and log.per == "person":
+        positions = log.people.codes
+    elif log is not None:  # A row without a key is a person of its own.
+        people = np.where(keyless := log.people.codes < 0, log.people.count + np.cumsum(keyless) - 1, log.people.codes)
+    if gaps is None:
+        return columns, positions, people
+    kept, moved = np.flatnonzero(~gaps), np.where(gaps, -1, np.cumsum(~gaps) - 1)
+    columns = [c if c.values is None else replace(c, values=of_rows(c.values, kept)) for c in columns]
+    return columns, by_table_row(moved, positions), None if people is None else people[kept]
+
+
+def _mended(dataset: Dataset) -> Iterator[Choice]:
     """What `scoring=robust` made of the numbers."""
-    sources = {
-        p.name: p.source for p in (encoder.summary.parts if encoder.summary else ()) if p.name not in OWN_COLUMNS
-    }
+    encoder = dataset.encoder
     for feature in encoder.encodings:
         name, transform = feature.column, feature.transform if isinstance(feature, Number) else None
         if transform is not None and name not in encoder.transforms:
-            undo = f"--transform {shlex.quote(f'{sources.get(name, name)}=none')}"
-            yield (
-                Choice(name, "log", "a long tail", undo)
-                if transform.unit
-                else Choice(name, "clip", "extreme values", undo)
-            )
+            undo, numbers = f"--transform {shlex.quote(f'{name}=none')}", dataset.numbers(name)
+            if transform.unit:
+                yield Choice(name, "log", "a long tail", undo)
+            elif ((numbers < transform.bounds[0]) | (numbers > transform.bounds[1])).any():  # Every date has bounds.
+                yield Choice(name, "clip", "extreme values", undo)
         if feature.weight != 1 and name not in encoder.weights:
-            yield Choice(
-                name,
-                "weighted",
-                "other columns record the same",
-                f"--weight {shlex.quote(f'{sources.get(name, name)}=1')}",
-            )
+            yield Choice(name, "weighted", "other columns record the same", f"--weight {shlex.quote(f'{name}=1')}")
 
 
 def _group_rules(

@@ -52,6 +52,11 @@ class Setup(Record):
     def from_file(self) -> bool:
         return self.config["data"]["file"] is not None
 
+    @property
+    def is_by_person(self) -> bool:
+        """Whether a log was summarised."""
+        return any((choice.action, choice.values) == ("per", ("person",)) for choice in self.preparation)
+
     def of_trial(self, algorithm: str, params: dict[str, Any]) -> "Setup":
         """A sweep's setup narrowed to one trial, whose config `evaluate` can run."""
         algorithms = self.config["algorithm"]

@@ -189,14 +189,16 @@ def test_a_row_without_any_feature_is_not_clustered():
         by_table_row(prepared.labels, prepared.positions), frame["given"].where(frame["x"].notna(), -1)
     )
     assert len(prepare(frame, Roles(as_is=True), labels="given").dataset) == ROWS
-    with pytest.raises(DataError, match="Only 6 rows of the table hold any feature"):
+    with pytest.raises(DataError, match="Only 6 of the people in the table have any feature"):
         prepare(frame.iloc[[*range(8), *range(8, 80, 4)]], labels="given")
 
 
 def test_robust_scoring_says_what_it_mended():
     frame = table(spend=drawn("lognormal"), metres=(height := drawn("normal", seed=2)), feet=3.28 * height)
+    frame["joined"] = pd.Timestamp("2020") + pd.to_timedelta(drawn("integers", 900, seed=3), "D")
+    frame["typo"] = with_code(drawn("normal", seed=4), 70, 1)
     mended = {(c.column, c.action) for c in prepare(frame, space=Space(encoding="robust")).preparation}
-    assert mended == {("spend", "log"), ("metres", "weighted"), ("feet", "weighted")}
+    assert mended == {("spend", "log"), ("metres", "weighted"), ("feet", "weighted"), ("typo", "clip")}
 
 
 def test_the_choices_as_settings_repeat_the_preparation():

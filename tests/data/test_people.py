@@ -141,3 +141,11 @@ def test_per_row_keeps_the_rows_and_counts_people():
 @pytest.mark.parametrize(("file", "count"), [("../files/order-log.csv", 120), ("jobs/cdnow_orders.csv.gz", 2357)])
 def test_real_logs_need_no_flag(file, count):
     assert len(prepare(SHARED_DATA / file).dataset) == count
+
+
+def test_rows_that_are_judged_by_person_are_other_data():
+    log = LOG[["customer_id", "date", "amount"]]
+    per_row, as_is = (
+        prepare(log, Roles(**roles)).dataset for roles in ({"per": "row"}, {"as_is": True, "id": ("customer_id",)})
+    )
+    assert per_row.table.equals(as_is.table) and per_row.data_id != as_is.data_id

@@ -72,15 +72,17 @@ def prepared_columns(
         now = replace(named, groupings=named.groupings + audited)
         of_table = replace(now, features=tuple(name for name in now.features if name in table.columns))
         columns = choose_columns(table, of_table, space, conventions, labels, _reasons(choices))
-        if not as_is and (found := list(_by_values(columns, now, conventions.answers, quoted=table.layout.quoted))):
+        if not roles.as_is and (
+            found := list(_by_values(columns, now, conventions.answers, quoted=table.layout.quoted))
+        ):
             return chosen(choices + found)
         columns, summary = columns if log is None else without_numbering(columns, log, now), None
-        choices = choices if as_is else [*choices, *_by_reading(columns)]
+        choices = choices if roles.as_is else [*choices, *_by_reading(columns)]
         if log is not None and log.per == "person":
             columns, summary = per_person(columns, log, now, conventions.notes)
         return ChosenColumns(columns, now, choices, conventions.notes, summary)
 
-    if as_is := roles.as_is or space.encoding == "thesis":
+    if roles.as_is:
         return chosen([])
     by_name = list(_by_name(table, named, labels, log, may_cluster_sensitive=space.cluster_on_sensitive))
     first = result = chosen(by_name)

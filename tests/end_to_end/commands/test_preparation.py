@@ -10,6 +10,7 @@ import rai_tracker
 from rai_tracker.config.compose import compose
 from rai_tracker.reporting.documents import yaml_text
 from rai_tracker.store.store import Store
+from tests.logs import orders
 from tests.people import people
 from tests.running import rai, refused
 
@@ -84,3 +85,12 @@ def test_a_kept_copy_of_a_sensitive_column_counts_as_reading_it(project):
     assert rai_tracker.evaluate(table, "kmeans", sensitive="sex", features="title").uses_sensitive
     table.to_csv("titled.csv", index=False)
     assert "'title' tells" in refused("sweep", "titled.csv", "--sensitive", "sex", "--blind", "--as-is")
+
+
+@pytest.mark.slow
+def test_a_model_of_people_is_compared_with_one_of_people_and_not_with_one_of_rows(project):
+    orders()[0].to_csv("log.csv", index=False)
+    evaluate = ["evaluate", "log.csv", "--algorithm", "kmeans", "--clusters", 3, "--json"]
+    rai(*evaluate, "--name", "first")
+    assert rai(*evaluate, "--drop", "channel").json["against"]["kept_share"] > 0.9
+    assert "One clusters people" in rai(*evaluate, "--per", "row").json["against_reason"]
