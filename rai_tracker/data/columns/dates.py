@@ -48,7 +48,7 @@ def parse_dates(texts: pa.Array, order: str | None) -> np.ndarray:
 
 
 def may_hold_dates(texts: pa.Array) -> bool:
-    return pc.match_substring_regex(texts, rf"\d\d|\d.*{_GAP}.*\d").true_count > 0
+    return pc.match_substring_regex(texts, rf"\d{{4}}|\pL{{3}}.*\d\d|\d.*{_GAP}.*{_GAP}.*\d").true_count > 0
 
 
 def names_a_day(texts: pa.Array) -> np.ndarray:

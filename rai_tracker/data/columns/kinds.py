@@ -90,6 +90,8 @@ def _is_id(name: str, numbers: np.ndarray) -> bool:
         return bool(counts_up) and len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200)
     if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
         return False
+    if names_a_key(name) and len(pc.unique(numbers[: 10 * _MANY_KEYS])) > _MANY_KEYS:
+        return True
     if (distinct := len(pc.unique(numbers))) < _FEW_VALUES:
         return False
     return distinct > min(_MANY_KEYS, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)
