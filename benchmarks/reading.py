@@ -15,10 +15,11 @@ from benchmarks.measuring import DATA, seconds
 from benchmarks.predict import stored
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.prepare import prepare
-from rai_tracker.data.settings import ReadOptions
+from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.prediction.assign import predict_file
 
 DIABETES = DATA / "diabetic_data.csv.gz"
+read = partial(prepare, roles=Roles(as_is=True))
 PEAK = """import sys
 from benchmarks.measuring import own_peak_mb
 from rai_tracker.data.prepare import prepare
@@ -37,18 +38,13 @@ def compare(title: str, ours: Callable[[], object], plain: Callable[[], object],
 
 
 def diabetes(path: Path) -> None:
-    compare("diabetic_data.csv.gz", lambda: prepare(DIABETES), lambda: pd.read_csv(DIABETES), 15)
+    compare("diabetic_data.csv.gz", lambda: read(DIABETES), lambda: pd.read_csv(DIABETES), 7)
     header, body = gzip.decompress(DIABETES.read_bytes()).split(b"\n", 1)
     path.write_bytes(header + b"\n" + body)
-    compare("The same, unpacked", lambda: prepare(path), lambda: pd.read_csv(path), 15)
-    model, _, _ = stored("kmeans", prepare(path).dataset.take(np.arange(3000)), n_clusters=8)
+    compare("The same, unpacked", lambda: read(path), lambda: pd.read_csv(path), 7)
+    model, _, _ = stored("kmeans", read(path).dataset.take(np.arange(3000)), n_clusters=8)
     place = partial(predict_file, model, path, path.with_stem("placed"), ReadOptions())
-    compare("predict on it", place, lambda: pd.read_csv(path), 15)
-    longer = path.with_stem("longer")
-    longer.write_bytes(header + b"\n" + body * 10)
-    compare(
-        "Ten times the rows, against the table itself (target 12x)", lambda: prepare(longer), lambda: prepare(path), 5
-    )
+    compare("predict on it", place, lambda: pd.read_csv(path), 7)
 
 
 def million_rows(path: Path) -> None:

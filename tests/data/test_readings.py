@@ -252,3 +252,16 @@ def test_a_sentence_names_a_question_once_for_its_options():
     clustering = Clustering(dataset=dataset, labels=group)
     for text in sentences(clustering, describe(clustering, None)).values():
         assert text.count("Travel: ") == 1 < text.count(" against ")
+
+
+def test_a_model_of_an_earlier_release_makes_none_of_the_guesses(tmp_path):
+    table = BASE.assign(finish=np.resize(TWINS["hours"][1][:12], ROWS), opt_in=TWINS["yes_no"][1], Travel=ticked(";"))
+    text = table.assign(plan=TWINS["bare_na"][1]).to_csv(index=False, quoting=2).replace('"NA"', "NA")
+    dataset = prepare(path := saved(tmp_path, text), Roles(as_is=True)).dataset
+    held = dataset.encoder.to_dict()
+    held["layout"] = {key: held["layout"][key] for key in ("header_rows", "separator", "repeated")}
+    for reading in held["readings"].values():
+        for key in ("clock", "serial", "synonyms", "periods"):
+            del reading[key]
+    assert "NA" in set(dataset.table.plan)
+    assert_array_equal(new_points(path, Encoder.from_dict(held)), dataset.points)
