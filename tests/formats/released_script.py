@@ -51,19 +51,20 @@ def run():
     table, by_flag = READING | ROLES | {"bands": "age=45"}, FITTING | PLACE | {"param": "n_init=2"}
     figures.append(command("inspect", "t.csv", **table, config_dir="mine", preset="quick", seed=3)["data_id"])
     figures.append(command("inspect", "t.xlsx", sheet="staff")["data_id"])
-    figures += [trial["rai"] for trial in command("sweep", "t.csv", **table, **by_flag, **SEARCH, name="s")["trials"]]
+    trials = command("sweep", "t.csv", **table, **by_flag, **SEARCH, name="s")["trials"]
+    figures += sorted(trial["rai"] for trial in trials)  # No release promises the order of its trials.
     command("sweep", "t.xlsx", **ROLES, bands="age=45", **by_flag, **SEARCH, name="s", sheet="staff")
     figures.append(command("evaluate", "t.csv", **table, **by_flag, clusters=3, name="e")["rai"])
     figures.append(command("evaluate", "t.xlsx", sheet="staff", labels="note")["rai"])
-    figures.append(command("evaluate", "t.csv", model="s:0", training_file="t.csv", **PLACE)["cluster_sizes"])
+    figures.append(command("evaluate", "t.csv", model="s:k=2", training_file="t.csv", **PLACE)["cluster_sizes"])
     command("compare", "s", objective="privacy", rows=5, **PLACE)
     command("history", output="history.svg", rows=5, **PLACE)
     figures.append(command("gate", "e", at_least="rai=0.1", baseline="s", tolerance=0.5, **PLACE)["passed"])
     command("report", "s", output="report.html", **PLACE)
     placing = {"output": "placed.csv", "ignore_groups": True, "training_file": "t.csv"}
-    figures.append(command("predict", "s:0", "t.csv", **READING, **placing, **PLACE)["cluster_sizes"])
+    figures.append(command("predict", "s:k=2", "t.csv", **READING, **placing, **PLACE)["cluster_sizes"])
     command("predict", "s", "t.xlsx", sheet="staff", **placing, **PLACE)
-    command("register", "s:0", "segments", alias="champion", training_file="t.csv", **PLACE)
+    command("register", "s:k=2", "segments", alias="champion", training_file="t.csv", **PLACE)
     command("sync", **PLACE)
     assert all(Path(name).stat().st_size for name in ("labels.csv", "history.svg", "report.html", "placed.csv"))
 
@@ -77,8 +78,8 @@ def run():
     del keywords["algorithm"]
     search = rai_tracker.sweep("t.csv", **keywords, **SEARCH, algorithms=["kmeans"], name="p")
     result = rai_tracker.evaluate("t.csv", "kmeans", **keywords, clusters=3, track=True, name="q")
-    frozen = rai_tracker.evaluate("t.xlsx", run="p:0", sheet="staff", training_file="t.csv", **PLACE)
-    figures += [search.to_frame()["rai"].tolist(), result.rai, frozen.cluster_sizes]
+    frozen = rai_tracker.evaluate("t.xlsx", run="p:k=2", sheet="staff", training_file="t.csv", **PLACE)
+    figures += [sorted(search.to_frame()["rai"]), result.rai, frozen.cluster_sizes]
     figures.append(rai_tracker.evaluate("t.csv", labels="note", as_is=True).rai)
     figures.append(search.predict("t.csv", model="k=2", ignore_groups=True, **READING)[:20].tolist())
     figures.append(rai_tracker.compare(search, objective="rai", overrides=[], **PLACE)["rai"].tolist())
