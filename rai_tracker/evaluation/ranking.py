@@ -132,10 +132,12 @@ class Ranking:
         return self._best(fair) if fair else None
 
     def _information(self, trial: Evaluation) -> float:
-        """In a table without segments, one question describes as much as any classes do, and would always win."""
-        is_one_question = any(finding.code == "restates_column" for finding in trial.findings)
-        has_none = self.reference is not None and self.reference.kind == "neither"
-        return 0.0 if has_none and is_one_question else trial.values.get(INFORMATION, 0.0)
+        """Without gaps, one question is no segment. In a table that has none, it would describe as much as any."""
+        kind = self.reference and self.reference.kind
+        reads_one = trial.stored is not None and len(trial.stored.columns) == 1
+        restates = any(finding.code == "restates_column" for finding in trial.findings)
+        is_one_question = (reads_one and kind != "natural") or (restates and kind == "neither")
+        return 0.0 if is_one_question else trial.values.get(INFORMATION, 0.0)
 
     def _best(self, trials: list[Evaluation]) -> Evaluation:
         """As it is marked among all trials."""

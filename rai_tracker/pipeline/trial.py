@@ -11,6 +11,7 @@ from rai_tracker.errors import without_secrets
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.repeats import fresh_seeds
 from rai_tracker.evaluation.scorer import Stopwatch
+from rai_tracker.pipeline.finishing import with_model
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.numbering import renumbered
 from rai_tracker.prediction.build import build_model
@@ -38,7 +39,7 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
     labels = renumbered(labels, carried)
     if fit and fit.rule:
         with watch.timing("model"):
-            model = build_model(job.dataset, labels, job.algorithms[name], fit).to_files()
+            model = build_model(job.dataset, labels, job.algorithms[name], fit)
     fields = {"uses_sensitive": job.uses_sensitive(name), "fitted_with_sensitive": job.fitted_with_sensitive(name)}
     fields |= {"exact_rule": model is not None} | known | (job.like.fields(carried) if job.like and carried else {})
     evaluation, description = job.scorer.score(
@@ -49,7 +50,8 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
         people = [*evaluation.cluster_sizes, *[0] * len(sizes)][: len(sizes)]
         counts = {"cluster_sizes": sizes, "noise_rows": noise, "cluster_people": people}
         evaluation = job.scorer.limits.judged(evaluation.model_copy(update=counts))
-    return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds, model=model)
+    evaluation, files = (with_model(evaluation, model), model.to_files()) if model else (evaluation, None)
+    return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds, model=files)
 
 
 def failed_trial(job: Job, name: str, params: dict[str, Any], error: str) -> Scored:

@@ -3,7 +3,7 @@
 from collections import Counter
 
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.ranking import CONDITIONS, INFORMATION, KEPT, LEAST_KEPT
+from rai_tracker.evaluation.ranking import CONDITIONS, INFORMATION, KEPT, LEAST_INFORMATION, LEAST_KEPT
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
@@ -11,7 +11,6 @@ from rai_tracker.store.runs import Head, Outcome
 from rai_tracker.wording import listed, percent, rounded_down
 
 ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the highest score", "finalist": "a finalist"}
-_SAME_INFORMATION = 0.9
 
 
 def why_sentence(outcome: Outcome) -> str | None:
@@ -130,14 +129,14 @@ def fair_alternative_sentence(outcome: Outcome) -> str | None:
 
 def drawbacks(fair: Evaluation, winner: Evaluation) -> list[str]:
     """What a reader must know of the fair alternative, beside its figures."""
-    found = ["places people without their group" + ", but was fitted with it" * fair.fitted_with_sensitive]
+    found = ["needs no sensitive column to place people" + ", but was fitted with one" * fair.fitted_with_sensitive]
     if fair.uses_sensitive:
         found = ["reads people's group to place them"]
     if fair.passed_over in ("merges_segments", "no_exact_rule"):
         found.append(CONDITIONS[fair.passed_over].one)
     ours, theirs = (model.values.get(INFORMATION) for model in (fair, winner))
-    if ours is not None and theirs and ours < _SAME_INFORMATION * theirs:
-        found.append(f"describes {percent(ours / theirs)} as much as the winner")
+    if ours is not None and theirs and ours < LEAST_INFORMATION * theirs:
+        found.append(f"tells {percent(1 - ours / theirs)} less about people than the winner")
     codes = {finding.code for finding in fair.findings}
     doubts = {"unstable_cluster": CONDITIONS["unstable"].one, "no_structure": "may show no real segments"}
     return found + [text for code, text in doubts.items() if code in codes]

@@ -4,7 +4,7 @@ import pytest
 
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.ranking import MOST_UNSTABLE, Ranking
-from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Reference
+from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Reference, StoredSummary
 from tests.reporting.sample_runs import verdict
 
 THREE = Reference(kind="natural", clusters=3, sizes=[], information=1.0)
@@ -98,6 +98,13 @@ def test_in_a_table_without_segments_one_question_does_not_win():
     question = trial(0, rai=0.9, values={"information": 2.0}, findings=[Finding(code="restates_column", message="")])
     neither = THREE.model_copy(update={"kind": "neither"})
     assert ranking(reference=neither).standings([question, trial(1, rai=0.5)]).winner.number == 1
+
+
+@pytest.mark.parametrize(("kind", "winner"), [("natural", 0), ("reproducible", 1), ("neither", 1)])
+def test_a_rule_that_reads_one_column_wins_only_where_a_gap_parts_it(kind, winner):
+    cut = trial(0, rai=0.9, stored=StoredSummary(holds="", columns=["age"], is_coarse=True))
+    reference = THREE.model_copy(update={"kind": kind})
+    assert ranking(reference=reference).standings([cut, trial(1, rai=0.5)]).winner.number == winner
 
 
 def test_testing_for_stability_ends_where_all_leaders_fail():

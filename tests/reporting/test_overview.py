@@ -35,8 +35,8 @@ def test_one_sentence_says_which_is_fairer_for_whom_and_at_what_cost():
     run.outcome = run.outcome.model_copy(update=update | {"finalists": []})
     assert (
         "The alternative, gaussian_mixture k=3 (trial 1), is fairer between sex=F and sex=M: expect a disparate impact "
-        "of 0.85 on new people against 0.42, for 0.04 of the RAI score. It places people without their group and "
-        "merges natural segments."
+        "of 0.85 on new people against 0.42, for 0.04 of the RAI score. It needs no sensitive column to place people "
+        "and merges natural segments."
     ) in text_of(overview_html(run))
 
 
