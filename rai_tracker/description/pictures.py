@@ -17,6 +17,7 @@ from rai_tracker.description.tallies import Coded, coded, column_values, cross_c
 _MOST_COLUMNS = 6
 _MOST_VALUES = 6
 _MOST_BINS = 16
+_FULL_WEIGHT_ROWS = 100
 _TAIL_SHARE = 0.02
 _MAPPED_ROWS, _MAPPED_AXES = 5000, 30
 _FEWEST_OUTLINED = 10
@@ -34,11 +35,14 @@ def distributions(dataset: Dataset, columns: list[str], clusters: Coded) -> list
     """Of the columns that tell most about the clusters, on the dataset's sample."""
     if dataset.sample_rows is not None:
         clusters = coded(clusters.labels, clusters.codes[dataset.sample_rows])
+    # All but tiny clusters count alike, so that what marks a small one is drawn too.
+    weights = 1 / np.maximum(clusters.sizes, _FULL_WEIGHT_ROWS)
+    weights /= weights @ clusters.sizes
     found = []
     for column in columns:
         if binned := dataset.derive(_binned, column):
             counts = cross_counts(clusters, binned.values)
-            shares = counts / counts.sum()
+            shares = counts * weights[:, None]
             information = entr(shares.sum(axis=0)).sum() - entr(shares).sum()  # But for the clusters' own entropy.
             found.append((information, column, binned, counts))
     return [_distribution(*entry[1:]) for entry in sorted(found, key=lambda entry: -entry[0])[:_MOST_COLUMNS]]

@@ -94,7 +94,7 @@ def test_the_privacy_answer_says_what_a_label_reveals(roles, members):
 @pytest.mark.parametrize(
     ("usual", "own", "told"),
     [
-        ([0, 0, 0, 1], [1, 2, 3], "nearly all of segment 1 have mood other than 0"),
+        ([0, 0, 0, 1], [1, 2, 3], "nearly all of segment 1 have a value other than 0 for mood"),
         (range(50), range(50, 70), "nearly all of segment 1 have mood ≥ 50"),
         (range(50), range(50), None),
     ],

@@ -29,7 +29,7 @@ def drift(case: ModelCase) -> Iterator[Found]:
     if measured["cluster_shift"] >= NOTABLE_SHIFT and measured["cluster_p_value"] < level:
         most = max(measured["clusters"], key=lambda cluster: abs(cluster["share_now"] - cluster["share_at_fit"]))
         sentences.append(
-            f"Cluster shares have moved by {measured['cluster_shift']:.0%} since the fit: "
+            f"Cluster shares have moved by {100 * measured['cluster_shift']:.0f} points since the fit: "
             f"{cluster_phrase(most['cluster'], case.evaluation.segment_names)} went from {most['share_at_fit']:.0%} "
             f"to {most['share_now']:.0%} of the rows."
         )

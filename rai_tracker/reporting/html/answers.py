@@ -67,6 +67,8 @@ def _fair(subject: Subject) -> Iterator[str]:
         yield "The model never reads a person's group."
     if revealed := [finding.details["column"] for finding in subject.findings("proxy")]:
         yield f"Other columns partly reveal {listed(revealed, MOST_NAMED)}."
+    if any(segment.outcomes_by_group for segment in evaluation.segments):
+        yield "The appendix also compares the groups' outcomes within each segment."
 
 
 def _private(subject: Subject) -> Iterator[str]:
@@ -126,7 +128,7 @@ def _traits(description: Description) -> Iterator[tuple[str, np.ndarray]]:
             elif label != OTHER_VALUES:
                 yield f"{column}={label}", part
                 if len(picture.labels) > 2:
-                    yield f"{column} other than {label}", shares.sum(axis=1) - part
+                    yield f"a value other than {label} for {column}", shares.sum(axis=1) - part
 
 
 def _robust(subject: Subject) -> Iterator[str]:
@@ -146,10 +148,11 @@ def _robust(subject: Subject) -> Iterator[str]:
     else:
         is_unstable, is_shaky = (breaks("at_least", figure.value, bound) for bound in (least, STABLE))
         yield from ["No" if faults or is_unstable else "Partly" if is_shaky or subject.only_cuts else "Yes", *faults]
-        when = "At the fit, its" if evaluation.score_of("cluster_stability") is None else "Its"
+        when = "At the fit, when" if evaluation.score_of("cluster_stability") is None else "When"
         yield (
-            f"{when} weakest segment came back at {subject.figure('cluster_stability', figure.value)} out of 1 when "
-            f"the rows were resampled; {max(STABLE, least):g} is stable, and under {least:g} is not."
+            f"{when} the model was built again on other samples of the rows, its least stable segment matched its old "
+            f"self at {subject.figure('cluster_stability', figure.value)} out of 1; {max(STABLE, least):g} is stable, "
+            f"and under {least:g} is not."
         )
     yield _gaps(subject)
 
@@ -159,14 +162,14 @@ def _gaps(subject: Subject) -> str:
     if subject.merges_segments:
         return "It merges people whom a gap in the data sets apart."
     if subject.only_cuts:
-        return "The data shows no segments of its own, so these are only a way to cut it."
+        return "But the search found no real groups in the data, so these segments are only a way to cut it."
     if not tested:
         return ""
     if all(tested.values()):
         return "A gap in the data parts each segment from the others."
     if apart := [f"cluster {cluster}" for cluster, is_apart in tested.items() if is_apart]:
         return f"A gap sets {listed(apart, MOST_NAMED)} apart; the others blend into each other."
-    return "No gap parts the segments: they blend into each other, which is usual."
+    return "No gap parts the segments, so people near a border could be in either."
 
 
 def _explainable(subject: Subject) -> Iterator[str]:

@@ -32,6 +32,7 @@ def opening(subject: Subject) -> Opening:
         reasons = list(_reasons_to_refit(subject))
         decision = "Keep or refit? " + ("Refit it on the new data." if reasons else "It can be kept.")
         about = f"{_origin(subject)} is applied here unchanged. {_sorting(subject)}"
+        about += " Its scores, now and at the fit, leave out the measures that need a refit."
         is_same = evaluation.origin is not None and evaluation.origin.data_id == evaluation.data_id
         steady = "No drift: this is the very table that it was fitted on." if is_same else "The data has not drifted."
         points = [*(reasons or [steady, *_since_the_fit(subject)]), *points]
@@ -52,7 +53,7 @@ def opening(subject: Subject) -> Opening:
     elif evaluation.violations:
         decision = f"Rejected: it is outside the limits set for it ({evaluation.violations[0].reason}). Send it back."
     search = f" It {role} the {counted(len(outcome.trials), 'model')} tried." if outcome else ""
-    points = points or ["Whether the segments below suit your purpose."]
+    points = points or ["Do the segments below suit your purpose?"]
     return Opening(segments, _sorting(subject) + search, decision, list(map(subject.worded, points)))
 
 
@@ -63,18 +64,18 @@ def _points(subject: Subject) -> Iterator[str]:
         fails = f"fails {len(broken)} of the checks of {subject.policy.name}: {listed(broken, MOST_NAMED)}"
         yield f"It {fails}." if broken else f"It passes every check of {subject.policy.name}."
     if subject.findings("outcome_leak"):
-        yield "Whether to ask for a new model: this one uses a column that gives an outcome away."
+        yield "It uses a column that gives an outcome away. Do you want a new model without it?"
     columns = evaluation.verdict.columns
     if unfair := [name for name, column in columns.items() if column.answer == "no"]:
-        yield f"Whether placing people unevenly by {listed(unfair, MOST_NAMED)} is justified."
+        yield f"Is it justified to place people unevenly by {listed(unfair, MOST_NAMED)}?"
     elif not evaluation.verdict.is_fair:
-        yield "Whether to go on without proof of fairness."
+        yield "Will you go on without proof of fairness?"
     if evaluation.uses_sensitive or evaluation.fitted_with_sensitive:
         use = "place people" if evaluation.uses_sensitive else "build a model"
-        yield f"Whether it is lawful, in your use, to {use} by their group."
+        yield f"Is it lawful, in your use, to {use} by their group?"
     for finding in subject.findings("unstable_cluster"):
         unstable = listed([f"cluster {cluster}" for cluster in finding.details["clusters"]], MOST_NAMED)
-        yield f"Whether to act on {unstable}, which another sample may not show."
+        yield f"Will you act on {unstable}, which another sample may not show?"
 
 
 def _trade(subject: Subject, which: str, fair: Evaluation, winner: Evaluation) -> str:

@@ -56,9 +56,9 @@ def cards(subject: Subject) -> Iterator[Card]:
 def _outcomes(description: Description, at: int) -> Iterator[str]:
     for table in description.outcome_counts:
         value, shares = telling_value(description, table)
-        yield f"{table.column} {table.labels[value]} ({shares[at].share_text()} against {shares[-1].share_text()})"
+        yield f"{shares[at].share_text()} have {table.column}={table.labels[value]}, against {shares[-1].share_text()}"
     for means in description.outcome_means:
-        yield f"{means.column} ({means.texts[at]} against {means.texts[-1]})"
+        yield f"mean {means.column} {means.texts[at]}, against {means.texts[-1]}"
 
 
 def pictured(description: Description) -> list[Distribution]:
