@@ -41,11 +41,12 @@ def importances(trials: Sequence[Evaluation], values: Sequence[float | None]) ->
     places = {str(name): np.flatnonzero(algorithms == name) for name in np.unique(algorithms)}
     settings = {name: _varied([within[at][0] for at in rows]) for name, rows in places.items()}
     judged = [name for name, rows in places.items() if len(rows) >= FEWEST_TRIALS]
-    level = FALSE_ALARMS / (3 + sum(len(settings[name]) for name in judged))
+    level = FALSE_ALARMS / (4 + sum(len(settings[name]) for name in judged))
     counts = [len(trial.sizes) for trial, _ in within]
-    # A short search can prove a smooth trend in the count, but not one of any shape.
-    trend = np.vander(np.log(np.maximum(counts, 1)), 3)
-    across = [("clusters", trend), ("clusters", _shapes(counts)), ("algorithm", _shapes(algorithms.tolist()))]
+    # A short search can prove a slope or a hump in the count, but not an effect of any shape.
+    trend = np.log(np.maximum(counts, 1))
+    across = [("clusters", shapes) for shapes in (np.vander(trend, 2), np.vander(trend, 3), _shapes(counts))]
+    across.append(("algorithm", _shapes(algorithms.tolist())))
     found = list(_explaining(scores, across, level, _shared(len(within), places, settings)))
     # So that a setting gets no credit for the count that it leads to.
     known = orth(np.column_stack([np.ones(len(scores)), *(effect.shapes for effect in found)]))
@@ -99,13 +100,12 @@ def _explaining(
         left = scores - known @ (known.T @ scores)
         if left @ left < 1e-18:
             return
-        # By shuffling, since one odd trial would fool a test that assumes a bell curve.
-        shuffled = np.random.default_rng(0).permuted(np.tile(left, (_SHUFFLES, 1)), axis=1)
+        versions = _shuffled(left)
         effects = [
             _Effect(name, squares, shapes)
             for name, shapes in settings
             if (squares := _squares(left, basis := _beyond(known, shapes), freedom)) > 0
-            and _chance(left, shuffled, basis) <= level
+            and _chance(versions, basis) <= level
         ]
         if not effects:
             return
@@ -125,5 +125,16 @@ def _squares(left: np.ndarray, basis: np.ndarray, freedom: int) -> float:
     return float(fitted - used * (left @ left - fitted) / (freedom - used)) if used < freedom else 0.0
 
 
-def _chance(left: np.ndarray, shuffled: np.ndarray, basis: np.ndarray) -> float:
-    return float(np.mean(np.sum((shuffled @ basis) ** 2, axis=1) >= np.sum((left @ basis) ** 2) * (1 - 1e-9)))
+def _shuffled(left: np.ndarray) -> np.ndarray:
+    """The scores and their ranks, first as they are and then in random orders. Ranks see past a few odd trials."""
+    ordered = np.sort(left)
+    ranks = np.searchsorted(ordered, left - 1e-12) + np.searchsorted(ordered, left + 1e-12) - len(left)
+    orders = np.random.default_rng(0).permuted(np.tile(np.arange(len(left)), (_SHUFFLES, 1)), axis=1)
+    orders[0] = np.arange(len(left))
+    return np.array([version / np.linalg.norm(version) for version in (left, ranks)], dtype=np.float32)[:, orders]
+
+
+def _chance(versions: np.ndarray, basis: np.ndarray) -> float:
+    """By shuffling, since one odd trial would fool a test that assumes a bell curve."""
+    explained = np.sum((versions @ basis.astype(np.float32)) ** 2, axis=2).max(axis=0)
+    return float(np.mean(explained[1:] >= explained[0] * (1 - 1e-5)))

@@ -74,7 +74,11 @@ def serving(connection: Connection, port: int) -> Iterator[subprocess.Popen[byte
 
 
 def _answers(port: int) -> bool:
-    with contextlib.closing(HTTPConnection(HOST, port, timeout=2)) as http, contextlib.suppress(OSError):
-        http.request("GET", "/health")
+    """Asks as a run's page does, before any browser can.
+
+    The first such request makes MLflow define more tables, and any other query at that moment breaks it for good.
+    """
+    with contextlib.closing(HTTPConnection(HOST, port, timeout=_START_SECONDS)) as http, contextlib.suppress(OSError):
+        http.request("POST", "/graphql", '{"query": "{__typename}"}', {"Content-Type": "application/json"})
         return http.getresponse().status == 200
     return False

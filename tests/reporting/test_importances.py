@@ -81,6 +81,13 @@ def test_the_count_is_one_setting_where_no_algorithm_has_enough_trials_of_its_ow
     assert importances(trials, (effect + noise).tolist()) == pytest.approx({"clusters": share}, abs=0.05)
 
 
+def test_two_odd_algorithms_do_not_hide_the_count():
+    rng = np.random.default_rng(3)
+    trials = [trial(name, k) for name in "abcde" for k in range(2, 7)] + [trial("odd", 2), trial("odder", 3)]
+    scores = [0.78 - 0.07 * np.log(len(t.sizes)) + rng.normal(0, 0.01) - 0.17 * ("odd" in t.algorithm) for t in trials]
+    assert "clusters" in importances(trials, scores)
+
+
 def test_a_setting_gets_no_credit_for_the_count_that_it_leads_to():
     radii = np.random.default_rng(0).uniform(1, 7, 40)
     trials = [trial("a", int(9 - radius), radius=radius) for radius in radii]
