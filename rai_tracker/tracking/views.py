@@ -15,7 +15,7 @@ _PROGRESS = "progress"
 _MODE = "workflowType=machine_learning"  # Without it, a fresh browser shows an empty page about traces.
 _MOST_RUNS = 500
 # Widths in pixels. The first three or so are in sight on a laptop.
-_LEADERBOARD_TAGS = {"score": 85, "impact": 90, "cluster_sizes": 130, "violations": 300, "findings": 220}
+_LEADERBOARD_TAGS = {"score": 85, "cluster_sizes": 130, "violations": 300, "impact": 90, "findings": 220}
 _PROGRESS_TAGS = {"against": 135, "changed": 230, "score": 85, "impact": 90, "model": 150, "cluster_sizes": 140}
 _CHARTS = {"Score by number of clusters": "clusters/count", "Fairness against score": "score/disparate_impact"}
 
