@@ -17,7 +17,7 @@ from rai_tracker.data.columns.names import looks_sensitive
 from rai_tracker.data.columns.people import Log, find_log, summarised
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
 from rai_tracker.data.columns.summary import People, of_rows
-from rai_tracker.data.columns.ticks import as_named, with_options
+from rai_tracker.data.columns.ticks import as_named, with_options, without_rare_options
 from rai_tracker.data.columns.values import Levels, Values, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping, data_id, one_row_each
 from rai_tracker.data.encoding.encoder import Encoder, without_any
@@ -123,6 +123,7 @@ def prepare(
         _fit_encoder(columns, measured, rules, named, space, table),
         answers=answers,
         summary=summary and summary.keeping(values),
+        layout=table.layout.keeping(summary.keeping(values).sources if summary else values),
     )
     reports = tuple(column.report() for column in columns)
     if (megabytes := rows * len(fitted.axes) * 8 / 1e6) > options.max_unpacked_mb:
@@ -196,6 +197,7 @@ def _chosen(
         log = find_log(table, named, roles.per, labels, may_summarise=encoder is None)
     if log is not None:
         named = replace(named, ids=tuple(dict.fromkeys([*named.ids, log.key])))
+        table = table if encoder else without_rare_options(table, log.people)
     for name in {*named.features, *named.drop, *named.transforms, *named.weights}.difference(table.columns):
         if log is None or log.per != "person":
             raise DataError(f"{name!r} is a column of a summary by person, and {table.source} is not summarised.")
@@ -275,7 +277,6 @@ def _fit_encoder(
         outcomes=_in_role(columns, "outcome"),
         transforms=named.transforms,
         weights=named.weights,
-        layout=table.layout,
     )
 
 

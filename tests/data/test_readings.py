@@ -29,6 +29,7 @@ MONTHS, QUARTERS = (DAYS.dt.to_period(unit).dt.start_time for unit in "MQ")
 MOMENTS = DAYS + pd.to_timedelta(MINUTES, "s")
 OPTIONS = ["Bus", "Car (own, shared)", "Cycling", "On foot", "Train"]
 TICKS = RNG.random((ROWS, len(OPTIONS))) < 0.4
+TICKS[~TICKS.any(axis=1), 2] = True
 IS_YES = RNG.random(ROWS) < 0.5
 
 
@@ -251,7 +252,7 @@ def test_a_sentence_names_a_question_once_for_its_options():
     dataset = prepare(BASE.assign(Travel=[";".join(np.array(OPTIONS)[row]) for row in ticks])).dataset
     clustering = Clustering(dataset=dataset, labels=group)
     for text in sentences(clustering, describe(clustering, None)).values():
-        assert text.count("Travel: ") == 1 < text.count(" against ")
+        assert text.count("Travel: ") == 1 < sum(option in text for option in OPTIONS)
 
 
 def test_a_model_of_an_earlier_release_makes_none_of_the_guesses(tmp_path):
@@ -265,3 +266,26 @@ def test_a_model_of_an_earlier_release_makes_none_of_the_guesses(tmp_path):
             del reading[key]
     assert "NA" in set(dataset.table.plan)
     assert_array_equal(new_points(path, Encoder.from_dict(held)), dataset.points)
+
+
+@pytest.mark.parametrize("skipped", ["", None, "Not asked", "NA"])
+def test_a_skipped_question_is_missing_in_each_option(skipped):
+    table = BASE.assign(Travel=[skipped] * 30 + ticked(";")[30:])
+    twin = SPLIT.assign(**{name: SPLIT[name].mask(SPLIT.index < 30) for name in SPLIT.columns[1:]})
+    dataset = prepare(table).dataset
+    assert dataset.data_id == prepare(twin).dataset.data_id
+    assert_array_equal(points(stored(dataset), table[:3]), dataset.points[:3])
+    assert prepare(table.assign(age=table.age.mask(table.index < 10))).unanswered_rows == 10
+
+
+@pytest.mark.parametrize("per", ["person", "row"])
+def test_one_persons_many_rows_make_no_option(per):
+    cells = [f"{cell};Dialysis" if row < 8 else cell for row, cell in enumerate(ticked(";"))]
+    read = prepare(BASE.assign(patient_id=100 + np.arange(ROWS) // 8, Travel=cells), Roles(per=per))
+    assert "Travel: Bus" in str(read.columns)
+    assert "dialysis" not in str([read.dataset.encoder.to_dict(), read.columns, read.notes, read.preparation]).lower()
+
+
+def test_a_model_holds_no_option_that_it_does_not_read():
+    encoder = prepare(BASE.assign(Travel=ticked(";")), Roles(features=("age", "Travel: Bus"))).dataset.encoder
+    assert [option.text for option in encoder.layout.options] == ["Bus"]

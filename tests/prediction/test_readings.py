@@ -58,6 +58,14 @@ def test_sql_agrees_with_predict(database, algorithm, separator):
     assert placed.cluster.nunique() > 4
 
 
+def test_a_row_that_skipped_its_only_question_is_in_no_cluster(database):
+    table = answers(0)[["travel"]].fillna("Not asked")
+    model = fitted("kmeans", dataset_of(table, Roles()), n_clusters=4)[0]
+    placed = database.run(table.assign(row=table.index), model.to_sql(database.dialect)).sort_values("row")
+    assert placed.cluster.tolist() == model.predict(table).tolist()
+    assert (placed.cluster == -1).tolist() == table.travel.isin(["", "Not asked"]).tolist()
+
+
 def test_sql_agrees_with_predict_on_a_log_of_such_answers(database):
     log, new = (answers(seed).assign(customer_id=1000 + np.arange(300) % 60) for seed in (0, 1))
     model = fitted("kmeans", dataset_of(log, Roles()), n_clusters=4)[0]

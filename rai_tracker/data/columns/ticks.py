@@ -9,8 +9,11 @@ import pyarrow.compute as pc
 
 from rai_tracker.data.columns.names import is_plainly_sensitive
 from rai_tracker.data.columns.roles import NamedColumns
+from rai_tracker.data.columns.scales import NON_ANSWERS
+from rai_tracker.data.columns.summary import People
+from rai_tracker.data.columns.values import NO_ANSWER
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import Cells, find_name, fold, holds_character, tidy
+from rai_tracker.data.files.cells import Cells, find_name, flags, fold, holds_character, tidy
 from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
 from rai_tracker.data.files.table import Option, Table, option_columns
 from rai_tracker.errors import DataError
@@ -42,12 +45,26 @@ def as_named(table: Table, named: NamedColumns, labels: str | None) -> tuple[Tab
 
     for name in gone.intersection((*named.features, *named.sensitive, *named.outcomes, *named.weights)):
         raise DataError(f"{name!r} is an option of a question that another flag keeps whole. Name only one of them.")
-    columns = {name: cells for name, cells in table.columns.items() if name not in gone}
-    return replace(table, columns=columns, layout=replace(table.layout, options=options)), replace(
+    return _without(table, gone), replace(
         named,
         features=tuple(part for name in named.features for part in parts(name)),
         weights={part: weight for name, weight in named.weights.items() for part in parts(name)},
     )
+
+
+def without_rare_options(table: Table, people: People) -> Table:
+    """In a log, one person's many rows do not make their own words an option."""
+    rare = set()
+    for option in table.layout.options:
+        is_ticked = flags(pc.equal(table.columns[option.column].array, "yes"))
+        if np.count_nonzero(people.total(is_ticked)) < FEWEST_ROWS:
+            rare.add(option.column)
+    return _without(table, rare)
+
+
+def _without(table: Table, gone: set[str]) -> Table:
+    columns = {name: cells for name, cells in table.columns.items() if name not in gone}
+    return replace(table, columns=columns, layout=table.layout.keeping(columns))
 
 
 def _options(cells: Cells) -> list[Option]:
@@ -79,4 +96,5 @@ def _options(cells: Cells) -> list[Option]:
     moves = [min(first[key], later[key]) > 0 for key in rows if rows[key] >= fewest]
     if not 2 <= len(common) <= _MOST_OPTIONS or covered < 0.8 * rows.total() or np.mean(moves) < 1 / 3:
         return []
-    return [Option(cells.name, spellings[key]) for key in sorted(common)]
+    gaps = (*NO_ANSWER, *(key for key in map(fold, NON_ANSWERS) if key in rows and key not in common))
+    return [Option(cells.name, spellings[key], gaps) for key in sorted(common)]

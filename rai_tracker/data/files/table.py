@@ -1,6 +1,6 @@
 """A table's cells under their column names, before anything is known of their meaning."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -20,6 +20,8 @@ class Option(NamedTuple):
 
     question: str
     text: str
+    gaps: tuple[str, ...]
+    """The folded answers that say nothing of any option, such as an empty one."""
 
     @property
     def column(self) -> str:
@@ -35,7 +37,7 @@ def option_list(answer: str) -> str:
 
 
 def option_columns(columns: Mapping[str, Cells], options: Iterable[Option]) -> dict[str, Cells]:
-    """Of the questions among these columns. An empty answer ticks nothing."""
+    """Of the questions among these columns. Where a question is unanswered, so is each option."""
     answers: dict[str, pa.Array] = {}
     added = {}
     for option in options:
@@ -44,6 +46,7 @@ def option_columns(columns: Mapping[str, Cells], options: Iterable[Option]) -> d
             if question not in answers:
                 answers[question] = pa.array(map(option_list, cells.texts.to_pylist()), pa.string())
             ticks = pc.if_else(pc.match_substring(answers[question], option_list(option.text)), "yes", "no")
+            ticks = pc.if_else(pc.is_in(answers[question], pa.array(map(option_list, option.gaps))), "", ticks)
             added[option.column] = Cells(option.column, ticks.take(cells.codes), cells.source, cells.rows)
     return added
 
@@ -66,6 +69,10 @@ class Layout:
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "options", tuple(Option(*option) for option in self.options))  # JSON has only lists.
+
+    def keeping(self, columns: Collection[str]) -> "Layout":
+        """With no options but these columns'."""
+        return replace(self, options=tuple(option for option in self.options if option.column in columns))
 
 
 @dataclass(frozen=True, kw_only=True)

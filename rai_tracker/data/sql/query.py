@@ -63,8 +63,7 @@ class Query(Steps):
     ) -> str:
         """What `code` gives each row of a category. `keys` are the values that it may tell apart."""
         if column in self._options:
-            no, yes = code(Levels(np.arange(2), ("no", "yes"), ("no", "yes"), np.ones(2, int)))
-            return self.let(column, self.case([(self._is_ticked(self._options[column]), str(yes))], str(no)))
+            return self._tick(self._options[column], code)
         reading, keys = self.readings[column], [key for key in keys if key]
         other = int(code(Levels(np.zeros(1, int), (_UNSEEN,), (_UNSEEN,), np.ones(1, int)))[0])
         spellings = [
@@ -149,14 +148,17 @@ class Query(Steps):
         ]
         return self.case(forms, number(self.case([(f"{text} NOT LIKE '%:%'", text)])))
 
-    def _is_ticked(self, option: Option) -> str:
+    def _tick(self, option: Option, code: Callable[[Levels], np.ndarray]) -> str:
         question = option.question
         texts = [other.text for other in self._options.values() if other.question == question]
-        answer = folded(self, question, self._text(question), [*map(fold, texts), "; , |"], texts)
+        answer = folded(self, question, self._text(question), [*map(fold, texts), *option.gaps, "; , |"], texts)
         for old, new in ONE_SEPARATOR:
             answer = f"REPLACE({self.let(question, answer)}, {self.text(old)}, {self.text(new)})"
         answer = self.let(question, f"';' || {answer} || ';'")
-        return f"REPLACE({answer}, {self.text(option_list(option.text))}, '') <> {answer}"
+        no, yes, gap = map(str, code(Levels(np.array([0, 1, -1]), ("no", "yes"), ("no", "yes"), np.ones(2, int))))
+        is_gap = f"{answer} IN ({', '.join(self.text(option_list(word)) for word in option.gaps)})"
+        is_ticked = f"REPLACE({answer}, {self.text(option_list(option.text))}, '') <> {answer}"
+        return self.let(option.column, self.case([(is_gap, gap), (is_ticked, yes)], no))
 
     def _is_stray(self, column: str, value: str) -> str:
         gaps = ", ".join(map(self.text, dict.fromkeys([*NO_NUMBER, *map(fold, self.readings[column].missing)])))
