@@ -26,6 +26,7 @@ from rai_tracker.metrics.information import Information
 from rai_tracker.metrics.natural import SegmentsKept, SegmentsWhole
 
 _FEW_COLUMNS = 3
+_SPIKE_HEIGHT = 3
 _LEAST_ECHO = 0.25
 """What all columns but the most telling one must tell of a gap, as a share of what there is to tell."""
 _COUNTS_TRIED = 9
@@ -64,7 +65,10 @@ def with_natural_segments(
 def _is_spiked(dataset: Dataset, column: str) -> bool:
     """Missing cells are filled with one value, so many of them are a spike too."""
     numbers = dataset.sample.numbers(column)
-    return np.isnan(numbers).mean() >= SPIKE_SHARE or has_spike(np.unique(numbers, return_counts=True)[1])
+    counts = np.unique(numbers, return_counts=True)[1]
+    beside = np.pad(counts, 1)[[counts.argmax(), counts.argmax() + 2]].max()
+    # The commonest of some whole numbers is only their peak, unless it stands far above its neighbours.
+    return np.isnan(numbers).mean() >= SPIKE_SHARE or (has_spike(counts) and counts.max() >= _SPIKE_HEIGHT * beside)
 
 
 def _joined_unless_echoed(found: Clustering, count: int) -> np.ndarray:

@@ -205,6 +205,8 @@ def test_valid_utf8_is_always_utf8(tmp_path, words):
         ("cp932", "都道府県", "東京都 北海道"),
         ("cp1250", "miejscowość", "Łódź Kraków"),
         ("cp1252", "Geburtsort", "Köln München"),
+        ("cp1252", "Größe", "small large"),
+        ("cp1252", "band", "£low £high"),
     ],
 )
 def test_a_code_page_is_read_and_named_with_its_flag(tmp_path, encoding, heading, towns):

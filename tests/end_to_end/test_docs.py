@@ -45,7 +45,7 @@ def output_of(line):
 
 
 def test_the_readme(project, capsys):
-    assert "Leaderboard: http://127.0.0.1" in follow("README.md")["ui"]
+    assert follow("README.md")["ui"].startswith("Overview:    http://127.0.0.1")
     assert Path("clusters.csv").is_file() and "'fairness'" in capsys.readouterr().out
 
 

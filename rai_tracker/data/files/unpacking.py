@@ -4,6 +4,7 @@ import bz2
 import codecs
 import gzip
 import lzma
+import re
 import zipfile
 from functools import partial
 from pathlib import Path, PurePosixPath
@@ -19,7 +20,9 @@ _BLOCK = 2**18
 _OPENERS: dict[bytes, Any] = {b"\x1f\x8b": gzip.open, b"BZh9": bz2.open, b"\xfd7zXZ": lzma.open}
 _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # What spreadsheets save. Left free, the detector takes Western tables for rare alphabets.
-_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "gb18030", "big5hkscs", "cp932", "cp949")
+_LATIN = ("cp1252", "cp1250", "cp1254")
+_CODE_PAGES = (*_LATIN, "cp1251", "cp1253", "gb18030", "big5hkscs", "cp932", "cp949")
+_WORD_OF_ANOTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}")
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -52,7 +55,8 @@ def as_utf8(
     """The file in UTF-8, and the encoding that it had."""
     content = path.read_bytes()
     known = hints.layout.encoding if hints.columns else None
-    likely = (*_UNICODE, *([known] if known in _CODE_PAGES else _CODE_PAGES))
+    pages = _CODE_PAGES if not content.isascii() and _WORD_OF_ANOTHER_SCRIPT.search(content) else _LATIN
+    likely = (*_UNICODE, *([known] if known in _CODE_PAGES else pages))
     detect = partial(chardet.detect, max_bytes=len(content) + 1, include_encodings=likely, compat_names=False)
     try:
         encoding = codecs.lookup(stated or detect(content)["encoding"] or "utf-8").name

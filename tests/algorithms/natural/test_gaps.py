@@ -54,7 +54,7 @@ def test_one_absurd_income_changes_nothing():
 
 def test_a_sensitive_number_is_not_searched():
     table = population().assign(age=np.tile([20.0, 21, 22, 70, 71, 72], 100))
-    assert natural(table).any()
+    assert natural(table[["x0", "x1", "age"]]).any()
     dataset = prepare(table, Roles(sensitive=("age",), features=("x0", "x1", "age"))).dataset
     assert not with_natural_segments(dataset, [], Limits(), 0)[0].natural.any()
 

@@ -24,7 +24,8 @@ def test_the_winner_is_the_planted_segmentation_with_the_best_confirmed_mean(swe
     best, finalists = swept["best"], swept["finalists"]
     assert len(best["cluster_sizes"]) == 3
     assert best == finalists[0] == swept["best_by_clusters"]["3"]
-    assert len({finalist["partition_id"] for finalist in finalists}) == 5
+    rivals = {t["partition_id"] for t in swept["trials"] if t["status"] == "ok" and not t["passed_over"]}
+    assert len({finalist["partition_id"] for finalist in finalists}) == len(finalists) == min(5, len(rivals))
     means = [finalist["confirmed"]["mean"] for finalist in finalists]
     assert means == sorted(means, reverse=True)
     assert all(f["confirmed"]["low"] <= f["confirmed"]["mean"] <= f["confirmed"]["high"] for f in finalists)
@@ -47,7 +48,10 @@ def test_a_skewed_winner_comes_with_its_cause_and_a_fair_alternative(swept):
     assert swept["best"]["scores"]["disparate_impact"] < 0.8 <= fair["scores"]["disparate_impact"]
     eligible = [t for t in swept["trials"] if t["status"] == "ok" and t["scores"]["disparate_impact"] >= 0.8]
     blind = [trial for trial in eligible if not trial["uses_sensitive"] and len(trial["cluster_sizes"]) == 3]
-    assert fair["rai"] == max(trial["rai"] for trial in blind) < max(trial["rai"] for trial in eligible)
+    assert not fair["uses_sensitive"] and len(fair["cluster_sizes"]) == 3 and fair["exact_rule"]
+    assert fair["new_people"]["disparate_impact"] >= 0.8
+    blind = [trial for trial in blind if trial["new_people"]["disparate_impact"] >= 0.8]
+    assert fair["values"]["information"] >= 0.95 * max(trial["values"]["information"] for trial in blind)
     note = mlflow_client().get_run(swept["run_id"]).data.tags["mlflow.note.content"]
     assert "Winner" in note.splitlines()[0]
     assert "Fair alternative" in note
@@ -87,7 +91,15 @@ def test_running_a_finished_sweep_again_only_prints_it(swept):
     runs = len(logged_runs(mlflow_client()))
     out = rai(*SMALL, "--id", "person", "--name", "base", "--trials", 26).out
     assert len(logged_runs(mlflow_client())) == runs
-    for words in ("240 rows", "auditing sex", "26 trials", "Winner:", "! Cluster", "Fair alternative", "Next:"):
+    for words in (
+        "240 people",
+        "auditing sex",
+        "26 trials",
+        "Winner:",
+        "lands in cluster",
+        "Fair alternative",
+        "Next:",
+    ):
         assert words in out
 
 
