@@ -15,6 +15,7 @@ os.environ.pop("MLFLOW_TRACKING_URI", None)
 if "PYTEST_XDIST_WORKER" in os.environ:  # The test processes fill the cores already.
     os.environ.update(dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "1"))
 
+SLOW_FOLDERS = ("tests/end_to_end/", "tests/formats/")
 PASSED = "rai_tracker/passed"
 
 gc.set_threshold(100_000)  # As the command does.
@@ -26,15 +27,18 @@ settings.load_profile("seeded")
 
 
 def pytest_addoption(parser):
-    parser.addoption("--full", action="store_true", help="Run the slow tests too.")
+    parser.addoption("--full", action="store_true", help="Run the slow tests too, as naming a path does.")
     parser.addoption("--skip-passed", action="store_true", help="Leave out the tests that passed in the last run.")
 
 
 def pytest_collection_modifyitems(config, items):
     passed = set(config.cache.get(PASSED, [])) if config.getoption("--skip-passed") else set()
 
+    runs_slow = config.getoption("--full") or config.args_source == pytest.Config.ArgsSource.ARGS
+
     def is_wanted(item):
-        return item.nodeid not in passed and (config.getoption("--full") or not item.get_closest_marker("slow"))
+        is_slow = item.get_closest_marker("slow") or item.nodeid.startswith(SLOW_FOLDERS)
+        return item.nodeid not in passed and (runs_slow or not is_slow or item.get_closest_marker("quick"))
 
     config.hook.pytest_deselected(items=[item for item in items if not is_wanted(item)])
     items[:] = filter(is_wanted, items)

@@ -17,6 +17,7 @@ from tests.running import rai, refused
 AWKWARD = ["65+", "<=50K", "âge, en années", "उम्र", "${x}", "${", "???", "no", "010", "1e3", "a=b", "~/x", "null"]
 
 
+@pytest.mark.slow
 def test_every_packaged_choice_builds():
     settings = compose()
     built = [build_algorithm(name, spec).name for name, spec in settings.algorithm.items()]

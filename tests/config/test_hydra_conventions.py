@@ -38,6 +38,7 @@ def test_a_flag_reaches_an_interpolation(written):
     assert rai("config", "--preset", preset, "--seed", 7, "--json").json["params"] == {"random_state": 7}
 
 
+@pytest.mark.slow
 @given(st.lists(st.sampled_from(["${", "seed", "}", "\\", "$", "'", " ", "oc.env:HOME"]), min_size=1).map("".join))
 def test_a_flags_text_stays_literal_also_where_it_is_referred_to(text):
     settings = compose(flags={"name": text, "params": {"a": [text]}}, preset={"gate": {"baseline": "${name}"}})

@@ -13,6 +13,7 @@ from tests.running import assert_stores_agree, rai, recorded_trials, refused, st
 SMALL = ["people.csv", "--algorithm", "kmeans", "--trials", 2, "--finalists", 0, "--workers", 1]
 
 
+@pytest.mark.slow
 def test_four_sweeps_continue_after_a_kill_and_rank_only_within_a_ruler(project):
     command = ["sweep", "-m", "scoring=standard,robust", "seed=1,2", *SMALL]
     with started(*command) as process:
@@ -66,6 +67,7 @@ def names(*overrides, **options):
     return [member.request.settings.name for member in members(request)]
 
 
+@pytest.mark.slow
 def test_names_follow_the_data_and_the_settings_but_not_the_budget(project):
     first = names("seed=1,2", multirun=True)
     assert names("seed=1,2", "execution.multirun=true", trials=9) == first

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pandas as pd
+import pytest
 from sklearn.cluster import KMeans
 
 import rai_tracker
@@ -46,6 +47,7 @@ runpy.run_path("app.py", run_name="__main__")
 """
 
 
+@pytest.mark.slow
 def test_it_gets_the_scores_of_pandas_and_keeps_its_run_logs_and_resolvers(project, empty_mlflow_db):
     for name, language in {"app.yaml": "yaml", "app.py": "python"}.items():
         Path(name).write_text(blocks("docs/configuration.md", language)[-1][1])

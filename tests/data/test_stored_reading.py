@@ -3,6 +3,7 @@
 import mlflow.pyfunc
 import numpy as np
 import pandas as pd
+import pytest
 
 from rai_tracker.api.models import load_model
 from rai_tracker.api.request import Request
@@ -10,6 +11,7 @@ from rai_tracker.tracking.pyfunc import save_pyfunc
 from tests.running import rai
 
 
+@pytest.mark.slow
 def test_a_sweeps_reading_holds_for_predict_the_logged_model_and_continuing(project):
     rng = np.random.default_rng(0)
     age, size = rng.integers(18, 80, 90), rng.choice(["low", "mid", "high"], 90)

@@ -44,6 +44,7 @@ def output_of(line):
     return rai(*arguments, status=int(line.endswith("# exits with 1"))).out
 
 
+@pytest.mark.quick
 def test_the_readme(project, capsys):
     assert follow("README.md")["ui"].startswith("Overview:    http://127.0.0.1")
     assert Path("clusters.csv").is_file() and "'fairness'" in capsys.readouterr().out
@@ -76,11 +77,13 @@ def test_the_demo_replaces_no_file_of_the_user(project):
     assert Path("next-quarter.csv").read_text() == "mine" and not Path("customers.csv").exists()
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_reference_is_that_of_the_declarations(page):
     assert page.read_text(encoding="utf-8") == current_text(page), "Run `python -m tests.signatures`."
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize(("group", "page"), [("metric", "metrics.md"), ("algorithm", "algorithms.md")])
 def test_every_metric_and_algorithm_is_described(group, page):
     text = (ROOT / "docs" / page).read_text(encoding="utf-8")
@@ -106,6 +109,7 @@ def test_the_own_algorithm_and_metric_of_the_configuration_page(project):
     assert result["scores"]["evenness"] == min(result["cluster_sizes"]) / max(result["cluster_sizes"])
 
 
+@pytest.mark.quick
 @pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for target, anchor in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):

@@ -29,7 +29,6 @@ print({library["num_threads"] for library in threadpoolctl.threadpool_info()})
 """
 
 
-@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="needs POSIX permissions")
 def test_without_a_place_of_their_own_the_kernels_are_kept_in_a_private_temporary_folder(tmp_path):
     shutil.copytree(PACKAGE / "kernels", tmp_path / "rai_tracker/kernels", ignore=shutil.ignore_patterns("__pycache__"))
@@ -46,12 +45,14 @@ def test_without_a_place_of_their_own_the_kernels_are_kept_in_a_private_temporar
     assert place_and_cache_hits() == "1 0\n"
 
 
+@pytest.mark.quick
 def test_the_command_keeps_blas_and_openmp_on_one_thread():
     variables = {name: value for name, value in os.environ.items() if name not in ONE_THREAD}
     printed = subprocess.check_output([sys.executable, "-c", THREADS_AFTER_A_COMMAND], env=variables, text=True)
     assert printed.splitlines()[-1] == "{1}"
 
 
+@pytest.mark.quick
 def test_no_module_that_fits_need_begins_by_importing_something_private():
     private = [
         f"{file.name}: {node.module}.{name.name}"

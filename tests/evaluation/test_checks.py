@@ -54,6 +54,7 @@ def test_the_quick_p_value_lies_just_above_fishers(table):
     assert 1 - 1e-9 <= quick / fisher_exact(table, alternative="less").pvalue < 1.1
 
 
+@pytest.mark.slow
 def test_unrelated_groups_rarely_raise_a_disparity():
     rng = np.random.default_rng(0)
     columns = {"x": rng.normal(size=900), "sex": rng.choice(["F", "M"], 900), "race": rng.choice(list("abcde"), 900)}

@@ -93,6 +93,7 @@ def test_the_interval_is_students():
     assert (found.low, found.high) == pytest.approx(stats.t.interval(0.95, 4, np.mean(values), stats.sem(values)))
 
 
+@pytest.mark.slow
 def test_scoring_id_follows_what_decides_the_scores():
     def scoring_id(*overrides, **options):
         return rai_tracker.evaluate(people(80), "kmeans", overrides=overrides, **options).scoring_id

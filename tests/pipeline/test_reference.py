@@ -36,6 +36,7 @@ def test_it_lies_within_the_counts_that_are_asked_for():
     assert found.clusters in (6, 7) and found.kind != "natural"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("own", ["nothing", "spike", "lumps", "not asked"])
 def test_a_columns_own_gap_is_no_segment(own):
     table, rng = noise(), np.random.default_rng(1)

@@ -104,6 +104,7 @@ def test_files_come_back_without_the_code(trained, tmp_path):
         read_model_files(tmp_path / "code")
 
 
+@pytest.mark.slow
 def test_a_served_model_takes_raw_rows(trained, tmp_path):
     model, new = trained("fair_kmeans")[0], people(40, seed=1)
     save_pyfunc(model.to_files(), tmp_path)

@@ -41,6 +41,7 @@ def test_soft_assignment_is_a_softmin(rows):
     assert_allclose(counts, np.eye(3)[cells].T @ shares)
 
 
+@pytest.mark.slow
 @given(seed=st.integers(0, 10_000), k=st.integers(1, 7), tied=st.booleans())
 def test_transport_matches_the_hungarian_method(seed, k, tied):
     rng = np.random.default_rng(seed)
@@ -52,6 +53,7 @@ def test_transport_matches_the_hungarian_method(seed, k, tied):
     assert costs[np.arange(40), labels].sum() == pytest.approx(seats[linear_sum_assignment(seats)].sum())
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     seed=st.integers(0, 10_000),
