@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.algorithms.variance import sums_of_squares
+from rai_tracker.algorithms.clustering import Clustering, sums_of_squares
 from rai_tracker.metrics.contingency import contingency
 from rai_tracker.metrics.contract import Measurement, Metric, Situation, clipped
 

@@ -34,7 +34,7 @@ class Fitted:
     @cached_property
     def stretch(self) -> np.ndarray:
         """Per axis: what the published encoder makes of a distance of 1."""
-        return np.where(self._after[1] > 0, self._after[1] / self._before[1], 1.0)
+        return np.divide(self._after[1], self._before[1], out=np.ones(self.table.width), where=self._after[1] > 0)
 
     def moved(self, points: np.ndarray) -> np.ndarray:
         """Points of `table`, as the published encoder gives them."""

@@ -6,10 +6,10 @@ from itertools import combinations
 
 import numpy as np
 
+from rai_tracker.algorithms.clustering import variance_shares
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.natural.gaps import Border, GapTest
 from rai_tracker.algorithms.natural.pieces import FAITHFUL, TiedPieces, imitating, least_kept
-from rai_tracker.algorithms.variance import variance_shares
 
 _COUNTS = (*range(2, 10), 14, 20)
 _MIXTURE_STEPS = 30

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
-from rai_tracker.algorithms.variance import variance_shares
+from rai_tracker.algorithms.clustering import variance_shares
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.preparation import repeated_quantities

@@ -72,7 +72,7 @@ def prediction_lines(run: Run, model: "Model", summary: "PredictionSummary", out
     yield f"Cluster sizes: {' '.join(map(str, summary.cluster_sizes))}{noise}"
     how = "is learned from the labels; on held-out rows it" if model.learned else "is the algorithm's own; it"
     yield f"The model's rule {how} agrees with the fit at ARI {model.agreement:.2f}."
-    for what, counts in (("Missing values filled in", summary.missing), ("Unseen categories", summary.unseen)):
+    for what, counts in (("Missing values", summary.missing), ("Unseen categories", summary.unseen)):
         if counts:
             yield f"{what}: {listed([f'{column} {count:,}' for column, count in counts.items()])}"
     if summary.balance:
