@@ -30,8 +30,8 @@ CONDITIONS: dict[Reason, Condition] = {  # The later ones are lifted first.
     "splits_segments": Condition("cuts through a natural segment", "split segments"),
     "other_count": Condition("has another count than the data supports", "have another count", slack=0),
     "no_exact_rule": Condition("has no exact rule", "have no exact rule"),
-    "describes_less": Condition("describes less of the table", "describe less", slack=1 - LEAST_INFORMATION),
     "unstable": Condition("has an unstable cluster", "are unstable"),
+    "describes_less": Condition("describes less of the table", "describe less", slack=1 - LEAST_INFORMATION),
 }
 
 
@@ -100,8 +100,9 @@ class Ranking:
         lifted: list[Reason] = []
         most: dict[int, float] = {}
         for reason, condition in CONDITIONS.items():
-            if reason == "no_exact_rule":  # Any trial that is left sets the bar, even one that cannot win.
-                most = {len(t.sizes): self._information(t) for t in sorted(left, key=self._information)}
+            if reason == "no_exact_rule":  # A trial without one still sets the bar. An unstable one shows nothing.
+                steady = [trial for trial in left if trial.scores.get(STABILITY, 1) >= self.least_stability] or left
+                most = {len(t.sizes): self._information(t) for t in sorted(steady, key=self._information)}
             far = {t.number: self.shortfalls(t, most.get(len(t.sizes))).get(reason, 0) for t in left}
             nearest = min(far.values(), default=0)
             if is_lifted := nearest > 0 or (reason == "unstable" and _none_is_stable(left, far)):

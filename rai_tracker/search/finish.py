@@ -9,7 +9,7 @@ from typing import Any, cast
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
 from rai_tracker.evaluation.limits import no_winner_finding
-from rai_tracker.evaluation.ranking import Ranking, Standings, near_counts
+from rai_tracker.evaluation.ranking import STABILITY, Ranking, Standings, near_counts
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.repeats import indistinguishable, interval, repeated_evaluations
 from rai_tracker.pipeline.examinations import measure_stability
@@ -20,6 +20,8 @@ from rai_tracker.search.coordinator import Coordinator
 from rai_tracker.search.pool import awaited
 from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Outcome, Sweep, Trial
+
+_TESTED_AT_ONCE = 3
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -93,14 +95,29 @@ class Finish:
     def _examine_leaders(self, trials: dict[int | None, Evaluation]) -> dict[int | None, Model | None]:
         """Updates `trials`. One may turn out unstable, or have a forbidden finding; the next in line then follows."""
         models: dict[int | None, Model | None] = {}
+        tested: set[int | None] = set()
         while True:
             standings = self.ranking.standings(list(trials.values()))
             leaders = standings.winner, self.ranking.fair_alternative(standings, self.fair_impact)
             if not (chosen := [trial for trial in leaders if trial is not None and trial.number not in models]):
                 return models
+            if doubted := self._doubted(standings, tested):
+                waits = [self._measuring_stability(trial) for trial in doubted]
+                trials |= {trial.number: trial for trial in filter(None, (wait() for wait in waits))}
+                tested |= {trial.number for trial in doubted}
+                continue
             for wait in [self._finishing(trial, is_complete=trial.confirmed is not None) for trial in chosen]:
                 trial, model = wait()
                 trials[trial.number], models[trial.number] = self.coordinator.job.scorer.limits.judged(trial), model
+
+    def _doubted(self, standings: Standings, tested: set[int | None]) -> list[Evaluation]:
+        """Once a leader has proved unstable: the next ones, and the first of their count, which is the reference."""
+        trials = standings.within_limits
+        if not any(trial.passed_over == "unstable" for trial in trials) or STABILITY in trials[0].scores:
+            return []
+        first = min((t for t in trials if len(t.sizes) == len(trials[0].sizes)), key=lambda t: t.number or 0)
+        next_ones = {t.number: t for t in (*trials[:_TESTED_AT_ONCE], first) if t.passed_over is None or t is first}
+        return [trial for number, trial in next_ones.items() if number not in tested and STABILITY not in trial.scores]
 
     def _repeats(self, finalist: Evaluation) -> list[float]:
         """Its objective under each fresh seed."""

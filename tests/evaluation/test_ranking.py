@@ -59,7 +59,8 @@ def test_the_lowest_score_wins_if_it_alone_meets_every_condition():
 @pytest.mark.parametrize(
     ("names", "winner", "lifted"),
     [
-        (["vague", "shaky", "two"], "shaky", ["unstable"]),
+        (["vague", "shaky", "two"], "vague", []),
+        (["shaky", "two"], "shaky", ["unstable"]),
         (["imitated", "vague", "vaguer"], "vague", ["describes_less"]),
         (["imitated", "two"], "imitated", ["no_exact_rule"]),
         (["six", "two", "splits"], "two", ["other_count"]),

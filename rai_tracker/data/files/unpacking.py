@@ -22,7 +22,8 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 # What spreadsheets save. Left free, the detector takes Western tables for rare alphabets.
 _LATIN = ("cp1252", "cp1250", "cp1254")
 _CODE_PAGES = (*_LATIN, "cp1251", "cp1253", "gb18030", "big5hkscs", "cp932", "cp949")
-_WORD_OF_ANOTHER_SCRIPT = re.compile(rb"[\x80-\xff]{3}")
+# A lone £ or é tells it too little, so other alphabets compete only where their letters stand side by side.
+_PAGES_BY_RUN = {rb"[\x80-\xff]{3}": _CODE_PAGES, rb"[\x80-\xff]{2}": _LATIN}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
@@ -55,7 +56,8 @@ def as_utf8(
     """The file in UTF-8, and the encoding that it had."""
     content = path.read_bytes()
     known = hints.layout.encoding if hints.columns else None
-    pages = _CODE_PAGES if not content.isascii() and _WORD_OF_ANOTHER_SCRIPT.search(content) else _LATIN
+    runs = {} if content.isascii() else _PAGES_BY_RUN
+    pages = next((pages for run, pages in runs.items() if re.search(run, content)), _LATIN[:1])
     likely = (*_UNICODE, *([known] if known in _CODE_PAGES else pages))
     detect = partial(chardet.detect, max_bytes=len(content) + 1, include_encodings=likely, compat_names=False)
     try:
