@@ -231,7 +231,7 @@ def test_the_offer_of_a_fair_alternative_names_its_drawbacks():
     fair = run.outcome.fair_alternative
     fair.uses_sensitive, fair.fitted_with_sensitive, fair.passed_over = False, True, "merges_segments"
     fair.findings = [Finding(code="unstable_cluster", message="")]
-    assert "but was fitted with it, merges natural segments and has an unstable" in first_screen(run)
+    assert "but was fitted with one, merges natural segments and has an unstable" in first_screen(run)
 
 
 def test_a_frozen_model_whose_score_has_fallen_is_not_robust():
