@@ -55,7 +55,7 @@ def _reopened(request: Request, run: Run) -> tuple[Request, OpenTable]:
     from rai_tracker.api.models import as_it_ran, load_model
     from rai_tracker.api.table import open_table
 
-    holder, again = model_run(request.catalog, run), "Give it to `gate` as --training-file."
+    holder, again = model_run(request.catalog, run), "`gate` and `register` take it as --training-file."
     try:
         original = as_it_ran(request, holder, _SECTIONS)
     except RunError:

@@ -197,7 +197,7 @@ def falls(evaluation: Evaluation) -> list[str]:
         return []
     fallen, then, now = [], origin.fit.fairness, evaluation.verdict
     if origin.rai is not None and origin.rai - (evaluation.rai or 0) > sampling_noise(origin.rows, evaluation.rows):
-        fallen.append(f"its score fell from {origin.rai:.2f} to {evaluation.rai or 0:.2f}")
+        fallen.append(f"its score fell from {origin.rai:.2f} to {evaluation.rai or 0:.2f} (both without refits)")
     unfair = [name for name in lost_rule(now, then) if now.columns[name].answer == "no"]
     for name in dict.fromkeys([*_fairer_by(then, now), *unfair]):
         before, after = (rounded_down(verdict.columns[name].expected) for verdict in (then, now))

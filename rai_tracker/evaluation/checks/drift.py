@@ -34,6 +34,6 @@ def drift(case: ModelCase) -> Iterator[Found]:
             f"to {most['share_now']:.0%} of the rows."
         )
     if moved:
-        sentences.append(f"The values of these columns have shifted: {listed(moved, NAMED_FEATURES)}.")
+        sentences.append(f"The values of these columns have shifted: {listed(moved)}.")
     if sentences:
         yield Found(" ".join(sentences), {"cluster_shift": measured["cluster_shift"], "columns": moved})
