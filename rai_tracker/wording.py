@@ -55,3 +55,9 @@ def with_short_names(text: str, names: Sequence[str]) -> str:
     for name in sorted(names, key=len, reverse=True):
         text = text.replace(name, shortened(name, among=names))
     return text
+
+
+def group_phrase(column: str, label: str) -> str:
+    """`sex=F`, or for a band of numbers `age >= 65`."""
+    band = re.match(r"([<>]=?)(.+)", label)
+    return f"{column} {band[1]} {band[2]}" if band else f"{column}={label}"

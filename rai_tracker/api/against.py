@@ -26,6 +26,7 @@ from rai_tracker.comparison.references import features_of, model_run, resolve, s
 from rai_tracker.config.build import build_metrics
 from rai_tracker.config.schema import Data, Settings
 from rai_tracker.data.chunks import read_chunks
+from rai_tracker.data.columns.summary import OWN_COLUMNS
 from rai_tracker.data.files.cells import find_name, tidy
 from rai_tracker.data.prepare import by_table_row, prepare
 from rai_tracker.description.describe import describe
@@ -118,7 +119,7 @@ class Baseline:
         return judged(run, earlier.run, measured_alike(self.request, self.table, own, earlier))
 
 
-def find_baseline(
+def model_to_beat(
     request: Request,
     table: OpenTable,
     experiment: str,
@@ -194,7 +195,7 @@ def _common_scoring(request: Request, runs: list[Run]) -> Settings:
 
 def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
     """The others are dropped, and no feature is named, so that the preparation still leaves out one that leaks."""
-    present, logged = [column.name for column in table.prepared.columns], [run.setup.config["data"] for run in runs]
+    present, logged = table.prepared.headings, [run.setup.config["data"] for run in runs]
 
     def here(names: Iterable[str]) -> tuple[str, ...]:
         return tuple(sorted({found for name in names if (found := find_name(tidy(name), present))}))
@@ -206,12 +207,17 @@ def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
     def in_role(role: str) -> tuple[str, ...]:
         return here(column.name for run in runs for column in run.setup.columns if column.role == role)
 
+    def sources(names: Iterable[str]) -> tuple[str, ...]:
+        return here((runs[0].setup.sources | runs[1].setup.sources).get(name, name) for name in names)
+
     audits = {name for run in runs for name in run.setup.sensitive}
     sensitive = sorted(name for name in audits if here([name]) or all(here([part]) for part in name.split("*")))
     forbidden = here(name for run in runs for name in run.setup.config["limits"].get("forbidden_columns", ()))
     ids = tuple(column.name for column in table.prepared.columns if column.role == "id")
     outcomes = tuple(name for name in in_role("outcome") if name not in (*in_role("sensitive"), *ids))
-    used = set(here(name for run in runs for name in features_of(scored(run), run.setup))) - set(forbidden)
+    features = {name for run in runs for name in features_of(scored(run), run.setup)}
+    unused_counts = [name for name in OWN_COLUMNS if name not in features and runs[0].setup.is_by_person]
+    used = set(sources(features)) - set(forbidden)
     used |= {*in_role("sensitive"), *outcomes, *ids}
     codes = (column.name for run in runs for column in run.setup.columns if column.kind == "category")
     return replace(
@@ -220,11 +226,11 @@ def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
         features=(),
         transform={},
         weight={},
-        drop=tuple(name for name in present if name not in used),
+        drop=(*(name for name in present if name not in used), *unused_counts),
         sensitive=tuple(sensitive),
         outcome=outcomes,
         id=ids,
-        categorical=tuple(name for name in here(codes) if name in used),
+        categorical=tuple(name for name in sources(codes) if name in used),
         bands=by_column("bands"),
         missing=by_column("missing"),
         ordered=by_column("ordered"),

@@ -11,7 +11,7 @@ from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.checks import check_params, missing_groups
 from rai_tracker.algorithms.clustering import NOISE, numbered_by_size
 from rai_tracker.algorithms.space import default_params
-from rai_tracker.api.against import find_baseline
+from rai_tracker.api.against import model_to_beat
 from rai_tracker.api.earlier import earlier_segments, origin_of
 from rai_tracker.api.job import make_job, make_setup
 from rai_tracker.api.models import load_earlier_model, trusted_config
@@ -88,7 +88,7 @@ def run_evaluation(
         baseline = None
         if track or request.settings.against is not None or subject.fit is not None:
             ask_remote = track and publisher.is_answered
-            baseline = find_baseline(request, table, experiment, None, ask_remote=ask_remote, fit=subject.fit)
+            baseline = model_to_beat(request, table, experiment, None, ask_remote=ask_remote, fit=subject.fit)
         observer.began(setup)
         observer.progressed("Scoring")
         try:

@@ -98,6 +98,7 @@ def table_case(settings: Settings, table: OpenTable, dataset: Dataset) -> TableC
 
 
 def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], notes: Sequence[str] = ()) -> Setup:
+    summary = job.dataset.encoder.summary
     return Setup(
         source=table.name,
         rows=len(job.dataset),
@@ -113,6 +114,7 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
         config=config,
         command=table.command(verb),
         versions=versions(),
+        sources={part.name: part.source for part in (summary.parts if summary else ()) if part.how != "count"},
         own_metrics={
             name: cleandoc(metric.__doc__)
             for name, metric in job.scorer.plan.metrics.items()

@@ -9,6 +9,7 @@ from rai_tracker.api.request import Request
 from rai_tracker.comparison.against import Measured
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.errors import RunError
+from rai_tracker.evaluation.policy import Policy
 from rai_tracker.store.runs import Run
 
 if TYPE_CHECKING:
@@ -31,10 +32,15 @@ def remeasured(request: Request, run: Run, other: Run) -> Measured:
             raise RunError(f"{other.name} cannot be measured on {table.name}. {error}") from None
 
 
-def with_stored_model_judged(request: Request, run: Run, floors: Iterable[str]) -> Run:
-    """A floor must hold for the stored model too. One that imitates its fit may not have been scored yet."""
+def with_stored_model_judged(request: Request, run: Run, policy: Policy | None, floors: Iterable[str] = ()) -> Run:
+    """A floor, or a policy's limit on sizes, must hold for the stored model too.
+
+    One that imitates its fit may not have been scored yet.
+    """
     evaluation, named = run.evaluation, [*floors, *run.setup.config["limits"]["at_least"]]
-    if evaluation is None or not named or evaluation.is_stored_model_scored:
+    named += policy.floors if policy else []
+    limits_sizes = policy is not None and any(key.startswith(("min_", "max_")) for key in policy.lines)
+    if evaluation is None or not (named or limits_sizes) or evaluation.is_stored_model_scored:
         return run
     from rai_tracker.api.job import make_job
     from rai_tracker.api.models import load_model

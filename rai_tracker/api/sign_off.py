@@ -28,7 +28,7 @@ def run_gate(request: Request, reference: str) -> tuple[Run, GateResult]:
     with request.connection.environment():
         run = request.run(reference)
         policy = policy_for(request, run)
-        run = with_stored_model_judged(request, run, [*wanted.at_least, *(policy.floors if policy else ())])
+        run = with_stored_model_judged(request, run, policy, wanted.at_least)
         policed = policy_verdict(policy, run) if policy else None
         if wanted.baseline is not None:
             experiment, searched = request.settings.tracking.experiment, request.connection.destination
@@ -62,7 +62,7 @@ def run_report(request: Request, reference: str) -> Written:
         if outcome_of(run) is None:
             scored(run)
         policy = policy_for(request, run)
-        run = with_stored_model_judged(request, run, policy.floors) if policy and policy.floors else run
+        run = with_stored_model_judged(request, run, policy) if policy else run
     refuse_overwrite(
         output, [*request.inputs_of(run), *([Path(settings.policy).expanduser()] if settings.policy else [])]
     )
@@ -93,7 +93,7 @@ def run_registration(request: Request, reference: str, name: str) -> Registratio
         check_registration(request.connection.registry, name, alias)
         run, verdict, tags = request.run(reference), None, {}
         policy = policy_for(request, run)
-        run = with_stored_model_judged(request, run, policy.floors if policy else ())
+        run = with_stored_model_judged(request, run, policy)
         if policy:
             verdict = policy_verdict(policy, run)
             if not verdict.passed:

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
-from rai_tracker.api.against import Baseline, find_baseline
+from rai_tracker.api.against import Baseline, model_to_beat
 from rai_tracker.api.continuing import as_begun, prepared_as_begun
 from rai_tracker.api.earlier import earlier_segments
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
@@ -141,7 +141,7 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
         proposer = Proposer(schedule, plan.job.dataset, settings.seed, sampler_factory(settings), grid_points)
         is_done, baseline = _is_done(sweep, plan), Baseline(request=request, table=plan.table)
         if not is_done:
-            baseline = find_baseline(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
+            baseline = model_to_beat(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
             sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", "progress": None, **git_state()})
             sweep.natural = natural_of(plan.job.dataset)

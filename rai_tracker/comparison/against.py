@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from rai_tracker.comparison.changes import changes
 from rai_tracker.comparison.differences import LEAST_NOISE, sampling_noise, seed_noise
 from rai_tracker.comparison.leaderboard import objective_of
-from rai_tracker.comparison.references import features_of, scored
+from rai_tracker.comparison.references import emptiness, features_of, scored
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.limits import breaks, floor_figure
 from rai_tracker.evaluation.record import Evaluation, Scores
@@ -114,7 +114,8 @@ def judged(run: Run, other: Run, measured: Measured) -> Against:
     noise = max(measured.noise or 0, LEAST_NOISE) if measured.noise is not None or abs(change) <= LEAST_NOISE else None
     exceeds = None if noise is None else abs(change) > noise
     fairer = _fairer_by(measured.own.fairness, measured.theirs.fairness)
-    less_fair = _fairer_by(measured.theirs.fairness, measured.own.fairness)
+    lost = _lost_rule(measured.own.fairness, measured.theirs.fairness)
+    less_fair = list(dict.fromkeys([*_fairer_by(measured.theirs.fairness, measured.own.fairness), *lost]))
     own_flaw, their_flaw, doubt = _flaw(run, other), _flaw(other, run), None
     # An empty model's score counts for nothing, unless it falls or the other model is as empty.
     is_higher, is_lower = (exceeds is not False and sign * change > 0 for sign in (1, -1))
@@ -153,6 +154,8 @@ def judged(run: Run, other: Run, measured: Measured) -> Against:
         less_fair_by=less_fair,
         traded_for=traded,
         doubt=doubt,
+        lost_rule=lost,
+        their_restates=[] if _restated(run, other) else _restated(other, run),
         restates=[] if _restated(other, run) else _restated(run, other),
         kept_share=measured.kept_share,
         # What needs refits depends on no scoring, so there each run's own figure stands.
@@ -198,7 +201,8 @@ def falls(evaluation: Evaluation) -> list[str]:
     fallen, then, now = [], origin.fit.fairness, evaluation.verdict
     if origin.rai is not None and origin.rai - (evaluation.rai or 0) > sampling_noise(origin.rows, evaluation.rows):
         fallen.append(f"its score fell from {origin.rai:.2f} to {evaluation.rai or 0:.2f} (both without refits)")
-    unfair = [name for name in lost_rule(now, then) if now.columns[name].answer == "no"]
+    # Other rows move the impact too, so here a loss of the rule counts only where it is proven.
+    unfair = [name for name in _lost_rule(now, then) if now.columns[name].answer == "no"]
     for name in dict.fromkeys([*_fairer_by(then, now), *unfair]):
         before, after = (rounded_down(verdict.columns[name].expected) for verdict in (then, now))
         fallen.append(f"its disparate impact by {name} fell from {before} to {after}")
@@ -211,7 +215,7 @@ def falls(evaluation: Evaluation) -> list[str]:
     return fallen
 
 
-def lost_rule(now: Verdict, then: Verdict) -> list[str]:
+def _lost_rule(now: Verdict, then: Verdict) -> list[str]:
     """The sensitive columns by which the four-fifths rule was met, and no longer is."""
     shared = [name for name in then.columns if name in now.columns and now.columns[name].new_people]
     return [n for n in shared if then.columns[n].reaches(now.bar) and not now.columns[n].reaches(now.bar)]
@@ -225,16 +229,6 @@ def _fairer_by(one: Verdict, other: Verdict) -> list[str]:
         if ours and theirs and ours.low > theirs.high:
             fairer += [name] * (ours.disparate_impact - theirs.disparate_impact >= _LEAST_IMPACT_MOVE)
     return fairer
-
-
-def emptiness(evaluation: Evaluation) -> str | None:
-    """Why a high score of this model would say nothing in its favour."""
-    for finding in evaluation.findings:
-        if finding.code == "restates_column":
-            return f"only restates {listed(finding.details['columns'], 3)}"
-        if finding.code == "no_structure":
-            return "is no tighter than in shuffled columns"
-    return None
 
 
 def _flaw(run: Run, other: Run) -> str | None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from pydantic import field_serializer
 
-from rai_tracker.comparison.against import Measure, compared, lost_rule
+from rai_tracker.comparison.against import Measure, compared
 from rai_tracker.comparison.references import scored
 from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError, suggestion
@@ -114,6 +114,9 @@ def _watched(against: Against, key: str, tolerance: float) -> Check:
     allowed = max(tolerance, round(against.noise or 0, 3)) if against.basis == "fit" else tolerance
     source = f"{against.name}'s {standard:.3f}{where} less {allowed:g}"
     check = _floor(f"{key} against baseline", against.own.score_of(name), standard - allowed, source)
+    if not check.passed and against.their_restates:
+        check.passed = True
+        check.message += f"; no standard, as {against.name} only restates {listed(against.their_restates, 3)}"
     if not check.passed and against.traded_for:
         check.message += f"; a trade for {listed(against.traded_for)}, which a larger --tolerance accepts"
     return check
@@ -122,7 +125,7 @@ def _watched(against: Against, key: str, tolerance: float) -> Check:
 def _beyond_tolerance(against: Against) -> Iterator[Check]:
     """The losses that no tolerance accepts."""
     now, then = against.own.fairness, against.fairness
-    for name in lost_rule(now, then):
+    for name in against.lost_rule:
         ours, theirs = now.columns[name], then.columns[name]
         lost = "a small group is skewed" if ours.skewed_small_groups else f"expect {rounded_down(ours.expected)}"
         message = f"{lost}, where {against.name} met the rule of {now.bar:g} with {rounded_down(theirs.expected)}"

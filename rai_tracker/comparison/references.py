@@ -8,6 +8,7 @@ from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.errors import RunError, suggestion
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Head, ModelRun, Outcome, Run, Setup, Sweep, Trial
+from rai_tracker.wording import listed
 
 RELATIVE = ("latest", "previous", "best")
 WITH_SELECTOR = re.compile(r"(.+):(\d+|k=\d+|fair|top)", re.DOTALL)
@@ -59,6 +60,16 @@ def features_of(evaluation: Evaluation, setup: Setup) -> list[str]:
     ]
 
 
+def emptiness(evaluation: Evaluation) -> str | None:
+    """Why a high score of this model would say nothing in its favour."""
+    for finding in evaluation.findings:
+        if finding.code == "restates_column":
+            return f"only restates {listed(finding.details['columns'], 3)}"
+        if finding.code == "no_structure":
+            return "is no tighter than in shuffled columns"
+    return None
+
+
 def model_run(catalog: Catalog, run: Run) -> ModelRun:
     """The trial or evaluation that holds the run's labels and model."""
     return selected(catalog, run, str(scored(run).number)) if isinstance(run, Sweep) else run
@@ -96,10 +107,10 @@ def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Head:
 
 
 def best_first(runs: Sequence[Head], like: Evaluation) -> list[Head]:
-    """Those within the limits that have its data and scoring."""
+    """Those within the limits that have its data and scoring. A high score of an empty model says nothing."""
     wanted = ("ok", like.data_id, like.scoring_id)
     alike = [run for run in runs if (e := run.evaluation) and (e.status, e.data_id, e.scoring_id) == wanted]
-    return sorted(alike, key=lambda run: -(scored(run).rai or 0))
+    return sorted(alike, key=lambda run: (emptiness(scored(run)) is not None, -(scored(run).rai or 0)))
 
 
 def selected(catalog: Catalog, sweep: Run, selector: str) -> Trial:

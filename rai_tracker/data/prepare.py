@@ -44,6 +44,8 @@ class Prepared:
     ids: pd.DataFrame
     labels: np.ndarray | None
     label_names: dict[int, str]
+    headings: tuple[str, ...]
+    """The table's own columns, which a summary of each person renames."""
     looks_sensitive: tuple[str, ...]
     """Columns that are not audited, but whose names suggest that they should be."""
     preparation: tuple[Choice, ...]
@@ -89,7 +91,7 @@ def prepare(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
         )
     given_labels, label_names = (None, {}) if labels is None else read_labels(labels, table, options)
-    held_in = labels_column(labels, table)
+    held_in, headings = labels_column(labels, table), tuple(table.columns)
     table, named = as_named(table, resolve_roles(roles, table, forbidden), held_in)
     chosen, log = _chosen(table, roles, named, space, options, encoder, held_in, given_labels)
     columns, named, summary = chosen.columns, chosen.named, chosen.summary
@@ -165,6 +167,7 @@ def prepare(
         ids=ids,
         labels=given_labels,
         label_names=label_names,
+        headings=headings,
         looks_sensitive=tuple(
             column.name for column in reports if column.role != "sensitive" and looks_sensitive(column.name)
         ),

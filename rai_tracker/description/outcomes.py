@@ -8,6 +8,7 @@ from rai_tracker.description.rarity import is_dominated
 from rai_tracker.description.records import Description, Segment
 from rai_tracker.description.small_cells import hidden_in_list, hidden_in_table, telling_value
 from rai_tracker.description.tallies import all_groups, column_values, group_tallies
+from rai_tracker.wording import group_phrase
 
 _MOST_GROUPS = 10
 
@@ -29,7 +30,7 @@ def with_outcomes_by_group(segments: list[Segment], clustering: Clustering, desc
                 means = _means(values[members], groups.codes[members], len(groups.labels), is_share=is_share)
                 for code, label in shown:
                     is_shown = is_published[place] and not tally.hidden[place, tally.labels.index(label)]
-                    own.setdefault(name, {})[f"{grouping.name}={label}"] = means[code] if is_shown else None
+                    own.setdefault(name, {})[group_phrase(grouping.name, label)] = means[code] if is_shown else None
     return [segment.model_copy(update={"outcomes_by_group": found[segment.cluster]}) for segment in segments]
 
 

@@ -10,7 +10,7 @@ from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.record import Evaluation, Finding, Violation
 from rai_tracker.evaluation.verdict import ROUNDING
 from rai_tracker.setting import FITTING, Names, Setting
-from rai_tracker.wording import beside, listed
+from rai_tracker.wording import beside, group_phrase, listed
 
 UNDEFINED = "undefined"
 
@@ -162,7 +162,9 @@ def _of_the_stored_model(figure: Figure) -> Figure:
 def _floor_figure(evaluation: Evaluation, key: str) -> Figure | str:
     score, reason, columns = evaluation.score_of(key), f"low {key}", evaluation.verdict.columns
     if key == "disparate_impact" and columns:
-        if skewed := [f"{name}={group}" for name, column in columns.items() for group in column.skewed_small_groups]:
+        if skewed := [
+            group_phrase(name, group) for name, column in columns.items() for group in column.skewed_small_groups
+        ]:
             return Figure(f"{listed(skewed)} lands unevenly beyond chance, so {key} counts as", 0.0, reason)
         if lacking := [name for name, column in columns.items() if column.impact is None]:
             return f"{listed(lacking)} has no two groups large enough to compare"

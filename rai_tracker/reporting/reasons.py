@@ -8,7 +8,7 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Head, Outcome
-from rai_tracker.wording import listed, percent, rounded_down
+from rai_tracker.wording import group_phrase, listed, percent, rounded_down
 
 ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the highest score", "finalist": "a finalist"}
 
@@ -67,7 +67,7 @@ def fairer_sentence(outcome: Outcome) -> str | None:
         return fair_alternative_sentence(outcome)
     skews = [finding.details for finding in best.findings if finding.code == "group_disparity"]
     groups = [
-        f"{skew['column']}={skew['group']} and {skew['column']}={skew['reference']}"
+        " and ".join(group_phrase(skew["column"], skew[side]) for side in ("group", "reference"))
         for skew in skews
         if "group" in skew
     ]

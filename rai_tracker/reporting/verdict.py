@@ -6,7 +6,7 @@ from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.evaluation.verdict import Answer, ColumnVerdict, Verdict
 from rai_tracker.reporting.figures import model_name, score
 from rai_tracker.store.runs import Run, Sweep, outcome_of
-from rai_tracker.wording import listed, percent, rounded_down
+from rai_tracker.wording import group_phrase, listed, percent, rounded_down
 
 PRIVACY_CAVEAT = "Privacy here means stability, not a privacy guarantee."
 ANSWERS: dict[Answer, str] = {
@@ -69,7 +69,7 @@ def fairness_claims(verdict: Verdict) -> str:
 def _grounds(name: str, column: ColumnVerdict, bar: float | None) -> str:
     """The figures behind one column's answer, as a clause."""
     expected, parts = column.new_people, []
-    if skewed := [f"{name}={group}" for group in column.skewed_small_groups]:
+    if skewed := [group_phrase(name, group) for group in column.skewed_small_groups]:
         parts.append(f"{listed(skewed)} {'is' if len(skewed) == 1 else 'are'} small, but skewed beyond chance")
     if column.impact is None:
         return parts[0] if parts else "it has no two groups large enough to compare"

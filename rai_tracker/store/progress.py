@@ -45,6 +45,10 @@ class Against(Scores):
     """Why the verdict is `unsure`."""
     restates: list[str] = []
     """The column or two that this run's clusters come down to, where the earlier model's do not."""
+    their_restates: list[str] = []
+    """The reverse."""
+    lost_rule: list[str] = []
+    """The sensitive columns by which the earlier model met the four-fifths rule, and this one does not."""
     is_outdated: bool = False
     """An earlier release measured it, on the newer run's own columns and scoring."""
     kept_share: float | None = None

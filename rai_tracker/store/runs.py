@@ -45,6 +45,8 @@ class Setup(Record):
     """Reproduces the run from its logged config.yaml."""
     versions: dict[str, str]
     policy: Policy | None = None
+    sources: dict[str, str] = {}
+    """For each column of a summary per person, the table's column that it is made of."""
     own_metrics: dict[str, str] = {}
     """The docstring of each metric that the user added."""
 

@@ -7,15 +7,18 @@ import pandas as pd
 import pytest
 
 import rai_tracker
+from rai_tracker.comparison.against import Measured, judged
 from rai_tracker.comparison.gate import gate
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.fairness import decide
+from rai_tracker.evaluation.record import Scores
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.terminal.results import evaluation_lines
 from rai_tracker.reporting.terminal.runs import gate_lines
 from rai_tracker.tracking import names
+from rai_tracker.wording import group_phrase
 from tests.evaluation.partitions import from_counts
 
 
@@ -122,3 +125,15 @@ def test_each_outcome_is_shown_by_segment_and_group_unless_it_describes_few_peop
     first, second = evaluated([[200, 100], [100, 100]], deny=deny).evaluation.segments
     assert first.outcomes_by_group == {"deny=yes": {"sex=F": 0.1, "sex=M": 0.5}}
     assert second.outcomes_by_group == {"deny=yes": {"sex=F": None, "sex=M": None}}
+
+
+def test_a_higher_score_that_loses_the_four_fifths_rule_is_a_trade_however_slightly():
+    fair, unfair = evaluated([[70, 63], [30, 37]]), evaluated([[70, 60], [30, 40]])
+    own, theirs = (Scores(rai=rai, fairness=run.evaluation.verdict) for rai, run in ((0.9, unfair), (0.7, fair)))
+    against = judged(unfair, fair, Measured(own=own, theirs=theirs, basis="labels", noise=0.01))
+    assert (against.verdict, against.lost_rule, against.less_fair_by) == ("trade", ["sex"], ["sex"])
+
+
+def test_a_band_of_numbers_reads_as_a_comparison():
+    phrases = [group_phrase("born", label) for label in (">1977", "<=1959", "1960 to <1977")]
+    assert phrases == ["born > 1977", "born <= 1959", "born=1960 to <1977"]

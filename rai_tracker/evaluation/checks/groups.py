@@ -10,7 +10,7 @@ from rai_tracker.description.tallies import Tally, all_groups, group_tallies
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, TableCase, check
 from rai_tracker.evaluation.fairness import GroupCounts, Skew, group_counts
-from rai_tracker.wording import listed, rounded_down
+from rai_tracker.wording import group_phrase, listed, rounded_down
 
 NO_GROUPS = "no sensitive column was audited"
 _MOST_OUTCOMES = 2
@@ -55,7 +55,7 @@ def _disparity(case: ModelCase, table: GroupCounts, tally: Tally, skews: list[Sk
         failing.append({"cluster": name, "group": low, "reference": high} | ({"ratio": skew.ratio} if is_exact else {}))
     sentences = []
     for pair, ((where, times), *others) in pairs.items():
-        group, other = (f"{table.column}={table.groups[at]}" for at in pair)
+        group, other = (group_phrase(table.column, table.groups[at]) for at in pair)
         parts = [f"{where} at {times} times the rate of {other}", *(f"{at} at {ratio} times" for at, ratio in others)]
         sentences.append(f"{group} lands in {', and in '.join(parts)}.")
     details = {"column": table.column, **failing[0], "limit": case.settings.rate_ratio, "clusters": failing}

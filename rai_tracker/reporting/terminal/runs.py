@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from rai_tracker.comparison.against import are_scored_alike, emptiness
+from rai_tracker.comparison.against import are_scored_alike
 from rai_tracker.comparison.differences import Movement
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
-from rai_tracker.comparison.references import scored
+from rai_tracker.comparison.references import emptiness, scored
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation

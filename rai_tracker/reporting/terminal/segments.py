@@ -50,7 +50,7 @@ def _group_columns(evaluation: Evaluation) -> dict[str, list[str]]:
     """Where groups are placed unevenly, the outcome for each of them. More than one by two is left to the report."""
     unfair = next((name for name, column in evaluation.verdict.columns.items() if column.answer == "no"), None)
     outcome, groups = next(iter(evaluation.segments[0].outcomes_by_group.items()), ("", {}))
-    shown = [group for group in groups if group.startswith(f"{unfair}=")]
+    shown = [group for group in groups if group.startswith((f"{unfair}=", f"{unfair} <", f"{unfair} >"))]
     written = number if outcome in evaluation.segments[0].outcomes else percent
     return {
         f"if {shortened(group, 20)}": [

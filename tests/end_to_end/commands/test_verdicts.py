@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 
 import rai_tracker
+from tests.logs import orders
 from tests.people import people
 from tests.running import rai, refused
 
@@ -230,3 +231,33 @@ def test_a_metric_is_one_file_and_its_docstring_is_in_the_report(project):
     assert best["scores"]["even_sizes"] == min(best["cluster_sizes"]) / max(best["cluster_sizes"])
     page = rai_tracker.report().read_text()
     assert "The smallest cluster over the largest." in page and "It cannot show who is in them." in page
+
+
+def test_two_summaries_of_a_log_are_compared_on_the_columns_of_both(project):
+    orders()[0].to_csv("log.csv", index=False)
+    options = {"track": True, "clusters": 3, "overrides": ["evaluate.repeats=0"]}
+    whole = rai_tracker.evaluate("log.csv", "kmeans", **options)
+    less = rai_tracker.evaluate("log.csv", "kmeans", drop=["amount", "date"], **options)
+    assert whole.against is None and {"mean amount", "days since last row"} <= set(less.against.columns)
+
+
+def test_a_model_that_restates_a_column_is_not_the_best_baseline_and_sets_no_standard(project):
+    frame = table(300)
+    for name, labels in (("restated", frame["partner"]), ("real", (frame["a"] + frame["c"] > 4).astype(int))):
+        rai_tracker.evaluate(frame, labels.to_numpy(), name=name, outcome="left", **ROLES)
+    assert rai("compare", "best", "latest", "--json").json["runs"][0]["name"] == "real"
+    [_, watched, *_] = rai_tracker.gate("real", baseline="restated", overrides=["gate.watch=disparate_impact"]).checks
+    assert watched.passed and watched.value < watched.bound and "no standard" in watched.message
+
+
+def test_a_policys_sizes_are_held_against_a_stored_model_that_no_sweep_examined(project):
+    table(400, blur=3)[list("abcd")].to_csv("rows.csv", index=False)
+    flags = ["--algorithm", "agglomerative", "--param", "linkage=ward", "--finalists", 0, "--workers", 1]
+    trials = rai("sweep", "rows.csv", *flags, "--trials", 3, "--name", "s", "--json").json["trials"]
+    number = next(trial["number"] for trial in trials if trial["imitation"] is None)
+    Path("policy.yaml").write_text("min_cluster_share: 0.01\nmax_cluster_share: 0.99")
+    checks = rai_tracker.gate(f"s:{number}", policy="policy.yaml").policy.checks
+    rai("predict", f"s:{number}", "rows.csv", "--output", "placed.csv")
+    shares = pd.read_csv("placed.csv")["cluster"].value_counts(normalize=True)
+    assert checks[0].value <= shares.min() + 1e-9 and checks[1].value >= shares.max() - 1e-9
+    assert any("in the stored model" in check.message for check in checks)
