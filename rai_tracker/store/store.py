@@ -12,7 +12,7 @@ from pydantic_core import from_json
 
 from rai_tracker.errors import StoreError
 from rai_tracker.store.runs import FORMAT_VERSION, Head, Run, Setup, Sweep, Trial
-from rai_tracker.store.upgrades import Fields, read_head, read_run, read_setup
+from rai_tracker.store.upgrades import Fields, is_old, read_head, read_run, read_setup
 
 _BULKY = {"description", "setup", "outcome"}
 _SCHEMA = """
@@ -151,7 +151,11 @@ class Store:
     def trials(self, sweep_key: str) -> list[Trial]:
         """In order, and without their descriptions, so `load` one before it is saved again."""
         setup = self.setup(sweep_key)
-        return [cast(Trial, read_run(trial, setup)) for trial in self._fields(_TRIALS, sweep_key)]
+        # An earlier release's trial is read whole, as its verdict is worked out from its description.
+        return [
+            cast(Trial, self.load(trial["key"], setup) if is_old(trial) else read_run(trial, setup))
+            for trial in self._fields(_TRIALS, sweep_key)
+        ]
 
     def sweep_named(self, name: str | None) -> Sweep | None:
         heads = self._heads("kind = 'sweep' AND name = ?", name) if self.exists() else []

@@ -29,7 +29,7 @@ _NAMED_SMALL_GROUPS = re.compile(r".*\(<5 rows\).* under (\d+) rows and so (?:is
 
 def read_head(fields: Fields) -> Head:
     head = Head.model_validate(fields | {"release": RELEASE})
-    if _is_old(fields):
+    if is_old(fields):
         _upgrade_evaluations(head)
     return head
 
@@ -48,12 +48,12 @@ def read_run(fields: Fields, sweeps_setup: Setup | None = None) -> Run:
         setup = sweeps_setup.of_trial(fields["evaluation"]["algorithm"], fields["evaluation"]["params"])
     outcome = fields.get("outcome") or {"objective": setup.config["objective"]["name"]}
     run = _TYPES[fields["kind"]].model_validate(fields | {"release": RELEASE, "setup": setup, "outcome": outcome})
-    if _is_old(fields):
+    if is_old(fields):
         _upgrade_run(run)
     return run
 
 
-def _is_old(fields: Fields) -> bool:
+def is_old(fields: Fields) -> bool:
     return bool(fields.get("release", 0) < RELEASE)
 
 

@@ -12,6 +12,7 @@ import mlflow.pyfunc
 import pandas as pd
 import pytest
 
+from rai_tracker.store.store import Store
 from rai_tracker.stored_config import upgraded
 from tests.formats.freeze import FINISHED, HERE, RELEASE, UNFINISHED
 from tests.formats.names import current_names
@@ -57,6 +58,13 @@ def test_its_runs_open_compare_and_predict(version):
     again = rai("evaluate", "--preset", config, "--json").json
     assert (again["data_id"], again["scoring_id"]) == (stored["data_id"], stored["scoring_id"])
     assert again["rai"] == pytest.approx(stored["best"]["rai"])
+
+
+def test_the_trials_that_a_sweep_continues_from_have_their_whole_verdicts(version):
+    store = Store(Path("rai-runs"))
+    trials = store.trials(store.sweep_named("finished").key)
+    assert [trial.evaluation for trial in trials] == [store.load(trial.key).evaluation for trial in trials]
+    assert all(trial.first_measuring.new_people for trial in trials if trial.evaluation.status == "ok")
 
 
 def test_its_unfinished_sweep_continues(version):

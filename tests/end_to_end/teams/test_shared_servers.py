@@ -102,8 +102,9 @@ def test_a_colleague_with_no_store_can_do_everything_from_the_server(swept, serv
     runs = rai("history", *remote).json["runs"]
     assert [run["name"] for run in runs] == ["base", "own"]
     assert runs[0]["findings"] == swept["best"]["findings"]
-    forms = ["previous", "best", runs[0]["run_id"][:8], "base:3", "base:k=4", "base:fair"]
-    expected = [*[swept["best"]] * 3, swept["trials"][3], swept["best_by_clusters"]["4"], swept["fair_alternative"]]
+    count = max(swept["best_by_clusters"])
+    forms = ["previous", "best", runs[0]["run_id"][:8], "base:3", f"base:k={count}", "base:fair"]
+    expected = [*[swept["best"]] * 3, swept["trials"][3], swept["best_by_clusters"][count], swept["fair_alternative"]]
     assert [run["rai"] for run in rai("compare", *forms, *remote).json["runs"]] == [t["rai"] for t in expected]
     assert rai_tracker.compare("base", objective="privacy", pick="score", tracking_uri=uri)[
         "objective"
@@ -111,7 +112,7 @@ def test_a_colleague_with_no_store_can_do_everything_from_the_server(swept, serv
     rai("gate", "latest", "--baseline", "previous", *remote, status=1)
     assert "Did you mean 'base'?" in refused("gate", "bass", *remote)
     rai("report", "base:fair", *remote)
-    assert "fair_kmeans" in Path("report.html").read_text(encoding="utf-8")
+    assert swept["fair_alternative"]["algorithm"] in Path("report.html").read_text(encoding="utf-8")
     rai("predict", "base", "people.csv", "--output", "placed.csv", *remote)
     assert pd.read_csv("placed.csv")["cluster"].tolist() == pd.read_csv("labels.csv")["cluster"].tolist()
     assert rai("register", "base:3", "segments", *remote).json["version"] == 1
