@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from rai_tracker.comparison.changes import changes
 from rai_tracker.comparison.differences import LEAST_NOISE, sampling_noise, seed_noise
 from rai_tracker.comparison.leaderboard import objective_of
-from rai_tracker.comparison.references import emptiness, features_of, scored
+from rai_tracker.comparison.references import emptiness, features_of, restated_columns, scored
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.limits import breaks, floor_figure
 from rai_tracker.evaluation.record import Evaluation, Scores
@@ -237,9 +237,8 @@ def _flaw(run: Run, other: Run) -> str | None:
 
 def _restated(run: Run, other: Run) -> list[str]:
     """The column or two that its clusters come down to: by its finding, or as it has no more where the other has."""
-    for finding in scored(run).findings:
-        if finding.code == "restates_column":
-            return list(finding.details["columns"])
+    if columns := restated_columns(scored(run)):
+        return columns
     ours, theirs = (features_of(scored(one), one.setup) for one in (run, other))
     return ours if len(ours) < _FEWEST_COLUMNS <= len(theirs) and not scored(run).is_bare_labels else []
 

@@ -60,14 +60,19 @@ def features_of(evaluation: Evaluation, setup: Setup) -> list[str]:
     ]
 
 
+def restated_columns(evaluation: Evaluation) -> list[str]:
+    """Those that its clusters only restate. Clusters that are shown to have structure do more, whatever names them."""
+    structure = evaluation.checks.get("no_structure")
+    restating = [finding for finding in evaluation.findings if finding.code == "restates_column"]
+    return restating[0].details["columns"] if restating and not (structure and structure.status == "absent") else []
+
+
 def emptiness(evaluation: Evaluation) -> str | None:
     """Why a high score of this model would say nothing in its favour."""
-    for finding in evaluation.findings:
-        if finding.code == "restates_column":
-            return f"only restates {listed(finding.details['columns'], 3)}"
-        if finding.code == "no_structure":
-            return "is no tighter than in shuffled columns"
-    return None
+    if columns := restated_columns(evaluation):
+        return f"only restates {listed(columns, 3)}"
+    is_arbitrary = any(finding.code == "no_structure" for finding in evaluation.findings)
+    return "is no tighter than in shuffled columns" if is_arbitrary else None
 
 
 def model_run(catalog: Catalog, run: Run) -> ModelRun:

@@ -59,7 +59,7 @@ def test_every_run_form(swept):
         "best": best,
         swept["run_id"]: best,
         "base:17": swept["trials"][17],
-        "base:k=4": swept["best_by_clusters"]["4"],
+        "base:k=3": swept["best_by_clusters"]["3"],
         "base:fair": fair,
         fair["run_id"][:10]: fair,
     }
@@ -180,7 +180,9 @@ def test_undefined_scores_stay_zero_when_runs_are_compared_on_shared_metrics(pro
 
 def test_history_and_gate_in_python(swept):
     assert rai_tracker.history()["rai"].to_dict() == {"base": swept["best"]["rai"]}
-    assert rai_tracker.gate("base", baseline="base:fair")
+    lost = [check.name for check in rai_tracker.gate("base", baseline="base:fair").checks if not check.passed]
+    assert lost == ["four-fifths rule by sex"]
+    assert rai_tracker.gate("base:fair", baseline="base", tolerance=0.9)
     verdict = rai_tracker.gate("base:fair", baseline="base", tolerance=0)
     assert not verdict and [check.passed for check in verdict.checks] == [True, False]
 

@@ -9,6 +9,8 @@ import pandas as pd
 import pytest
 
 import rai_tracker
+from rai_tracker.api.request import Request
+from rai_tracker.api.sign_off import run_gate
 from tests.logs import orders
 from tests.people import people
 from tests.running import rai, refused
@@ -256,8 +258,6 @@ def test_a_policys_sizes_are_held_against_a_stored_model_that_no_sweep_examined(
     trials = rai("sweep", "rows.csv", *flags, "--trials", 3, "--name", "s", "--json").json["trials"]
     number = next(trial["number"] for trial in trials if trial["imitation"] is None)
     Path("policy.yaml").write_text("min_cluster_share: 0.01\nmax_cluster_share: 0.99")
-    checks = rai_tracker.gate(f"s:{number}", policy="policy.yaml").policy.checks
-    rai("predict", f"s:{number}", "rows.csv", "--output", "placed.csv")
-    shares = pd.read_csv("placed.csv")["cluster"].value_counts(normalize=True)
-    assert checks[0].value <= shares.min() + 1e-9 and checks[1].value >= shares.max() - 1e-9
-    assert any("in the stored model" in check.message for check in checks)
+    gated, _ = run_gate(Request.of({"policy": "policy.yaml"}), f"s:{number}")
+    placed = rai("predict", f"s:{number}", "rows.csv", "--output", "placed.csv", "--json").json
+    assert gated.evaluation.imitation.cluster_sizes == placed["cluster_sizes"] != gated.evaluation.cluster_sizes
