@@ -105,7 +105,7 @@ def test_a_frozen_model_on_new_data_shows_drift_to_gate_and_history(swept):
     assert metrics["drift/cluster_shift"] == older["drift"]["cluster_shift"] > same["drift"]["cluster_shift"]
     assert [run["run_id"] for run in rai("history", "--json").json["runs"]][1:] == [same["run_id"], older["run_id"]]
     rai("gate", "latest", "--at-least", "disparate_impact=0.8", status=1)
-    assert "Cluster shares have moved" in rai("evaluate", "older.csv", "--model", "base:fair").out
+    assert "these columns have shifted" in rai("evaluate", "older.csv", "--model", "base:fair").out
 
 
 def test_a_registered_model_is_served_and_takes_raw_rows(swept):
