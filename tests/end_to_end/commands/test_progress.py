@@ -177,6 +177,7 @@ def test_runs_of_the_release_get_their_columns_and_are_a_model_to_beat(tmp_path)
 
 def test_more_trials_move_the_ranks_and_the_roles(project):
     command = ["sweep", "people.csv", *ROLES, "--algorithm", "kmeans", "--finalists", 0, "--workers", 1, "--name", "s"]
+    command += ["--pick", "score"]  # Or the first trial has the table's own count, and stays the winner.
     first, last = (rai(*command, "--trials", count, "--json").json["best"]["run_id"] for count in (1, 3))
     displaced, winner = (mlflow_client().get_run(run_id).data for run_id in (first, last))
     assert (winner.metrics["rank"], winner.tags["rai.role"].split(",")[0]) == (1, "winner")

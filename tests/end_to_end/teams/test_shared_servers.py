@@ -109,7 +109,10 @@ def test_a_colleague_with_no_store_can_do_everything_from_the_server(swept, serv
     assert rai_tracker.compare("base", objective="privacy", pick="score", tracking_uri=uri)[
         "objective"
     ].is_monotonic_decreasing
-    rai("gate", "latest", "--baseline", "previous", *remote, status=1)
+    against = rai("gate", "latest", "--baseline", "previous", "--at-least", "rai=0.99", *remote, status=1).json[
+        "against"
+    ]
+    assert (against["name"], against["cluster_sizes"]) == ("base", swept["best"]["cluster_sizes"])
     assert "Did you mean 'base'?" in refused("gate", "bass", *remote)
     rai("report", "base:fair", *remote)
     assert swept["fair_alternative"]["algorithm"] in Path("report.html").read_text(encoding="utf-8")
