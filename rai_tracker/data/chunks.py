@@ -78,7 +78,7 @@ def _summarised(
         name: table.columns[encoder.require(name, names, table.source)] for name in (summary.key, *summary.sources)
     }
     read = {name: conventions.adapt(summary.readings[name], cells[name]).read(cells[name]) for name in summary.sources}
-    people = People.of(cells[summary.key])
+    people = People.of(cells[summary.key], summary.nobody)
     notes = [f"Each row has the cluster of its {summary.key}, of which there are {people.count:,}."]
     return (
         people.codes,

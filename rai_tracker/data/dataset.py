@@ -14,8 +14,9 @@ import pandas as pd
 
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.columns.dates import as_numbers
+from rai_tracker.data.columns.summary import of_rows
 from rai_tracker.data.columns.values import Levels, Values
-from rai_tracker.data.disclosure import FEWEST_ROWS
+from rai_tracker.data.disclosure import FEWEST_ROWS, MASKED
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Axis
 from rai_tracker.data.encoding.groups import GroupRule
@@ -111,8 +112,11 @@ class Dataset:
 
     def _once_a_person(self, values: Values) -> Values:
         """One number of each person, or each of their categories once."""
-        if self.people is None or not isinstance(values, Levels):
-            return values if isinstance(values, Levels) else values[self.person_rows]
+        if not isinstance(values, Levels):
+            return values[self.person_rows]
+        if self.people is None:
+            masked = [code for code, key in enumerate(values.keys) if key.startswith(MASKED)]
+            return of_rows(values, np.flatnonzero(~np.isin(values.codes, masked))) if masked else values
         held = np.unique(self.people * (size := len(values.keys) + 1) + values.codes + 1) % size
         return replace(values, codes=held - 1, sizes=np.bincount(held, minlength=size)[1:])
 

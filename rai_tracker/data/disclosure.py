@@ -8,6 +8,8 @@ from numpy.typing import ArrayLike
 FEWEST_ROWS = 5
 """Nothing that is published describes a smaller set of rows."""
 RARE_VALUE = "(rare value)"
+MASKED = "(rare value "
+"""Begins the name that stands for a value which many rows but few people hold."""
 OTHER_VALUES = "(other values)"
 _FINEST_STEP = 2.0**-40
 _MOST_OPTIMISM = 0.09

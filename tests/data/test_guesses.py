@@ -78,6 +78,8 @@ ORDINARY = {
     "one skipped question": {"car": drawn("choice", ["Petrol", "Diesel", "Not applicable"])},
     "a refused loan": {f"loan{n}": drawn("choice", ["Granted", "Refused"], seed=n) for n in range(2)},
     "a project's own records": {"status": drawn("choice", list("abc")), "duration": drawn("normal", 9, 2)},
+    "a course": {name: drawn("normal", 9, 2, seed=len(name)) for name in ("completion_time", "progress", "status")},
+    "a diet": {"initial_weight": drawn("normal", 90, 12), "final_weight": drawn("normal", 80, 12, seed=2)},
     "a social stratum": {"stratum": drawn("integers", 1, 7)},
     "a date that is no timestamp": {"joined": pd.Timestamp("2020") + pd.to_timedelta(drawn("integers", 900), "D")},
     "near a postcode": {"zip_count": drawn("integers", 6), "post_count": drawn("integers", 6, seed=2)},
@@ -115,7 +117,9 @@ def test_a_block_that_was_not_asked_is_missing():
         {"weight": (weights := drawn("lognormal")) / weights.mean()},
         {"Timestamp": pd.date_range("2024", periods=ROWS, freq="h")},
         {"Billing Zip": [f"{code:05}" + "-1234" * int(code % 9 == 0) for code in drawn("integers", 99_999)]},
-        {"Completion time": pd.date_range("2024", periods=ROWS, freq="h"), "Progress": drawn("integers", 100)},
+        {name: pd.date_range("2024", periods=ROWS, freq="h") for name in ("Start time", "Completion time")},
+        {"final_weight": drawn("lognormal", 8)},
+        {"nationality": [f"land {number}" for number in drawn("integers", 70)]},
     ],
     ids=" ".join,
 )
@@ -130,6 +134,13 @@ def test_a_sensitive_trait_is_audited_and_never_a_feature_unasked():
     assert choices(frame, sensitive=("Gender",)) == {("ethnic_group", "left_out")}
     assert prepare(frame).dataset.features == ("x", "y")
     assert prepare(frame, Roles(features=("Gender",))).dataset.features == ("x", "y", "Gender")
+
+
+@pytest.mark.parametrize(
+    "name", ["religious_affiliation", "Gender of respondent (optional)", "How do you describe your gender?"]
+)
+def test_a_trait_is_known_within_a_question(name):
+    assert choices(table(**{name: drawn("choice", list("abc"))})) == {(name, "audited")}
 
 
 def telling_table():

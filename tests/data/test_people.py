@@ -1,5 +1,7 @@
 """Several rows per person: who the person is, and what is kept of their rows."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -23,13 +25,14 @@ def test_the_summary_is_what_pandas_makes_of_each_person():
     table, rows = prepared.dataset.table, log.groupby("customer_id", sort=False)
     assert prepared.dataset.features == (COUNT, RECENCY, SPAN, "mean amount", "usual channel")
     assert table[COUNT].tolist() == rows.size().tolist()
-    assert table[RECENCY].tolist() == (log["date"].max() - rows["date"].max()).dt.days.tolist()
+    today = rows["date"].max().nlargest(5).min()
+    assert table[RECENCY].tolist() == (today - rows["date"].max()).dt.days.clip(lower=0).tolist()
     assert table[SPAN].tolist() == (rows["date"].max() - rows["date"].min()).dt.days.tolist()
     np.testing.assert_allclose(table["mean amount"], rows["amount"].mean(), atol=1e-3)
     assert table["usual channel"].tolist() == rows["channel"].agg(lambda own: own.mode()[0]).tolist()
     assert table["sex"].tolist() == rows["sex"].first().tolist()
     assert prepared.positions.tolist() == rows.ngroup().tolist()
-    assert f"days count back from {log['date'].max():%Y-%m-%d}" in prepared.preparation[0].reason
+    assert f"days count back from {today:%Y-%m-%d}" in prepared.preparation[0].reason
 
 
 @given(st.lists(st.tuples(st.integers(-1, 5), st.integers(-1, 3)), min_size=1, max_size=40))
@@ -96,6 +99,18 @@ def keyed(name, distinct):
         (keyed("doctor_id", 30), {}),
         (keyed("user_id", 30).assign(patient_id=range(240)), {}),
         (people().assign(subject=np.resize(list("abcdefghijkl"), 240)), {}),
+        (keyed("person_number", 12).assign(id=range(240)), {}),
+        (keyed("guest_number", 12), {}),
+        (keyed("employee_id", 40).assign(account_id=range(240)), {}),
+        (keyed("customer_id", 40).assign(badge=range(240)), {"id": ("badge",)}),
+        (people().drop(columns="person").assign(subject=[f"MATH{100 + row % 40}" for row in range(240)]), {}),
+        (keyed("customer_id", 240).assign(customer_id=lambda t: t["customer_id"].mask(t.index < 130, 0)), {}),
+        (
+            keyed("email", 240).assign(
+                email=lambda t: (t["email"].astype(str) + "@example.com").mask(t.index < 130, "no@example.com")
+            ),
+            {},
+        ),
         (LOG, {"as_is": True}),
     ],
 )
@@ -107,6 +122,38 @@ def test_other_tables_are_not_summarised(table, roles):
 @pytest.mark.parametrize(("name", "roles"), [("PatientNo", {}), ("ID", {}), ("badge", {"id": ("badge",)})])
 def test_a_persons_key_is_known_by_its_name_or_by_id(name, roles):
     assert len(prepare(keyed(name, 40), Roles(**roles)).dataset) == 40
+
+
+def test_an_id_of_the_orders_does_not_hide_the_customer():
+    assert len(prepare(LOG.assign(id=LOG.index)).dataset) == len(prepare(LOG, Roles(id=("order_no",))).dataset) == 150
+
+
+def test_a_placeholder_is_nobody():
+    prepared = prepare(LOG.assign(customer_id=LOG["customer_id"].mask(LOG.index % 3 == 0, "Guest")))
+    assert (prepared.unanswered_rows, prepared.dataset.encoder.summary.nobody) == (len(LOG[::3]), ("guest",))
+
+
+def test_a_yes_or_no_gives_its_share():
+    log = LOG.assign(returned=(LOG.index % 11 == 0).astype(int))
+    shares = log.groupby("customer_id", sort=False)["returned"].mean()
+    np.testing.assert_allclose(prepare(log).dataset.table["mean returned"], shares, atol=1e-4)
+
+
+@pytest.mark.parametrize("roles", [{"per": "row"}, {"as_is": True, "id": ("customer_id",)}])
+def test_what_one_person_has_in_many_rows_is_not_named(roles):
+    log = orders(60, rows_each=6)[0].drop(columns="nickname")
+    is_hers = log["customer_id"] == log["customer_id"][0]
+    log = log.assign(town=np.where(is_hers, "Zzyzx", log["channel"]), sex=log["sex"].mask(is_hers, "Qoph"))
+    prepared = prepare(log, Roles(sensitive=("sex",), **roles), labels=np.where(is_hers, "VIP Jane", log["channel"]))
+    dataset = prepared.dataset
+    published = f"{dataset.published_encoder.to_dict()} {prepared.label_names}".lower()
+    assert not re.search("zzyzx|qoph|jane", published) and "shop" in published
+    read = dataset.published_encoder.transform(log)
+    np.testing.assert_array_equal(read.points, dataset.published.points)
+    if "as_is" in roles:
+        unkeyed = prepare(log.drop(columns="customer_id"), Roles(sensitive=("sex",), as_is=True)).dataset
+        np.testing.assert_array_equal(dataset.points, unkeyed.points)
+        assert dataset.data_id == unkeyed.data_id and "Zzyzx" not in dataset.table["town"].cat.categories
 
 
 def test_where_two_columns_could_be_the_person_both_are_named():

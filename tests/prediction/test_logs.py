@@ -36,6 +36,8 @@ def untidy_log(seed, later_days=0):
     log["rating"] = rng.choice(["Poor", "Fair", "Good", "Excellent", "Don't know"], len(log))
     log["product"] = [f"p{number}" for number in rng.zipf(1.6, len(log)) % 400]
     log["joined"] = log.groupby("customer_id")["date"].transform("min").dt.floor("D")
+    log["returned"] = (rng.random(len(log)) < 0.1).astype(int)
+    log.loc[rng.random(len(log)) < 0.1, "customer_id"] = "Guest"
     for column in ("customer_id", "date", "amount", "channel"):
         log[column] = log[column].mask(rng.random(len(log)) < 0.05)
     log["customer_id"] = log["customer_id"].mask(log.index % 7 == 0, " " + log["customer_id"])
@@ -81,7 +83,10 @@ def test_sql_gives_predicts_cluster_for_every_row(engine, case):
 
 
 def test_a_cell_that_sql_cannot_read_leaves_its_person_without_a_cluster(engine):
-    (dialect, run), log = engine, orders(300)[0].assign(rating="Good", product="p1", joined=pd.Timestamp("2023"))
+    (dialect, run), log = (
+        engine,
+        orders(300)[0].assign(returned=0, rating="Good", product="p1", joined=pd.Timestamp("2023")),
+    )
     log["amount"] = log["amount"].astype(str).mask(log.index == 5, "lots")
     placed = run(log, case_of("centres")[0].to_sql(dialect))
     assert set(placed["customer_id"][placed["cluster"].isna()]) == {log["customer_id"][5]}
@@ -98,7 +103,25 @@ def test_days_count_from_the_fits_last_day_or_from_a_later_logs():
     assert_array_equal(model.predict(log[lapsed]), labels[lapsed])
     shifted = log.assign(date=log["date"] + pd.Timedelta(days=400))
     assert_array_equal(model.predict(shifted), labels)
-    assert f"-- Days count back from {log['date'].max():%Y-%m-%d}" in model.to_sql()
+    assert f"-- {model.encoder.summary.counted_from}" in model.to_sql()
+
+
+def test_a_mistyped_date_moves_only_its_own_person(engine):
+    (dialect, run), (model, labels), log = engine, case_of("centres"), untidy_log(0)
+    row = log["date"].where(labels >= 0).idxmax()
+    log.loc[row, "date"] = pd.Timestamp("2042-01-01")
+    others = log["customer_id"].str.strip() != log["customer_id"][row].strip()
+    assert_array_equal(model.predict(log)[others], labels[others])
+    assert_array_equal(run(log, model.to_sql(dialect)).sort_values("order_no")["cluster"], model.predict(log))
+
+
+def test_sql_knows_no_answer_in_any_spelling(engine):
+    (dialect, run), rng = engine, np.random.default_rng(0)
+    table = pd.DataFrame({name: rng.choice(["Disagree", "Neutral", "Agree"], 90) for name in "ab"})
+    table.loc[:8] = "Don’t  know"
+    model = fitted("kmeans", prepare(table).dataset, n_clusters=3)[0]
+    placed = run(table.assign(row=range(90)), model.to_sql(dialect)).sort_values("row")["cluster"]
+    assert placed.tolist() == model.predict(table).tolist() and (placed < 0).sum() == 9
 
 
 def test_a_file_is_placed_whole_although_it_is_written_in_parts(tmp_path):

@@ -28,14 +28,16 @@ from rai_tracker.data.settings import SURVEY_WEIGHT, Choice, ReadOptions, Roles,
 
 # Each is matched against a heading's words, written together.
 _WEIGHT = re.compile(
-    r"(survey|sampl(e|ing)|design|final|person|household|hh|post(strat\w*)?|raked?|replicate|analysis|p|d|an)"
-    r"(weight|wgt|wght|wt)|wt(int|mec|saf|sa|sb|sc|ph)(yr|prp)|wtdrd|wtss\w*|fnlwgt|pspwght|(per|llcp)wt|wgt"
+    r"(survey|sampling|hh|poststrat\w*|raked?|replicate|p|d|an)"
+    r"(weight|wgt|wght|wt)|wt(int|mec|saf|sa|sb|sc|ph)(yr|prp)|wtdrd|wtss\w*|fnlwgt|pspwght|(per|llcp)wt"
 )
+_MAY_BE_WEIGHT = re.compile(r"(final|sample|design|person|household|analysis|post)?(weights?|wgt|wght|wt)")
 _DESIGN = re.compile(r"(sdmv|v|st|sampling|survey)(stra?(t|ta|tum)?|psu)|psu|strata|stratum")
 _RESPONDENT = re.compile(r"seqn|seqno|caseid|idno|respondent|serial")
 _POSTCODE = re.compile(r"zip(code)?|post(al)?code|plz|postleitzahl|codepostal|codigopostal|cep|pincode")
 _TIMESTAMP = re.compile(r"timestamp|submitted(at|on)|submi(t|ssion)(date|time)|zeitstempel|marcatemporal|horodateur")
-_SURVEY_TOOL = re.compile(r"(response|respondent|collector)id|completiontime")
+_SURVEY_TOOL = re.compile(r"(response|respondent|collector)id")
+_FORMS_TIMES = {"starttime", "completiontime"}
 _BOOKKEEPING = re.compile(
     r"(start|end|recorded)date|date(created|modified|started|submitted)|(start|completion|lastmodified)time|status"
     r"|progress|finished|duration(inseconds)?|location(latitude|longitude|accuracy)|ipaddress|distributionchannel"
@@ -127,7 +129,9 @@ def _by_name(
 ) -> Iterator[Choice]:
     """Before any column is read, so that a fault in one that is left out stops nothing."""
     plain = {name: "".join(name_words(name)) for name in table.columns}
-    is_survey_export = any(map(_SURVEY_TOOL.fullmatch, plain.values()))
+    records = {name for name in plain.values() if _BOOKKEEPING.fullmatch(name)}
+    if len(records) < 2 or not any(map(_SURVEY_TOOL.fullmatch, plain.values())):
+        records = _FORMS_TIMES if records >= _FORMS_TIMES else set()
     weights = [name for name, cells in table.columns.items() if _is_survey_weight(plain[name], cells)]
     for name, cells in table.columns.items():
         if name in (*named.sensitive, *named.ids, *named.outcomes, *named.drop, labels):
@@ -135,7 +139,7 @@ def _by_name(
         if any(option.question == name for option in table.layout.options):
             yield Choice(name, "split", "each of its options is a column", f"--categorical {shlex.quote(name)}")
         elif _is_sensitive(cells):
-            if not named.sensitive:
+            if not named.sensitive and len(cells.texts) <= _MOST_GROUPS:
                 yield Choice(name, "audited", "it names a sensitive trait", f"--drop {shlex.quote(name)}")
             elif not may_cluster_sensitive:
                 yield _left_out(name, "sensitive")
@@ -149,9 +153,7 @@ def _by_name(
             yield _left_out(name, "an id")
         elif any(_POSTCODE.fullmatch("".join(name_words(name)[start:])) for start in (-1, -2)):
             yield _left_out(name, "a postcode")
-        elif (log is None and _TIMESTAMP.fullmatch(plain[name])) or (
-            is_survey_export and _BOOKKEEPING.fullmatch(plain[name])
-        ):
+        elif (log is None and _TIMESTAMP.fullmatch(plain[name])) or plain[name] in records:
             yield _left_out(name, "the form's own record")
 
 
@@ -160,15 +162,16 @@ def _left_out(name: str, reason: str) -> Choice:
 
 
 def _is_survey_weight(plain_name: str, cells: Cells) -> bool:
-    """One that is called only `weight` gives itself away by a mean of 1, which no body has."""
-    if plain_name in ("weight", "weights", "wt", "wgt") and (numbers := cells.numbers) is not None:
-        return bool(np.fmin.reduce(numbers) >= 0 and abs(np.nanmean(numbers) - 1) < 0.02)
+    """A `final_weight` may be a body's, but no body's has a mean of 1, or varies as much as a survey's."""
+    if (match := _MAY_BE_WEIGHT.fullmatch(plain_name)) and (numbers := cells.numbers) is not None:
+        mean = np.nanmean(numbers) if np.fmin.reduce(numbers) >= 0 else np.nan
+        return bool(abs(mean - 1) < 0.02 or (match[1] and mean > 200 and np.nanstd(numbers) > 0.4 * mean))
     return bool(_WEIGHT.fullmatch(plain_name))
 
 
 def _is_sensitive(cells: Cells) -> bool:
     if is_plainly_sensitive(cells.name):
-        return 1 < len(cells.texts) <= _MOST_GROUPS
+        return len(cells.texts) > 1 and (len(cells.texts) <= _MOST_GROUPS or cells.numbers is None)
     if cells.numbers is not None or cells.holds_dates or len(cells.texts) > 8:
         return False
     # A form may head it only Q4. Another's sex, such as a pet's or a doctor's, has a heading that says so.

@@ -3,19 +3,19 @@
 import re
 import unicodedata
 
-_SENSITIVE = re.compile(
-    r"sex|sexe|sexo|sexual\w*|gender|genero|geschlecht|female|male|race|racial|raza|ethni\w+|caste|indigenous"
-    r"|age|agegroup|alter|edad|birth\w*|dob|born|religio\w+|faith|disab\w+|handicap\w*|marital|married|pregnan\w+"
-    r"|nationalit\w+|native|citizen\w*|immigra\w+|migrant|foreign|veteran"
-)
 _TRAITS = re.compile(
-    r"sexe?|sexo|sesso|gender|genero|geschlecht|(fe)?male|race|racial|raza|ethni\w+|raceeth\w*|hispanic|caste|religion"
-    r"|religione|sexual|sexuality|disability|disabled|nationality|riagendr|ridreth"
+    r"sex[eo]?|sesso|sexual\w*|gender|genero|geschlecht|(fe)?male|rac(e|ial)|raza|ethni\w+|raceeth\w*|hispanic|caste"
+    r"|indigenous|religio\w+|faith|disab(led|ility|ilities)|handicap\w+|nationalit\w+|citizenship|riagendr|ridreth"
+)
+_SENSITIVE = re.compile(
+    rf"{_TRAITS.pattern}|age|agegroup|alter|edad|birth\w*|dob|born|disab\w+|handicap|marital|married|pregnan\w+"
+    r"|native|citizen|immigra\w+|migrant|foreign|veteran"
 )
 _AROUND_TRAITS = re.compile(
     r"what|which|is|are|your|you|of|at|the|or|and|has|birth|assigned|biological|legal|self|reported|q|f|m|code|cd|cat"
     r"|category|group|status|identity|orientation|origin|background|affiliation|flag|white|black|asian|latino|other"
     r"|customer|client|patient|person|employee|member|student|respondent|participant|applicant|user|derived|s"
+    r"|how|do|would|have|a|an|any|as|to|with|best|describes?|identify|belong|please|select|specify|optional|required"
 )
 _AMOUNTS = re.compile(
     r"price|amount|amt|cost|spen[dt]|income|salary|wage|revenue|sales|balance|fee|charges?|value|paid|payment|rent|gain"

@@ -15,27 +15,33 @@ from rai_tracker.data.columns.names import name_words, names_a_key, names_a_seri
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.summary import COUNT, OWN_COLUMNS, RECENCY, SPAN, Part, People, Summary
 from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
-from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES
-from rai_tracker.data.files.cells import Cells, holds_character
+from rai_tracker.data.disclosure import FEWEST_ROWS, MASKED, OTHER_VALUES
+from rai_tracker.data.files.cells import cell_text, fold
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Choice
 from rai_tracker.errors import DataError
 
-_KEY = r"(unique)?(id|uuid|guid|no|nr|nbr|num|number|key|code|ref|hash|email)"
+_SURE = r"(unique)?(id|uuid|guid|nbr|key|hash|email)"
+_KEY = rf"({_SURE}|no|nr|num|number|code|ref)"
 _PERSON = (
     "customer|cust|client|patient|person|user|member|employee|emp|student|respondent|participant|donor|visitor|guest"
     "|player|buyer|shopper|passenger|subscriber|learner|individual|cardholder|kunden?|cliente|paciente"
 )
 # Each is matched against a heading's words, written together.
 _PERSONS_KEY = re.compile(rf"({_PERSON}|subj|subject){_KEY}|id({_PERSON})|({_PERSON})|mrn|usubjid|pidp?")
-_WEAKER_KEY = re.compile(r"id|uid|subject|e?mail(address)?")
+_WEAKER_KEY = re.compile(r"id|uid|e?mail(address)?")
 _STAFF_KEY = re.compile(rf"(doctor|physician|provider|nurse|teacher|driver|seller|agent|rep|manager|host){_KEY}")
 _THINGS = re.compile(
     r"product|item|sku|stock|article|store|shop|branch|region|country|state|city|county|district|site|school|class"
     r"|hospital|clinic|department|team|company|household|family|order|invoice|transaction|session|category|group|batch"
+    r"|row|line|record|event|visit|encounter|ticket|receipt|booking|payment|index"
 )
+_NOBODY = ("0", "-1", "unknown", "guest", "anonymous", "walk-in", "no email", "999", "9999", "99999", "999999")
 _FEWEST_PEOPLE = 10
+_MANY_PEOPLE = 30
+"""What a doubtful name needs: a `guest_number` may be a count, and a `client` a browser."""
 _MOST_VALUES = 100
+_EARLIEST_DAY = -25_567.0  # 1900, for a log in which under five people have a date.
 _LOOKED_AT = 5000
 """So many people show how a column behaves within a person."""
 _YES = ("yes", "true", "1", "y")
@@ -50,6 +56,7 @@ class Log:
     per: str
     rival: str | None = None
     """Another column that holds people, but less likely those who are meant."""
+    nobody: tuple[str, ...] = ()
 
     def choice(self, summary: Summary | None) -> Choice:
         reason = f"{self.people.count:,} people have {len(self.people.codes):,} rows"
@@ -64,22 +71,13 @@ def find_log(
     table: Table, named: NamedColumns, per: str | None, labels: np.ndarray | None, *, may_summarise: bool
 ) -> Log | None:
     """None where each person has one row, or a few have two by accident."""
-    keys = {
-        name: people
-        for name in _candidates(table, named)
-        if (people := People.of(table.columns[name])).count >= _FEWEST_PEOPLE
-    }
-    sizes = {name: people.total() for name, people in keys.items()}
-    repeated = {name: rows[rows > 1].sum() / rows.sum() for name, rows in sizes.items()}
-    if not keys or min(repeated.values()) == 0:
+    if not (logs := repeating_keys(table, named, any_repeat=per is not None)):
         return None
-    key = min(keys, key=repeated.__getitem__)
-    if per is None and repeated[key] < 0.1 and sizes[key].max() < FEWEST_ROWS:
-        return None
+    keys, key = {log.key: log.people for log in logs}, logs[0].key
     if other := next((name for name in keys if _varies(keys[key], keys[name].codes, 0.1)), None) or next(
         (name for name in keys if keys[name].count < 0.9 * keys[key].count), None
     ):
-        first, second = (name for name in keys if name in (key, other))
+        first, second = (name for name in table.columns if name in (key, other))
         raise DataError(
             f"{table.source} has several rows per person, and both {first!r} and {second!r} could be the person. "
             "Name the right one with --id, or add --as-is to take each row for a person."
@@ -88,36 +86,76 @@ def find_log(
         per = "row"
     elif per is None:
         # Labels that differ within a person are those of the rows.
-        per = "person" if repeated[key] > 0.5 and (labels is None or not _varies(keys[key], labels, 0)) else "row"
+        per = logs[0].per if labels is None or not _varies(keys[key], labels, 0) else "row"
     elif per == "person" and labels is not None and _varies(keys[key], labels, 0):
         raise DataError(f"The labels differ between the rows of one {key}. To score them as they are, use --per row.")
     staff = [name for name in table.columns if _STAFF_KEY.fullmatch(_plain(name)) and key not in named.ids]
-    return Log(key, keys[key], per, next(iter(staff), None))
+    return replace(logs[0], per=per, rival=next(iter(staff), None))
+
+
+def repeating_keys(table: Table, named: NamedColumns, *, any_repeat: bool = False) -> list[Log]:
+    """The columns that could be the person, the least repeated first. None if that one hardly repeats."""
+    found = []
+    for name in _candidates(table, named):
+        cells, nobody = table.columns[name], tuple[str, ...]()
+        people = People.of(cells)
+        is_sure = name in named.ids or re.search(f"({_SURE}|mrn|mail|address)$|^id", _plain(name))
+        if people.count < (_FEWEST_PEOPLE if is_sure else _MANY_PEOPLE):
+            continue
+        rows = people.total()
+        if rows.max() > max(0.05 * rows.sum(), 20 * np.median(rows)):  # A placeholder, or one very busy person.
+            busiest = fold(cell_text(cells.array[int(np.argmax(people.codes == rows.argmax()))].as_py()))
+            nobody = (busiest,) * (busiest in _NOBODY)  # It is published, so it is one of our own words.
+            rows = np.delete(rows, rows.argmax()) if nobody or rows.max() > 0.25 * rows.sum() else rows
+        repeated = rows[rows > 1].sum() / rows.sum()
+        matters = repeated > 0 and (any_repeat or repeated >= 0.1 or rows.max() >= FEWEST_ROWS)
+        log = Log(
+            name, People.of(cells, nobody) if nobody else people, "person" if repeated > 0.5 else "row", nobody=nobody
+        )
+        found.append((repeated, matters, log))
+    found.sort(key=lambda entry: entry[0])
+    return [log for _, _, log in found] if found and found[0][1] else []
 
 
 def _candidates(table: Table, named: NamedColumns) -> list[str]:
     """Of the user's ids, or else of the columns whose names say most plainly that they hold people."""
-    given = [name for name in named.ids if not any(map(_THINGS.fullmatch, name_words(name)))]
     taken = (*named.sensitive, *named.features, *named.outcomes, *named.categorical)
     free = [name for name, cells in table.columns.items() if name not in taken and not cells.holds_dates]
-    plain = [name for name in free if _PERSONS_KEY.fullmatch(_plain(name)) and _may_be_key(table.columns[name])]
-    weaker = [name for name in free if _WEAKER_KEY.fullmatch(_plain(name)) and _may_be_key(table.columns[name])]
-    # An id that is only the row's own number does not say who the person is.
-    given = [name for name in given if name in plain or len(table.columns[name].texts) < len(table)]
+    plain = [name for name in free if _PERSONS_KEY.fullmatch(_plain(name))]
+    given = [name for name in named.ids if not _names_a_thing(name)]
+    # A unique key says what a row is. But a bare `id` may number the orders of a `customer_id`.
+    others = [
+        name for name in free if name not in plain and (name in given or names_a_key(name)) and not _names_a_thing(name)
+    ]
+    if unique := [name for name in others if plain and People.of(table.columns[name]).count == len(table)]:
+        given = [name for name in given if name not in unique or _plain(name) != "id"]
+        plain = [
+            n for n in plain if n in given or (re.search(f"{_SURE}$", _plain(n)) and not _plain(n).startswith("emp"))
+        ]
+        return [name for name in given if name in plain] or given or plain
+    weaker = [name for name in free if _WEAKER_KEY.fullmatch(_plain(name))]
+    weaker += [name for name in free if _plain(name) == "subject" and table.columns[name].numbers is not None]
     return [name for name in given if name in plain] or given or plain or weaker
+
+
+def _names_a_thing(name: str) -> bool:
+    return any(map(_THINGS.fullmatch, name_words(name)))
 
 
 def _plain(name: str) -> str:
     return "".join(name_words(name))
 
 
-def _may_be_key(cells: Cells) -> bool:
-    """A bare `client` may be a browser, and a `subject` one at school."""
-    if names_a_key(cells.name) or cells.numbers is not None:
-        return True
-    return holds_character(cells.texts, "0123456789") or (
-        len(cells.texts) >= 3 * _FEWEST_PEOPLE and _plain(cells.name) != "subject"
+def with_rare_values_masked(values: Values, people: People) -> Values:
+    """For rows that are taken as they are: a value that many rows but few people hold is known by a number only."""
+    if not isinstance(values, Levels):
+        return values
+    is_rare = (values.sizes >= FEWEST_ROWS) & (people.holders(values) < FEWEST_ROWS)
+    keys, labels = (
+        tuple(f"{MASKED}{code + 1})" if is_rare[code] else text for code, text in enumerate(texts))
+        for texts in (values.keys, values.labels)
     )
+    return replace(values, keys=keys, labels=labels)
 
 
 def _looked_at(people: People, values: np.ndarray) -> pd.DataFrame:
@@ -169,13 +207,12 @@ def per_person(
 ) -> tuple[list[Column], Summary]:
     """The columns of one row per person, and the summary that makes those that are used."""
     summary = _fit_summary(columns, log, named)
-    columns = [
-        replace(column, role="dropped", clustered=False, reason=reason)
-        if column.role == "feature" and column.values is not None and (reason := uninformative(column.values))
-        else column
-        for column in summarised(columns, log, summary, notes)
-    ]
-    return columns, summary
+    result = []
+    for column in summarised(columns, log, summary, notes):
+        if reason := column.role == "feature" and column.values is not None and uninformative(column.values):
+            notes.append(f"Left out {column.name!r}: {reason}.")
+        result.append(replace(column, role="dropped", clustered=False, reason=reason) if reason else column)
+    return result, summary
 
 
 def _fit_summary(columns: Sequence[Column], log: Log, named: NamedColumns) -> Summary:
@@ -191,7 +228,7 @@ def _fit_summary(columns: Sequence[Column], log: Log, named: NamedColumns) -> Su
                 Part(name=RECENCY, how="since", source=column.name),
                 Part(name=SPAN, how="span", source=column.name),
             ]
-            last_day = float(np.floor(np.fmax.reduce(as_numbers(np.asarray(column.values))[log.people.codes >= 0])))
+            last_day = log.people.last_day(as_numbers(np.asarray(column.values)), _EARLIEST_DAY)
         else:
             parts.append(_part(column, log.people, varies=column.name in varying))
     names = [*(part.name for part in parts), *(column.name for column in columns if column not in used)]
@@ -203,6 +240,7 @@ def _fit_summary(columns: Sequence[Column], log: Log, named: NamedColumns) -> Su
         readings={column.name: column.reading for column in used},
         date=date.name if date else None,
         last_day=last_day,
+        nobody=log.nobody,
     )
 
 
@@ -212,7 +250,11 @@ def _part(column: Column, people: People, *, varies: bool) -> Part:
     is_renamed = varies and column.role == "feature"
     assert values is not None
     if isinstance(values, Levels):
-        holders = np.bincount(people.pairs(values.codes, len(values.keys) or 1)[1], minlength=len(values.keys))
+        yes = [key for key in values.keys if key in _YES]
+        if column.role == "feature" and len(values.keys) == 2 and yes and _varies(people, values.codes, 0):
+            keys = (yes[0], OTHER_VALUES)  # A rare yes would never be anyone's commonest value.
+            return Part(name=f"mean {name}", how="mean", source=name, decimals=4, keys=keys, labels=keys)
+        holders = people.holders(values)
         kept = [
             code for code in np.sort(np.argsort(-holders, kind="stable")[:_MOST_VALUES]) if holders[code] >= FEWEST_ROWS
         ]

@@ -3,7 +3,7 @@
 `sql/people.py` does the same in a database.
 """
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -13,7 +13,8 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.columns.dates import as_numbers, day_text
-from rai_tracker.data.columns.values import Levels, Reading, Values
+from rai_tracker.data.columns.values import Levels, Reading, Values, without_codes
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import Cells, recoded
 
 COUNT, RECENCY, SPAN = OWN_COLUMNS = ("number of rows", "days since last row", "days from first to last row")
@@ -28,7 +29,9 @@ class People:
     count: int
 
     @classmethod
-    def of(cls, keys: Cells) -> "People":
+    def of(cls, keys: Cells, nobody: Sequence[str] = ()) -> "People":
+        """`nobody` holds placeholders, such as the 0 of every guest."""
+        keys = without_codes(keys, nobody)
         if keys.holds_numbers:
             numbers = keys.array.to_numpy(zero_copy_only=False)
             codes, distinct = pd.factorize(numbers)
@@ -46,6 +49,15 @@ class People:
         found = np.full(self.count + 1, np.nan)
         which.at(found, self.codes, values)
         return found[:-1]
+
+    def last_day(self, days: np.ndarray, at_least: float = -np.inf) -> float:
+        """The latest day on or after which five people have a row, so that a mistyped date moves nothing."""
+        last = np.append(np.fmax(self.extreme(np.fmax, days), at_least), [at_least] * FEWEST_ROWS)
+        return float(np.floor(np.partition(last, -FEWEST_ROWS)[-FEWEST_ROWS]))
+
+    def holders(self, values: Levels) -> np.ndarray:
+        """How many people have each value."""
+        return np.bincount(self.pairs(values.codes, len(values.keys) or 1)[1], minlength=len(values.keys))
 
     def pairs(self, codes: np.ndarray, size: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Each person with each of their codes, in order, and on how many rows. Negative codes are gaps."""
@@ -69,7 +81,10 @@ class Part:
     decimals: int = 0
     keys: tuple[str, ...] = ()
     labels: tuple[str, ...] = ()
-    """A category's values. The last stands for all others, and a tie goes to the first."""
+    """A category's values. The last stands for all others, and a tie goes to the first.
+
+    A mean of a category is the share of the first.
+    """
 
     def codes(self, levels: Levels) -> np.ndarray:
         places = {key: place for place, key in enumerate(self.keys)}
@@ -79,7 +94,9 @@ class Part:
         if self.how == "count":
             return people.total().astype(float)
         if isinstance(values := read[self.source], Levels):
-            return self._commonest(people, values)
+            if self.how == "commonest":
+                return self._commonest(people, values)
+            values = np.array([1.0, 0.0, np.nan])[self.codes(values)]
         numbers = as_numbers(values)
         if self.how == "mean":
             gaps, unit = np.isnan(numbers), 10.0**self.decimals
@@ -94,11 +111,9 @@ class Part:
             return (
                 pd.to_datetime(np.floor(last), unit="D").as_unit("us").to_numpy() if values.dtype.kind == "M" else last
             )
-        return (
-            today - np.floor(last)
-            if self.how == "since"
-            else np.floor(last) - np.floor(people.extreme(np.fmin, numbers))
-        )
+        if self.how == "since":
+            return np.maximum(today - np.floor(last), 0)
+        return np.floor(last) - np.floor(people.extreme(np.fmin, numbers))
 
     def _commonest(self, people: People, values: Levels) -> Levels:
         size = len(self.keys)
@@ -119,10 +134,12 @@ class Summary:
     """The column that says when each row happened."""
     last_day: float = 0.0
     """Of the log that was fitted on, in days since 1970."""
+    nobody: tuple[str, ...] = ()
+    """Keys that stand for no person."""
 
     @property
     def counted_from(self) -> str:
-        return f"Days count back from {day_text(self.last_day)}, or from the log's last day if that is later."
+        return f"Days count back from {day_text(self.last_day)}, or from a later day that five people's rows reach."
 
     @property
     def counts_days(self) -> bool:
@@ -140,8 +157,7 @@ class Summary:
     def of(self, people: People, read: Mapping[str, Values]) -> dict[str, Values]:
         today = self.last_day
         if self.date and self.counts_days:
-            days = as_numbers(np.asarray(read[self.date]))
-            today = float(np.floor(np.fmax.reduce(days, initial=today, where=people.codes >= 0)))
+            today = people.last_day(as_numbers(np.asarray(read[self.date])), today)
         return {part.name: part.of(people, read, today) for part in self.parts}
 
 

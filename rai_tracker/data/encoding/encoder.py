@@ -148,7 +148,7 @@ class Encoder:
         read = {name: reading.read(cells[name]) for name, reading in self.raw_readings.items() if name in cells}
         if self.summary is None:
             return read
-        people = People.of(cells[self.summary.key])
+        people = People.of(cells[self.summary.key], self.summary.nobody)
         return {name: of_rows(own, people.codes) for name, own in self.summary.keeping(wanted).of(people, read).items()}
 
     def unanswered(self, read: Mapping[str, Values]) -> np.ndarray | None:

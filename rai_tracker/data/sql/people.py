@@ -6,8 +6,9 @@ import numpy as np
 
 from rai_tracker.data.columns.summary import ROUNDING, Part, Summary
 from rai_tracker.data.columns.values import NO_NUMBER, Levels, Reading
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.table import Option
-from rai_tracker.data.sql.query import Query, commented
+from rai_tracker.data.sql.query import Query, commented, with_decimals
 from rai_tracker.data.sql.spelling import stripped
 from rai_tracker.data.sql.steps import ROW
 
@@ -55,13 +56,22 @@ class PeopleQuery(Query):
             code = log.codes(part.source, part.keys[:-1], part.labels, part.codes)
             rows = log.let(part.source, f"COUNT(*) OVER (PARTITION BY {self._person}, {code})")
             return f"MAX(CASE WHEN {code} >= 0 THEN {rows} * {len(part.keys)} - {code} END)"
-        value = self._value(part.source)
+        if part.keys:
+            code = log.codes(part.source, part.keys[:-1], part.labels, part.codes)
+            value = self.case([("0", "1e0"), ("1", "0e0")], of=code)
+        else:
+            value = self._value(part.source)
         if part.how == "mean":
             unit = number(10.0**part.decimals)
             return f"FLOOR(AVG({value}) * {unit} + {number(ROUNDING)}) / {unit}"
         if part.how == "since":
-            today = self.greatest([number(self._summary.last_day), f"MAX(MAX({value})) OVER ()"])
-            return f"{today} - MAX({value})"
+            fitted, everyone = (
+                number(self._summary.last_day),
+                "ROWS BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING",
+            )
+            last = f"COALESCE(MAX({value}), {fitted})"
+            fifth = f"NTH_VALUE({last}, {FEWEST_ROWS}) OVER (ORDER BY {last} DESC {everyone})"
+            return f"{self.greatest([fitted, f'COALESCE({fifth}, {fitted})', last])} - MAX({value})"
         return f"MAX({value}) - MIN({value})" if part.how == "span" else f"MAX({value})"
 
     def _value(self, column: str) -> str:
@@ -75,7 +85,10 @@ class PeopleQuery(Query):
         if strays := [(stray, "1") for stray in log.unreadable.values()]:
             has_stray = self._grouped("stray", f"MAX({self.case(strays, '0')})")
             cluster = self.case([(f"{has_stray} = 1", "NULL")], cluster)
-        (steps, rows), gaps = log.chain(source), ", ".join(map(self.text, NO_NUMBER))
+        (steps, rows), gaps = (
+            log.chain(source),
+            ", ".join(map(self.text, [*NO_NUMBER, *with_decimals(self._summary.nobody)])),
+        )
         parts = "".join(f",\n    {aggregate} AS {name}" for aggregate, name in self._aggregates.items())
         placed = self.select("rai_people", cluster, lambda value: {"rai_placed_in": value})
         own = self.case([("rai_own.rai_person IS NULL", "-1")], f"rai_own.{self.dialect.reference('rai_placed_in')}")

@@ -49,8 +49,8 @@ class Query(Steps):
     def steps(self, column: str) -> str:
         """Of an ordered scale, from 1."""
         reading = self.readings[column]
-        gaps = [*NO_NUMBER, *_with_decimals(map(fold, reading.missing))]
-        words = list(dict.fromkeys([*_with_decimals(map(fold, reading.order)), *gaps]))
+        gaps = [*NO_NUMBER, *with_decimals(map(fold, reading.missing))]
+        words = list(dict.fromkeys([*with_decimals(map(fold, reading.order)), *gaps]))
         spelled = self.let(column, folded(self, column, self._text(column), words, reading.order))
         steps = np.nan_to_num(np.asarray(reading.read(Cells(column, pa.array(words)))))
         cases = zip(map(self.text, words), map(self.number, steps), strict=True)
@@ -170,16 +170,14 @@ class Query(Steps):
         return self.let(column, self.case([(f"{value} NOT IN ({listed})", value)]))
 
     def is_missing(self, column: str) -> str:
-        if column in self._options:
-            return f"{self.codes(column, (), (), lambda levels: levels.codes)} < 0"
         reading = self.readings[column]
-        markers = NO_ANSWER if reading.kind == "category" and not reading.numeric else NO_NUMBER
-        gaps = [
-            word
-            for word in (*markers, *_with_decimals(map(fold, reading.missing)))
-            if word not in map(fold, reading.order)
-        ]
-        return f"LOWER(TRIM({self._text(column)})) IN ({', '.join(map(self.text, gaps))})"
+        if reading.kind != "category":
+            read = self.steps if reading.order else self.days if reading.kind == "date" else self.numbers
+            return f"{read(column)} IS NULL"
+        if column in self._options or reading.missing or reading.numeric:
+            return f"{self.codes(column, (), (), lambda levels: levels.codes)} < 0"
+        # Only fixed markers can be gaps here, which spares folding a column that the rule may not read.
+        return f"LOWER({stripped(self, self._text(column))}) IN ({', '.join(map(self.text, NO_ANSWER))})"
 
     def placing(self, table: str, cluster: str, names: Mapping[int, str], *, about: str, taken: Collection[str]) -> str:
         """The whole query, under a comment that says what it expects. `taken` are columns that the table has."""
@@ -228,6 +226,6 @@ def _expected(reading: Reading | None) -> str:
     return "a number" if reading.kind == "number" or reading.numeric else "text"
 
 
-def _with_decimals(words: Iterable[str]) -> list[str]:
+def with_decimals(words: Iterable[str]) -> list[str]:
     """A database writes the 2 of a float column as 2.0."""
     return [form for word in words for form in (word, f"{word}.0")[: 1 + word.removeprefix("-").isdigit()]]
