@@ -252,8 +252,8 @@ def _part(column: Column, people: People, *, varies: bool) -> Part:
     if isinstance(values, Levels):
         yes = [key for key in values.keys if key in _YES]
         if column.role == "feature" and len(values.keys) == 2 and yes and _varies(people, values.codes, 0):
-            keys = (yes[0], OTHER_VALUES)  # A rare yes would never be anyone's commonest value.
-            return Part(name=f"mean {name}", how="mean", source=name, decimals=4, keys=keys, labels=keys)
+            share = (yes[0], OTHER_VALUES)  # A rare yes would never be anyone's commonest value.
+            return Part(name=f"mean {name}", how="mean", source=name, decimals=4, keys=share, labels=share)
         holders = people.holders(values)
         kept = [
             code for code in np.sort(np.argsort(-holders, kind="stable")[:_MOST_VALUES]) if holders[code] >= FEWEST_ROWS
