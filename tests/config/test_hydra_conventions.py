@@ -173,7 +173,10 @@ def test_overrides_do_what_they_do_in_hydra(overrides, written):
 
 def test_a_choice_may_be_quoted_and_an_item_set_on_the_command_line():
     shown = rai("config", 'scoring="thesis"', "search.algorithms.0=birch", "--json").json
-    assert (shown["scoring"]["name"], shown["search"]["algorithms"][:2]) == ("thesis", ["birch", "kmeans"])
+    assert (shown["scoring"]["name"], shown["search"]["algorithms"][:2]) == (
+        "thesis",
+        ["birch", compose().search.algorithms[1]],
+    )
 
 
 @pytest.mark.parametrize(

@@ -31,6 +31,7 @@ def test_four_sweeps_continue_after_a_kill_and_rank_only_within_a_ruler(project)
     assert_stores_agree(sweeps[1])
 
     options = {"algorithm": "kmeans", "trials": 2, "finalists": 0, "workers": 1, "name": sweeps[0]["name"], "seed": 1}
+    options["scoring"] = "standard"
     [search] = rai_tracker.sweep("people.csv", multirun=True, **options)
     assert search.run_id == sweeps[0]["run_id"]
 

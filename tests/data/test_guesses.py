@@ -119,7 +119,7 @@ def test_a_block_that_was_not_asked_is_missing():
         {"Billing Zip": [f"{code:05}" + "-1234" * int(code % 9 == 0) for code in drawn("integers", 99_999)]},
         {name: pd.date_range("2024", periods=ROWS, freq="h") for name in ("Start time", "Completion time")},
         {"final_weight": drawn("lognormal", 8)},
-        {"nationality": [f"land {number}" for number in drawn("integers", 70)]},
+        {"nationality": [f"land {chr(0x4E00 + number)}" for number in drawn("integers", 70)]},
     ],
     ids=" ".join,
 )

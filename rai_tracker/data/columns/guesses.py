@@ -4,6 +4,7 @@ import re
 import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from string import digits
 from typing import NamedTuple
 
 import numpy as np
@@ -22,7 +23,7 @@ from rai_tracker.data.columns.spellings import has_missing_na
 from rai_tracker.data.columns.summary import Summary
 from rai_tracker.data.columns.values import Levels, to_pandas
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import Cells, fold
+from rai_tracker.data.files.cells import Cells, fold, holds_character
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import SURVEY_WEIGHT, Choice, ReadOptions, Roles, Space, with_choices
 
@@ -171,7 +172,8 @@ def _is_survey_weight(plain_name: str, cells: Cells) -> bool:
 
 def _is_sensitive(cells: Cells) -> bool:
     if is_plainly_sensitive(cells.name):
-        return len(cells.texts) > 1 and (len(cells.texts) <= _MOST_GROUPS or cells.numbers is None)
+        # Many values in words are nationalities, but in digits the times of a race.
+        return 1 < len(cells.texts) <= (len(cells.array) if not holds_character(cells.texts, digits) else _MOST_GROUPS)
     if cells.numbers is not None or cells.holds_dates or len(cells.texts) > 8:
         return False
     # A form may head it only Q4. Another's sex, such as a pet's or a doctor's, has a heading that says so.

@@ -45,7 +45,7 @@ def test_an_estimator_a_name_and_labels_give_the_same_scores():
 
 def test_a_model_that_transforms_the_data_is_still_measured_in_the_tables_space():
     points = np.random.default_rng(0).normal(size=(120, 4)) * [1, 10, 100, 1000]
-    result = rai_tracker.evaluate(points, make_pipeline(PCA(1), KMeans(3)))
+    result = rai_tracker.evaluate(points, make_pipeline(PCA(1), KMeans(3)), as_is=True)
     assert result.values["silhouette"] == pytest.approx(
         silhouette_score((points - points.mean(0)) / points.std(0), result.labels)
     )
@@ -80,7 +80,7 @@ def test_calls_leave_the_caller_as_they_were(project):
     assert rai("evaluate", "people.csv", "--preset", config, "--json").json["rai"] == result.rai
     assert search.best.min_aspect == search.to_frame()["min_aspect"].max()
     assert search.predict(frame).tolist() == search.predict("people.csv").tolist() == search.labels.tolist()
-    assert search.predict(frame, model="k=4").tolist() == search.best_by_clusters[4].labels.tolist()
+    assert search.predict(frame, model="k=3").tolist() == search.best_by_clusters[3].labels.tolist()
     frame.assign(income=frame.income.map("{:_}".format).str.replace("_", ".")).to_csv("de.csv", sep=";", index=False)
     assert search.predict("de.csv", decimal=",").tolist() == search.labels.tolist()
     with pytest.raises(rai_tracker.RaiTrackerError, match="ambiguous"):

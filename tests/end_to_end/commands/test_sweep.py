@@ -152,7 +152,7 @@ def test_without_a_winner_the_limit_to_relax_is_named(project):
 
 def test_a_preset_skips_what_cannot_run_and_says_so(project):
     flags = ["--sensitive", "region", "--preset", "fair", "--trials", 8, "--finalists", 0, "--workers", 1]
-    flags += ["--param", "balance=0.98"]  # At 0.9, a single row decides whether the preset's floor is met.
+    flags += ["limits.at_least.disparate_impact=0"]  # The regions are the segments, so no model meets the preset's.
     assert "hst_fairlets, signed need one sensitive column with two" in rai("sweep", "people.csv", *flags).err
 
 
@@ -169,8 +169,8 @@ def test_a_preset_skips_what_cannot_run_and_says_so(project):
         (["--clusters", "60-70"], "too few"),
         (["algorithm.dbscan.space.min_samples.low=90"], "empty range"),
         (["--trials", 0], "search.trials is 0"),
-        (["--objective", "balance"], "no column is marked as sensitive"),
-        (["--algorithm", "fair_kmeans"], "--sensitive"),
+        (["--objective", "balance", "--drop", "sex"], "no column is marked as sensitive"),
+        (["--algorithm", "fair_kmeans", "--drop", "sex"], "--sensitive"),
         (["--algorithm", "fairlets", "--sensitive", "region"], "region has 3 groups"),
         (["--algorithm", "fairlets", "--sensitive", "sex", "--param", "ratio=1:1"], "best"),
         (["--save-labels", "people.csv"], "would overwrite"),

@@ -70,9 +70,10 @@ def test_a_column_that_gives_the_outcome_away_is_named(kind):
     noise = np.random.default_rng(2).random(len(table))
     telling = {"number": left + noise / 2, "category": np.where(left, "shut", "open"), "missing": table.x1.where(left)}
     table = table.assign(left=np.where(left, "yes", "no"), **{"closed on": telling[kind]})
-    leak = found(rai_tracker.evaluate(table, "kmeans", outcome=["left"]), "outcome_leak")
+    leak = found(rai_tracker.evaluate(table, "kmeans", outcome=["left"], as_is=True), "outcome_leak")
     assert leak.details["columns"] == ["closed on"] and leak.message.endswith("--drop 'closed on'")
-    assert not found(rai_tracker.evaluate(table, "kmeans", outcome=["left"], drop=["closed on"]), "outcome_leak")
+    prepared = rai_tracker.evaluate(table, "kmeans", outcome=["left"])
+    assert not found(prepared, "outcome_leak") and "closed on" in [choice.column for choice in prepared.preparation]
 
 
 @needs_shared
@@ -85,9 +86,9 @@ def test_inspect_names_the_leaks_of_real_tables(file, outcome, prefix, count):
         findings = rai("inspect", SHARED_DATA / file, "--outcome", outcome, "--json", *flags).json["findings"]
         return [name for f in findings if f["code"] == "outcome_leak" for name in f["details"]["columns"]]
 
-    named = leaks()
+    named = leaks("--as-is")
     assert [name[: len(prefix)] for name in named] == [prefix] * count
-    assert leaks(*(f"--drop={name}" for name in named)) == []
+    assert leaks() == leaks("--as-is", *(f"--drop={name}" for name in named)) == []
 
 
 @pytest.mark.parametrize(
@@ -102,7 +103,7 @@ def test_the_flags_that_a_finding_gives_mend_it(project, code, blemish):
     blemish(planted()[0]).to_csv("table.csv", index=False)
 
     def messages(*flags):
-        result = rai("evaluate", "table.csv", "--algorithm=kmeans", "--clusters=4", "--json", *flags).json
+        result = rai("evaluate", "table.csv", "--algorithm=kmeans", "--clusters=4", "--as-is", "--json", *flags).json
         return [finding["message"] for finding in result["findings"] if finding["code"] == code]
 
     [message] = messages()
@@ -122,13 +123,15 @@ def test_a_treatment_that_cannot_apply_stops_a_sweep_before_any_trial(project, f
 def test_a_column_with_a_long_tail_and_extreme_values_is_advised_one_transform(project):
     table = population().assign(spend=lambda table: np.random.default_rng(0).lognormal(size=len(table)))
     table.assign(spend=table.spend.mask(table.index == 3, 1e9)).to_csv("t.csv", index=False)
-    flags = {f["code"]: f["details"].get("flags") for f in rai("inspect", "t.csv", "--json").json["findings"]}
+    flags = {
+        f["code"]: f["details"].get("flags") for f in rai("inspect", "t.csv", "--as-is", "--json").json["findings"]
+    }
     assert flags["extreme_values"] == flags["skewed_column"] == ["--transform spend=rank"]
 
 
 def test_a_small_count_is_not_said_to_have_a_long_tail():
     table = population().assign(failures=np.random.default_rng(0).choice(4, 600, p=[0.8, 0.12, 0.05, 0.03]))
-    assert not found(rai_tracker.evaluate(table[["x0", "failures"]], "kmeans", clusters=2), "skewed_column")
+    assert not found(rai_tracker.evaluate(table[["x0", "failures"]], "kmeans", clusters=2, as_is=True), "skewed_column")
 
 
 def test_segments_whole_forgives_a_split_where_the_rows_thin_out_and_no_other():
