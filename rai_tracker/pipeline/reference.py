@@ -66,8 +66,8 @@ def _is_spiked(dataset: Dataset, column: str) -> bool:
     """Missing cells are filled with one value, so many of them are a spike too."""
     numbers = dataset.sample.numbers(column)
     counts = np.unique(numbers, return_counts=True)[1]
-    beside = np.pad(counts, 1)[[counts.argmax(), counts.argmax() + 2]].max()
-    # The commonest of some whole numbers is only their peak, unless it stands far above its neighbours.
+    beside = np.pad(counts, 1)[[counts.argmax(), counts.argmax() + 2]].min()
+    # The commonest of some whole numbers is only their peak, unless it stands far above one side.
     return np.isnan(numbers).mean() >= SPIKE_SHARE or (has_spike(counts) and counts.max() >= _SPIKE_HEIGHT * beside)
 
 

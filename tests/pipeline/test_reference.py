@@ -37,12 +37,15 @@ def test_it_lies_within_the_counts_that_are_asked_for():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("own", ["nothing", "spike", "lumps", "not asked"])
+@pytest.mark.parametrize("own", ["nothing", "spike", "step", "lumps", "not asked"])
 def test_a_columns_own_gap_is_no_segment(own):
     table, rng = noise(), np.random.default_rng(1)
     some = rng.random(600) < 0.4
     if own == "spike":
         table["gain"] = np.where(some, rng.lognormal(8, 0.2, 600), 0)
+    elif own == "step":  # As the years of schooling have one at each degree.
+        years = rng.choice([5, 6, 7, 8, 9, 10, 11, 13, 14, 16], 600, p=[0.03] * 4 + [0.35, 0.2, 0.01, 0.2, 0.09, 0.03])
+        table = table.assign(years=years, x0=table.x0 + 0.1 * years)
     elif own == "lumps":
         table["rate"] = 12 * some + rng.normal(size=600)
     elif own == "not asked":
