@@ -28,11 +28,12 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     heads = aligned([[*columns, "|"], *([*row, "|"] for row in zip(*columns.values(), strict=True))])
     who = ["who", *(" ".join(f"{f'{s.name}: ' if s.name else ''}{s.description}".split()) for s in segments)]
     names = [profile.column for profile in description.profiles] if description else []
-    lines = [
-        line
-        for head, text in zip(heads, who, strict=True)
-        for line in wrapped(with_short_names(text, names), head[:-1], " " * min(len(head) - 1, _DEEPEST_INDENT))
-    ]
+    lines = []
+    for head, text in zip(heads, who, strict=True):
+        if len(head) <= _DEEPEST_INDENT:
+            lines += wrapped(with_short_names(text, names), head[:-1], " " * (len(head) - 1))
+        else:  # Beside so many figures, the words would be a narrow strip.
+            lines += [head[:-1].rstrip(), *wrapped(with_short_names(text, names), " " * 5) * (text is not who[0])]
     return lines + [f"  and {evaluation.noise_rows:,} rows of noise"] * bool(evaluation.noise_rows)
 
 
@@ -63,6 +64,6 @@ def _group_columns(evaluation: Evaluation) -> dict[str, list[str]]:
 
 
 def finding_lines(findings: Sequence[Finding]) -> Iterator[str]:
-    """One line for each kind. That no gap was found is in the opening lines."""
-    for code in dict.fromkeys(finding.code for finding in findings if finding.code != "no_gaps"):
+    """One line for each kind. That no gap was found is in the opening lines, and sampling is nothing to act on."""
+    for code in dict.fromkeys(finding.code for finding in findings if finding.code not in ("no_gaps", "sampled")):
         yield f"! {' '.join(finding.message for finding in findings if finding.code == code)}"
