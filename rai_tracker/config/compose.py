@@ -12,9 +12,10 @@ from rai_tracker.config.hydra_calls import composed
 from rai_tracker.config.interpolation import literal, plain_values, resolved
 from rai_tracker.config.layers import Choice, Layer, folder_layers, preset_layers
 from rai_tracker.config.options import GROUPS, WITH_DEFAULTS
-from rai_tracker.config.overrides import Override, dotted_keys, merged, nested, overridden
+from rai_tracker.config.overrides import Override, overridden
 from rai_tracker.config.schema import Settings
 from rai_tracker.config.validation import validated
+from rai_tracker.config.values import dotted_keys, merged, nested
 from rai_tracker.errors import ConfigError, suggestion
 from rai_tracker.store.runs import FORMAT_VERSION
 from rai_tracker.stored_config import upgraded

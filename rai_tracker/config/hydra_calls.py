@@ -19,14 +19,13 @@ from omegaconf import OmegaConf
 from omegaconf.basecontainer import BaseContainer
 from omegaconf.errors import OmegaConfBaseException
 
-from rai_tracker.config.folders import yaml_files
 from rai_tracker.errors import ConfigError, cause_of
 
 
 def composed(choices: Mapping[str, str | tuple[str, ...]], folders: list[Path]) -> dict[str, Any]:
     """The chosen files of each group, as Hydra composes them from these folders."""
     groups = [group for folder in folders for group in sorted(folder.glob("*/"))]
-    contents = tuple((file, file.read_bytes()) for group in groups for file in yaml_files(group))
+    contents = tuple((file, file.read_bytes()) for group in groups for file in sorted(group.glob("[!.]*.yaml")))
     return dict(copy.deepcopy(_composed(tuple(choices.items()), tuple(folders), contents)))
 
 

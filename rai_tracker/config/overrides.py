@@ -1,7 +1,5 @@
 """Laying presets, Hydra overrides and flags over the config."""
 
-import copy
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -12,8 +10,8 @@ from rai_tracker.config.hydra_calls import parsed
 from rai_tracker.config.interpolation import literal
 from rai_tracker.config.options import DECLARED
 from rai_tracker.config.validation import unknown_key
+from rai_tracker.config.values import dotted_keys, merged, nested
 from rai_tracker.errors import ConfigError, without_secrets
-from rai_tracker.setting import split_pair
 
 # Users choose the keys of these mappings, so adding one needs no `+`.
 _MAPPINGS = ("objective.", *(f"{o.key}." for o in DECLARED if o.kind is dict and o.key != "metric"))
@@ -87,42 +85,6 @@ class Override:
         if isinstance(value, list):
             return [str(name) for name in value]
         return str(value).split(",") if self.key.startswith("algorithm") and "${" not in str(value) else [str(value)]
-
-
-def merged(base: Any, layer: Any) -> Any:
-    """`layer` over `base`, key by key. Choices replace a range, a range choices, and a new target its arguments."""
-    if not (isinstance(base, dict) and isinstance(layer, Mapping)):
-        return copy.deepcopy(layer)
-    switches_kind = ("choices" in layer and "low" in base) or ("low" in layer and "choices" in base)
-    if switches_kind or layer.get("_target_", base.get("_target_")) != base.get("_target_"):
-        return copy.deepcopy(dict(layer))
-    return base | {key: merged(base.get(key), value) for key, value in layer.items()}
-
-
-def nested(key: str, value: Any) -> dict[str, Any]:
-    first, _, rest = key.partition(".")
-    return {first: nested(rest, value) if rest else value}
-
-
-def dotted_keys(config: Mapping[str, Any], prefix: str = "") -> list[str]:
-    keys = []
-    for key, value in config.items():
-        keys += [f"{prefix}{key}", *(dotted_keys(value, f"{prefix}{key}.") if isinstance(value, Mapping) else [])]
-    return keys
-
-
-def parsed_value(text: str) -> Any:
-    """A value as Hydra reads it (3, 0.5, null, [a,b], 'quoted'), or else the text itself."""
-    read = parsed(text)
-    return text if read is None or read.is_sweep_override() else read.value()
-
-
-def pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
-    """KEY=VALUE arguments. `kmeans.n_init=3` nests."""
-    found: dict[str, Any] = {}
-    for key, value in (split_pair(flag, text, text.find("=")) for text in texts):
-        found = merged(found, nested(key.strip(), parsed_value(value)))
-    return found
 
 
 def overridden(config: dict[str, Any], override: Override) -> dict[str, Any]:

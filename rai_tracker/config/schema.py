@@ -20,7 +20,7 @@ SWEEP, GATE, EXPORT = ("sweep",), ("gate",), ("export",)
 
 
 def _pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
-    from rai_tracker.config.overrides import pairs  # Hydra is slow to import, and `--help` does without.
+    from rai_tracker.config.values import pairs  # Hydra is slow to import, and `--help` does without.
 
     return pairs(flag, texts)
 

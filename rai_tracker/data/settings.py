@@ -13,7 +13,7 @@ from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs, sp
 EVERY_COLUMN = "*"
 
 Columns = Literal["ruler", "prepared", "numbers", "gaps"]
-"""What an algorithm is fitted on: the columns as they are scored, with their blemishes mended, or only the numbers."""
+"""What an algorithm is fitted on: the columns as scored, prepared, only the numbers, or those tested for gaps."""
 
 
 def _bands(flag: str, texts: Sequence[str]) -> dict[str, list[str]]:

@@ -25,7 +25,7 @@ def screened_model(model: Model) -> Model:
             keys = [*model.encoder.keys_of(feature.column, labels), *[""] * has_gaps]
             features.append(feature.keeping(keys, [*labels, *[MISSING] * has_gaps], sum(baseline["counts"])))
         elif isinstance(feature, Number):
-            features.append(_roughly_scaled(feature, baseline) if _looks_swayed(feature, baseline) else feature)
+            features.append(_roughly_scaled(feature, baseline) if _follows_few_rows(feature, baseline) else feature)
             baselines[feature.column] = _off_halfway(feature.fill, baseline)
     groups = tuple(rule.keeping(model.audited.get(rule.name, ())) for rule in model.encoder.rules)
     encoder, rule = replace(model.encoder, encodings=tuple(features), rules=groups), model.rule
@@ -36,7 +36,7 @@ def screened_model(model: Model) -> Model:
     return replace(model, encoder=encoder, rule=rule, baselines=baselines, screened=True)
 
 
-def _looks_swayed(feature: Number, baseline: dict[str, Any]) -> bool:
+def _follows_few_rows(feature: Number, baseline: dict[str, Any]) -> bool:
     """The deciles are far narrower than the spread, and the mean is no farther off than four rows could pull it."""
     [axis], rows = feature.axes, sum(baseline["counts"])
     span = np.ptp([feature.fill, *baseline["edges"]]) / axis.scale

@@ -9,7 +9,7 @@ from rai_tracker.config.compose import compose
 from rai_tracker.config.folders import PACKAGED_CONF, PACKAGED_PRESETS, options_of
 from rai_tracker.config.logged import logged_config, shown_config
 from rai_tracker.config.options import KEYS
-from rai_tracker.config.overrides import dotted_keys
+from rai_tracker.config.values import dotted_keys
 from rai_tracker.errors import ConfigError
 from rai_tracker.reporting.documents import yaml_text
 from tests.running import rai, refused

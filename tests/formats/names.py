@@ -7,7 +7,7 @@ import rai_tracker
 import rai_tracker.algorithms
 from rai_tracker.cli.main import cli
 from rai_tracker.config.folders import PACKAGED_CONF, PACKAGED_PRESETS
-from rai_tracker.config.overrides import dotted_keys
+from rai_tracker.config.values import dotted_keys
 from tests.running import logged_runs, mlflow_client, rai
 
 USERS_OWN_KEYS = ("params", "best_by_clusters", "groups", "importances", "config_differences", "by_column", "repeats")
