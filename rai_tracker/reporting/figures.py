@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.wording import beside, rounded_down
 
 ABSENT = "–"
@@ -12,6 +12,13 @@ _ROUNDED_DOWN = ("disparate_impact", "cluster_stability")
 
 def score(value: float | None, decimals: int = 2) -> str:
     return ABSENT if value is None else f"{value:.{decimals}f}"
+
+
+def group_outcome(segment: Segment, outcome: str, group: str, withheld: str = ABSENT) -> str:
+    """A group's share is kept in whole percent, so a decimal would claim too much."""
+    if (figure := segment.outcomes_by_group[outcome][group]) is None:
+        return withheld
+    return number(figure) if outcome in segment.outcomes else f"{figure:.0%}"
 
 
 def score_of(key: str, value: float | None, floors: Mapping[str, float]) -> str:

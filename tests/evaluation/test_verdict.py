@@ -127,6 +127,15 @@ def test_each_outcome_is_shown_by_segment_and_group_unless_it_describes_few_peop
     assert second.outcomes_by_group == {"deny=yes": {"sex=F": None, "sex=M": None}}
 
 
+def test_a_groups_share_is_written_no_finer_than_it_is_kept():
+    cells = [(300, 17), (100, 50), (100, 20), (300, 30)]
+    deny = np.concatenate([np.where(np.arange(rows) < denied, "yes", "no") for rows, denied in cells])
+    first_row = next(
+        line for line in evaluation_lines(evaluated([[300, 100], [100, 300]], deny=deny)) if " 400 " in line
+    )
+    assert " 6% " in first_row and " 50% " in first_row
+
+
 def test_a_higher_score_that_loses_the_four_fifths_rule_is_a_trade_however_slightly():
     fair, unfair = evaluated([[70, 63], [30, 37]]), evaluated([[70, 60], [30, 40]])
     own, theirs = (Scores(rai=rai, fairness=run.evaluation.verdict) for rai, run in ((0.9, unfair), (0.7, fair)))

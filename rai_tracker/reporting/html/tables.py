@@ -8,7 +8,7 @@ from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 from rai_tracker.reporting import reasons
-from rai_tracker.reporting.figures import label, model_name, number, parameters, score, score_of
+from rai_tracker.reporting.figures import group_outcome, label, model_name, parameters, score, score_of
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import objective_label, objective_values, places, ranked
 from rai_tracker.store.runs import Outcome, Sweep
@@ -65,10 +65,9 @@ def outcome_tables(subject: Subject) -> Iterator[Table]:
     """Each outcome by segment and group."""
     segments = subject.evaluation.segments
     for outcome, groups in segments[0].outcomes_by_group.items() if segments else ():
-        written = number if outcome in segments[0].outcomes else percent
         rows = [
             [Cell(subject.title(segment.cluster))]
-            + [Cell("withheld" if v is None else written(v)) for v in segment.outcomes_by_group[outcome].values()]
+            + [Cell(group_outcome(segment, outcome, group, "withheld")) for group in groups]
             for segment in segments
         ]
         yield from _in_parts(Table(f"{outcome}, by group", [Cell(""), *map(Cell, groups)], rows))

@@ -6,7 +6,7 @@ from itertools import islice
 from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
-from rai_tracker.reporting.figures import ABSENT, number
+from rai_tracker.reporting.figures import ABSENT, group_outcome, number
 from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.wording import percent, rounded_down, shortened, with_short_names
 
@@ -52,12 +52,8 @@ def _group_columns(evaluation: Evaluation) -> dict[str, list[str]]:
     unfair = next((name for name, column in evaluation.verdict.columns.items() if column.answer == "no"), None)
     outcome, groups = next(iter(evaluation.segments[0].outcomes_by_group.items()), ("", {}))
     shown = [group for group in groups if group.startswith((f"{unfair}=", f"{unfair} <", f"{unfair} >"))]
-    written = number if outcome in evaluation.segments[0].outcomes else percent
     return {
-        f"if {shortened(group, 20)}": [
-            ABSENT if (figure := segment.outcomes_by_group[outcome][group]) is None else written(figure)
-            for segment in evaluation.segments
-        ]
+        f"if {shortened(group, 20)}": [group_outcome(segment, outcome, group) for segment in evaluation.segments]
         for group in shown
         if len(shown) == 2 and len(evaluation.segments[0].outcomes) == 1
     }
