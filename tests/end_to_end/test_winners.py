@@ -33,7 +33,8 @@ def test_the_winner_keeps_the_segments_and_the_highest_score_is_named(project):
         "clusters": 4,
         "sizes": best["cluster_sizes"],
     }
-    assert "4 natural segments" in text and all(segment["description"] in text for segment in best["segments"])
+    unwrapped = " ".join(text.split())
+    assert "4 natural segments" in text and all(segment["description"] in unwrapped for segment in best["segments"])
     assert len(text.splitlines()) <= 20
 
     new, new_truth = blemished(300, 5)

@@ -37,7 +37,10 @@ def test_its_runs_open_compare_and_predict(version):
     stored = json.loads(Path("finished.json").read_text())
     runs = rai("history", "--json").json["runs"]
     assert [run["name"] for run in runs] == ["finished", "ward"]
-    assert runs[0].items() >= (stored["best"] | {"run_id": stored["run_id"]}).items()
+    best = stored["best"] | {"run_id": stored["run_id"]}
+    if version == 2:  # Its segments were stored without outcomes by group.
+        best["segments"] = [segment | {"outcomes_by_group": {}} for segment in best["segments"]]
+    assert runs[0].items() >= best.items()
     assert rai("compare", "finished", "ward", "finished:fair", "--json").json["comparable"]
     labels = pd.read_csv("labels.csv")["cluster"].tolist()
     for reference in ("finished", "ward"):
