@@ -6,6 +6,7 @@ from itertools import combinations
 
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
+from sklearn.metrics import roc_auc_score
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.classes.choosing import COMES_BACK, ClassSearch, Option
@@ -29,6 +30,8 @@ _FEW_COLUMNS = 3
 _SPIKE_HEIGHT = 3
 _LEAST_ECHO = 0.25
 """What all columns but the most telling one must tell of a gap, as a share of what there is to tell."""
+_PARTING_AUC = 0.999
+"""A column that orders two segments worse than this has no gap between them by itself."""
 _COUNTS_TRIED = 9
 _MEANINGLESS_STABILITY = 0.5
 
@@ -77,9 +80,19 @@ def _joined_unless_echoed(found: Clustering, count: int) -> np.ndarray:
     for pair in combinations(range(count), 2) if len(columns) > _FEW_COLUMNS else ():
         labels = np.select([found.labels == segment for segment in pair], [0, 1], -1)
         told = sorted(g.gained - g.by_chance for g in (gain(column, labels) for column in columns))
-        if sum(told[:-1]) < _LEAST_ECHO * entropy(np.bincount(labels[labels >= 0])) / len(labels):
+        is_echoed = sum(told[:-1]) >= _LEAST_ECHO * entropy(np.bincount(labels[labels >= 0])) / len(labels)
+        if not is_echoed and any(_parts(found.dataset.numbers(name), labels) for name in gap_columns(found.dataset)):
             segments.merge(*pair)
     return np.unique([segments[segment] for segment in range(count)], return_inverse=True)[1]
+
+
+def _parts(numbers: np.ndarray, labels: np.ndarray) -> bool:
+    """Whether this column alone tells labels 0 and 1 apart, as it also does if one of them left it empty."""
+    known = (labels >= 0) & ~np.isnan(numbers)
+    if len(np.unique(labels[known])) < 2:
+        return True
+    auc = roc_auc_score(labels[known], numbers[known])
+    return bool(max(auc, 1 - auc) >= _PARTING_AUC)
 
 
 def natural_of(dataset: Dataset) -> Natural | None:

@@ -53,6 +53,12 @@ def test_a_columns_own_gap_is_no_segment(own):
     assert reference(table).kind == "neither"
 
 
+def test_a_slanting_gap_that_no_column_has_by_itself_counts():
+    table = noise(columns=4).assign(rate=lambda table: 2 * (np.arange(600) % 2) + table.x0 + 0.2 * table.x1)
+    found = reference(table.drop(columns="x1"))
+    assert (found.kind, found.sizes) == ("natural", [300, 300])
+
+
 def test_a_gap_in_one_of_very_few_columns_counts():
     table = noise(columns=2).assign(rate=lambda table: 12 * (np.arange(600) % 2) + table.x0)
     assert reference(table[["x1", "rate"]]).kind == "natural"
