@@ -164,11 +164,12 @@ DAYS = pd.Series(pd.date_range("2024-03-25", periods=8).repeat(10))
     [
         lambda moments: moments,
         lambda moments: moments.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo"),
+        lambda moments: moments.dt.tz_localize("UTC").dt.tz_convert("Asia/Tokyo").dt.as_unit("ns"),
         lambda moments: moments.dt.strftime("%Y-%m-%dT%H:%M:%S"),
         lambda moments: moments.dt.tz_localize("UTC").dt.tz_convert("Asia/Kolkata").astype(str),
         lambda moments: moments.dt.date,
     ],
-    ids=["timestamp", "with_zone", "text", "text_with_zone", "date"],
+    ids=["timestamp", "with_zone", "nanoseconds", "text", "text_with_zone", "date"],
 )
 def test_a_moment_is_the_same_in_every_time_zone(database, stored):
     frame = pd.DataFrame({"x": HOURS})
