@@ -75,6 +75,10 @@ class Natural(Record):
     """Those that were tested."""
 
 
+def _score_of(source: "Scores | Evaluation", key: str) -> float | None:
+    return {**source.scores, **source.aspects, "rai": source.rai, "min_aspect": source.min_aspect}.get(key)
+
+
 class Scores(Record):
     """One model's figures under one scoring."""
 
@@ -91,7 +95,7 @@ class Scores(Record):
         return Scores(**figures, fairness=source.fairness if isinstance(source, Scores) else source.verdict)
 
     def score_of(self, key: str) -> float | None:
-        return {**self.scores, **self.aspects, "rai": self.rai, "min_aspect": self.min_aspect}.get(key)
+        return _score_of(self, key)
 
 
 class Imitation(Scores):
@@ -279,4 +283,4 @@ class Evaluation(Record):
 
     def score_of(self, key: str) -> float | None:
         """A total, an aspect or a metric's score, by name."""
-        return {**self.scores, **self.aspects, "rai": self.rai, "min_aspect": self.min_aspect}.get(key)
+        return _score_of(self, key)
