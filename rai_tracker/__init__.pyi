@@ -21,7 +21,7 @@ from rai_tracker.evaluation.verdict import Verdict as Verdict
 __version__: str
 
 def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objective: str | None = None, pick: str | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> DataFrame:
-    """One row per run, each set against the first. Given one sweep: its trials within the limits, best first.
+    """Compare each run with the first, in a DataFrame. Given one sweep, rank its trials that are within the limits.
 
     Parameters
     ----------
@@ -30,13 +30,13 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
     overrides
         Hydra overrides, as KEY=VALUE.
     objective
-        rai, min_aspect, weakest_weighted, pareto, or any score.
+        What to maximise: rai, min_aspect, pareto or any score.
     pick
-        natural (the default) lets the data settle the count; score does not.
+        With score, the top score always wins. The default is natural.
     store
-        The local store.
+        The folder that holds your runs.
     experiment
-        By default the file's stem, or the one written last.
+        MLflow's experiment; by default the file's name, or the last used.
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     scoring
@@ -44,9 +44,9 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), objecti
     clusters
         The allowed numbers of clusters.
     preset
-        A file of sweeps/, or a run's config.yaml.
+        A preset's name, or a YAML file of settings.
     config_dir
-        Your own config, algorithms and metrics.
+        A folder with your own config, algorithms and metrics.
     """
 
 def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: str | None = None, track: bool = False, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, per: str | None = None, as_is: bool | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Result:
@@ -67,67 +67,67 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
     overrides
         Hydra overrides, as KEY=VALUE.
     sensitive
-        Audit this column, or one such as 'sex*race'.
+        Check fairness by this column, or 'sex*race'.
     features
         Cluster on this column.
     drop
         Leave this column out.
     categorical
-        This column's numbers are codes.
+        Read this column as categories.
     id
-        Carry this column into saved labels; never a feature.
+        An id, which is copied to saved labels. Never a feature.
     outcome
-        Report this column by cluster; never a feature.
+        Report this column by cluster. Never a feature.
     bands
-        Groups of a sensitive number, as in age=30,50,65.
+        Cut a sensitive number into groups: age=30,50,65.
     transform
-        Reshape a number: log, rank, clip or none.
+        Transform a column: log, rank, clip or none.
     weight
-        Multiply a column's coordinates.
+        Multiply the scaled column by W.
     per
-        What to cluster where a person has several rows: person (the default) or row.
+        If a person has several rows, cluster by person (the default) or by row.
     as_is
-        No automatic preparation, and scoring=standard unless another is named.
+        Turn off automatic preparation. The default scoring is then standard.
     encoding
         The file's text encoding.
     separator
         The character between columns.
     decimal
-        The decimal mark: . or ,
+        The decimal mark, . or ,
     date_order
         How to read 01/02/2024: dmy or mdy.
     sheet
-        The workbook's sheet.
+        The sheet to read from a workbook.
     header_rows
-        The rows that the columns' names span; 0 for none.
+        The number of header rows; 0 for none.
     missing
-        A code for "no answer": age=999, or 999 in all columns.
+        Read this code as missing: age=999, or 999 for all columns.
     ordered
-        A scale, as in 'size=low,mid,high'; '*=…' for each column of those words.
+        Ordered answers, as in 'size=low,mid,high'. With '*=…', every column that has those answers.
     file
-        The table. Without one: the demo's.
+        The table; by default the diabetes example.
     algorithms
-        As kmeans or dbscan.
+        Use this algorithm.
     params
-        Pin an estimator parameter.
+        Fix a parameter, as in n_init=10.
     blind
-        No model may read a sensitive column to place a row.
+        Forbid models that assign rows by a sensitive column.
     policy
-        A team's rules: a YAML of limits keys.
+        A YAML file of limits to meet.
     name
-        A name for the run. The same sweep under the same name continues.
+        The run's name. Repeat a sweep's name to continue it.
     like
         Keep this run's segment numbers and names.
     against
-        The model to beat; by default the experiment's last. none skips it.
+        The run to compare with, or none; by default the previous one.
     seed
-        Seeds the search, fits and metrics.
+        The seed of all random choices.
     training_file
-        Where the run's table is now, to refit it.
+        The run's own table, if it has moved and must be read again.
     store
-        The local store.
+        The folder that holds your runs.
     experiment
-        By default the file's stem, or the one written last.
+        MLflow's experiment; by default the file's name, or the last used.
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     save_labels
@@ -137,13 +137,13 @@ def evaluate(data: Any = None, model: Any = None, *, labels: Any = None, run: st
     clusters
         The allowed numbers of clusters.
     preset
-        A file of sweeps/, or a run's config.yaml.
+        A preset's name, or a YAML file of settings.
     config_dir
-        Your own config, algorithms and metrics.
+        A folder with your own config, algorithms and metrics.
     """
 
 def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), policy: str | PathLike[str] | None = None, at_least: Mapping[Any, Any] | None = None, baseline: str | None = None, tolerance: float | None = None, remeasure: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> GateResult:
-    """Check a run against its limits, floors and a baseline. The verdict is true if every check passed.
+    """Check a run against its limits, minimum scores and a baseline. The result is true if every check passed.
 
     Parameters
     ----------
@@ -152,52 +152,52 @@ def gate(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = ()
     overrides
         Hydra overrides, as KEY=VALUE.
     policy
-        A team's rules: a YAML of limits keys.
+        A YAML file of limits to meet.
     at_least
-        A floor on rai, an aspect or a score.
+        A minimum for rai or another score.
     baseline
-        rai may not fall below this run's.
+        Fail if the score is below this run's.
     tolerance
-        How far it may fall all the same.
+        The drop in score that is allowed.
     remeasure
-        Score a baseline of other data or scoring on this run's.
+        If their data or scoring differ, score both runs again.
     training_file
-        Where the run's table is now, to refit it.
+        The run's own table, if it has moved and must be read again.
     store
-        The local store.
+        The folder that holds your runs.
     experiment
-        By default the file's stem, or the one written last.
+        MLflow's experiment; by default the file's name, or the last used.
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     preset
-        A file of sweeps/, or a run's config.yaml.
+        A preset's name, or a YAML file of settings.
     config_dir
-        Your own config, algorithms and metrics.
+        A folder with your own config, algorithms and metrics.
     """
 
 def history(*, overrides: Sequence[str] = (), store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, output: str | PathLike[str] | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> DataFrame:
-    """An experiment's winners and evaluations, oldest first, with what was changed and whether it helped.
+    """List an experiment's winners and evaluations, oldest first, with what was changed and whether it helped.
 
     Parameters
     ----------
     overrides
         Hydra overrides, as KEY=VALUE.
     store
-        The local store.
+        The folder that holds your runs.
     experiment
-        By default the file's stem, or the one written last.
+        MLflow's experiment; by default the file's name, or the last used.
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     output
-        Where to write.
+        The file to write.
     preset
-        A file of sweeps/, or a run's config.yaml.
+        A preset's name, or a YAML file of settings.
     config_dir
-        Your own config, algorithms and metrics.
+        A folder with your own config, algorithms and metrics.
     """
 
 def load(run: str | Result | Search, *, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, training_file: str | PathLike[str] | None = None, config_dir: str | PathLike[str] | None = None) -> StoredModel:
-    """A run's model, with `predict`, `explain`, `to_sql` and `segments`.
+    """Load a run's model, which has `predict`, `explain`, `to_sql` and `segments`.
 
         Parameters
         ----------
@@ -211,7 +211,7 @@ def load(run: str | Result | Search, *, store: str | PathLike[str] | None = None
     """
 
 def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = (), policy: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, output: str | PathLike[str] | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Path:
-    """Write one offline page on a run, for the person who signs it off. Gives the page's path.
+    """Write an HTML report on a run, for the person who approves it, and return the file's path.
 
     Parameters
     ----------
@@ -220,26 +220,26 @@ def report(run: str | Result | Search = 'latest', *, overrides: Sequence[str] = 
     overrides
         Hydra overrides, as KEY=VALUE.
     policy
-        A team's rules: a YAML of limits keys.
+        A YAML file of limits to meet.
     store
-        The local store.
+        The folder that holds your runs.
     experiment
-        By default the file's stem, or the one written last.
+        MLflow's experiment; by default the file's name, or the last used.
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     output
-        Where to write.
+        The file to write.
     preset
-        A file of sweeps/, or a run's config.yaml.
+        A preset's name, or a YAML file of settings.
     config_dir
-        Your own config, algorithms and metrics.
+        A folder with your own config, algorithms and metrics.
     """
 
 @overload
 def sweep(data: Any = None, *, multirun: Literal[True], **options: Any) -> list[Search]: ...  # type: ignore[overload-overlap]
 @overload
 def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | Sequence[Any] | None = None, features: str | Sequence[Any] | None = None, drop: str | Sequence[Any] | None = None, categorical: str | Sequence[Any] | None = None, id: str | Sequence[Any] | None = None, outcome: str | Sequence[Any] | None = None, bands: Mapping[Any, Any] | None = None, transform: Mapping[Any, Any] | None = None, weight: Mapping[Any, Any] | None = None, per: str | None = None, as_is: bool | None = None, encoding: str | None = None, separator: str | None = None, decimal: str | None = None, date_order: str | None = None, sheet: str | None = None, header_rows: int | None = None, missing: Mapping[Any, Any] | None = None, ordered: Mapping[Any, Any] | None = None, file: str | None = None, algorithms: str | Sequence[Any] | None = None, params: Mapping[Any, Any] | None = None, blind: bool | None = None, policy: str | PathLike[str] | None = None, objective: str | None = None, trials: int | None = None, time_limit: float | None = None, pick: str | None = None, finalists: int | None = None, name: str | None = None, like: str | None = None, against: str | None = None, seed: int | None = None, workers: int | None = None, trial_timeout: float | None = None, scheduler: str | None = None, storage: str | None = None, multirun: bool | None = None, training_file: str | PathLike[str] | None = None, store: str | PathLike[str] | None = None, experiment: str | None = None, tracking_uri: str | None = None, save_labels: str | PathLike[str] | None = None, scoring: str | None = None, clusters: Any | None = None, preset: Any | None = None, config_dir: str | PathLike[str] | None = None) -> Search:
-    """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
+    """Search a table for its most responsible clustering. Every trial is saved, and logged to MLflow.
 
     Parameters
     ----------
@@ -248,87 +248,87 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
     overrides
         Hydra overrides, as KEY=VALUE.
     sensitive
-        Audit this column, or one such as 'sex*race'.
+        Check fairness by this column, or 'sex*race'.
     features
         Cluster on this column.
     drop
         Leave this column out.
     categorical
-        This column's numbers are codes.
+        Read this column as categories.
     id
-        Carry this column into saved labels; never a feature.
+        An id, which is copied to saved labels. Never a feature.
     outcome
-        Report this column by cluster; never a feature.
+        Report this column by cluster. Never a feature.
     bands
-        Groups of a sensitive number, as in age=30,50,65.
+        Cut a sensitive number into groups: age=30,50,65.
     transform
-        Reshape a number: log, rank, clip or none.
+        Transform a column: log, rank, clip or none.
     weight
-        Multiply a column's coordinates.
+        Multiply the scaled column by W.
     per
-        What to cluster where a person has several rows: person (the default) or row.
+        If a person has several rows, cluster by person (the default) or by row.
     as_is
-        No automatic preparation, and scoring=standard unless another is named.
+        Turn off automatic preparation. The default scoring is then standard.
     encoding
         The file's text encoding.
     separator
         The character between columns.
     decimal
-        The decimal mark: . or ,
+        The decimal mark, . or ,
     date_order
         How to read 01/02/2024: dmy or mdy.
     sheet
-        The workbook's sheet.
+        The sheet to read from a workbook.
     header_rows
-        The rows that the columns' names span; 0 for none.
+        The number of header rows; 0 for none.
     missing
-        A code for "no answer": age=999, or 999 in all columns.
+        Read this code as missing: age=999, or 999 for all columns.
     ordered
-        A scale, as in 'size=low,mid,high'; '*=…' for each column of those words.
+        Ordered answers, as in 'size=low,mid,high'. With '*=…', every column that has those answers.
     file
-        The table. Without one: the demo's.
+        The table; by default the diabetes example.
     algorithms
-        As kmeans or dbscan.
+        Use this algorithm.
     params
-        Pin an estimator parameter.
+        Fix a parameter, as in n_init=10.
     blind
-        No model may read a sensitive column to place a row.
+        Forbid models that assign rows by a sensitive column.
     policy
-        A team's rules: a YAML of limits keys.
+        A YAML file of limits to meet.
     objective
-        rai, min_aspect, weakest_weighted, pareto, or any score.
+        What to maximise: rai, min_aspect, pareto or any score.
     trials
-        Distinct parameter sets in all.
+        How many parameter sets to try.
     time_limit
-        Stop the trials then, and name a winner.
+        Stop after this time, and pick a winner.
     pick
-        natural (the default) lets the data settle the count; score does not.
+        With score, the top score always wins. The default is natural.
     finalists
-        Top partitions to measure again.
+        How many leading trials to score again.
     name
-        A name for the run. The same sweep under the same name continues.
+        The run's name. Repeat a sweep's name to continue it.
     like
         Keep this run's segment numbers and names.
     against
-        The model to beat; by default the experiment's last. none skips it.
+        The run to compare with, or none; by default the previous one.
     seed
-        Seeds the search, fits and metrics.
+        The seed of all random choices.
     workers
-        Trials at once; by default the cores.
+        Parallel trials. Default: one per core.
     trial_timeout
         Fail a trial that takes longer.
     scheduler
         Run the trials on this Dask cluster.
     storage
-        Optuna's database; by default the store's.
+        Optuna's database, if not the local one.
     multirun
         One sweep for each combination, as in seed=1,2.
     training_file
-        Where the run's table is now, to refit it.
+        The run's own table, if it has moved and must be read again.
     store
-        The local store.
+        The folder that holds your runs.
     experiment
-        By default the file's stem, or the one written last.
+        MLflow's experiment; by default the file's name, or the last used.
     tracking_uri
         A shared MLflow; by default MLFLOW_TRACKING_URI.
     save_labels
@@ -338,7 +338,7 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), sensitive: str | S
     clusters
         The allowed numbers of clusters.
     preset
-        A file of sweeps/, or a run's config.yaml.
+        A preset's name, or a YAML file of settings.
     config_dir
-        Your own config, algorithms and metrics.
+        A folder with your own config, algorithms and metrics.
     """

@@ -67,7 +67,7 @@ def evaluate(
 
 @with_settings
 def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) -> Search | list[Search]:
-    """Search a table for its most responsible clustering, with every trial in the store and in MLflow.
+    """Search a table for its most responsible clustering. Every trial is saved, and logged to MLflow.
 
     Parameters
     ----------
@@ -85,7 +85,7 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) ->
 
 @with_settings
 def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), **options: Any) -> pd.DataFrame:
-    """One row per run, each set against the first. Given one sweep: its trials within the limits, best first.
+    """Compare each run with the first, in a DataFrame. Given one sweep, rank its trials that are within the limits.
 
     Parameters
     ----------
@@ -110,7 +110,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), **optio
 
 @with_settings
 def history(*, overrides: Sequence[str] = (), **options: Any) -> pd.DataFrame:
-    """An experiment's winners and evaluations, oldest first, with what was changed and whether it helped.
+    """List an experiment's winners and evaluations, oldest first, with what was changed and whether it helped.
 
     Parameters
     ----------"""
@@ -120,7 +120,7 @@ def history(*, overrides: Sequence[str] = (), **options: Any) -> pd.DataFrame:
 
 @with_settings
 def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = (), **options: Any) -> GateResult:
-    """Check a run against its limits, floors and a baseline. The verdict is true if every check passed.
+    """Check a run against its limits, minimum scores and a baseline. The result is true if every check passed.
 
     Parameters
     ----------
@@ -135,7 +135,7 @@ def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = ()
 
 @with_settings
 def report(run: str | Result | Search = "latest", *, overrides: Sequence[str] = (), **options: Any) -> Path:
-    """Write one offline page on a run, for the person who signs it off. Gives the page's path.
+    """Write an HTML report on a run, for the person who approves it, and return the file's path.
 
     Parameters
     ----------
@@ -161,7 +161,7 @@ def load(
     training_file: str | PathLike[str] | None = None,
     config_dir: str | PathLike[str] | None = None,
 ) -> StoredModel:
-    """A run's model, with `predict`, `explain`, `to_sql` and `segments`.
+    """Load a run's model, which has `predict`, `explain`, `to_sql` and `segments`.
 
     Parameters
     ----------

@@ -44,7 +44,7 @@ def evaluate(request: Request) -> None:
     )
 
 
-@options.command("compare", "RUN [RUN]...", "Set runs side by side, or re-rank one sweep.")
+@options.command("compare", "RUN [RUN]...", "Compare runs, or rank one sweep's trials again.")
 def compare(request: Request, *references: str) -> None:
     """Set runs side by side. Given one sweep, rank its trials by an --objective, new weights or new limits.
 
@@ -83,7 +83,7 @@ def history(request: Request) -> None:
     )
 
 
-@options.command("gate", "RUN", "For CI: fail if a run is under a floor, or worse than a baseline.")
+@options.command("gate", "RUN", "For CI: fail if a run misses a minimum, or is worse than a baseline.")
 def gate(request: Request, reference: str) -> int:
     """Exit with 1 if RUN is outside the limits, under a floor, worse than the baseline, or against the policy."""
     from rai_tracker.api.sign_off import run_gate
@@ -94,7 +94,7 @@ def gate(request: Request, reference: str) -> int:
     return 0 if verdict.passed else 1
 
 
-@options.command("report", "RUN", "Write a run as one self-contained HTML page.")
+@options.command("report", "RUN", "Write a report on a run, as one HTML file.")
 def report(request: Request, reference: str) -> None:
     """Write one offline page on RUN, for the person who signs it off, to --output or report.html."""
     from rai_tracker.api.sign_off import run_report
@@ -206,7 +206,7 @@ def _show_links(request: Request, links: dict[str, str]) -> None:
     show(request, lambda: links, lambda: [f"{name.capitalize() + ':':13}{link}" for name, link in links.items()])
 
 
-@options.command("sync", "", "Publish whatever MLflow missed.")
+@options.command("sync", "", "Send MLflow the runs that it lacks.")
 def sync(request: Request) -> None:
     """Publish each local record and page that MLflow lacks, once. Also repairs a store that was moved.
 
@@ -224,8 +224,8 @@ def sync(request: Request) -> None:
     show(request, lambda: asdict(synced), lambda: [f"{where} is up to date. Runs published: {synced.published}."])
 
 
-@options.command("config", "", "Print the composed config, or write an editable copy.")
-@click.option("--init", metavar="DIR", help="Write an editable copy there, to use as --config-dir.")
+@options.command("config", "", "Print all settings, or write an editable copy of them.")
+@click.option("--init", metavar="DIR", help="Write an editable config to this folder, for use as --config-dir.")
 def config(request: Request, init: str | None) -> None:
     """Print the config that a command with the same preset and overrides would run with."""
     from rai_tracker.config.folders import write_editable_copy

@@ -66,11 +66,11 @@ OPTIONS = (
     Option(
         "",
         Setting(
-            "A file of sweeps/, or a run's config.yaml.", "--preset NAME_OR_YAML", (*TABLE, "config"), functions=EVERY
+            "A preset's name, or a YAML file of settings.", "--preset NAME_OR_YAML", (*TABLE, "config"), functions=EVERY
         ),
         object,
     ),
-    Option("", Setting("Your own config, algorithms and metrics.", "--config-dir DIR", EVERY)),
+    Option("", Setting("A folder with your own config, algorithms and metrics.", "--config-dir DIR", EVERY)),
 )
 KEYS = {option.keyword: option.key for option in OPTIONS if option.key}
 GROUPS = ("scoring", "objective", "sampler")

@@ -37,7 +37,7 @@ class Section(BaseModel):
 
 @dataclass(frozen=True, kw_only=True)
 class Data(ReadOptions, Roles):
-    file: Annotated[str | None, Setting("The table. Without one: the demo's.", functions=FITTING)] = None
+    file: Annotated[str | None, Setting("The table; by default the diabetes example.", functions=FITTING)] = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -68,25 +68,21 @@ class AlgorithmSpec(Section):
 
 class Search(Section):
     algorithms: Annotated[Names, Setting("One that cannot run on the table is skipped with a note.")] = ()
-    trials: Annotated[PositiveInt, Setting("Distinct parameter sets in all.", "--trials N", SWEEP)] = 60
+    trials: Annotated[PositiveInt, Setting("How many parameter sets to try.", "--trials N", SWEEP)] = 60
     time_limit: Annotated[
-        PositiveFloat | None, Setting("Stop the trials then, and name a winner.", "--time-limit SECONDS", SWEEP)
+        PositiveFloat | None, Setting("Stop after this time, and pick a winner.", "--time-limit SECONDS", SWEEP)
     ] = None
     pick: Annotated[
         Literal["natural", "score"] | None,
-        Setting(
-            "natural (the default) lets the data settle the count; score does not.", "--pick RULE", (*SWEEP, "compare")
-        ),
+        Setting("With score, the top score always wins. The default is natural.", "--pick RULE", (*SWEEP, "compare")),
     ] = None
     reference: Annotated[
-        bool, Setting("Whether classes that come back settle the count too. Without it, only gaps restrict the winner.")
+        bool, Setting("Whether reproducible classes set the number of clusters. If false, only gaps do.")
     ] = True
     least_information: Annotated[
-        Share, Setting("Under this share of the best information of its count, a trial is passed over.")
+        Share, Setting("A winner needs this share of the best information at its number of clusters.")
     ] = LEAST_INFORMATION
-    least_kept: Annotated[Share, Setting("Under this segments_kept or segments_whole, a trial is passed over.")] = (
-        LEAST_KEPT
-    )
+    least_kept: Annotated[Share, Setting("A winner needs this much of segments_kept and segments_whole.")] = LEAST_KEPT
     may_read_groups: Annotated[
         Names | None,
         Setting("These may read the group, or lack an exact rule, and win. By default those asked for."),
@@ -94,7 +90,7 @@ class Search(Section):
     opening_trials: Annotated[
         NonNegativeInt, Setting("Random trials of each algorithm that has no obvious first one.")
     ] = 2
-    finalists: Annotated[NonNegativeInt, Setting("Top partitions to measure again.", "--finalists N", SWEEP)] = 5
+    finalists: Annotated[NonNegativeInt, Setting("How many leading trials to score again.", "--finalists N", SWEEP)] = 5
     finalist_seeds: Annotated[int, Field(ge=2)] = 5
     fair_impact: Annotated[
         Share | None,
@@ -103,7 +99,7 @@ class Search(Section):
 
 
 class Execution(Section):
-    workers: Annotated[PositiveInt | None, Setting("Trials at once; by default the cores.", "--workers N", SWEEP)] = (
+    workers: Annotated[PositiveInt | None, Setting("Parallel trials. Default: one per core.", "--workers N", SWEEP)] = (
         None
     )
     trial_timeout: Annotated[
@@ -111,7 +107,7 @@ class Execution(Section):
     ] = None
     memory_gb: Annotated[PositiveFloat | None, Setting("For all workers together; by default what is free.")] = None
     scheduler: Annotated[str | None, Setting("Run the trials on this Dask cluster.", "--scheduler URL", SWEEP)] = None
-    storage: Annotated[str | None, Setting("Optuna's database; by default the store's.", "--storage URL", SWEEP)] = None
+    storage: Annotated[str | None, Setting("Optuna's database, if not the local one.", "--storage URL", SWEEP)] = None
     multirun: Annotated[bool, Setting("One sweep for each combination, as in seed=1,2.", "--multirun", SWEEP)] = False
 
 
@@ -119,15 +115,15 @@ class Evaluate(Section):
     labels: Annotated[
         str | None, Setting("Score these labels instead of fitting.", "--labels COLUMN_OR_FILE", ("evaluate",))
     ] = None
-    model: Annotated[str | None, Setting("Score an earlier run's model, frozen.", "--model RUN", ("evaluate",))] = None
+    model: Annotated[str | None, Setting("Score a run's model without a refit.", "--model RUN", ("evaluate",))] = None
     repeats: Annotated[NonNegativeInt, Setting("Fresh metric seeds, by which a difference is told from noise.")] = 5
 
 
 class Tracking(Section):
-    store: Annotated[str, Setting("The local store.", "--store DIR", TRACKED)] = "rai-runs"
+    store: Annotated[str, Setting("The folder that holds your runs.", "--store DIR", TRACKED)] = "rai-runs"
     experiment: Annotated[
         Annotated[str, Field(min_length=1, max_length=250)] | None,
-        Setting("By default the file's stem, or the one written last.", "--experiment NAME", TRACKED),
+        Setting("MLflow's experiment; by default the file's name, or the last used.", "--experiment NAME", TRACKED),
     ] = None
     uri: Annotated[
         str | None, Setting("A shared MLflow; by default MLFLOW_TRACKING_URI.", "--tracking-uri URI", TRACKED)
@@ -140,7 +136,7 @@ class Output(Section):
     )
     labels: Annotated[str | None, Setting("Write each row's cluster as CSV.", "--save-labels FILE", FITTING)] = None
     file: Annotated[
-        str | None, Setting("Where to write.", "--output FILE", ("history", "predict", "export", "report"))
+        str | None, Setting("The file to write.", "--output FILE", ("history", "predict", "export", "report"))
     ] = None
     rows: Annotated[
         PositiveInt, Setting("Rows to print; JSON holds all.", "--rows N", ("compare", "history"), functions=())
@@ -149,25 +145,25 @@ class Output(Section):
 
 class Gate(Section):
     at_least: Annotated[
-        dict[str, Share], Setting("A floor on rai, an aspect or a score.", "--at-least KEY=VALUE", GATE, parse=_pairs)
+        dict[str, Share], Setting("A minimum for rai or another score.", "--at-least KEY=VALUE", GATE, parse=_pairs)
     ] = {}
-    baseline: Annotated[str | None, Setting("rai may not fall below this run's.", "--baseline RUN", GATE)] = None
-    tolerance: Annotated[NonNegativeFloat, Setting("How far it may fall all the same.", "--tolerance X", GATE)] = 0.01
+    baseline: Annotated[str | None, Setting("Fail if the score is below this run's.", "--baseline RUN", GATE)] = None
+    tolerance: Annotated[NonNegativeFloat, Setting("The drop in score that is allowed.", "--tolerance X", GATE)] = 0.01
     remeasure: Annotated[
-        bool, Setting("Score a baseline of other data or scoring on this run's.", "--remeasure", GATE)
+        bool, Setting("If their data or scoring differ, score both runs again.", "--remeasure", GATE)
     ] = False
     watch: Annotated[Names, Setting("The scores that may not fall below the baseline's.")] = ("rai",)
 
 
 class Predict(Section):
     ignore_groups: Annotated[
-        bool, Setting("Let a fair model do without the sensitive column.", "--ignore-groups", ("predict", "export"))
+        bool, Setting("Assign rows without reading the sensitive column.", "--ignore-groups", ("predict", "export"))
     ] = False
-    explain: Annotated[bool, Setting("Add the columns why and runner_up.", "--explain", ("predict",))] = False
+    explain: Annotated[bool, Setting("Add the reason for each row's cluster.", "--explain", ("predict",))] = False
     training_file: Annotated[
         str | None,
         Setting(
-            "Where the run's table is now, to refit it.",
+            "The run's own table, if it has moved and must be read again.",
             "--training-file FILE",
             (*REFITTING, *GATE),
             functions=(*FITTING, *GATE),
@@ -177,7 +173,10 @@ class Predict(Section):
 
 class Export(Section):
     dialect: Annotated[
-        str, Setting("Or sqlite, postgres, bigquery, snowflake, spark, databricks, redshift.", "--dialect NAME", EXPORT)
+        str,
+        Setting(
+            "duckdb, sqlite, postgres, bigquery, snowflake, spark, databricks, redshift.", "--dialect NAME", EXPORT
+        ),
     ] = "duckdb"
     table: Annotated[str, Setting("The table that the query reads.", "--table NAME", EXPORT)] = "people"
 
@@ -193,34 +192,34 @@ class Ui(Section):
 class Settings(Section):
     data: Data
     algorithms: Annotated[
-        Names, Setting("As kmeans or dbscan.", "--algorithm NAME", FITTING, keyword="algorithms", parse=_comma_lists)
+        Names, Setting("Use this algorithm.", "--algorithm NAME", FITTING, keyword="algorithms", parse=_comma_lists)
     ] = ()
     params: Annotated[
         dict[str, Any],
-        Setting("Pin an estimator parameter.", "--param KEY=VALUE", FITTING, keyword="params", parse=_pairs),
+        Setting("Fix a parameter, as in n_init=10.", "--param KEY=VALUE", FITTING, keyword="params", parse=_pairs),
     ] = {}
     limits: Limits
     policy: Annotated[
         str | None,
-        Setting("A team's rules: a YAML of limits keys.", "--policy FILE", (*FITTING, "gate", "register", "report")),
+        Setting("A YAML file of limits to meet.", "--policy FILE", (*FITTING, "gate", "register", "report")),
     ] = None
     objective: Annotated[
         Objective,
-        Setting("rai, min_aspect, weakest_weighted, pareto, or any score.", "--objective NAME", ("sweep", "compare")),
+        Setting("What to maximise: rai, min_aspect, pareto or any score.", "--objective NAME", ("sweep", "compare")),
     ]
     sampler: dict[str, Any]
     search: Search
     name: Annotated[
         Annotated[str, Field(min_length=1, max_length=200)] | None,
-        Setting("A name for the run. The same sweep under the same name continues.", "--name NAME", FITTING),
+        Setting("The run's name. Repeat a sweep's name to continue it.", "--name NAME", FITTING),
     ] = None
     like: Annotated[str | None, Setting("Keep this run's segment numbers and names.", "--like RUN", FITTING)] = None
     against: Annotated[
         str | None,
-        Setting("The model to beat; by default the experiment's last. none skips it.", "--against RUN", FITTING),
+        Setting("The run to compare with, or none; by default the previous one.", "--against RUN", FITTING),
     ] = None
     seed: Annotated[
-        int, Field(ge=0, lt=2**32), Setting("Seeds the search, fits and metrics.", "--seed N", (*TABLE, "config"))
+        int, Field(ge=0, lt=2**32), Setting("The seed of all random choices.", "--seed N", (*TABLE, "config"))
     ] = 0
     execution: Execution
     evaluate: Evaluate

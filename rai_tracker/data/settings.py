@@ -56,20 +56,20 @@ class ReadOptions:
 
     encoding: Annotated[str | None, Setting("The file's text encoding.", "--encoding NAME", READING)] = None
     separator: Annotated[str | None, Setting("The character between columns.", "--separator CHAR", READING)] = None
-    decimal: Annotated[Literal[".", ","] | None, Setting("The decimal mark: . or ,", "--decimal CHAR", READING)] = None
+    decimal: Annotated[Literal[".", ","] | None, Setting("The decimal mark, . or ,", "--decimal CHAR", READING)] = None
     date_order: Annotated[
         Literal["dmy", "mdy"] | None, Setting("How to read 01/02/2024: dmy or mdy.", "--date-order ORDER", READING)
     ] = None
-    sheet: Annotated[str | None, Setting("The workbook's sheet.", "--sheet NAME", READING)] = None
+    sheet: Annotated[str | None, Setting("The sheet to read from a workbook.", "--sheet NAME", READING)] = None
     header_rows: Annotated[
         Annotated[int, Field(ge=0, le=20)] | None,
-        Setting("The rows that the columns' names span; 0 for none.", "--header-rows N", READING),
+        Setting("The number of header rows; 0 for none.", "--header-rows N", READING),
     ] = None
     missing: Annotated[
         dict[str, tuple[str, ...]],
         BeforeValidator(_words_by_column),
         Setting(
-            'A code for "no answer": age=999, or 999 in all columns.',
+            "Read this code as missing: age=999, or 999 for all columns.",
             "--missing [COL=]CODE",
             READING,
             parse=lambda _, texts: _words_by_column(texts),
@@ -79,7 +79,7 @@ class ReadOptions:
         dict[str, tuple[str, ...]],
         BeforeValidator(_scales),
         Setting(
-            "A scale, as in 'size=low,mid,high'; '*=…' for each column of those words.",
+            "Ordered answers, as in 'size=low,mid,high'. With '*=…', every column that has those answers.",
             "--ordered COL=WORDS",
             READING,
             parse=lambda _, texts: _scales(texts),
@@ -107,29 +107,29 @@ class ReadOptions:
 class Roles:
     """Column names as the user typed them: an entry may be a comma list, and a sensitive one may be `sex*race`."""
 
-    sensitive: Annotated[Names, Setting("Audit this column, or one such as 'sex*race'.", "--sensitive COL", TABLE)] = ()
+    sensitive: Annotated[Names, Setting("Check fairness by this column, or 'sex*race'.", "--sensitive COL", TABLE)] = ()
     features: Annotated[Names, Setting("Cluster on this column.", "--feature COL", TABLE, keyword="features")] = ()
     drop: Annotated[Names, Setting("Leave this column out.", "--drop COL", TABLE)] = ()
-    categorical: Annotated[Names, Setting("This column's numbers are codes.", "--categorical COL", TABLE)] = ()
-    id: Annotated[Names, Setting("Carry this column into saved labels; never a feature.", "--id COL", TABLE)] = ()
-    outcome: Annotated[Names, Setting("Report this column by cluster; never a feature.", "--outcome COL", TABLE)] = ()
+    categorical: Annotated[Names, Setting("Read this column as categories.", "--categorical COL", TABLE)] = ()
+    id: Annotated[Names, Setting("An id, which is copied to saved labels. Never a feature.", "--id COL", TABLE)] = ()
+    outcome: Annotated[Names, Setting("Report this column by cluster. Never a feature.", "--outcome COL", TABLE)] = ()
     bands: Annotated[
         dict[str, tuple[float, ...]],
-        Setting("Groups of a sensitive number, as in age=30,50,65.", "--bands COL=CUTS", TABLE, parse=_bands),
+        Setting("Cut a sensitive number into groups: age=30,50,65.", "--bands COL=CUTS", TABLE, parse=_bands),
     ] = field(default_factory=dict)
     transform: Annotated[
         dict[str, Literal["log", "rank", "clip", "none"]],
-        Setting("Reshape a number: log, rank, clip or none.", "--transform COL=KIND", TABLE, parse=column_pairs),
+        Setting("Transform a column: log, rank, clip or none.", "--transform COL=KIND", TABLE, parse=column_pairs),
     ] = field(default_factory=dict)
     weight: Annotated[
-        dict[str, float], Setting("Multiply a column's coordinates.", "--weight COL=W", TABLE, parse=column_pairs)
+        dict[str, float], Setting("Multiply the scaled column by W.", "--weight COL=W", TABLE, parse=column_pairs)
     ] = field(default_factory=dict)
     per: Annotated[
         Literal["person", "row"] | None,
-        Setting("What to cluster where a person has several rows: person (the default) or row.", "--per WHAT", TABLE),
+        Setting("If a person has several rows, cluster by person (the default) or by row.", "--per WHAT", TABLE),
     ] = None
     as_is: Annotated[
-        bool, Setting("No automatic preparation, and scoring=standard unless another is named.", "--as-is", TABLE)
+        bool, Setting("Turn off automatic preparation. The default scoring is then standard.", "--as-is", TABLE)
     ] = False
 
 

@@ -24,7 +24,7 @@ class Limits:
     max_cluster_share: Annotated[float, Setting("Of the rows that are not noise.")] = 0.9
     max_noise_share: float = 0.2
     at_least: Annotated[dict[str, float], Setting("Floors on any score or aspect.")] = field(default_factory=dict)
-    blind: Annotated[bool, Setting("No model may read a sensitive column to place a row.", "--blind", FITTING)] = False
+    blind: Annotated[bool, Setting("Forbid models that assign rows by a sensitive column.", "--blind", FITTING)] = False
     forbidden_columns: Annotated[Names, Setting("Never features.")] = ()
     forbidden_findings: Annotated[Names, Setting("A model with one of these findings is rejected.")] = ()
 

@@ -11,9 +11,9 @@ from rai_tracker.wording import listed
 
 @check("Some numbers look like codes for no answer", Stage.TABLE)
 def coded_missing(case: TableCase) -> Iterator[Found]:
-    """Values such as 999 lie apart from the others.
+    """A value such as 999 lies far from the others, and may stand for "no answer".
 
-    Add `--missing COL=999`.
+    If it does, add `--missing COL=999`.
     """
     found = {
         name: codes

@@ -23,9 +23,9 @@ _MOST_FLAGS = 4
 
 @check("A few values drown out a column", Stage.TABLE)
 def extreme_values(case: TableCase) -> Iterator[Found]:
-    """A few far values take up most of a column's spread, so that the other rows' differences in it are lost.
+    """A few outliers take up most of a column's spread, which hides the differences between the other rows.
 
-    Add the `--transform` that it names.
+    Add the `--transform` flag that the message gives.
     """
     _require_unmended(case.dataset)
     if advice := case.dataset.derive(_drowned):
@@ -37,7 +37,7 @@ def extreme_values(case: TableCase) -> Iterator[Found]:
 def skewed_column(case: TableCase) -> Iterator[Found]:
     """A column with a long tail shapes the clusters.
 
-    Add the `--transform` that it names.
+    Add the `--transform` flag that the message gives.
     """
     dataset, matters = case.dataset, _shaping_columns(case)
     skewed = [
@@ -53,9 +53,9 @@ def skewed_column(case: TableCase) -> Iterator[Found]:
 
 @check("One quantity counts several times", Stage.CHOSEN, Stage.INSPECT)
 def redundant_columns(case: TableCase) -> Iterator[Found]:
-    """Several columns record one quantity, and it shapes the clusters.
+    """Several columns measure the same thing, so it counts several times and shapes the clusters.
 
-    Add the `--weight`s that it names.
+    Add the `--weight` flags that the message gives.
     """
     dataset, matters = case.dataset, _shaping_columns(case)
     unweighted = {

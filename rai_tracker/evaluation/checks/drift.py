@@ -13,9 +13,9 @@ NAMED_FEATURES = 5
 
 @check("The data has changed since the fit", Stage.CHOSEN)
 def drift(case: ModelCase) -> Iterator[Found]:
-    """Under `evaluate --model`, cluster shares or features have moved since the fit.
+    """`evaluate --model` finds that the clusters' shares, or the features, have changed since the fit.
 
-    Sweep again.
+    Sweep the new table.
     """
     if (measured := case.evaluation.drift) is None:
         raise NotTested("only `evaluate --model` looks for it")

@@ -18,9 +18,9 @@ _MOST_OUTCOMES = 2
 
 @check("Groups are placed unevenly", Stage.TRIAL)
 def group_disparity(case: ModelCase) -> Iterator[Found]:
-    """In some cluster, a group's rate is under four fifths of another's, beyond chance (1% false alarms).
+    """One group lands in a cluster at under 0.8 times the rate of another, and this is significant at 1%.
 
-    Take the fair alternative, or set a floor on `disparate_impact`.
+    Take the fair alternative, or set a minimum for `disparate_impact`.
     """
     bar, tables = case.settings.rate_ratio, case.clustering.derive(group_counts, case.settings.false_alarm_rate)
     found = [
@@ -89,7 +89,7 @@ def _outcomes(case: ModelCase, place: int) -> list[str]:
 
 @check("Some groups are too small to judge", Stage.TABLE)
 def small_groups(case: TableCase) -> Iterator[Found]:
-    """A group has under `scoring.min_group_rows` (30) rows, so it enters no score and takes only the exact test.
+    """A group has under 30 rows (`scoring.min_group_rows`). It is tested for disparity, but counts in no score.
 
     Merge groups, or gather more rows.
     """
@@ -119,7 +119,7 @@ def small_groups(case: TableCase) -> Iterator[Found]:
 
 @check("Group fairness was not checked", Stage.TABLE)
 def no_sensitive_column(case: TableCase) -> Iterator[Found]:
-    """No column is audited.
+    """No column is marked as sensitive, so group fairness is not checked.
 
     Name one with `--sensitive`.
     """

@@ -10,9 +10,9 @@ from rai_tracker.wording import listed
 
 @check("A column gives the outcome away", Stage.TABLE)
 def outcome_leak(case: TableCase) -> Iterator[Found]:
-    """One feature gives an outcome away, at an AUC of 0.98 or a rank correlation of 0.9.
+    """One feature alone predicts an outcome, with an AUC of 0.98 or a rank correlation of 0.9.
 
-    `--drop` it.
+    Leave that feature out with `--drop`.
     """
     dataset, settings = case.dataset, case.settings
     if not dataset.outcomes:

@@ -51,9 +51,9 @@ class Fold:
 
 @check("Other columns reveal a sensitive one", Stage.SLOW_TABLE)
 def proxy(case: TableCase) -> Iterator[Found]:
-    """The features predict a sensitive column at a held-out AUC of 0.75.
+    """The features predict a sensitive column, with an AUC of 0.75 or more on held-out rows.
 
-    `--drop` all those named, or use a fair model.
+    `--drop` all the features that the message names, or use a fair model.
     """
     dataset, settings, seed = case.dataset, case.settings, case.seed
     if not dataset.audited:

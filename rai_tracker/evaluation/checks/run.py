@@ -7,9 +7,9 @@ from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotApplicab
 
 @check("Some scores come from a sample", Stage.TABLE, Stage.TRIAL)
 def sampled(case: TableCase) -> Iterator[Found]:
-    """Some metrics, or the fit, used a sample.
+    """The fit, or some metrics, used a sample of the rows.
 
-    Lift `scoring.sample_rows`, or the algorithm's `max_rows`.
+    To use all rows, set `scoring.sample_rows` or the algorithm's `max_rows` to null.
     """
     rows = len(case.dataset)
     if isinstance(case, ModelCase):
@@ -30,9 +30,9 @@ def sampled(case: TableCase) -> Iterator[Found]:
 
 @check("A test could not be made", Stage.TABLE)
 def not_tested(_: TableCase) -> Iterable[Found]:
-    """The task that looks for another finding crashed, or ran out of time.
+    """The test for another finding crashed, or ran out of time.
 
-    Read the warning, and run it again.
+    Read the warning, and run the command again.
     """
     return ()  # Absent until `contract.failed` raises it.
 
@@ -41,14 +41,14 @@ def not_tested(_: TableCase) -> Iterable[Found]:
 def no_winner(_: ModelCase) -> Iterable[Found]:
     """No trial of a sweep met the limits.
 
-    Relax the one that it names.
+    Relax the limit that the message names.
     """
     raise NotApplicable("it is a finding of a sweep, not of a model")
 
 
 @check("Numbers are far from those of the fit", Stage.TRIAL)
 def out_of_range(_: ModelCase) -> Iterable[Found]:
-    """In `predict`, half of a column lies far outside its fitted range.
+    """In `predict`, half of a column's values are far outside the range of the training table.
 
     Check the units.
     """

@@ -16,9 +16,9 @@ _MOST_PAIRED = 5
 
 @check("No gap was found between segments", Stage.TABLE)
 def no_gaps(case: TableCase) -> Iterator[Found]:
-    """No natural segments were found.
+    """No gap in the data separates one segment from another.
 
-    Look at whether the segments come back, and choose the count that suits your purpose.
+    This is usual. Check the segments' stability, and choose a number of clusters that suits your purpose.
     """
     if case.dataset.natural is None:
         raise NotTested("this table was not tested for gaps")
@@ -31,9 +31,9 @@ def no_gaps(case: TableCase) -> Iterator[Found]:
 
 @check("The clusters repeat a column or two", Stage.TRIAL)
 def restates_column(case: ModelCase) -> Iterator[Found]:
-    """One column of at most 10 values, or two with at most 10 combinations, all but give the clusters.
+    """The clusters nearly equal one column of up to 10 values, or two columns with up to 10 combinations.
 
-    `--drop` them.
+    Leave those columns out with `--drop`.
     """
     dataset, settings, clusters = case.dataset, case.settings, case.clustering.derive(shown_clusters)
     if not (blind_errors := len(dataset) - clusters.sizes.max()):
@@ -79,7 +79,7 @@ def _combined(first: Coded, second: Coded) -> Coded:
 def unstable_cluster(case: ModelCase) -> Iterator[Found]:
     """A cluster's stability is under 0.6.
 
-    Take fewer clusters.
+    Ask for fewer clusters.
     """
     least = case.settings.min_stability
     if not (overlaps := {s.cluster: s.stability for s in case.evaluation.segments if s.stability is not None}):
@@ -92,9 +92,9 @@ def unstable_cluster(case: ModelCase) -> Iterator[Found]:
 
 @check("Segments have come or gone", Stage.TRIAL)
 def segments_changed(case: ModelCase) -> Iterator[Found]:
-    """With `--like`, a segment is gone or new.
+    """A refit with `--like` has lost a segment, or gained one.
 
-    `name` the new one.
+    Give any new segment a name with `name`.
     """
     if (like := case.evaluation.like) is None:
         raise NotTested("no earlier run was named with --like")
