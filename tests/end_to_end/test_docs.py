@@ -27,11 +27,12 @@ def follow(page):
     """What each of the page's commands printed, by the command."""
     printed = {}
     for language, code in blocks(page, "sh|python|yaml"):
-        if language == "python":
+        if named := re.match(r"# (\S+)\n", code):  # A file, under a comment that names it.
+            Path(named[1]).parent.mkdir(parents=True, exist_ok=True)
+            Path(named[1]).write_text(code)
+        elif language == "python":
             exec(code, {})
-        elif language == "yaml":
-            Path(code.split()[1]).write_text(code)  # Its first line is a comment that names it.
-        else:
+        elif language == "sh":
             printed |= {line.removeprefix("rai-tracker "): output_of(line) for line in code.splitlines()}
     return printed
 
@@ -55,7 +56,7 @@ def test_the_tutorial_and_the_case_that_the_readme_makes(project):
     [(_, shown)] = blocks("README.md", "text")
     for claim in ("3 natural segments", "Not fair by sex", "basket high", "took the log of basket"):
         assert claim in printed["demo"] and claim in " ".join(shown.split())
-    spring, summer, buyers = (text for command, text in printed.items() if command.startswith("sweep"))
+    members, buyers, spring, summer = (text for command, text in printed.items() if command.startswith("sweep"))
     assert 'A trade with "demo"' in printed["history"]
     assert "merges natural segments" in spring and "It meets the policy" in spring
     for name, words in {"Loyal": "years high", "Newcomers": "years low", "Seniors": "age high"}.items():
@@ -65,10 +66,24 @@ def test_the_tutorial_and_the_case_that_the_readme_makes(project):
     with closing(sqlite3.connect(":memory:")) as database:
         pd.read_csv("next-quarter.csv").to_sql("customers", database)
         assert pd.read_sql(Path("segments.sql").read_text(), database)["segment"].tolist() == placed["segment"].tolist()
+        pd.read_csv("survey.csv").to_sql("survey", database)
+        answered = pd.read_sql(Path("members.sql").read_text(), database)["segment"]
         pd.read_csv("orders.csv").to_sql("orders", database)
         customers = pd.read_sql(Path("buyers.sql").read_text(), database).groupby("customer_id")["segment"].first()
-    assert "450 people" in buyers
+    assert "read 999 as no answer in age" in members and "450 people" in buyers
+    assert answered.tolist() == pd.read_csv("members.csv")["segment"].tolist()
+    assert (answered == ["Price watchers"] * 280 + ["Sociable"] * 200 + ["Athletes"] * 120).mean() > 0.95
+    assert "Price watchers" in Path("members.html").read_text(encoding="utf-8")
     assert (customers == ["Lapsed"] * 220 + ["Regulars"] * 140 + ["New big spenders"] * 90).mean() > 0.98
+
+
+def test_the_examples_of_the_other_pages(project):
+    for _, script in blocks("docs/tutorial.md", "python"):
+        exec(script, {})
+    rai("demo", "--trials", 8)
+    for page in sorted(ROOT.glob("docs/*.md")):
+        if page.stem not in ("tutorial", "results", "python", "architecture", "benchmarks"):
+            assert follow(page), f"{page.name} has no example"
 
 
 def test_the_demo_replaces_no_file_of_the_user(project):
@@ -95,9 +110,9 @@ def test_the_python_page(project, capsys):
     assert "exceeds_noise" in capsys.readouterr().out
 
 
-def test_the_own_algorithm_and_metric_of_the_configuration_page(project):
-    (_, algorithm), (_, metric), _ = blocks("docs/configuration.md", "yaml")
-    (_, module), _ = blocks("docs/configuration.md", "python")
+def test_the_own_algorithm_and_a_metric_in_another_module(project):
+    (_, algorithm), (_, metric) = blocks("docs/extending.md", "yaml")
+    [(_, module)] = blocks("docs/extending.md", "python")
     for name, text in {
         "algorithm/bisecting.yaml": algorithm,
         "metric/evenness.yaml": metric,
@@ -110,12 +125,13 @@ def test_the_own_algorithm_and_metric_of_the_configuration_page(project):
 
 
 @pytest.mark.quick
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]), ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    for target, anchor in re.findall(r"\]\(([^)#]+)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
-        assert (page.parent / target).is_file()
+    for target, anchor in re.findall(r"\]\(([^)#]*)(?:#([^)]+))?\)", page.read_text(encoding="utf-8")):
+        linked = page.parent / (target or page.name)
+        assert linked.is_file()
         if anchor:
-            headings = re.findall(r"^#+ (.*)", (page.parent / target).read_text(encoding="utf-8"), re.MULTILINE)
+            headings = re.findall(r"^#+ (.*)", linked.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 

@@ -122,7 +122,7 @@ def test_damaged_files_are_refused(trained, name, damage):
 
 
 def test_the_manuals_own_kind_of_rule_places_explains_and_exports(monkeypatch):
-    manual = Path(__file__).parents[2].joinpath("docs", "models.md").read_text("utf-8")
+    manual = Path(__file__).parents[2].joinpath("docs", "architecture.md").read_text("utf-8")
     exec(re.search(r"## Add a kind of rule.*?```python\n(.*?)```", manual, re.DOTALL)[1], defined := dict(globals()))
     monkeypatch.setitem(rule_kinds(), "nearest", defined["Nearest"])
     model, fit = fitted(replace(load_algorithm("kmeans"), rule="nearest"), dataset_of(people()))
