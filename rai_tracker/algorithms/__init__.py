@@ -4,31 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from rai_tracker.algorithms.classes.estimator import LatentClasses
-    from rai_tracker.algorithms.estimators.grid import GridClustering
-    from rai_tracker.algorithms.estimators.kmedoids import KMedoids
-    from rai_tracker.algorithms.fair.ccbounds import CCBounds
-    from rai_tracker.algorithms.fair.fair_centres import FairCentres
-    from rai_tracker.algorithms.fair.fair_kmeans import FairKMeans
-    from rai_tracker.algorithms.fair.fair_rules import FairRules
-    from rai_tracker.algorithms.fair.fairlets import Fairlets
-    from rai_tracker.algorithms.fair.hst_fairlets import HSTFairlets
-    from rai_tracker.algorithms.fair.signed import Signed
-    from rai_tracker.algorithms.trees.rules import Rules
-
-__all__ = [
-    "CCBounds",
-    "FairCentres",
-    "FairKMeans",
-    "FairRules",
-    "Fairlets",
-    "GridClustering",
-    "HSTFairlets",
-    "KMedoids",
-    "LatentClasses",
-    "Rules",
-    "Signed",
-]
+    from rai_tracker.algorithms.classes.estimator import LatentClasses as LatentClasses
+    from rai_tracker.algorithms.estimators.grid import GridClustering as GridClustering
+    from rai_tracker.algorithms.estimators.kmedoids import KMedoids as KMedoids
+    from rai_tracker.algorithms.fair.ccbounds import CCBounds as CCBounds
+    from rai_tracker.algorithms.fair.fair_centres import FairCentres as FairCentres
+    from rai_tracker.algorithms.fair.fair_kmeans import FairKMeans as FairKMeans
+    from rai_tracker.algorithms.fair.fair_rules import FairRules as FairRules
+    from rai_tracker.algorithms.fair.fairlets import Fairlets as Fairlets
+    from rai_tracker.algorithms.fair.hst_fairlets import HSTFairlets as HSTFairlets
+    from rai_tracker.algorithms.fair.signed import Signed as Signed
+    from rai_tracker.algorithms.trees.rules import Rules as Rules
 
 # Imported on first use, so that commands which only read records never load scikit-learn.
 _MODULES = {
@@ -44,6 +30,7 @@ _MODULES = {
     "Rules": "trees.rules",
     "Signed": "fair.signed",
 }
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:

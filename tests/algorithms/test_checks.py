@@ -14,6 +14,12 @@ from tests.algorithms.catalogue import packaged
         ("rules", "min_leaf_rows", 3),
         ("fair_rules", "impact", 2),
         ("fair_centres", "weight", -1),
+        ("fair_kmeans", "n_init", 0),
+        ("fairlets", "decomposition", "matched"),
+        ("signed", "positive_share", 2),
+        ("ccbounds", "max_pivots", 0),
+        ("kmedoids", "max_iter", 0),
+        ("grid", "bins", 2.5),
     ],
 )
 def test_a_value_that_every_fit_would_refuse_is_refused_at_once(name, param, value):

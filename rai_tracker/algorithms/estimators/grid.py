@@ -1,6 +1,6 @@
 """Grid clustering: dense cells, joined where they touch."""
 
-from numbers import Integral, Real
+from dataclasses import KW_ONLY, dataclass
 from typing import Self
 
 import numpy as np
@@ -8,15 +8,16 @@ from numpy.typing import ArrayLike
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.decomposition import PCA
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import validate_data
+
+from rai_tracker.algorithms.parameters import Clusterer, Count, CountOrNone, Share
 
 _OUTLYING_SHARE = 0.005
 
 
-class GridClustering(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class GridClustering(Clusterer):
     """Cuts the space into equal cubes. Dense cells that touch form a cluster; rows in other cells are noise (-1).
 
     `bins` cells span the longest axis, outliers aside. The fullest cells that together hold the share `coverage`
@@ -24,23 +25,19 @@ class GridClustering(ClusterMixin, BaseEstimator):
     cut along that many principal components; None keeps every column. Only occupied cells are ever stored.
     """
 
-    def __init__(self, bins: int = 12, *, coverage: float = 0.9, max_axes: int | None = 2) -> None:
-        self.bins = bins
-        self.coverage = coverage
-        self.max_axes = max_axes
+    bins: Count = 12
+    _: KW_ONLY
+    coverage: Share = 0.9
+    max_axes: CountOrNone = 2
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         points = validate_data(self, X, dtype=np.float64)
-        check_scalar(self.bins, "bins", Integral, min_val=1)
-        check_scalar(self.coverage, "coverage", Real, min_val=0, max_val=1, include_boundaries="right")
-        if self.max_axes is not None:
-            check_scalar(self.max_axes, "max_axes", Integral, min_val=1)
-            if self.max_axes < min(points.shape):
-                points = PCA(self.max_axes, svd_solver="covariance_eigh").fit_transform(points)
+        self.check_params()
+        if self.max_axes is not None and self.max_axes < min(points.shape):
+            points = PCA(self.max_axes, svd_solver="covariance_eigh").fit_transform(points)
         cells, cell_of_row, counts = np.unique(self._cells(points), axis=0, return_inverse=True, return_counts=True)
         fullest_first = np.sort(counts)[::-1]
-        self.min_cell_rows_ = int(fullest_first[np.searchsorted(fullest_first.cumsum(), self.coverage * len(points))])
-        dense = counts >= self.min_cell_rows_
+        dense = counts >= fullest_first[np.searchsorted(fullest_first.cumsum(), self.coverage * len(points))]
         cell_labels = np.full(len(cells), -1, dtype=np.intp)
         cell_labels[dense] = _touching_groups(cells[dense])
         self.labels_ = cell_labels[cell_of_row]

@@ -1,17 +1,16 @@
 """Correlation clustering with fairness-aware weights (Gullo, La Cava, Mandaglio and Tagarelli, 2022)."""
 
-from dataclasses import dataclass
-from numbers import Real
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_array, validate_data
 
-from rai_tracker.algorithms.fair.inputs import check_count, check_share, group_columns
+from rai_tracker.algorithms.fair.inputs import group_columns
 from rai_tracker.algorithms.fair.pair_weights import PairWeights
+from rai_tracker.algorithms.parameters import Amount, Clusterer, CountOrNone, Share, check_count
 from rai_tracker.errors import ConfigError, DataError
 
 
@@ -29,7 +28,8 @@ class Guarantee:
         return self.mean_weight >= self.largest_gap
 
 
-class CCBounds(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class CCBounds(Clusterer):
     """Pivot: a random unplaced row opens a cluster, and takes every unplaced row with w+ >= w- to it.
 
     It promises no fairness, and the published form (these defaults) is not fair: the first pivot absorbs the whole
@@ -39,13 +39,11 @@ class CCBounds(ClusterMixin, BaseEstimator):
     Fitted: `labels_`, and `pivots_` (each cluster's pivot, as a row position).
     """
 
-    def __init__(
-        self, repulsion: float = 1.0, *, min_share: float = 0.0, max_pivots: int | None = None, random_state: Any = None
-    ) -> None:
-        self.repulsion = repulsion
-        self.min_share = min_share
-        self.max_pivots = max_pivots
-        self.random_state = random_state
+    repulsion: Amount = 1.0
+    _: KW_ONLY
+    min_share: Share = 0.0
+    max_pivots: CountOrNone = None
+    random_state: Any = None
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -60,9 +58,6 @@ class CCBounds(ClusterMixin, BaseEstimator):
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
         weights, unplaced, rows = self._weights(X, sensitive_features)
         validate_data(self, X, skip_check_array=True)
-        check_share("min_share", self.min_share)
-        if self.max_pivots is not None:
-            check_count("max_pivots", self.max_pivots)
         clusters: list[np.ndarray] = []
         while len(unplaced) and len(clusters) != self.max_pivots:
             taken = np.greater_equal(*weights(unplaced[0], unplaced))
@@ -99,8 +94,7 @@ class CCBounds(ClusterMixin, BaseEstimator):
 
     def _weights(self, X: Any, sensitive_features: Any) -> tuple[PairWeights, np.ndarray, int]:
         """The weights, the rows that have a group in random order, and the number of all rows."""
-        if not isinstance(self.repulsion, Real) or not 0 <= float(self.repulsion) < np.inf:
-            raise ConfigError(f"repulsion={self.repulsion!r} cannot be used. Give a number of at least 0, such as 1.")
+        self.check_params()
         is_table = isinstance(X, pd.DataFrame) and not X.empty
         table = X if is_table else pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))
         self.check_groups(sensitive_features)

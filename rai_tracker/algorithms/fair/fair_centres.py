@@ -1,16 +1,16 @@
 """Nearest-centre clustering whose centres are moved until that is fair."""
 
-from numbers import Real
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 from scipy.optimize import minimize
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
-from rai_tracker.algorithms.fair.inputs import Groups, check_count, check_rows, check_share
+from rai_tracker.algorithms.fair.inputs import Groups
+from rai_tracker.algorithms.parameters import Amount, Clusterer, Count, Share, check_rows
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.kernels.threads import serial_libraries
 
@@ -23,7 +23,8 @@ _RESTARTS, _STUCK_LOG_RATIO = 2, 0.06
 """A small cluster that the first stage leaves so uneven is tried elsewhere, and stays there if that costs less."""
 
 
-class FairCentres(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class FairCentres(Clusterer):
     """Rows go to the nearest centre. The fit reads the groups to choose the centres; `predict` does not read them.
 
     From k-means, or the centres `init`, L-BFGS lowers the soft k-means cost, over the total variance, plus `weight`
@@ -35,34 +36,18 @@ class FairCentres(ClusterMixin, BaseEstimator):
     Fitted: `labels_`, `cluster_centers_` (which are not the clusters' means), `impact_` and `n_iter_`.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        weight: float = 2.0,
-        *,
-        init: np.ndarray | None = None,
-        min_share: float = 0.15,
-        n_init: int = 3,
-        max_iter: int = 60,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.weight = weight
-        self.init = init
-        self.min_share = min_share
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.random_state = random_state
+    n_clusters: Count = 8
+    weight: Amount = 2.0
+    _: KW_ONLY
+    init: np.ndarray | None = None
+    min_share: Share = 0.15
+    n_init: Count = 3
+    max_iter: Count = 60
+    random_state: Any = None
 
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
         self.fit_rows(Rows.of(validate_data(self, X, dtype=np.float64, order="C")), sensitive_features)
         return self
-
-    def check_params(self) -> None:
-        for name in ("n_clusters", "n_init", "max_iter"):
-            check_count(name, getattr(self, name))
-        check_share("min_share", self.min_share)
-        check_scalar(self.weight, "weight", Real, min_val=0)
 
     @serial_libraries()
     def fit_rows(self, points: Rows, sensitive_features: Any = None) -> np.ndarray:

@@ -1,18 +1,19 @@
 """k-means under a balance bound, after Bera, Chakrabarty, Flores and Negahbani (2019)."""
 
 import warnings
+from dataclasses import KW_ONLY, dataclass
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fair.fair_assignment import FairAssignment
-from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share, group_codes, group_columns
+from rai_tracker.algorithms.fair.inputs import group_codes, group_columns
 from rai_tracker.algorithms.fair.share_bounds import ShareBounds
+from rai_tracker.algorithms.parameters import Clusterer, Count, Share, check_rows
 from rai_tracker.algorithms.rows import Rows
 from rai_tracker.errors import DataError
 from rai_tracker.kernels.threads import serial_libraries
@@ -22,7 +23,8 @@ SEARCH_ROWS = 20_000
 """Centres are sought on at most this many rows. Prices and labels always come from all of them."""
 
 
-class FairKMeans(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class FairKMeans(Clusterer):
     """k-means that keeps each group's share of each cluster within `balance` of its share overall.
 
     With overall share p, the share in a cluster lies between p * balance and p / balance, up to rounding by a row or
@@ -35,28 +37,18 @@ class FairKMeans(ClusterMixin, BaseEstimator):
     `groups_` (its sorted values) and `offsets_` (groups by clusters; what `predict` adds to the squared distances).
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        balance: float = 0.9,
-        *,
-        min_share: float = 0.02,
-        n_init: int = 3,
-        max_iter: int = 30,
-        tol: float = 2e-4,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.balance = balance
-        self.min_share = min_share
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_clusters: Count = 8
+    balance: Share = 0.9
+    _: KW_ONLY
+    min_share: Share = 0.02
+    n_init: Count = 3
+    max_iter: Count = 30
+    tol: Share = 2e-4
+    random_state: Any = None
 
     def check_groups(self, sensitive_features: Any) -> None:
         """Any groups will do: dealing each out evenly meets every bound up to 1."""
-        check_share("balance", self.balance)
+        self.check_params()
         group_columns(sensitive_features)
 
     def fit(self, X: Any, y: Any = None, sensitive_features: Any = None) -> Self:
@@ -67,11 +59,7 @@ class FairKMeans(ClusterMixin, BaseEstimator):
     def fit_rows(self, given: Rows, sensitive_features: Any = None) -> np.ndarray:
         """A long search magnifies rounding, so sums that skip the zeros would now and then give other labels."""
         points, self.n_features_in_ = given.points, given.width
-        self.check_groups(sensitive_features)
-        for name in ("min_share", "tol"):
-            check_share(name, getattr(self, name))
-        for name in ("n_clusters", "n_init", "max_iter"):
-            check_count(name, getattr(self, name))
+        self.check_params()
         check_rows(self.n_clusters, len(points))
         codes, self.groups_ = group_codes(sensitive_features, len(points))
         bounds, random = ShareBounds(codes, self.balance), check_random_state(self.random_state)

@@ -3,22 +3,22 @@
 A fairlet is a small set of rows whose rarer group is at least `ratio` times the other. Any union of fairlets is too.
 """
 
-from abc import ABCMeta, abstractmethod
+from abc import ABC, abstractmethod
 from fractions import Fraction
 from math import ceil
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import check_random_state
 from sklearn.utils.validation import validate_data
 
-from rai_tracker.algorithms.fair.inputs import check_count, group_codes
+from rai_tracker.algorithms.fair.inputs import group_codes
+from rai_tracker.algorithms.parameters import Clusterer
 from rai_tracker.errors import ConfigError
 
 
-class FairletClusterer(ClusterMixin, BaseEstimator, metaclass=ABCMeta):
+class FairletClusterer(Clusterer, ABC):
     """Fitted: `labels_`, `ratio_` (a Fraction) and `fairlets_` (each row's fairlet; -1 for a row in no group)."""
 
     ratio: str | float | None
@@ -60,8 +60,8 @@ class FairletClusterer(ClusterMixin, BaseEstimator, metaclass=ABCMeta):
         return codes[:, 0]
 
     def _settled_ratio(self, codes: np.ndarray) -> Fraction:
+        self.check_params()
         few, many = sorted(np.bincount(codes[codes >= 0]).tolist())
-        check_count("fairlet_size", self.fairlet_size)
         small = max(
             Fraction(1, ceil(many / few)),
             *(Fraction(min(few * q // many, self.fairlet_size - q), q) for q in range(1, self.fairlet_size + 1)),
@@ -100,7 +100,6 @@ def means(points: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def representatives(points: np.ndarray, fairlets: np.ndarray, n_clusters: int) -> np.ndarray:
     """Each fairlet's medoid under squared distance, which is the row nearest its mean."""
-    check_count("n_clusters", n_clusters)
     sizes = np.bincount(fairlets)
     if n_clusters > len(sizes):
         raise ConfigError(

@@ -1,17 +1,25 @@
 """Fair k-center through fairlets (Chierichetti, Kumar, Lattanzi and Vassilvitskii, 2017)."""
 
-from typing import Any
+from dataclasses import KW_ONLY, dataclass
+from typing import Annotated, Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 
 from rai_tracker.algorithms.fair.decomposition import matched, plain
 from rai_tracker.algorithms.fair.fairlet_clusterer import FairletClusterer, nearest_centres, representatives
+from rai_tracker.algorithms.parameters import Count
 from rai_tracker.errors import ConfigError, suggestion
 
 DECOMPOSITIONS = ("plain", "matching")
 
 
+def _check_decomposition(name: str, value: Any) -> None:
+    if value not in DECOMPOSITIONS:
+        raise ConfigError(f"{name}={value!r} is unknown. {suggestion(str(value), DECOMPOSITIONS)}")
+
+
+@dataclass(eq=False, repr=False)
 class Fairlets(FairletClusterer):
     """Cuts the rows into fairlets, and clusters one row of each by farthest-first k-center.
 
@@ -19,27 +27,16 @@ class Fairlets(FairletClusterer):
     the data meets with fairlets of `fairlet_size` rows. `decomposition` is "plain" (random) or "matching" (near rows).
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        ratio: str | float | None = None,
-        *,
-        decomposition: str = "plain",
-        fairlet_size: int = 9,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.ratio = ratio
-        self.decomposition = decomposition
-        self.fairlet_size = fairlet_size
-        self.random_state = random_state
+    n_clusters: Count = 8
+    ratio: str | float | None = None
+    _: KW_ONLY
+    decomposition: Annotated[str, _check_decomposition] = "plain"
+    fairlet_size: Count = 9
+    random_state: Any = None
 
     def _cluster(
         self, points: np.ndarray, minority: np.ndarray, random: np.random.RandomState
     ) -> tuple[np.ndarray, np.ndarray]:
-        if self.decomposition not in DECOMPOSITIONS:
-            hint = suggestion(str(self.decomposition), DECOMPOSITIONS)
-            raise ConfigError(f"decomposition={self.decomposition!r} is unknown. {hint}")
         if self.decomposition == "plain":
             fairlets = plain(minority, self.ratio_)
         else:

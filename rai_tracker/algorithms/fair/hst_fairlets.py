@@ -1,6 +1,7 @@
 """Fair k-medoids through fairlets from a quadtree (Backurs, Indyk, Onak, Schieber, Vakilian and Wagner, 2019)."""
 
 from collections.abc import Iterator
+from dataclasses import KW_ONLY, dataclass
 from fractions import Fraction
 from typing import Any
 
@@ -10,11 +11,13 @@ from sklearn.metrics import euclidean_distances
 
 from rai_tracker.algorithms.fair.decomposition import plain
 from rai_tracker.algorithms.fair.fairlet_clusterer import FairletClusterer, nearest_centres, representatives
+from rai_tracker.algorithms.parameters import Count
 
 DEPTH = 31
 MEDOID_SAMPLE = 1500
 
 
+@dataclass(eq=False, repr=False)
 class HSTFairlets(FairletClusterer):
     """Makes fairlets as deep in a randomly shifted quadtree as `ratio` allows, and clusters them by k-medoids.
 
@@ -22,13 +25,11 @@ class HSTFairlets(FairletClusterer):
     the data meets with fairlets of `fairlet_size` rows.
     """
 
-    def __init__(
-        self, n_clusters: int = 8, ratio: str | float | None = None, *, fairlet_size: int = 9, random_state: Any = None
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.ratio = ratio
-        self.fairlet_size = fairlet_size
-        self.random_state = random_state
+    n_clusters: Count = 8
+    ratio: str | float | None = None
+    _: KW_ONLY
+    fairlet_size: Count = 9
+    random_state: Any = None
 
     def _cluster(
         self, points: np.ndarray, minority: np.ndarray, random: np.random.RandomState

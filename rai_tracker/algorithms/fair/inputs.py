@@ -1,6 +1,5 @@
-"""What every fair estimator is given: its groups, and settings that it checks."""
+"""The groups that a fair estimator is given."""
 
-from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
@@ -23,21 +22,6 @@ def group_codes(sensitive_features: Any, rows: int | None = None) -> tuple[np.nd
     """Rows by columns of group numbers (-1 for a row in no group), and each column's sorted group values."""
     coded = [pd.factorize(column.to_numpy(), sort=True) for column in group_columns(sensitive_features, rows)]
     return np.column_stack([codes for codes, _ in coded]), [values for _, values in coded]
-
-
-def check_count(name: str, value: Any) -> None:
-    if not isinstance(value, Integral) or int(value) < 1:
-        raise ConfigError(f"{name}={value!r} cannot be used. Give a whole number of at least 1.")
-
-
-def check_share(name: str, value: Any) -> None:
-    if not isinstance(value, Real) or not 0 <= float(value) <= 1:
-        raise ConfigError(f"{name}={value!r} is impossible. Give a number from 0 to 1, the highest possible.")
-
-
-def check_rows(clusters: int, rows: int) -> None:
-    if clusters > rows:
-        raise ConfigError(f"n_clusters={clusters} is more than n_samples={rows}. Ask for fewer.")
 
 
 class Groups:

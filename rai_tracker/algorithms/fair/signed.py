@@ -1,5 +1,6 @@
 """Fair correlation clustering on a signed graph (Ahmadian, Epasto, Kumar and Mahdian, 2020)."""
 
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 import numpy as np
@@ -8,12 +9,12 @@ from scipy.spatial.distance import pdist
 
 from rai_tracker.algorithms.fair.decomposition import EXACT_ROWS, matched
 from rai_tracker.algorithms.fair.fairlet_clusterer import FairletClusterer
-from rai_tracker.algorithms.fair.inputs import check_count, check_share
-from rai_tracker.kernels.signed_search import settle
+from rai_tracker.algorithms.parameters import Count, Share
 
 CHUNK_FAIRLETS = 500
 
 
+@dataclass(eq=False, repr=False)
 class Signed(FairletClusterer):
     """Calls the closest `positive_share` of pairs positive, and clusters fairlets to contradict the fewest signs.
 
@@ -22,29 +23,17 @@ class Signed(FairletClusterer):
     Past 1,000 rows, signs are compared and searched on a sample, and other fairlets join the cluster that suits them.
     """
 
-    def __init__(
-        self,
-        positive_share: float = 0.25,
-        ratio: str | float | None = None,
-        *,
-        fairlet_size: int = 2,
-        min_share: float = 0.0,
-        n_init: int = 5,
-        random_state: Any = None,
-    ) -> None:
-        self.positive_share = positive_share
-        self.ratio = ratio
-        self.fairlet_size = fairlet_size
-        self.min_share = min_share
-        self.n_init = n_init
-        self.random_state = random_state
+    positive_share: Share = 0.25
+    ratio: str | float | None = None
+    _: KW_ONLY
+    fairlet_size: Count = 2
+    min_share: Share = 0.0
+    n_init: Count = 5
+    random_state: Any = None
 
     def _cluster(
         self, points: np.ndarray, minority: np.ndarray, random: np.random.RandomState
     ) -> tuple[np.ndarray, np.ndarray]:
-        check_share("positive_share", self.positive_share)
-        check_share("min_share", self.min_share)
-        check_count("n_init", self.n_init)
         graph = SignedGraph(points, self.positive_share)
         fairlets = matched(points, minority, self.ratio_, graph.matching_costs)
         members = sparse.csr_array((np.ones(len(points), dtype=np.float32), (fairlets, np.arange(len(points)))))
@@ -53,7 +42,8 @@ class Signed(FairletClusterer):
         sample = shuffled[: max(1, int(np.sum(np.cumsum(sizes[shuffled]) <= EXACT_ROWS)))]
         signs = graph.between(members[sample], members[sample])
         np.fill_diagonal(signs, 0)
-        found = max((_searched(signs, random) for _ in range(self.n_init)), key=lambda f: signs[f[:, None] == f].sum())
+        searches = (settled(signs, random.permutation(len(signs))) for _ in range(self.n_init))
+        found = max(searches, key=lambda labels: signs[labels[:, None] == labels].sum())
 
         held = np.bincount(found, sizes[sample])
         kept = np.flatnonzero(held >= np.clip(self.min_share * held.sum(), 1, held.max()))
@@ -93,7 +83,13 @@ class SignedGraph:
         return np.where(2 * counts >= np.outer(first.sum(axis=1), second.sum(axis=1)), 1.0, -1.0)
 
 
-def _searched(signs: np.ndarray, random: np.random.RandomState) -> np.ndarray:
-    labels = np.arange(len(signs))
-    settle(signs.astype(np.int8, order="C"), labels, random.permutation(len(signs)))
+def settled(signs: np.ndarray, order: np.ndarray) -> np.ndarray:
+    """From a cluster each, moves one node at a time to its best cluster, until no move removes a disagreement."""
+    labels, moved = np.arange(len(signs)), True
+    while moved:
+        moved = False
+        for node in order:
+            pulls = np.bincount(labels, signs[node], minlength=len(labels))
+            if pulls[best := pulls.argmax()] > pulls[labels[node]]:
+                labels[node], moved = best, True
     return labels

@@ -2,21 +2,22 @@
 
 import warnings
 from collections.abc import Callable
-from numbers import Integral, Real
-from typing import Any, Self
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from typing import Annotated, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
+from rai_tracker.algorithms.parameters import Clusterer, Count, Share, check_amount, check_count, check_rows
 from rai_tracker.algorithms.trees.growth import Grower
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.kernels.threads import serial_libraries
 
 
-class Rules(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class Rules(Clusterer):
     """Splits the rows on one column at a time, always where the k-means cost falls most, so its rules are exact.
 
     With `leaves_per_cluster` at 1 each cluster is one leaf; above that, further leaves move part of a leaf to another
@@ -26,20 +27,12 @@ class Rules(ClusterMixin, BaseEstimator):
     Fitted: `labels_`, `tree_` (a `ThresholdTree`) and `n_clusters_`, which is lower than asked if no split was left.
     """
 
-    def __init__(
-        self,
-        n_clusters: int = 8,
-        *,
-        leaves_per_cluster: float = 1,
-        min_leaf_rows: int = 5,
-        min_share: float = 0.02,
-        n_init: int = 8,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.leaves_per_cluster = leaves_per_cluster
-        self.min_leaf_rows = min_leaf_rows
-        self.min_share = min_share
-        self.n_init = n_init
+    n_clusters: Count = 8
+    _: KW_ONLY
+    leaves_per_cluster: Annotated[float, partial(check_amount, least=1)] = 1
+    min_leaf_rows: Annotated[int, partial(check_count, least=FEWEST_ROWS)] = FEWEST_ROWS
+    min_share: Share = 0.02
+    n_init: Count = 8
 
     def fit(self, X: Any, y: Any = None) -> Self:
         points = self._checked(X)
@@ -48,13 +41,6 @@ class Rules(ClusterMixin, BaseEstimator):
     def predict(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return self.tree_.cluster[self.tree_.leaves(validate_data(self, X, dtype=np.float64, reset=False))]
-
-    def check_params(self) -> None:
-        check_count("n_clusters", self.n_clusters)
-        check_count("n_init", self.n_init)
-        check_share("min_share", self.min_share)
-        check_scalar(self.leaves_per_cluster, "leaves_per_cluster", Real, min_val=1)
-        check_scalar(self.min_leaf_rows, "min_leaf_rows", Integral, min_val=5)
 
     def _checked(self, X: Any) -> np.ndarray:
         self.check_params()

@@ -14,9 +14,8 @@ from sklearn.metrics import adjusted_rand_score
 from rai_tracker.algorithms.fair.decomposition import EXACT_ROWS, matched, shapes
 from rai_tracker.algorithms.fair.fairlets import Fairlets
 from rai_tracker.algorithms.fair.hst_fairlets import HSTFairlets, kept_by_children
-from rai_tracker.algorithms.fair.signed import Signed, SignedGraph
+from rai_tracker.algorithms.fair.signed import Signed, SignedGraph, settled
 from rai_tracker.errors import ConfigError
-from rai_tracker.kernels.signed_search import settle
 
 PLAIN, *GEOMETRIC = [Fairlets(3), Fairlets(3, decomposition="matching"), HSTFairlets(3), Signed(0.3, min_share=0.1)]
 every_method = pytest.mark.parametrize("template", [PLAIN, *GEOMETRIC], ids=["plain", "matching", "hst", "signed"])
@@ -96,8 +95,8 @@ def test_signed_matching_costs_count_differing_signs():
 
 
 def test_local_search_ends_where_no_move_helps():
-    signs, labels = squareform(np.random.default_rng(0).choice([-1, 1], 190)).astype(np.int8), np.arange(20)
-    settle(signs, labels, np.arange(20))
+    signs = squareform(np.random.default_rng(0).choice([-1.0, 1.0], 190))
+    labels = settled(signs, np.arange(20))
     pull = signs @ np.eye(21)[labels]
     assert_array_equal(pull[np.arange(20), labels], pull.max(axis=1))
 
