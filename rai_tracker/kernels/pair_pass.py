@@ -10,24 +10,25 @@ from functools import partial
 import numpy as np
 from numba import njit
 
-from rai_tracker.kernels.distance_tally import Band, Tally, tally_tile
-from rai_tracker.kernels.pairwise import TILE_COLUMNS, TILE_ROWS, PairwiseDistances, stripes
+from rai_tracker.kernels.closest_pairs import Cut
+from rai_tracker.kernels.pairwise import TILE_ROWS, PairwiseDistances, stripes
 from rai_tracker.kernels.threads import in_order
 
 _INSIDE, _OUTSIDE, _NEAREST, _UNSETTLED = range(4)
 
 
 @dataclass(frozen=True, eq=False)
-class PairSums:
+class MeanDistances:
+    """For each row: to the rest of its cluster, to all other rows, and to the nearest other cluster."""
+
     inside: np.ndarray
-    """Each row's summed distance to its own cluster."""
     outside: np.ndarray
-    """Each row's summed distance to all other rows."""
     nearest: np.ndarray
-    """Each row's least mean distance to another cluster; infinite if there is none."""
-    within: Tally
-    across: Tally
-    """Empty unless asked for."""
+    """Infinite if there is no other cluster."""
+    alone: np.ndarray
+    """Whether the row is a cluster by itself."""
+    closest_together: float
+    """The share of the closest pairs that lie within a cluster."""
 
 
 def by_cluster(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -37,23 +38,26 @@ def by_cluster(codes: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     return np.argsort(codes, kind="stable"), np.repeat(ends - sizes, sizes), np.repeat(ends, sizes)
 
 
-def pair_sums(pairwise: PairwiseDistances, codes: np.ndarray, band: Band, tally_across: bool) -> PairSums:
+def mean_distances(pairwise: PairwiseDistances, codes: np.ndarray, cut: Cut) -> MeanDistances:
     order, starts, ends = by_cluster(codes)
-    tasks = _cluster_stripes(starts, ends)
-    work = partial(_stripe_sums, pairwise.take(order), starts, ends, band, tally_across)
-    total = _no_sums(len(codes))
-    within, across = [], []
-    for rows, sums, stripe_within, stripe_across in in_order(work, tasks):
+    work = partial(_stripe_sums, pairwise.take(order), starts, ends, cut)
+    total, together = _no_sums(len(codes)), 0.0
+    for rows, sums, closest in in_order(work, _cluster_stripes(starts, ends)):
         first, later = rows.start, total[:, rows.start :]
         for kind in (_INSIDE, _OUTSIDE, _UNSETTLED):
             later[kind] += sums[kind]
         np.minimum(later[_NEAREST], sums[_NEAREST], out=later[_NEAREST])
         if starts[first] < first and ends[first] == rows.stop:
             _settle(total, starts[first], len(codes), ends[first], ends[first] - starts[first])
-        within.append(stripe_within)
-        across.append(stripe_across)
-    inside, outside, nearest = total[:_UNSETTLED, np.argsort(order)]
-    return PairSums(inside, outside, nearest, Tally.joined(within), Tally.joined(across))
+        together += closest
+    (inside, outside, nearest), sizes = total[:_UNSETTLED, np.argsort(order)], np.bincount(codes)[codes]
+    return MeanDistances(
+        inside=inside / np.maximum(sizes - 1, 1),
+        outside=outside / np.maximum(len(sizes) - sizes, 1),
+        nearest=nearest,
+        alone=sizes == 1,
+        closest_together=together / cut.pairs,
+    )
 
 
 def _cluster_stripes(starts: np.ndarray, ends: np.ndarray) -> list[range]:
@@ -75,23 +79,15 @@ def _no_sums(rows: int) -> np.ndarray:
 
 
 def _stripe_sums(
-    pairwise: PairwiseDistances, starts: np.ndarray, ends: np.ndarray, band: Band, tally_across: bool, rows: range
-) -> tuple[range, np.ndarray, Tally, Tally]:
-    """The sums and tallies of these rows' pairs with all later rows. Positions count from the stripe's first row."""
+    pairwise: PairwiseDistances, starts: np.ndarray, ends: np.ndarray, cut: Cut, rows: range
+) -> tuple[range, np.ndarray, float]:
+    """Of these rows' pairs with all later rows: the sums, and how many of the closest lie within a cluster."""
     starts, ends = starts[rows.start :] - rows.start, ends[rows.start :] - rows.start
-    sums, running, scratch = _no_sums(len(ends)), np.zeros(len(rows)), np.empty(len(rows) * TILE_COLUMNS)
-    spans = [(np.arange(1, len(rows) + 1), ends), (ends, np.full(len(rows), len(ends)))]
-    below = [0, 0]
-    found: list[list[np.ndarray]] = [[], []]
+    sums, running, closest = _no_sums(len(ends)), np.zeros(len(rows)), 0.0
     for first, tile in pairwise.tiles(rows, len(pairwise)):
-        column = first - rows.start
-        _add_tile(tile, column, starts, ends, running, sums)
-        for side, wanted in enumerate((column < ends[len(rows) - 1], tally_across)):
-            if wanted:
-                under, kept = tally_tile(tile, column, *spans[side], band.low, band.high, scratch)
-                below[side] += under
-                found[side].append(scratch[:kept].copy())
-    return rows, sums, Tally.of(below[0], found[0]), Tally.of(below[1], found[1])
+        closer, reached = _add_tile(tile, first - rows.start, starts, ends, cut.low, cut.high, running, sums)
+        closest += closer + (reached - closer) * cut.tie_weight
+    return rows, sums, closest
 
 
 # Reordering the additions lets them vectorise. It changes no distance, and is the same on any number of threads.
@@ -107,11 +103,22 @@ def _add_run(tile: np.ndarray, i: int, column: int, start: int, stop: int, sums:
 
 @njit(cache=True, nogil=True, error_model="numpy")
 def _add_tile(
-    tile: np.ndarray, column: int, starts: np.ndarray, ends: np.ndarray, running: np.ndarray, sums: np.ndarray
-) -> None:
-    last = column + tile.shape[1]
+    tile: np.ndarray,
+    column: int,
+    starts: np.ndarray,
+    ends: np.ndarray,
+    low: float,
+    high: float,
+    running: np.ndarray,
+    sums: np.ndarray,
+) -> tuple[int, int]:
+    """Also counts the distances within a cluster that are under `low`, and those up to `high`."""
+    last, closer, reached = column + tile.shape[1], 0, 0
     for i in range(tile.shape[0]):
         j = max(column, i + 1)
+        for at in range(np.uint64(j - column), np.uint64(max(min(ends[i], last) - column, 0))):
+            closer += tile[i, at] < low
+            reached += tile[i, at] <= high
         while j < last:
             stop = min(ends[j], last)
             running[i] += _add_run(tile, i, column, j, stop, sums)
@@ -125,6 +132,7 @@ def _add_tile(
             j = stop
         if ends[i] == i + 1 and starts[i] >= 0:
             _settle(sums, column, last, ends[i], ends[i] - starts[i])
+    return closer, reached
 
 
 @njit(cache=True, nogil=True, error_model="numpy")

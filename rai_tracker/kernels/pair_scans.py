@@ -22,10 +22,10 @@ def extremes(pairwise: PairwiseDistances, codes: np.ndarray) -> tuple[float, flo
     return float(found[:, 0].min()), float(found[:, 1].max())
 
 
-def similarity_sums(
+def similarity_sum(
     pairwise: PairwiseDistances, point_of_row: np.ndarray, codes: np.ndarray, scale: float, slope: float
-) -> np.ndarray:
-    """Per cluster, the sum over its pairs of rows of (scale - slope * distance) / (scale + distance).
+) -> float:
+    """The sum over the pairs of rows within clusters of (scale - slope * distance) / (scale + distance).
 
     `pairwise` holds each point once, however many rows lie there.
     """
@@ -40,7 +40,7 @@ def similarity_sums(
         return sums
 
     to_later_cells = np.concatenate(list(in_order(scan, stripes(0, len(taken)))))
-    return np.bincount(clusters, copies * (to_later_cells + (copies - 1) / 2))
+    return float(np.sum(copies * (to_later_cells + (copies - 1) / 2)))
 
 
 def neighbour_weights(pairwise: PairwiseDistances, copies: np.ndarray, rows: range, count: int) -> csr_array:

@@ -1,9 +1,9 @@
 """Distances between rows, one cache-sized tile at a time."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -36,14 +36,10 @@ class PairwiseDistances(ABC):
 
     def tiles(self, rows: range, stop: int) -> Iterator[tuple[int, np.ndarray]]:
         """The first column and the distances of each tile from the diagonal to `stop`. Tiles share one buffer."""
-        return self._tiles(self.fill, rows, stop)
-
-    @staticmethod
-    def _tiles(fill: Callable[..., None], rows: range, stop: int) -> Iterator[tuple[int, np.ndarray]]:
         buffer = aligned_zeros(len(rows), TILE_COLUMNS).ravel()
         for first in range(rows.start, stop, TILE_COLUMNS):
             tile = buffer[: len(rows) * min(TILE_COLUMNS, stop - first)].reshape(len(rows), -1)
-            fill(tile, rows.start, first)
+            self.fill(tile, rows.start, first)
             yield first, tile
 
     @abstractmethod
@@ -79,19 +75,10 @@ class SparseDistances(PairwiseDistances):
     def _sparse(self) -> SparseRows:
         return sparse_rows(self.points, np.zeros(self.points.shape[1]))
 
-    def tiles(self, rows: range, stop: int) -> Iterator[tuple[int, np.ndarray]]:
-        return self._tiles(partial(self._fill, self._scratch()), rows, stop)
-
     def fill(self, tile: np.ndarray, row: int, column: int) -> None:
-        self._fill(self._scratch(), tile, row, column)
-
-    def _scratch(self) -> tuple[np.ndarray, np.ndarray]:
-        table = aligned_zeros(self.points.shape[1] + 2, WIDE)
-        return table[:-1], table[-1]
-
-    def _fill(self, scratch: tuple[np.ndarray, np.ndarray], tile: np.ndarray, row: int, column: int) -> None:
         assert tile.flags.c_contiguous
-        _sparse_distances(tile, self.points, self._sparse, row, column, *scratch)
+        table = aligned_zeros(self.points.shape[1] + 2, WIDE)
+        _sparse_distances(tile, self.points, self._sparse, row, column, table[:-1], table[-1])
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +108,12 @@ def cosine(points: np.ndarray) -> PairwiseDistances:
     return ProductDistances(np.ascontiguousarray(directions), cosine=True)
 
 
-def manhattan(points: np.ndarray, cap: float = np.inf) -> PairwiseDistances:
-    return ManhattanDistances(np.ascontiguousarray(points, dtype=np.float64), cap)
+def manhattan(points: np.ndarray) -> PairwiseDistances:
+    return ManhattanDistances(points)
+
+
+def mismatches(points: np.ndarray) -> PairwiseDistances:
+    return ManhattanDistances(np.ascontiguousarray(points, dtype=np.float64), cap=1.0)
 
 
 def stripes(start: int, stop: int, height: int = TILE_ROWS) -> list[range]:

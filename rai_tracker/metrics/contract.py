@@ -9,7 +9,8 @@ from typing import Annotated, ClassVar, get_type_hints
 import numpy as np
 from pydantic import Field, TypeAdapter, ValidationError
 
-from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
+from rai_tracker.algorithms.trees.threshold_tree import ThresholdTree
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.errors import ConfigError
 
@@ -44,16 +45,9 @@ class Situation:
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class Tree:
-    """A decision tree over the dataset's axes. Node 0 is the root; a leaf has -1 for its children."""
+class Tree(ThresholdTree):
+    """A decision tree over the dataset's axes. Every node predicts a `cluster`, as users see it (noise is -1)."""
 
-    left: np.ndarray
-    """The child for rows with `point[axis] <= threshold`."""
-    right: np.ndarray
-    axis: np.ndarray
-    threshold: np.ndarray
-    cluster: np.ndarray
-    """The cluster that each node predicts, as users see it (noise is -1)."""
     rows: np.ndarray
     """Training rows in each node."""
     accuracy: float
@@ -120,7 +114,4 @@ def clipped(value: float, score: float) -> Measurement:
 
 def neutral_codes(clustering: Clustering) -> np.ndarray:
     """The codes by falling size, then first row, so that renaming clusters moves no random draw and breaks no tie."""
-    rows = len(clustering.codes)
-    first_rows = np.full(clustering.k, rows)
-    np.minimum.at(first_rows, clustering.codes, np.arange(rows))
-    return np.argsort(np.lexsort((first_rows, -clustering.sizes)))[clustering.codes]
+    return numbered_by_size(clustering.codes).astype(np.intp)

@@ -1,24 +1,55 @@
 """How well a small decision tree restates the clusters."""
 
+import warnings
 from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from pydantic import NonNegativeInt, PositiveInt
 from sklearn.model_selection import train_test_split
+from sklearn.tree import DecisionTreeClassifier
 
 from rai_tracker.algorithms.clustering import Clustering
+from rai_tracker.data.dataset import Dataset
 from rai_tracker.metrics.contract import (
     CheckedMetric,
     Fraction,
     Measurement,
     Positive,
     Several,
+    Tree,
     Undefined,
     clipped,
     neutral_codes,
 )
-from rai_tracker.metrics.tree_growth import Growth, grow
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Growth:
+    """One best-first tree, read as every smaller one. Entry i of each measure describes its first i splits."""
+
+    model: DecisionTreeClassifier
+    predicted: np.ndarray
+    """The class of each node."""
+    depth: np.ndarray
+    features: np.ndarray
+    path: np.ndarray
+    accuracy: np.ndarray
+    mean_recall: np.ndarray
+
+    def pruned(self, splits: int, labels: np.ndarray) -> Tree:
+        """The tree after this many splits, with each class shown as its entry in `labels`."""
+        tree, count = self.model.tree_, 2 * splits + 1
+        is_split = (tree.children_left[:count] > 0) & (tree.children_left[:count] < count)
+        return Tree(
+            left=np.where(is_split, tree.children_left[:count], -1),
+            right=np.where(is_split, tree.children_right[:count], -1),
+            axis=np.where(is_split, tree.feature[:count], -1),
+            threshold=np.where(is_split, tree.threshold[:count], 0.0),
+            cluster=labels[self.predicted[:count]],
+            rows=tree.n_node_samples[:count].copy(),
+            accuracy=float(self.accuracy[splits]),
+        )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,8 +111,51 @@ def _explain(sample: Clustering, metric: TreeExplainability, seed: int) -> Measu
     if np.ceil(metric.test_share * len(codes)) >= len(codes):
         raise Undefined("too few rows to hold some out")
     train, test = train_test_split(np.arange(len(codes)), test_size=metric.test_share, random_state=seed)
-    growth = grow(sample.dataset, codes, metric.max_classes, train, test, metric.leaf_limit(sample.k), seed)
+    model = DecisionTreeClassifier(max_leaf_nodes=metric.leaf_limit(sample.k), random_state=seed)
+    growth = grow(model, sample.dataset.derive(_single_precision), codes, metric.max_classes, train, test)
     splits, measurement = metric.choose(growth, sample.k, len(np.unique(codes[test])))
     labels = np.empty(sample.k, dtype=np.int64)
     labels[codes] = sample.labels
     return replace(measurement, tree=growth.pruned(splits, labels))
+
+
+def grow(
+    model: DecisionTreeClassifier, points: np.ndarray, codes: np.ndarray, most: int, train: np.ndarray, test: np.ndarray
+) -> Growth:
+    """The classes past `most` are learned as one."""
+    is_trained = np.bincount(train, minlength=len(codes))
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # That so many classes look like a regression.
+        # Weights of 0 hold rows out without a copy of the others.
+        tree = model.fit(points, np.minimum(codes, most - 1), sample_weight=is_trained).tree_
+    parents = np.flatnonzero(tree.children_left > 0)
+    parents = parents[np.argsort(tree.children_left[parents])]
+    predicted = model.classes_[tree.value[:, 0].argmax(axis=1)]
+
+    def over_leaves(by_node: np.ndarray) -> np.ndarray:
+        return np.cumsum(np.r_[by_node[0], by_node[1::2] + by_node[2::2] - by_node[parents]])
+
+    visitors, nodes = model.decision_path(points[test]).nonzero()
+    hits = np.bincount(nodes, codes[test][visitors] == predicted[nodes], tree.node_count)
+    class_sizes = np.bincount(codes[test], minlength=predicted.max() + 1)
+    is_new_feature = np.zeros(len(parents) + 1, dtype=int)
+    is_new_feature[np.unique(tree.feature[parents], return_index=True)[1] + 1] = 1
+    recalls = over_leaves(hits / np.maximum(class_sizes[predicted], 1))
+    return Growth(
+        model=model,
+        predicted=predicted,
+        depth=np.maximum.accumulate(tree.compute_node_depths()[::2] - 1),
+        features=np.cumsum(is_new_feature),
+        path=np.cumsum(tree.n_node_samples)[::2] / len(train),
+        accuracy=over_leaves(hits) / len(test),
+        # Rounded, so that equal recalls reached through different sums stay tied.
+        mean_recall=np.round(recalls / np.count_nonzero(class_sizes), 12),
+    )
+
+
+def _single_precision(dataset: Dataset) -> np.ndarray:
+    """As scikit-learn's trees read the points."""
+    with np.errstate(over="ignore"):
+        points = dataset.points.astype(np.float32, order="F")
+    if not np.isfinite(points).all():
+        raise Undefined("a value is too large for a tree; scale the largest columns down")
+    return points

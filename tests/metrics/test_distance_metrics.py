@@ -7,7 +7,7 @@ from scipy.spatial.distance import cdist
 
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.settings import Space
-from rai_tracker.kernels.distance_tally import Band
+from rai_tracker.kernels import closest_pairs
 from rai_tracker.metrics import pairs
 from tests.metrics import plain
 from tests.metrics.configured import THESIS, clustering_of, metric, people
@@ -70,8 +70,8 @@ def test_scaling_does_not_break_ties():
 
 
 def test_another_share_and_a_missed_band(monkeypatch):
-    bands = pairs.likely_bands
-    monkeypatch.setattr(pairs, "likely_bands", lambda *given: [Band(0.0, 1e-3), Band(50.0, 60.0), *bands(*given)])
+    bands = closest_pairs.likely_bands
+    monkeypatch.setattr(closest_pairs, "likely_bands", lambda *given: [(0.0, 1e-3), (50.0, 60.0), *bands(*given)])
     clustering = clustering_of(*people())
     for share in (0.03, 0.4, 1e-9):
         expected, _ = plain.individual_consistency(cdist(*[clustering.points] * 2), clustering.codes, share)
@@ -80,15 +80,16 @@ def test_another_share_and_a_missed_band(monkeypatch):
 
 
 def test_the_three_core_metrics_share_one_pass_and_the_cut_is_searched_once(monkeypatch):
-    searches, real = [], pairs.pair_sums
+    cuts, real = [], pairs.mean_distances
 
-    def counted(pairwise, codes, band, tally_across):
-        searches.append(tally_across)
-        return real(pairwise, codes, band, tally_across)
+    def counted(pairwise, codes, cut):
+        cuts.append(cut)
+        return real(pairwise, codes, cut)
 
-    monkeypatch.setattr(pairs, "pair_sums", counted)
+    monkeypatch.setattr(pairs, "mean_distances", counted)
     first = clustering_of(*people())
     for clustering in (first, first.reseeded(5), replace(first, labels=first.labels % 2, cache=DerivedCache())):
         for name in METRICS[:3]:
             metric(name).measure(clustering)
-    assert searches == [True, False]
+    assert len(cuts) == 2
+    assert cuts[0] is cuts[1]

@@ -8,8 +8,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist, pdist
 
 from rai_tracker.data.settings import Space
-from rai_tracker.kernels.distance_tally import Band, Tally, likely_bands
-from rai_tracker.kernels.pair_pass import pair_sums
+from rai_tracker.kernels import closest_pairs
+from rai_tracker.kernels.closest_pairs import closest_cut, likely_bands
+from rai_tracker.kernels.pair_pass import mean_distances
 from rai_tracker.kernels.pairwise import cosine, euclidean
 from tests.metrics.configured import NAMES, clustering_of, metric, people
 
@@ -25,20 +26,19 @@ LAYOUTS = {
 
 @pytest.mark.parametrize("sizes", LAYOUTS.values(), ids=LAYOUTS)
 @pytest.mark.parametrize(("columns", "offset"), [(1, 0.0), (3, 1e9), (200, 0.0)], ids=["line", "far", "wide"])
-def test_sums_and_tallies_match_the_full_distance_matrix(sizes, columns, offset):
+def test_means_and_closest_pairs_match_the_full_distance_matrix(sizes, columns, offset):
     rng = np.random.default_rng(0)
     codes = rng.permutation(np.repeat(np.arange(len(sizes)), sizes))
     points = rng.normal(size=(len(codes), columns)) + offset
     distances, own = cdist(points, points), np.eye(len(sizes), dtype=bool)[codes]
-    band = Band(*np.quantile(pdist(points), [0.2, 0.3]) * (1 + 1e-10))
-    sums = pair_sums(euclidean(points), codes, band, tally_across=True)
-    by_cluster = distances @ own
-    assert_allclose(sums.inside, by_cluster[own], rtol=1e-10)
-    assert_allclose(sums.outside, np.sum(by_cluster * ~own, axis=1), rtol=1e-10)
-    assert_allclose(sums.nearest, np.where(own, np.inf, by_cluster / sizes).min(axis=1), rtol=1e-10)
-    for tally, chosen in [(sums.within, codes[:, None] == codes), (sums.across, codes[:, None] != codes)]:
-        pairs = distances[np.triu(chosen, 1)]
-        assert tally.split(band) == (np.sum(pairs < band.low), np.sum((pairs >= band.low) & (pairs <= band.high)))
+    means = mean_distances(euclidean(points), codes, cut := closest_cut(euclidean(points), 0.2))
+    by_cluster, own_sizes = distances @ own, own @ sizes
+    assert_allclose(means.inside * (own_sizes - 1), by_cluster[own], rtol=1e-10)
+    assert_allclose(means.outside * (len(codes) - own_sizes), np.sum(by_cluster * ~own, axis=1), rtol=1e-10)
+    assert_allclose(means.nearest, np.where(own, np.inf, by_cluster / sizes).min(axis=1), rtol=1e-10)
+    closest = np.argsort(pdist(points))[: cut.pairs]
+    assert cut.pairs == int(0.2 * len(codes) * (len(codes) - 1) / 2)
+    assert means.closest_together == pytest.approx(np.mean(pdist(codes[:, None])[closest] == 0), rel=1e-12)
 
 
 def test_duplicates_and_near_rows_survive_the_matrix_product():
@@ -59,14 +59,15 @@ def test_parallel_rows_are_at_cosine_distance_zero_and_zero_rows_at_one():
 def test_bands_start_narrow_around_the_quantile_and_end_with_everything():
     points = np.random.default_rng(0).normal(size=(2000, 4))
     first, *_, last = likely_bands(euclidean(points), 0.03)
-    low, high = (np.mean(pdist(points) < edge) for edge in (first.low, first.high))
+    low, high = (np.mean(pdist(points) < edge) for edge in first)
     assert 0.025 < low < 0.03 < high < 0.035
-    assert last == Band(0, np.inf)
+    assert last == (0, np.inf)
 
 
-def test_a_band_that_cuts_through_the_ties_is_not_trusted():
-    tally = Tally.of(4, [np.array([1.0, 1.5, 1.5, 2.0])])
-    assert [tally.ties_at(rank, Band(1, 2)) is not None for rank in range(4, 10)] == [0, 0, 1, 1, 0, 0]
+def test_a_band_that_cuts_through_the_ties_is_not_trusted(monkeypatch):
+    pairwise = euclidean(np.array([[0.0], [1.0], [2 + 1e-12]]))
+    monkeypatch.setattr(closest_pairs, "likely_bands", lambda *given: [(0.5, 1.0), (0.5, 1.5)])
+    assert closest_cut(pairwise, 0.4).tie_weight == 0.5
 
 
 def test_no_result_depends_on_threads_or_on_who_calls(monkeypatch):

@@ -2,26 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from rai_tracker.algorithms.fair.pair_weights import comparable
 from rai_tracker.data.settings import Space
 from rai_tracker.metrics.contract import Situation
-from rai_tracker.metrics.similarity import PairWeights, _psi, _side
 from tests.metrics import plain
 from tests.metrics.configured import THESIS, clustering_of, dataset_of, metric, people
 
 SENSITIVE = ["sex", "origin"]
 PSI_PLUS, PSI_MINUS = np.exp(5 / 7 - 1), np.exp(2 / 7 - 1)
-
-
-def pair_weights(table, labels, other_columns):
-    side, codes = _side(table, None), np.unique(labels, return_inverse=True)[1]
-    psi = _psi(table.shape[1], other_columns)
-    return PairWeights(within=psi * side.sums(codes), total=psi * side.total(), sizes=np.bincount(codes))
-
-
-def published_intra(weights):
-    """The paper's convention: a plain mean of each cluster's mean, a cluster of one row counting 1."""
-    pairs = weights.sizes * (weights.sizes - 1) / 2
-    return np.where(weights.sizes > 1, weights.within / np.maximum(pairs, 1), 1).mean()
 
 
 @pytest.mark.parametrize("space", [Space(), Space(sample_rows=200), THESIS], ids=["all", "sampled", "thesis"])
@@ -47,20 +35,17 @@ def test_the_four_means_match_the_full_matrices(space):
     assert by_column["sex"].score == pytest.approx(1 - intra_sex)
 
 
-def test_the_published_conventions():
-    """As a 0/1 number, the sensitive column is half alike across groups; a singleton's mean counts 1."""
-    labels, psi = np.array([4, 4, 4, 9]), np.exp(1 / 4 - 1)
-    weights = pair_weights(pd.DataFrame({"sex": [0, 0, 1, 1]}), labels, other_columns=3)
-    assert published_intra(weights) == pytest.approx((psi * 2 / 3 + 1) / 2)
-    assert weights.inter == pytest.approx(psi * 2 / 3)
-    assert pair_weights(pd.DataFrame({"sex": list("FFMM")}), labels, 3).intra == pytest.approx(psi / 3)
+def test_a_sensitive_number_is_half_alike_across_groups_and_a_category_not_at_all():
+    features, psi = pd.DataFrame(np.arange(36.0).reshape(12, 3) ** 2).add_prefix("x"), np.exp(1 / 4 - 1)
+    for sex, share in [([0, 1] * 6, 0.75), (list("FM") * 6, 0.5)]:
+        clustering = clustering_of(features.assign(sex=sex), np.arange(12) // 6, THESIS)
+        assert metric("inter_sensitive_similarity").measure(clustering).value == pytest.approx(psi * share)
 
 
 def test_dates_are_numbers_and_gaps_take_the_median():
-    days, labels = pd.Series([0, 1, np.nan, 4, 10]), np.array([0, 0, 0, 1, 1])
-    dated = pd.DataFrame({"joined": pd.Timestamp("2020-01-01") + pd.to_timedelta(days, unit="D"), "constant": 3.0})
-    expected, _ = plain.within_and_across(plain.similarities(days.fillna(2.5).to_frame()), labels)
-    assert pair_weights(dated, labels, 0).intra == pytest.approx(expected)
+    days = pd.Series([0, 1, np.nan, 4, 10])
+    assert comparable(pd.Timestamp("2020-01-01") + pd.to_timedelta(days, unit="D")).tolist() == [0, 0.1, 0.25, 0.4, 1]
+    assert comparable(pd.Series([3.0, 3.0])).tolist() == [0, 0]
 
 
 def test_it_needs_a_feature_that_is_not_sensitive():

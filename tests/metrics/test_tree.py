@@ -8,9 +8,8 @@ from sklearn.model_selection import train_test_split
 from sklearn.tree import DecisionTreeClassifier
 
 from rai_tracker.algorithms.clustering import numbered_by_size
-from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.settings import Space
-from rai_tracker.metrics.tree_growth import grow
+from rai_tracker.metrics.tree import grow
 from tests.algorithms.catalogue import mixed_points
 from tests.metrics.configured import clustering_of, metric, people
 
@@ -108,10 +107,9 @@ def test_the_tree_is_the_one_fitted_to_the_training_rows_alone_also_among_ties(s
     nearly_equal = rng.integers(-4, 5, size=points.shape) * 6e-8
     points = [points, points.round(), points.round() + nearly_equal, np.hstack([points, -points]).round(1)][seed % 4]
     classes = np.where(rng.random(len(points)) < 0.7, points[:, 0] > 0, rng.integers(2 + seed % 6, size=len(points)))
-    dataset = replace(clustering_of(*people()).dataset, points=points, cache=DerivedCache())
     train, test = np.split(rng.permutation(len(points)), [len(points) - 5])
-    growth = grow(dataset, classes, 100, train, test, 64, seed)
-    ours = growth.pruned(len(growth.parents), np.arange(10))
+    growth = grow(DecisionTreeClassifier(max_leaf_nodes=64, random_state=seed), points, classes, 100, train, test)
+    ours = growth.pruned(len(growth.accuracy) - 1, np.arange(10))
     model = DecisionTreeClassifier(max_leaf_nodes=64, random_state=seed).fit(points[train], classes[train])
     assert_same_tree(ours, model, points.astype(np.float32))
     assert np.array_equal(ours.axis, np.maximum(model.tree_.feature, -1))

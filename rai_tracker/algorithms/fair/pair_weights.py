@@ -9,27 +9,26 @@ from pandas.api.types import is_bool_dtype, is_datetime64_any_dtype, is_numeric_
 from rai_tracker.errors import DataError
 
 
-class Similarity:
-    """1 / (1 + distance) over numbers scaled to 0..1, mixed with the agreement of categories by share of columns.
+def comparable(column: pd.Series) -> np.ndarray:
+    """A number or date scaled to 0..1, missing ones being the median; or whole-numbered codes of a category."""
+    if is_datetime64_any_dtype(column):
+        column = (column - column.min()).dt.total_seconds()
+    if is_bool_dtype(column) or not is_numeric_dtype(column):
+        return pd.factorize(column)[0].astype(np.int32)
+    values = column.astype(float)
+    if np.isinf(values).any():
+        raise DataError(f"The column {column.name!r} holds an infinite number. Replace it, or leave it blank.")
+    scaled = (values - values.min()) / (values.max() - values.min())
+    return (scaled.fillna(scaled.median() if scaled.count() else 0) if scaled.hasnans else scaled).to_numpy()
 
-    Dates are numbers. A missing number is its column's median, and a missing category is one of its own.
-    """
+
+class Similarity:
+    """1 / (1 + distance) over the numbers, mixed with the agreement of categories by their shares of the columns."""
 
     def __init__(self, table: pd.DataFrame) -> None:
-        self.numbers: list[np.ndarray] = []
-        self.categories: list[np.ndarray] = []
-        for name, column in table.infer_objects().items():
-            if is_datetime64_any_dtype(column):
-                column = (column - column.min()).dt.total_seconds()
-            if is_bool_dtype(column) or not is_numeric_dtype(column):
-                self.categories.append(pd.factorize(column)[0].astype(np.int32))
-                continue
-            values = column.astype(float)
-            if np.isinf(values).any():
-                raise DataError(f"The column {name!r} holds an infinite number. Replace it, or leave it blank.")
-            scaled = (values - values.min()) / (values.max() - values.min())
-            self.numbers.append(scaled.fillna(scaled.median() if scaled.notna().any() else 0).to_numpy())
-        self.columns = table.shape[1]
+        columns = [comparable(column) for _, column in table.infer_objects().items()]
+        self.numbers, self.categories = ([values for values in columns if values.dtype.kind == kind] for kind in "fi")
+        self.columns = len(columns)
 
     def __call__(self, row: int, others: np.ndarray) -> np.ndarray:
         squared, agreeing = np.zeros((2, len(others)))
