@@ -44,9 +44,9 @@ def _tally(pairwise: PairwiseDistances, least: float, most: float, rows: range) 
     """Of the distances to later rows: how many lie under a band, and each one inside it above how often it occurs."""
     below, inside = 0, []
     for first, tile in pairwise.tiles(rows, len(pairwise)):
-        distances = tile[~np.tri(*tile.shape, dtype=bool)] if first == rows.start else tile.ravel()
+        distances = tile[~np.tri(*tile.shape, dtype=np.bool_)] if first == rows.start else tile.ravel()
         is_below = distances < least
-        below += np.count_nonzero(is_below)
+        below += int(np.count_nonzero(is_below))
         inside.append(distances.compress(is_below ^ (distances <= most)))
     return below, np.array(np.unique(np.concatenate(inside), return_counts=True))
 
