@@ -8,7 +8,7 @@ import numpy as np
 
 from rai_tracker.data.disclosure import coarse, remembers_rows
 from rai_tracker.data.encoding.features import Feature
-from rai_tracker.data.encoding.typed import SqlColumn, SqlRow, TypedColumn, TypedTable
+from rai_tracker.data.encoding.typed import SqlRow, TypedColumn, TypedTable
 from rai_tracker.rules.fitted import Fitted
 from rai_tracker.rules.rule import Rule
 
@@ -128,8 +128,8 @@ class Classes(Rule):
         return np.where(np.isnan(terms), 0, terms)
 
     def sql(self, row: SqlRow) -> str:
-        query, numbers = row.query, [row.columns[at].transformed for at in self.numbers]
-        codes = [_codes_sql(row.columns[at], edges) for at, edges in zip(self.answers, self.edges, strict=True)]
+        query, numbers = row.query, [row.transformed(at) for at in self.numbers]
+        codes = [_codes_sql(row, at, edges) for at, edges in zip(self.answers, self.edges, strict=True)]
         affinities = [
             query.total(
                 [
@@ -168,9 +168,9 @@ class Classes(Rule):
         return independent
 
 
-def _codes_sql(column: SqlColumn, edges: np.ndarray) -> str:
-    if column.kind == "category":
-        return column.values
-    query, value, edges = column.query, column.values, edges[np.isfinite(edges)]
+def _codes_sql(row: SqlRow, column: int, edges: np.ndarray) -> str:
+    query, feature, value, edges = row.query, row.features[column], row.values(column), edges[np.isfinite(edges)]
+    if feature.kind == "category":
+        return value
     bands = [(f"{value} <= {query.number(edge)}", str(code)) for code, edge in enumerate(edges)]
-    return query.let(column.name, query.case([(f"{value} IS NULL", "-1"), *bands], str(len(edges))))
+    return query.let(feature.column, query.case([(f"{value} IS NULL", "-1"), *bands], str(len(edges))))

@@ -8,7 +8,7 @@ import numpy as np
 
 from rai_tracker.data.disclosure import FEWEST_ROWS, RARE_VALUE, remembers_rows
 from rai_tracker.data.encoding.features import Category, Feature, Number
-from rai_tracker.data.encoding.typed import SqlColumn, SqlRow, TypedTable
+from rai_tracker.data.encoding.typed import SqlRow, TypedTable, axis_spans
 from rai_tracker.rules.fitted import Fitted
 from rai_tracker.rules.linear import Linear
 from rai_tracker.rules.rule import Rule
@@ -93,12 +93,12 @@ class Mixture(Rule):
         return np.square(product(points - self.means[component], self.whitening[component]))
 
     def sql(self, row: SqlRow) -> str:
-        affinities, query = [], row.query
+        affinities, query, columns = [], row.query, list(zip(row.features, axis_spans(row.features), strict=True))
         for mean, factor, log_weight in zip(self.means, self.whitening, self.log_weights, strict=True):
             if factor.ndim == 2:
                 squares = [f"POWER({row.dot(weights, -mean @ weights)}, 2)" for weights in factor.T]
             else:
-                squares = [_squares_sql(column, mean[column.axes], factor[column.axes]) for column in row.columns]
+                squares = [_squares_sql(row, feature, mean[axes], factor[axes]) for feature, axes in columns]
             affinities.append(f"{query.number(log_weight)} - {query.total(squares)} / 2")
         return self.sql_of_highest(row, affinities)
 
@@ -140,10 +140,10 @@ class Mixture(Rule):
         return replace(self, means=means, whitening=whitening)
 
 
-def _squares_sql(column: SqlColumn, mean: np.ndarray, factor: np.ndarray) -> str:
-    feature, query = column.feature, column.query
+def _squares_sql(row: SqlRow, feature: Feature, mean: np.ndarray, factor: np.ndarray) -> str:
+    query = row.query
     if isinstance(feature, Category):
-        return query.pick(column.values, np.square((feature.points_by_code - mean) * factor).sum(axis=1))
+        return query.pick(feature.values_sql(query), np.square((feature.points_by_code - mean) * factor).sum(axis=1))
     return f"POWER({feature.dot_sql(query, factor)} - {query.number(mean @ factor)}, 2)"
 
 

@@ -121,7 +121,7 @@ class Rule(ABC):
         top = np.argsort(-leads[:, :-1], axis=1, kind="stable")[:, :_NAMED_COLUMNS]
         figures = np.take_along_axis(leads, top, axis=1)
         figures[figures < _LEAST_SHOWN] = 0
-        columns = [*(column.name for column in table.columns), *(f"balancing {name}" for name in table.counted)]
+        columns = [*(feature.column for feature in table.features), *(f"balancing {name}" for name in table.counted)]
         names = np.array(columns, object)[top]
         for place, feature in enumerate(table.features):
             rows, ranks = np.nonzero(top == place)

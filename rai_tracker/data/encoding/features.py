@@ -142,7 +142,7 @@ class Number(Feature):
         return as_numbers(np.asarray(read))
 
     def values_sql(self, query: Query) -> str:
-        return query.numbers(self.column)
+        return query.values(self.column)
 
     def transformed(self, values: np.ndarray) -> np.ndarray:
         return values if self.transform is None else self.transform.apply(values)
@@ -160,16 +160,13 @@ class Number(Feature):
         [axis] = self.axes
         return (self.transformed(self.filled(values)) - axis.offset) / axis.scale * self.weight
 
-    def coordinates_sql(self, query: Query) -> str:
-        [axis], value = self.axes, self.transformed_sql(query, self.filled_sql(query))
-        offset, factor = query.number(axis.offset), query.number(self.weight / axis.scale)
-        return query.let(self.column, f"({value} - {offset}) * {factor}")
-
     def points(self, values: np.ndarray) -> np.ndarray:
         return self.coordinates(values)[:, None]
 
     def dot_sql(self, query: Query, weights: np.ndarray) -> str:
-        return f"{query.number(weights[0])} * {self.coordinates_sql(query)}"
+        [axis], value = self.axes, self.transformed_sql(query, self.filled_sql(query))
+        coordinate = f"({value} - {query.number(axis.offset)}) * {query.number(self.weight / axis.scale)}"
+        return f"{query.number(weights[0])} * {query.let(self.column, coordinate)}"
 
     def texts(self, read: Values, rows: np.ndarray) -> np.ndarray:
         distinct, codes = np.unique(self.values(read)[rows], return_inverse=True)
@@ -196,9 +193,6 @@ class Date(Number):
 
     kind = "date"
 
-    def values_sql(self, query: Query) -> str:
-        return query.days(self.column)
-
     def text(self, value: float) -> str:
         return day_text(value)
 
@@ -213,9 +207,6 @@ class Scale(Number):
     @property
     def levels(self) -> int:
         return len(self.words)
-
-    def values_sql(self, query: Query) -> str:
-        return query.steps(self.column)
 
     def text(self, value: float) -> str:
         return self.words[int(value) - 1]
@@ -251,8 +242,6 @@ class Category(Feature):
         return int(read.sizes[[slot is None for slot in self._slots_of(read)]].sum()) if read.keys else 0
 
     def _slots_of(self, read: Levels) -> list[int | None]:
-        if self.slots.keys() >= set(read.keys):
-            return [self.slots[key] for key in read.keys]
         # Codes such as 276 among V57 turn into 276.0 when a batch holds numbers only.
         by_number = {number: slot for key, slot in self.slots.items() if (number := _as_number(key)) is not None}
         return [self.slots.get(key, by_number.get(_as_number(key))) for key in read.keys]  # type: ignore[arg-type]

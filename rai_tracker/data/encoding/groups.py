@@ -53,16 +53,15 @@ class Cut:
             return query.codes(
                 column, keys, (), lambda read: np.array([place.get(key, -1) for key in (*read.keys, "")])[read.codes]
             )
-        is_date = reading.kind == "date"
-        value = (query.steps if reading.order else query.days if is_date else query.numbers)(column)
+        value, dtype = query.values(column), "M8[us]" if reading.kind == "date" else "f8"
         tests = {"": f"{value} IS NULL"}
         if self.edges:
             limits = [f"{value} {'<' if self.edge_goes_up else '<='} {query.number(edge)}" for edge in self.edges]
-            bands = self.levels(np.empty(0, "M8[us]" if is_date else float)).keys
+            bands = self.levels(np.empty(0, dtype)).keys
             tests |= dict(zip(bands, [*limits, f"{value} IS NOT NULL"], strict=True))
         else:
             named = [key for key in keys if key]
-            held = as_numbers(np.array(named, "M8[us]" if is_date else float))
+            held = as_numbers(np.array(named, dtype))
             tests |= {key: f"{value} = {query.number(own)}" for key, own in zip(named, held, strict=True)}
         return query.let(column, query.case([(test, str(place.get(key, -1))) for key, test in tests.items()], "-1"))
 

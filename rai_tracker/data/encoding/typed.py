@@ -19,14 +19,12 @@ _BLOCK_BYTES = 2**20
 
 
 @dataclass(frozen=True, eq=False)
-class _Placed:
+class TypedColumn:
     feature: Feature
     axes: slice
     """Its part of the points."""
-
-    @property
-    def name(self) -> str:
-        return self.feature.column
+    values: np.ndarray
+    """A category's codes, negative where missing or unseen; a scale's steps, a number, or a date's days, with NaN."""
 
     @property
     def kind(self) -> str:
@@ -36,12 +34,6 @@ class _Placed:
     @property
     def levels(self) -> int:
         return self.feature.levels
-
-
-@dataclass(frozen=True, eq=False)
-class TypedColumn(_Placed):
-    values: np.ndarray
-    """A category's codes, negative where missing or unseen; a scale's steps, a number, or a date's days, with NaN."""
 
     @property
     def transformed(self) -> np.ndarray:
@@ -121,23 +113,6 @@ class TypedTable:
 
 
 @dataclass(frozen=True, eq=False)
-class SqlColumn(_Placed):
-    """A `TypedColumn` of one row in a query, with NULL for NaN. A column that no rule asks for is not read."""
-
-    query: Query
-
-    @property
-    def values(self) -> str:
-        return self.feature.values_sql(self.query)
-
-    @property
-    def transformed(self) -> str:
-        return (
-            self.feature.transformed_sql(self.query, self.values) if isinstance(self.feature, Number) else self.values
-        )
-
-
-@dataclass(frozen=True, eq=False)
 class SqlRow:
     """A `TypedTable` of one row in a query."""
 
@@ -145,16 +120,18 @@ class SqlRow:
     features: Sequence[Feature]
     members: Sequence[str] = ()
 
-    @cached_property
-    def columns(self) -> tuple[SqlColumn, ...]:
-        return tuple(
-            SqlColumn(f, axes, self.query) for f, axes in zip(self.features, axis_spans(self.features), strict=True)
-        )
+    def values(self, column: int) -> str:
+        """As `TypedColumn.values`, with NULL for NaN. A column that no rule asks for is not read."""
+        return self.features[column].values_sql(self.query)
+
+    def transformed(self, column: int) -> str:
+        feature, values = self.features[column], self.values(column)
+        return feature.transformed_sql(self.query, values) if isinstance(feature, Number) else values
 
     def dot(self, weights: np.ndarray, constant: float = 0.0, of_members: Sequence[float] = ()) -> str:
         """`points @ weights + members @ of_members + constant`, with one term for each column."""
-        number = self.query.number
-        terms = [c.feature.dot_sql(self.query, weights[c.axes]) for c in self.columns if weights[c.axes].any()]
+        number, columns = self.query.number, zip(self.features, axis_spans(self.features), strict=True)
+        terms = [feature.dot_sql(self.query, weights[axes]) for feature, axes in columns if weights[axes].any()]
         terms += [f"{number(weight)} * {member}" for weight, member in zip(of_members, self.members, strict=True)]
         return self.query.total([*terms, number(constant)])
 

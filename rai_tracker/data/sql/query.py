@@ -31,12 +31,17 @@ class Query(Steps):
         self._read: dict[str, None] = {}
         self.unreadable: dict[str, str] = {}
 
-    def numbers(self, column: str) -> str:
+    def values(self, column: str) -> str:
+        """A number, a date's days since 1970, or a scale's step from 1."""
+        if (reading := self.readings[column]).order:
+            return self._steps(column, reading)
+        if reading.kind == "date":
+            return self._days(column, reading)
         value, self.unreadable[column] = self._number(column)
         return value
 
-    def days(self, column: str) -> str:
-        if (reading := self.readings[column]).serial:
+    def _days(self, column: str, reading: Reading) -> str:
+        if reading.serial:
             serial = self._number(column)[0]
             is_day = f"{serial} > 0 AND {serial} <= {LAST_SERIAL}"
             value = self.let(column, self.case([(is_day, f"{serial} - {SERIAL_1970}")]))
@@ -46,9 +51,7 @@ class Query(Steps):
         codes = as_numbers(parse_dates(pa.array(reading.missing, pa.string()), reading.date_order))
         return self._without(column, value, codes)
 
-    def steps(self, column: str) -> str:
-        """Of an ordered scale, from 1."""
-        reading = self.readings[column]
+    def _steps(self, column: str, reading: Reading) -> str:
         gaps = [*NO_NUMBER, *with_decimals(map(fold, reading.missing))]
         words = list(dict.fromkeys([*with_decimals(map(fold, reading.order)), *gaps]))
         spelled = self.let(column, folded(self, column, self._text(column), words, reading.order))
@@ -172,8 +175,7 @@ class Query(Steps):
     def is_missing(self, column: str) -> str:
         reading = self.readings[column]
         if reading.kind != "category":
-            read = self.steps if reading.order else self.days if reading.kind == "date" else self.numbers
-            return f"{read(column)} IS NULL"
+            return f"{self.values(column)} IS NULL"
         if column in self._options or reading.missing or reading.numeric:
             return f"{self.codes(column, (), (), lambda levels: levels.codes)} < 0"
         # Only fixed markers can be gaps here, which spares folding a column that the rule may not read.

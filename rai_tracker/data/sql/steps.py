@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
-from textwrap import indent
 
 import numpy as np
 
@@ -58,55 +57,46 @@ class Steps:
         """The name of a working column that holds `value`, in the first step after those that it reads."""
         if value not in self._names:
             name = f"rai_{len(self._names)}_{re.sub('[^a-z0-9]+', '_', about.lower())[:20]}".rstrip("_")
-            read = self._read_by(value)
+            read = [column for column in _WORKING_COLUMN.findall(value) if column in self._step_of]
             step = 1 + max((self._step_of[column] for column in read), default=0)
             self._last_read |= {column: max(step, self._last_read[column]) for column in read}
             self._names[value], self._step_of[name], self._last_read[name] = name, step, step
         return self._names[value]
 
-    def _read_by(self, value: str) -> list[str]:
-        return [name for name in _WORKING_COLUMN.findall(value) if name in self._step_of]
-
     def _made_in(self, step: int) -> list[str]:
         return [f"{value} AS {name}" for value, name in self._names.items() if self._step_of[name] == step]
 
-    def chain(self, table: str) -> tuple[str, str]:
+    def chain(self, table: str, name: str) -> tuple[str, str]:
         """The entries of a WITH that add every working column to the table's own, and the name of the last."""
         entries = []
         for step in range(1, max(self._step_of.values()) + 1):
             columns = ",\n    ".join(["*", *self._made_in(step)])
-            entries.append(f"rai_log_{step} AS (\n  SELECT\n    {columns}\n  FROM {table} AS {ROW}\n)")
-            table = f"rai_log_{step}"
+            entries.append(f"{name}_{step} AS (\n  SELECT\n    {columns}\n  FROM {table} AS {ROW}\n)")
+            table = f"{name}_{step}"
         return ", ".join(entries), table
+
+    def _of_one_row(self, result: str) -> str:
+        """A subquery that computes this working column. Each step keeps only what later ones read."""
+        entries, last = [], self._step_of[result]
+        for step in range(1, last + 1):
+            kept = [name for name, made_in in self._step_of.items() if made_in < step < self._last_read[name]]
+            self._check(len(columns := kept + self._made_in(step)), self.dialect.most_columns, "working columns")
+            listed, source = ",\n    ".join(columns), f"\n  FROM rai_step_{step - 1}" * (step > 1)
+            # Without the limit, a planner would compute a column again wherever it is read.
+            entries.append(f"rai_step_{step} AS (\n  SELECT\n    {listed}{source}\n  LIMIT 1\n)")
+        return f"\nWITH {', '.join(entries)}\nSELECT {result} FROM rai_step_{last}"
 
     def select(self, table: str, placed: str, results: Callable[[str], dict[str, str]]) -> str:
         """The table's own columns, and then the `results`, by name, of the one expression `placed`."""
         dialect, placed = self.dialect, self.let("cluster", placed)
-        last = self._step_of[placed]
-        self._last_read[placed] = last + 1
-        steps, widths = [], []
-        for step in range(1, last + 1):
-            made = self._made_in(step)
-            earlier = [name for name, made_in in self._step_of.items() if made_in < step]
-            if dialect.lateral:
-                kept = [name for name in earlier if self._last_read[name] > step]
-                # Without the limit, a planner would compute a column again wherever it is read.
-                source = f"\nFROM rai_step_{step - 1}" * (step > 1) + "\nLIMIT 1"
-                widths.append(len(kept) + len(made))
-            else:
-                kept, source = ["*"], f"\nFROM {f'rai_step_{step - 1}' if step > 1 else table} AS {ROW}"
-                widths.append(len(earlier) + len(made))
-            columns = ",\n    ".join([", ".join(kept)] * bool(kept) + made)
-            steps.append(f"rai_step_{step} AS (\n  SELECT\n    {columns}{indent(source, '  ')}\n)")
-        chain, result = "WITH " + ", ".join(steps), "rai_placed.value" if dialect.lateral else placed
+        result = "rai_placed.value" if dialect.lateral else placed
         added = "".join(f",\n  {value} AS {dialect.reference(name)}" for name, value in results(result).items())
         if dialect.lateral:
-            joined = dialect.lateral.replace("{query}", f"\n{chain}\nSELECT {placed} FROM rai_step_{last}")
-            query = f"SELECT\n  {ROW}.*{added}\nFROM {table} AS {ROW}\n{joined}"
-        else:
-            working = ", ".join(name for name, step in self._step_of.items() if step <= last)
-            query = f"{chain}\nSELECT\n  * {dialect.without} ({working}){added}\nFROM rai_step_{last}"
-        self._check(max(widths), dialect.most_columns, "working columns")
+            joined = dialect.lateral.format(query=self._of_one_row(placed))
+            return f"SELECT\n  {ROW}.*{added}\nFROM {table} AS {ROW}\n{joined}"
+        steps, last = self.chain(table, "rai_step")
+        query = f"WITH {steps}\nSELECT\n  * {dialect.without} ({', '.join(self._step_of)}){added}\nFROM {last}"
+        self._check(len(self._step_of), dialect.most_columns, "working columns")
         self._check(len(query), dialect.most_characters, "characters")
         return query
 
