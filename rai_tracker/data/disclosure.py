@@ -49,6 +49,15 @@ def shortest_between(low: float, high: float, *, may_be_low: bool) -> float:
     return low
 
 
+def rounded_median(median: float, numbers: np.ndarray) -> float:
+    """Unless many share it, a round figure between the two nearest values. No limit between values changes its side."""
+    values, holders = np.unique(numbers, return_counts=True)
+    nearest = np.argsort(np.abs(values - median))[:2]
+    if holders[nearest[:1] if median in values else nearest].min() >= FEWEST_ROWS:
+        return median
+    return shortest_between(float(values[nearest].min()), float(values[nearest].max()), may_be_low=False)
+
+
 def round_mean(mean: float, influence: float) -> float:
     """`coarse` for a figure that people read: its step is 1, 2 or 5 times a power of ten."""
     least = max(2 * influence, _FINEST_STEP)

@@ -80,6 +80,19 @@ def test_two_models_one_row_apart_tell_less_of_it_than_its_clusters_centre_does(
     assert min(by_subtraction) > by_the_centre
 
 
+@pytest.mark.parametrize("name", ["kmeans", "rules"])
+@pytest.mark.parametrize("answered", [301, 300])
+def test_the_stored_median_is_nobodys_value_unless_many_share_it(name, answered):
+    rng = np.random.default_rng(answered)
+    frame = pd.DataFrame({"pay": rng.uniform(1e4, 9e4, 400).round(2), "children": rng.poisson(2, 400)})
+    frame.loc[answered:, "pay"] = np.nan
+    model, fit = fitted(name, dataset_of(frame, Roles()), n_clusters=6)
+    pay, children = (feature.fill for feature in model.encoder.encodings)
+    assert pay not in {frame.pay.median(), *frame.pay} and 149 <= (frame.pay < pay).sum() <= 151
+    assert children == frame.children.median()
+    assert not model.learned and np.array_equal(model.predict(frame), fit.labels)
+
+
 def test_the_drift_baselines_of_two_models_one_row_apart_mostly_hide_its_answers():
     frame = pd.DataFrame(np.random.default_rng(0).choice(list("abc"), size=(601, 40))).add_prefix("q")
     before, after = (

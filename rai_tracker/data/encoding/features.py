@@ -16,7 +16,7 @@ import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers, day_text
 from rai_tracker.data.columns.values import Levels, Values, count_missing
-from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES, RARE_VALUE, coarse
+from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES, RARE_VALUE, coarse, rounded_median
 from rai_tracker.data.files.cells import cell_text, recoded
 
 if TYPE_CHECKING:
@@ -184,7 +184,8 @@ class Number(Feature):
         farthest = float(np.abs(self.transformed(self.filled(values)) - axis.offset).max())
         offset = coarse(axis.offset, max(farthest / len(values), _ORIGIN_ERROR * axis.scale))
         doublings = coarse(np.log2(axis.scale), (farthest / axis.scale) ** 2 / (2 * len(values) * np.log(2)))
-        return replace(self, axes=(replace(axis, offset=float(offset), scale=float(np.exp2(doublings))),))
+        axis = replace(axis, offset=float(offset), scale=float(np.exp2(doublings)))
+        return replace(self, axes=(axis,), fill=rounded_median(self.fill, values[~np.isnan(values)]))
 
 
 @dataclass(frozen=True, kw_only=True)
