@@ -24,7 +24,6 @@ from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.output import table_writer
 from rai_tracker.prediction.ranges import RangeCheck
 
-CLUSTER = "cluster"
 CHUNK_CELLS = 5_000_000
 
 
@@ -59,14 +58,8 @@ def predict_file(
     refuse_overwrite(output, [source])
     tally = _Tally(model, uses_groups=bool(model.needs_sensitive) and not ignore_groups)
     notes: list[str] = []
-    parsed = {
-        CLUSTER,
-        *["runner_up", "probability"] * explain,
-        *(column for column, reading in model.encoder.raw_readings.items() if reading.holds_no_words),
-    }
-    chunk_rows = max(
-        1000, min(2**17, CHUNK_CELLS // (len(model.encoder.axes) if explain else len(model.encoder.readings)))
-    )
+    parsed = {column for column, reading in model.encoder.raw_readings.items() if reading.holds_no_words}
+    chunk_rows = max(1000, min(2**17, CHUNK_CELLS // len(model.encoder.axes if explain else model.encoder.readings)))
     with table_writer(Path(output), parsed=parsed) as write:
         for chunk in read_chunks(source, options, model.encoder, chunk_rows):
             model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
@@ -75,11 +68,11 @@ def predict_file(
                 added = dict(model.explain_values(chunk.values, ignore_groups=ignore_groups).items())
             else:
                 labels = model.predict_values(chunk.values, ignore_groups=ignore_groups)
-                added = {CLUSTER: labels, **model.segment_column(labels)}
+                added = {"cluster": labels, **model.segment_column(labels)}
             names = chunk.original.column_names
             kept_names = _clear_of(added, names)
             write(_extended(chunk.original, kept_names, added))
-            tally.add(chunk.values, np.asarray(added[CLUSTER]))
+            tally.add(chunk.values, np.asarray(added["cluster"]))
     renamed = [(old, new) for old, new in zip(names, kept_names, strict=True) if old != new]
     return tally.summary(notes + [f"The file's own column {old!r} is kept as {new!r}." for old, new in renamed])
 
@@ -164,11 +157,6 @@ class _Tally:
             notes.append(
                 f"For {counted(self.unsteered, 'row')} the group is new, or was too small at the fit, "
                 "so the model does nothing to balance it."
-            )
-        if model.learned:
-            notes.append(
-                f"The rule was learned from the clusters, and agreed with them at ARI {model.agreement:.2f} "
-                "on held-out rows."
             )
         if absent := sorted(set(model.cluster_sizes) - {NOISE, *model.rule.clusters.tolist()}):
             notes.append(f"No row is placed in {counted(len(absent), 'cluster')} that had too few rows to be stored.")

@@ -1,16 +1,13 @@
 """Writes placed rows a part at a time, in the format that the file's name asks for."""
 
-import csv
 import gzip
-import io
 from collections.abc import Callable, Collection, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
 import pyarrow as pa
 import pyarrow.compute as pc
-import pyarrow.csv as arrow_csv
 import pyarrow.parquet as pq
 
 from rai_tracker.data.files.cells import as_text, holds_character, simplified
@@ -18,7 +15,7 @@ from rai_tracker.data.files.frames import numbered_repeats
 from rai_tracker.data.files.writing import FORMULA_SIGNS, atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
 
-SEPARATORS = {".csv": ",", ".tsv": "\t"}
+_SEPARATORS = {".csv": ",", ".tsv": "\t"}
 _PART_ROWS = 4096
 Write = Callable[[pa.Table], None]
 
@@ -27,7 +24,7 @@ Write = Callable[[pa.Table], None]
 def table_writer(output: Path, *, parsed: Collection[str]) -> Iterator[Write]:
     """The file appears only if the block succeeds. The `parsed` columns hold numbers or dates, so no formula."""
     name = output.name.lower()
-    separator = SEPARATORS.get(Path(name.removesuffix(".gz")).suffix)
+    separator = _SEPARATORS.get(Path(name.removesuffix(".gz")).suffix)
     if separator is None and not name.endswith(".parquet"):
         raise ConfigError(f"--output {output} must end in .csv, .tsv, .csv.gz, .tsv.gz or .parquet. Rename it.")
     with atomic_output(output) as path, ExitStack() as opened:
@@ -54,9 +51,8 @@ def _parquet_writer(path: Path, opened: ExitStack) -> Write:
 
     def write(table: pa.Table) -> None:
         nonlocal writer
-        table = table.rename_columns(numbered_repeats(table.column_names)).replace_schema_metadata(
-            table.schema.metadata
-        )
+        names = numbered_repeats(table.column_names)
+        table = table.rename_columns(names).replace_schema_metadata(table.schema.metadata)
         writer = writer or opened.enter_context(pq.ParquetWriter(path, table.schema))
         writer.write_table(table)
 
@@ -75,20 +71,16 @@ def _safe(texts: pa.Array) -> pa.Array:
     return pc.coalesce(pa.array(changed.values()).take(pc.index_in(texts, pa.array(list(changed)))), texts)
 
 
+def _quoted(texts: pa.Array, separator: str) -> pa.Array:
+    """Only the cells that need it. Arrow's own writer quotes every text or none."""
+    if not holds_character(texts, signs := f'{separator}"\r\n'):
+        return texts
+    quoted = pc.binary_join_element_wise('"', pc.replace_substring(texts, '"', '""'), '"', "")
+    return pc.if_else(pc.match_substring_regex(texts, f"[{signs}]"), quoted, texts)
+
+
 def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separator: str) -> None:
-    parts = pa.table(columns, names=[""] * len(columns)).to_batches(_PART_ROWS)
-    sink.writelines(_lines(part, separator) for part in parts)
-
-
-def _lines(rows: pa.RecordBatch, separator: str) -> pa.Buffer | bytes:
-    """Arrow's writer is ten times as fast as Python's, but quotes every text or none, so it gets the plain rows."""
-    with suppress(pa.ArrowInvalid):
-        plain = arrow_csv.WriteOptions(include_header=False, delimiter=separator, quoting_style="none")
-        arrow_csv.write_csv(rows, lines := pa.BufferOutputStream(), plain)
-        return lines.getvalue()
-    columns = [column.to_pylist() for column in rows.columns]
-    # Python 3.11 leaves a lone \r unquoted.
-    quoting: Any = csv.QUOTE_ALL if any("\r" in "".join(cells) for cells in columns) else csv.QUOTE_MINIMAL
-    text = io.StringIO()
-    csv.writer(text, delimiter=separator, lineterminator="\n", quoting=quoting).writerows(zip(*columns, strict=True))
-    return text.getvalue().encode()
+    cells = pa.table([_quoted(texts, separator) for texts in columns], names=[""] * len(columns))
+    for part in cells.to_batches(_PART_ROWS):
+        lines = pc.binary_join_element_wise(*part.columns, separator)
+        sink.write("\n".join(lines.to_pylist()).encode() + b"\n")

@@ -86,6 +86,12 @@ def test_an_earlier_cluster_column_is_kept(trained, place, tmp_path):
     assert summary.notes == ["The file's own column 'cluster' is kept as 'cluster (before) (before)'."]
 
 
+def test_a_files_own_probability_is_no_formula_either(trained, tmp_path):
+    model = trained("kmeans")[0]
+    assign.predict_file(model, people().assign(probability="=1+1"), tmp_path / "out.csv", ReadOptions(), explain=True)
+    assert set(pd.read_csv(tmp_path / "out.csv").probability) == {"'=1+1"}
+
+
 @given(st.lists(st.tuples(*[st.text('a1,"\n\r\t =+-@＝é', max_size=4)] * 2), min_size=2, max_size=20))
 def test_cells_come_back_as_written_and_never_as_formulas(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("cells") / "out.csv"
