@@ -3,39 +3,31 @@
 import ctypes
 import dataclasses
 import sys
-from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
+from cachetools import LRUCache
 
 T = TypeVar("T")
 _ENTRY_BYTES = 256
+_MOST_BYTES = 256 * 2**20
 
 
 class DerivedCache:
     """Forgets the least recently used results once they exceed a size in bytes."""
 
-    def __init__(self, max_bytes: int = 256 * 2**20) -> None:
-        self._max_bytes = max_bytes
-        self._bytes = 0
-        self._entries: OrderedDict[Hashable, tuple[Any, int]] = OrderedDict()
+    def __init__(self) -> None:
+        self._entries: LRUCache = LRUCache(_MOST_BYTES, getsizeof=lambda value: min(_bytes_of(value), _MOST_BYTES))
 
     def get(self, key: Hashable, compute: Callable[[], T]) -> T:
-        if key in self._entries:
-            self._entries.move_to_end(key)
-            return self._entries[key][0]
-        value = compute()
-        size = _bytes_of(value)
-        self._entries[key] = (value, size)
-        self._bytes += size
-        while self._bytes > self._max_bytes and len(self._entries) > 1:
-            self._bytes -= self._entries.popitem(last=False)[1][1]
-        return value
+        if key not in self._entries:
+            self._entries[key] = compute()
+        return self._entries[key]
 
-    def __reduce__(self) -> tuple[type, tuple[int]]:
+    def __reduce__(self) -> tuple[type, tuple[()]]:
         # Workers derive their own results, which is cheaper than sending them.
-        return DerivedCache, (self._max_bytes,)
+        return DerivedCache, ()
 
 
 def _bytes_of(value: object) -> int:
