@@ -60,14 +60,9 @@ def _to_format_3(description: Description, arrays: Arrays, local_scoring: Descri
     description["scoring_encoder"] = description.pop("ruler", None)
     description["learned"] = description["rules"]["rule"] == "network"
     for encoder in filter(None, (description["encoder"], description["scoring_encoder"], local_scoring)):
-        del encoder["format"]
         for feature in encoder["encodings"]:
             reading = encoder["readings"][feature["column"]]
-            for unused in ("fill", "transform") if reading["kind"] == "category" else ("slots", "pool"):
-                feature.pop(unused, None)
-            feature |= (
-                {"kind": "scale", "words": reading["order"]} if reading.get("order") else {"kind": reading["kind"]}
-            )
+            feature |= {"kind": "scale" if reading.get("order") else reading["kind"], "words": reading.get("order")}
     width = sum(len(feature["axes"]) for feature in description["encoder"]["encodings"])
     for name, kind in description["rules"].items():
         if kind == "centres":

@@ -17,12 +17,14 @@ from rai_tracker.data.encoding.typed import SqlRow, TypedTable
 from rai_tracker.data.files.cells import find_name
 from rai_tracker.data.files.frames import as_frame, frame_columns, numbered_repeats
 from rai_tracker.errors import ConfigError, DataError, RunError
-from rai_tracker.prediction.formats import DESCRIPTION as DESCRIPTION
 from rai_tracker.prediction.formats import packed, unpacked
 from rai_tracker.rules.rule import Rule, rule_kinds
 
 if TYPE_CHECKING:
     from rai_tracker.data.dataset import Dataset
+
+_STORED_AS_THEY_ARE = ("algorithm", "learned", "agreement", "audited", "baselines", "screened", "is_coarse")
+_BY_CLUSTER = ("cluster_sizes", "names")
 
 
 class Scoring(NamedTuple):
@@ -203,20 +205,11 @@ class Model:
 
     def to_files(self) -> dict[str, bytes]:
         rules = {name: rule for name, rule in (("rule", self.rule), ("blind_rule", self.blind_rule)) if rule}
-        description = {
-            "algorithm": self.algorithm,
+        description = {name: getattr(self, name) for name in (*_STORED_AS_THEY_ARE, *_BY_CLUSTER)} | {
             "needs_sensitive": self.needs_sensitive,
-            "learned": self.learned,
-            "agreement": self.agreement,
             "rules": {name: rule.kind for name, rule in rules.items()},
-            "audited": self.audited,
-            "cluster_sizes": self.cluster_sizes,
-            "baselines": self.baselines,
             "encoder": self.encoder.to_dict(),
             "scoring_encoder": self.scoring.published,
-            "names": self.names,
-            "screened": self.screened,
-            "is_coarse": self.is_coarse,
         }
         arrays = {
             f"{name}.{part.name}": getattr(rule, part.name) for name, rule in rules.items() for part in fields(rule)
@@ -232,16 +225,14 @@ class Model:
                 name: kind(**{part.name: arrays[f"{name}.{part.name}"] for part in fields(kind)})
                 for name, kind in kinds.items()
             }
+            plain = {name: description[name] for name in _STORED_AS_THEY_ARE}
+            plain |= {name: {int(key): own for key, own in description[name].items()} for name in _BY_CLUSTER}
             return cls(
-                **{key: description[key] for key in ("algorithm", "learned", "agreement", "audited", "baselines")},
+                **plain,
                 encoder=Encoder.from_dict(description["encoder"]),
                 scoring=Scoring(description["scoring_encoder"], local_scoring),
                 rule=rules["rule"],
                 blind_rule=rules.get("blind_rule"),
-                cluster_sizes={int(cluster): rows for cluster, rows in description["cluster_sizes"].items()},
-                names={int(cluster): name for cluster, name in description["names"].items()},
-                screened=description["screened"],
-                is_coarse=description["is_coarse"],
             )
         except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile) as error:
             raise RunError(

@@ -37,7 +37,7 @@ class RangeCheck:
     """Counts over all chunks of a file."""
 
     def __init__(self, model: Model) -> None:
-        numbers = [column for column in model.baselines if model.encoder.kinds[column] == "number"]
+        numbers = [column for column in model.baselines if model.encoder.readings[column].kind == "number"]
         self._limits = {column: model.baselines[column].get("sizes", (0.0, np.inf)) for column in numbers}
         self._counts = {column: np.zeros(4, np.int64) for column in numbers}
 

@@ -6,7 +6,6 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.typed import SqlRow, TypedTable
 from rai_tracker.rules.fitted import Fitted
 from rai_tracker.rules.rule import Rule
@@ -43,7 +42,7 @@ class Centres(Rule):
         return replace(self, offsets=self.offsets[:, :0])
 
     def published(self, fitted: Fitted) -> Self | None:
-        if fitted.is_a_row(self.centres, FEWEST_ROWS):
+        if fitted.is_a_row(self.centres):
             return None
         centres = fitted.coarse(fitted.moved(self.centres), fitted.farthest(self.centres) * fitted.stretch)
         # An offset is what some row at the border would pay to cross it.

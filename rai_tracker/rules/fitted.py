@@ -6,7 +6,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rai_tracker.data.disclosure import coarse
+from rai_tracker.data.disclosure import FEWEST_ROWS, coarse
 from rai_tracker.data.encoding.features import Category, Feature
 from rai_tracker.data.encoding.typed import TypedTable
 
@@ -53,14 +53,14 @@ class Fitted:
     def variances(self) -> np.ndarray:
         return np.maximum(self._summary[3] - np.square(self.means), 0)
 
-    def is_a_row(self, centres: np.ndarray, fewest: int) -> bool:
-        """Whether a centre is a row that fewer people share, as a medoid or a freshly moved mini-batch centre is."""
+    def is_a_row(self, centres: np.ndarray) -> bool:
+        """Whether a centre is a row that few people share, as a medoid or a freshly moved mini-batch centre is."""
         rows = np.arange(len(self.table))
         for column in self.table.columns:
             points, own = column.feature.points(column.values[rows]), centres[self.components[rows], column.axes]
             rows = rows[(np.abs(points - own) < 1e-6).all(axis=1)]
         holders = np.bincount(self.components[rows])
-        return bool(((holders > 0) & (holders < fewest)).any())
+        return bool(((holders > 0) & (holders < FEWEST_ROWS)).any())
 
     @cached_property
     def _before(self) -> np.ndarray:

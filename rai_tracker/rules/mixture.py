@@ -55,7 +55,7 @@ class Mixture(Rule):
         is_spherical = not is_full and (self.whitening == self.whitening[:, :1]).all()
         figures = count * width * ((width + 3) / 2 if is_full else 2)
         remembers = not is_spherical and remembers_rows(figures, width, len(fitted.table))
-        if remembers or fitted.is_a_row(self.means, FEWEST_ROWS):
+        if remembers or fitted.is_a_row(self.means):
             return None
         rule = self.without_thin_categories(fitted.table.features, fitted.published.features, fitted.sizes.tolist())
         farthest, before = fitted.farthest(self.means), _diagonals(rule.whitening)

@@ -129,7 +129,7 @@ def _example(model: Model) -> dict[str, Any]:
     row: dict[str, Any] = dict.fromkeys(model.encoder.required + model.needs_sensitive)
     for rule in model.encoder.rules:
         for part, column in enumerate(rule.columns):
-            if column in row and rule.name in model.audited and model.encoder.kinds[column] == "category":
+            if column in row and rule.name in model.audited and model.encoder.readings[column].kind == "category":
                 row[column] = rule.keys[model.audited[rule.name][0]][part] or None
     for column, baseline in model.baselines.items():
         if "categories" in baseline:
@@ -138,7 +138,7 @@ def _example(model: Model) -> dict[str, Any]:
             row[column] = order[len(order) // 2]
         else:
             middle = baseline["edges"][len(baseline["edges"]) // 2] if baseline["edges"] else 0.0
-            is_date = model.encoder.kinds[column] == "date"
+            is_date = model.encoder.readings[column].kind == "date"
             row[column] = day_text(float(round(middle, -2))) if is_date else float(f"{middle:.2g}")
     if summary := model.encoder.summary:
         row = {part.source: row.get(part.name) for part in summary.parts} | {summary.key: "anyone"}

@@ -12,7 +12,7 @@ from rai_tracker.comparison.gate import GateResult
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
-from rai_tracker.prediction.model import DESCRIPTION
+from rai_tracker.prediction.formats import DESCRIPTION
 from rai_tracker.reporting.note import version_note
 from rai_tracker.store.runs import ModelRun
 from rai_tracker.store.upgrades import screened

@@ -25,7 +25,7 @@ class RowsRefused(MlflowException, DataError):
 class ServedModel:
     model: Model
 
-    def predict(self, rows: pd.DataFrame, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
+    def predict(self, rows: Any, params: dict[str, Any] | None = None) -> np.ndarray | pd.DataFrame:
         """The clusters; from a model with names, a frame of `cluster` and `segment`."""
         try:
             labels = self.model.predict(rows, ignore_groups=(params or {}).get("ignore_groups", False))
@@ -34,8 +34,9 @@ class ServedModel:
         if not self.model.names:
             return labels
         # None, as JSON has a word for it.
-        segments = np.array([self.model.names.get(label) for label in labels.tolist()], dtype=object)
-        return pd.DataFrame({"cluster": labels, "segment": pd.Series(segments, dtype=object)}).set_axis(rows.index)
+        segments = pd.Series([self.model.names.get(label) for label in labels.tolist()], dtype=object)
+        named = pd.DataFrame({"cluster": labels, "segment": segments})
+        return named.set_axis(rows.index) if isinstance(rows, pd.DataFrame) else named
 
 
 def _load_pyfunc(data_path: str) -> ServedModel:

@@ -2,6 +2,7 @@ import json
 import logging
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 from urllib.error import HTTPError
 
@@ -10,11 +11,12 @@ import numpy as np
 import pytest
 
 import rai_tracker
+from rai_tracker.data.settings import Roles
 from rai_tracker.errors import RunError
 from rai_tracker.prediction.formats import FILE_NAMES
 from rai_tracker.tracking.pyfunc import read_model_files, save_pyfunc
 from tests.model_server import predictions, served
-from tests.prediction.people import ALGORITHMS, INCOME, people
+from tests.prediction.people import ALGORITHMS, INCOME, dataset_of, fitted, people
 
 WITHOUT_THE_PACKAGE = """
 import json, pathlib, sys
@@ -77,6 +79,7 @@ def test_the_bundled_code_imports_only_what_the_requirements_name(trained, tmp_p
     lines = [line.split() for line in texts if not line.startswith(" ") or "from rai_tracker." not in line]
     imports = [words for words in lines if words[:1] == ["import"] or words[:3:2] == ["from", "import"]]
     imported = {words[1].partition(".")[0] for words in imports}
+    imported.discard("pydantic")  # MLflow requires it.
     imported.discard("narwhals")  # For the frames of other libraries, which MLflow never passes.
     assert imported - sys.stdlib_module_names == {package.name, "mlflow", "numpy", "pandas", "pyarrow"}
 
@@ -92,6 +95,14 @@ def test_the_example_is_a_complete_row_of_nobody(trained, tmp_path):
     }
     assert model.encoder.rules[0].known_codes(model.encoder.read(example, model.encoder.sensitive_columns))[0] >= 0
     assert example[INCOME][0] not in set(people()[INCOME])
+
+
+def test_a_named_model_of_an_array_takes_an_array(tmp_path):
+    rows = people()[["age", INCOME]].to_numpy()
+    model, fit = fitted("kmeans", dataset_of(rows, Roles()))
+    save_pyfunc(replace(model, names={0: "most"}).to_files(), tmp_path, from_file=False)
+    placed = mlflow.pyfunc.load_model(str(tmp_path)).predict(rows)
+    assert placed.segment.tolist() == ["most" if label == 0 else None for label in fit.labels]
 
 
 def test_files_come_back_without_the_code(trained, tmp_path):

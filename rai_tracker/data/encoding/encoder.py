@@ -2,21 +2,21 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from pydantic import TypeAdapter
 
-from rai_tracker.data.columns.summary import Part, People, Summary, of_rows
+from rai_tracker.data.columns.summary import People, Summary, of_rows
 from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing, is_missing
-from rai_tracker.data.encoding.features import KINDS, Axis, Category, Feature, Transform
-from rai_tracker.data.encoding.groups import Cut, GroupRule
+from rai_tracker.data.encoding.features import KINDS, Axis, Category, Feature
+from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.encoding.typed import TypedTable
 from rai_tracker.data.files.cells import Cells, find_name, fold, to_arrow
 from rai_tracker.data.files.frames import frame_columns, numbered_repeats, unequal_repeats
@@ -67,10 +67,6 @@ class Encoder:
             if self.summary is None or not names
             else (self.summary.key, *self.summary.keeping(names).sources)
         )
-
-    @property
-    def kinds(self) -> dict[str, str]:
-        return {name: reading.kind for name, reading in self.readings.items()}
 
     @property
     def sensitive_columns(self) -> tuple[str, ...]:
@@ -156,31 +152,18 @@ class Encoder:
         return without_any(read[name] for name in self.answers)
 
     def to_dict(self) -> dict[str, Any]:
-        stored = asdict(self)
-        for feature, part in zip(self.encodings, stored["encodings"], strict=True):
-            part["kind"] = feature.kind
-        return json.loads(json.dumps(stored))
+        encodings = [
+            _adapter(type(feature)).dump_python(feature) | {"kind": feature.kind} for feature in self.encodings
+        ]
+        return _adapter(Encoder).dump_python(self, exclude={"encodings"}) | {"encodings": encodings}
 
-    @classmethod
-    def from_dict(cls, stored: Mapping[str, Any]) -> Encoder:
-        parts = _frozen(stored)
-        parts["readings"] = {name: Reading(**reading) for name, reading in parts["readings"].items()}
-        parts["encodings"] = tuple(_feature(**feature) for feature in parts["encodings"])
-        parts["rules"] = tuple(
-            GroupRule(**{**rule, "cuts": tuple(Cut(**cut) for cut in rule["cuts"])}) for rule in parts["rules"]
-        )
-        if summary := parts.get("summary"):
-            readings = {name: Reading(**reading) for name, reading in summary["readings"].items()}
-            parts["summary"] = Summary(
-                **summary | {"readings": readings, "parts": tuple(Part(**p) for p in summary["parts"])}
-            )
-        return cls(**{**parts, "layout": Layout(**parts.get("layout", {}))})
+    @staticmethod
+    def from_dict(stored: Mapping[str, Any]) -> Encoder:
+        encodings = [_adapter(KINDS[feature["kind"]]).validate_python(feature) for feature in stored["encodings"]]
+        return _adapter(Encoder).validate_python({**stored, "encodings": encodings})
 
 
-def _feature(kind: str, axes: Sequence[Any], **parts: Any) -> Feature:
-    if parts.get("transform"):
-        parts["transform"] = Transform(**parts["transform"])
-    return KINDS[kind](axes=tuple(Axis(**axis) for axis in axes), **parts)
+_adapter = cache(TypeAdapter)
 
 
 def without_any(columns: Iterable[Values]) -> np.ndarray | None:
@@ -189,9 +172,3 @@ def without_any(columns: Iterable[Values]) -> np.ndarray | None:
         if not (gaps := is_missing(values) & (True if gaps is None else gaps)).any():
             return None
     return gaps
-
-
-def _frozen(stored: Any) -> Any:
-    if isinstance(stored, dict):
-        return {name: _frozen(part) for name, part in stored.items()}
-    return tuple(map(_frozen, stored)) if isinstance(stored, list) else stored

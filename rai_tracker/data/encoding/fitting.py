@@ -53,14 +53,13 @@ def _category(column: str, values: Levels, space: Space) -> Category:
 def _number(column: str, values: np.ndarray, reading: Reading, space: Space, kind: str) -> Number:
     is_date = values.dtype.kind == "M"
     numbers = as_numbers(values)
-    gaps = np.isnan(numbers)
-    present = numbers[~gaps] if gaps.any() else numbers
+    present = numbers[~np.isnan(numbers)]
     # A date's zero is arbitrary, so it has no logarithm.
     transform = fit_transform("clip" if is_date and kind == "mend" else kind, present)
     fill, offset, scale = -1.0, 0.0, 1.0
     if space.encoding != "thesis":
-        fill = _median(present) if len(present) else 0.0
-        filled = np.where(gaps, fill, numbers) if gaps.any() else numbers
+        fill = float(np.median(present)) if len(present) else 0.0
+        filled = np.where(np.isnan(numbers), fill, numbers)
         filled = filled if transform is None else transform.apply(filled)
         offset, scale = (
             (float(filled.mean()), float(filled.std()) or 1.0) if np.ptp(filled) else (float(filled[0]), 1.0)
@@ -70,11 +69,6 @@ def _number(column: str, values: np.ndarray, reading: Reading, space: Space, kin
     if reading.order:
         return Scale(column=column, axes=(axis,), fill=fill, transform=transform, words=reading.order)
     return (Date if is_date else Number)(column=column, axes=(axis,), fill=fill, transform=transform)
-
-
-def _median(numbers: np.ndarray) -> float:
-    """NumPy's own selects without vector instructions, which takes longer than its sort."""
-    return float(np.sort(numbers)[(len(numbers) - 1) // 2 : len(numbers) // 2 + 1].mean())
 
 
 def _indicators(column: str, levels: Levels, most: int) -> Category:
@@ -101,10 +95,7 @@ def _indicators(column: str, levels: Levels, most: int) -> Category:
 def check_treatment(named: NamedColumns, columns: Sequence[Column], space: Space, frozen: Encoder | None) -> None:
     """Refuses a --transform or a --weight that cannot apply."""
     if frozen is not None:
-        if (named.transforms or frozen.transforms, named.weights or frozen.weights) != (
-            frozen.transforms,
-            frozen.weights,
-        ):
+        if named.transforms not in ({}, frozen.transforms) or named.weights not in ({}, frozen.weights):
             raise ConfigError("A frozen model keeps its own --transform and --weight. To change them, fit a new one.")
         return
     by_name = {column.name: column for column in columns}

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.features import Transform
 
-LONG_TAIL_SKEW = 1.0
-SAME_QUANTITY = 0.9
+_LONG_TAIL_SKEW = 1.0
+_SAME_QUANTITY = 0.9
 """The correlation at which two columns count as one quantity, recorded twice."""
-_TAIL_ROWS = 5
 _MEASURED_ROWS = 50_000
 _KNOTS = 21
 
@@ -22,7 +22,9 @@ def fit_transform(kind: str, numbers: np.ndarray) -> Transform | None:
         return None
     if kind == "rank":
         return _ranks(numbers)
-    transform = Transform(unit=_unit(numbers) if kind == "log" or (kind == "mend" and has_long_tail(numbers)) else None)
+    transform = Transform(
+        unit=_unit(numbers) if kind == "log" or (kind == "mend" and _has_long_tail(numbers)) else None
+    )
     if kind != "log":
         bounds = _bounds(numbers, transform)
         if bounds and (kind == "clip" or numbers.min() < bounds[0] or numbers.max() > bounds[1]):
@@ -30,18 +32,18 @@ def fit_transform(kind: str, numbers: np.ndarray) -> Transform | None:
     return None if transform == Transform() else transform
 
 
-def has_long_tail(numbers: np.ndarray) -> bool:
-    low, high = usual_range(numbers)
+def _has_long_tail(numbers: np.ndarray) -> bool:
+    low, high = _usual_range(numbers)
     usual = numbers[(numbers >= low) & (numbers <= high)]
     if low < 0 or not ((usual > low) & (usual < high)).any():  # A rare flag is skewed too, and no transform helps.
         return False
     offsets = (usual - usual.mean()) / (high - low)
-    return bool(np.mean(offsets * offsets * offsets) > LONG_TAIL_SKEW * np.mean(offsets * offsets) ** 1.5)
+    return bool(np.mean(offsets * offsets * offsets) > _LONG_TAIL_SKEW * np.mean(offsets * offsets) ** 1.5)
 
 
-def usual_range(numbers: np.ndarray) -> tuple[float, float]:
+def _usual_range(numbers: np.ndarray) -> tuple[float, float]:
     """The 1st and 99th percentiles, or further in where a few rows would decide them."""
-    tail = min(max(_TAIL_ROWS, len(numbers) // 100), (len(numbers) - 1) // 4)
+    tail = min(max(FEWEST_ROWS, len(numbers) // 100), (len(numbers) - 1) // 4)
     low, high = np.partition(numbers, [tail, -1 - tail])[[tail, -1 - tail]]
     return float(low), float(high)
 
@@ -52,9 +54,9 @@ def repeated_quantities(columns: Mapping[str, np.ndarray]) -> list[list[str]]:
     varying = {name: numbers for name, numbers in varying.items() if np.ptp(numbers)}
     if len(varying) < 2:
         return []
-    from scipy.sparse.csgraph import connected_components  # Slow to import, and most commands never get here.
-
-    _, sets = connected_components(np.abs(np.corrcoef(list(varying.values()))) > SAME_QUANTITY)
+    sets = np.arange(len(varying))  # SciPy's connected components take 0.2 s to import.
+    for pair in np.argwhere(np.triu(np.abs(np.corrcoef(list(varying.values()))) > _SAME_QUANTITY, 1)):
+        sets[np.isin(sets, sets[pair])] = sets[pair].min()
     names = np.array(list(varying), dtype=object)
     return [names[sets == repeated].tolist() for repeated in np.flatnonzero(np.bincount(sets) > 1)]
 
@@ -67,7 +69,7 @@ def _unit(numbers: np.ndarray) -> float:
 
 def _bounds(numbers: np.ndarray, transform: Transform) -> tuple[float, ...]:
     """The usual range, widened on each side by half its length after the transform."""
-    low, high = transform.apply(np.array(usual_range(numbers)))
+    low, high = transform.apply(np.array(_usual_range(numbers)))
     if low == high:
         return ()
     ends = np.array([low - (high - low) / 2, high + (high - low) / 2])
@@ -79,7 +81,7 @@ def _bounds(numbers: np.ndarray, transform: Transform) -> tuple[float, ...]:
 
 def _ranks(numbers: np.ndarray) -> Transform:
     ordered = np.sort(numbers)
-    blocks = np.array_split(ordered, max(2, min(_KNOTS * _KNOTS, len(ordered) // _TAIL_ROWS)))
+    blocks = np.array_split(ordered, max(2, min(_KNOTS * _KNOTS, len(ordered) // FEWEST_ROWS)))
     picked = np.unique(np.linspace(0, len(blocks) - 1, _KNOTS).round().astype(int))
     knots = np.unique([_knot(blocks[at]) for at in picked])
     ranks = (ordered.searchsorted(knots, "left") + ordered.searchsorted(knots, "right")) / (2 * len(ordered))
@@ -92,4 +94,4 @@ def _knot(block: np.ndarray) -> float:
     room = min(mean - block[0], block[-1] - mean)
     if room > 0:
         return round(mean, -math.floor(math.log10(room)))
-    return float(block[0]) if len(block) >= _TAIL_ROWS else float(f"{mean:.1g}")
+    return float(block[0]) if len(block) >= FEWEST_ROWS else float(f"{mean:.1g}")
