@@ -47,9 +47,7 @@ class Population:
 def trial(population: Population, algorithm: str, request: Request) -> tuple[Evaluation, Model | None]:
     """As `sweep` and `evaluate` make one."""
     table, settings = open_table(request), request.settings
-    job = make_job(
-        settings, table, [build_algorithm(algorithm, settings.algorithm[algorithm])], {}, test_for_gaps=False
-    )
+    job = make_job(settings, table, [build_algorithm(algorithm, settings.algorithm[algorithm])], {})
     result = run_trial(job, algorithm, {"n_clusters": population.clusters})
     return result.evaluation, Model.from_files(result.model) if result.model else None
 

@@ -36,7 +36,7 @@ def _leaderboard(request: Request, sweep: Run) -> Leaderboard:
         raise RunError(f"{sweep.name} is one model, not a sweep. Name another run to compare it with.")
     # Composing only reads the logged config: none of its `_target_`s is built.
     logged = {key: sweep.setup.config[key] for key in ("format", *_RANKING)}
-    before, settings = Request(preset=logged).settings, request.over(logged).settings
+    before, settings = Request(preset=logged).settings, replace(request, preset=logged).settings
     same_space = replace(settings.scoring, name="", weights={}) == replace(before.scoring, name="", weights={})
     if not same_space or any(settings.metric.get(name) != spec for name, spec in before.metric.items()):
         raise ConfigError(

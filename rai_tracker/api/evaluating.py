@@ -21,7 +21,6 @@ from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run, scored
 from rai_tracker.config.build import build_algorithm, importable, pinned_params
 from rai_tracker.config.estimators import changed_params, spec_of
-from rai_tracker.config.logged import logged_config
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.writing import refuse_overwrite
@@ -68,13 +67,7 @@ def run_evaluation(
     with importable(request.config_dir), request.connection.environment():
         subject = _subject(request, estimator, request.settings.evaluate.labels if labels is None else labels)
         table, job = subject.table, subject.job
-        setup = make_setup(
-            "evaluate",
-            table,
-            job,
-            logged_config(table.as_prepared(subject.settings), job.algorithms, job.like.run if job.like else None),
-        )
-        setup.policy = subject.policy
+        setup = make_setup("evaluate", subject.settings, table, job, subject.policy)
         setup.config["params"] = subject.params if job.algorithms else {}
         name, experiment = request.settings.name, request.settings.tracking.experiment or table.stem
         check_name(name or "")
@@ -225,7 +218,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     model = load_earlier_model(request, origin)
     if request.preset is None:
         config = trusted_config(request, origin, _KEPT_FOR_NEW_DATA)
-        request, floors = request.over(config), config["limits"]["at_least"]
+        request, floors = replace(request, preset=config), config["limits"]["at_least"]
     request = within_policy(request)
     settings = request.settings
     # Logged by its id, as `latest` would mean another run tomorrow.

@@ -10,7 +10,7 @@ import pandas as pd
 from rai_tracker.api.comparing import run_comparison, run_history
 from rai_tracker.api.keywords import request_of, with_settings
 from rai_tracker.api.predicting import StoredModel
-from rai_tracker.api.request import Observer
+from rai_tracker.api.request import Observer, Request
 from rai_tracker.api.results import Result, Search
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.leaderboard import Leaderboard
@@ -60,7 +60,7 @@ def evaluate(
         labels = model
     if isinstance(labels, str | PathLike):
         options["labels"], labels = labels, None
-    request = request_of(data, overrides, _with_references(options | {"model": run}))
+    request = _request(data, overrides, options | {"model": run})
     record, placed = run_evaluation(request, Observer(), estimator=estimator, labels=labels, track=track)
     return Result(scored(record), record, request.store, placed)
 
@@ -77,9 +77,9 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) ->
     from rai_tracker.api.multirun import is_multirun, members
     from rai_tracker.api.sweeping import run_sweep
 
-    request = request_of(data, overrides, _with_references(options))
+    request = _request(data, overrides, options)
     if is_multirun(request):
-        return [Search(member.run(Observer()), member.request) for member in members(request)]
+        return [Search(run_sweep(member, Observer()), member) for member, _ in members(request)]
     return Search(run_sweep(request, Observer()), request)
 
 
@@ -92,7 +92,7 @@ def compare(*runs: str | Result | Search, overrides: Sequence[str] = (), **optio
     runs
         RUN references, tracked results or searches.
     """
-    request = request_of(None, overrides, options | {"store": _store(runs, options)})
+    request = _request(None, overrides, options, runs)
     comparison = run_comparison(request, [_reference(run) for run in runs])
     frame = trials_frame([scored(run) for run in comparison.runs])
     frame.index = pd.Index([run.name for run in comparison.runs], name="name")
@@ -129,8 +129,7 @@ def gate(run: str | Result | Search = "latest", *, overrides: Sequence[str] = ()
     """
     from rai_tracker.api.sign_off import run_gate
 
-    options["store"] = _store([run], options)
-    return run_gate(request_of(None, overrides, _with_references(options)), _reference(run))[1]
+    return run_gate(_request(None, overrides, options, [run]), _reference(run))[1]
 
 
 @with_settings
@@ -144,12 +143,7 @@ def report(run: str | Result | Search = "latest", *, overrides: Sequence[str] = 
     """
     from rai_tracker.api.sign_off import run_report
 
-    request = request_of(None, overrides, options | {"store": _store([run], options)})
-    return run_report(request, _reference(run)).output
-
-
-def _store(runs: Sequence[str | Result | Search], options: dict[str, Any]) -> Any:
-    return options.get("store") or next((run.store for run in runs if not isinstance(run, str)), None)
+    return run_report(_request(None, overrides, options, [run]), _reference(run)).output
 
 
 def load(
@@ -172,14 +166,17 @@ def load(
     training_file, config_dir
         Where its table and your own estimators are, for a trial that has to be fitted again.
     """
-    place = {"store": store or getattr(run, "store", None), "experiment": experiment, "tracking_uri": tracking_uri}
-    request = request_of(None, (), place | {"training_file": training_file, "config_dir": config_dir})
+    place = {"store": store, "experiment": experiment, "tracking_uri": tracking_uri}
+    request = _request(None, (), place | {"training_file": training_file, "config_dir": config_dir}, [run])
     with request.connection.environment():
         return StoredModel(request, request.run(_reference(run)))
 
 
-def _with_references(options: dict[str, Any]) -> dict[str, Any]:
-    return options | {key: _reference(options[key]) for key in ("against", "baseline") if options.get(key) is not None}
+def _request(data: Any, overrides: Sequence[str], options: dict[str, Any], runs: Sequence[Any] = ()) -> Request:
+    """An option that names a run may be a result. The default store is that of the `runs`."""
+    references = {key: _reference(value) for key, value in options.items() if isinstance(value, Result | Search)}
+    store = options.get("store") or next((run.store for run in runs if not isinstance(run, str)), None)
+    return request_of(data, overrides, options | references | {"store": store})
 
 
 def _reference(run: str | Result | Search) -> str:

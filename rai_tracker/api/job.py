@@ -1,23 +1,25 @@
 """From settings and a table to the job that scores its clusterings."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from inspect import cleandoc
-from typing import Any
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.checks import missing_groups
 from rai_tracker.api.table import OpenTable
 from rai_tracker.config.build import build_algorithm, build_metrics
-from rai_tracker.config.logged import masked
+from rai_tracker.config.logged import logged_config, masked
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.columns.choosing import ColumnReport
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import Prepared
+from rai_tracker.data.settings import with_choices
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.checks.contract import Stage, TableCase, run_checks
 from rai_tracker.evaluation.plan import plan
+from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.scorer import Scorer
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.pipeline.job import Job
@@ -64,14 +66,10 @@ def make_job(
     algorithms: Sequence[Algorithm],
     named: Mapping[str, str],
     optional: Collection[str] = (),
-    *,
-    test_for_gaps: bool = True,
 ) -> Job:
-    dataset = table.prepared.dataset
-    if test_for_gaps:
-        dataset, algorithms = with_natural_segments(
-            dataset, algorithms, settings.limits, settings.seed, shared_gaps=settings.search.reference
-        )
+    dataset, algorithms = with_natural_segments(
+        table.prepared.dataset, algorithms, settings.limits, settings.seed, shared_gaps=settings.search.reference
+    )
     families = frozenset(settings.scoring.families or [algorithm.family for algorithm in algorithms])
     can_refit = bool(algorithms) and not any(algorithm.is_tied_to(len(dataset)) for algorithm in algorithms)
     situation = Situation(dataset=dataset.by_person, families=families, can_refit=can_refit)
@@ -97,7 +95,12 @@ def table_case(settings: Settings, table: OpenTable, dataset: Dataset) -> TableC
     )
 
 
-def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], notes: Sequence[str] = ()) -> Setup:
+def make_setup(
+    verb: str, settings: Settings, table: OpenTable, job: Job, policy: Policy | None, notes: Sequence[str] = ()
+) -> Setup:
+    """Its config spells out the automatic choices, and its command reproduces the run from that."""
+    settings = settings.model_copy(update={"data": with_choices(settings.data, table.prepared.preparation)})
+    file = [] if table.is_demo else [table.name if table.file else "FILE"]
     summary = job.dataset.encoder.summary
     return Setup(
         source=table.name,
@@ -111,8 +114,9 @@ def make_setup(verb: str, table: OpenTable, job: Job, config: dict[str, Any], no
         data_id=job.dataset.data_id,
         scoring_id=job.scorer.plan.scoring_id,
         scoring=masked(job.scorer.plan.scoring),
-        config=config,
-        command=table.command(verb),
+        config=logged_config(settings, job.algorithms, job.like.run if job.like else None),
+        command=shlex.join(["rai-tracker", verb, *file, "--preset", "config.yaml"]),
+        policy=policy,
         versions=versions(),
         sources={part.name: part.source for part in (summary.parts if summary else ()) if part.how != "count"},
         own_metrics={

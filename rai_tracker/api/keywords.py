@@ -8,11 +8,11 @@ from os import PathLike
 from typing import Any, TypeVar, cast
 
 from rai_tracker.api.request import Request
-from rai_tracker.config.options import KEYS, OPTIONS, Option
+from rai_tracker.config.options import OPTIONS, Option
 from rai_tracker.data.columns.given import holds_values, sensitive_columns
 from rai_tracker.data.files.demo import demo_table
 from rai_tracker.data.files.sources import read_table, rereadable
-from rai_tracker.errors import ConfigError
+from rai_tracker.errors import ConfigError, suggestion
 
 F = TypeVar("F", bound=Callable[..., Any])
 _SINGULAR = {"algorithm": "algorithms", "feature": "features", "param": "params"}
@@ -23,12 +23,13 @@ def with_settings(function: F) -> F:
     """For a function that is named after its command and takes `**options`."""
     name, signature = function.__name__, inspect.signature(function)
     declared = [option for option in OPTIONS if name in option.functions and option.keyword not in signature.parameters]
-    foreign = set(KEYS) - {option.keyword for option in declared} - set(signature.parameters)
+    known = [*list(signature.parameters)[:-1], *(option.keyword for option in declared)]
 
     @wraps(function)
     def call(*arguments: Any, **given: Any) -> Any:
-        if keyword := min(foreign.intersection(given), default=None):
-            raise ConfigError(f"{name}() has no use for {keyword}=. Leave it out.")
+        given = {_SINGULAR.get(keyword, keyword): value for keyword, value in given.items()}
+        if keyword := min(given.keys() - known, default=None):
+            raise ConfigError(f"{name}() has no use for {keyword}=. {suggestion(keyword, known)}")
         return function(*arguments, **given)
 
     *own, _options = signature.parameters.values()
@@ -47,7 +48,7 @@ def _parameter(option: Option) -> inspect.Parameter:
 
 
 def request_of(data: Any, overrides: Sequence[str], options: dict[str, Any]) -> Request:
-    given = {_SINGULAR.get(name, name): value for name, value in options.items() if value is not None}
+    given = dict(options)
     if isinstance(data, str | PathLike):
         given["file"], data = data, None
     values = given.pop("sensitive") if holds_values(given.get("sensitive")) else None
@@ -62,4 +63,4 @@ def _with_sensitive_values(request: Request, values: Any) -> Request:
     options = replace(request, overrides=single_valued(request.overrides)).settings.data
     source = request.data if request.data is not None else options.file or demo_table()
     names, added = sensitive_columns(values, read_table(source, options))
-    return replace(request, flags={**request.flags, "data.sensitive": names}, added_columns=added)
+    return replace(request.with_flags({"data.sensitive": names}), added_columns=added)

@@ -2,69 +2,55 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from contextlib import suppress
+from dataclasses import replace
 
-from rai_tracker.api.request import Observer, Request
-from rai_tracker.api.sweeping import run_sweep, sweep_setup
+from rai_tracker.api.request import Request
+from rai_tracker.api.sweeping import plan_sweep
 from rai_tracker.comparison.references import check_name
+from rai_tracker.config.build import importable
 from rai_tracker.config.logged import logged_config
 from rai_tracker.config.multirun import Combination, combinations, single_valued
 from rai_tracker.errors import ConfigError, RaiTrackerError
 from rai_tracker.evaluation.identity import digest
-from rai_tracker.store.runs import Setup, Sweep
 
 _LONGEST_PART = 90
 # A sweep continues under other values of these, so they leave its name alone.
 _BUDGET = ("trials", "time_limit", "finalists", "finalist_seeds", "fair_impact")
 
 
-@dataclass(frozen=True)
-class Member:
-    request: Request
-    values: dict[str, str]
-
-    def run(self, observer: Observer) -> Sweep:
-        return run_sweep(self.request, observer)
-
-
 def is_multirun(request: Request) -> bool:
-    if request.flags.get("execution.multirun"):
-        return True
-    single = single_valued(request.overrides)
-    if len(single) == len(request.overrides):
-        return request.settings.execution.multirun
-    try:
-        return replace(request, overrides=single).settings.execution.multirun
-    except ConfigError:  # The whole request will say what is wrong with it.
-        return False
+    with suppress(ConfigError):  # The whole request will say what is wrong with it.
+        return replace(request, overrides=single_valued(request.overrides)).settings.execution.multirun
+    return bool(request.flags.get("execution.multirun"))
 
 
-def members(request: Request) -> list[Member]:
+def members(request: Request) -> list[tuple[Request, Combination]]:
     """All are checked before the first one runs. The same request on the same data gives the same names."""
-    found = combinations(request.overrides, request.config_dir)
+    found = combinations(request.overrides)
     requests = [replace(request, overrides=combination.overrides) for combination in found]
-    stems, setups = zip(*map(_checked, requests, found), strict=True)
+    stems, identities = zip(*map(_checked, requests, found), strict=True)
     _check_distinct(requests, found)
-    names = [each.settings.name for each in requests]
-    if None in names or len(set(names)) < len(names):  # Or else they are named by `${...}` already.
-        identity = digest([_identity(each, setup) for each, setup in zip(requests, setups, strict=True)])[:6]
-        starts = [name or f"{stem[:_LONGEST_PART]}-{identity}" for name, stem in zip(names, stems, strict=True)]
-        names = list(_labelled(starts, found))
+    names = [each.settings.name or "" for each in requests]
+    if "" in names or len(set(names)) < len(names):  # Or else they are named by `${...}` already.
+        shared = digest(identities)[:6]
+        starts = [name or f"{stem[:_LONGEST_PART]}-{shared}" for name, stem in zip(names, stems, strict=True)]
+        names = _labelled(starts, found)
     for name in names:
-        check_name(name or "")
-    return [
-        Member(replace(each, flags={**each.flags, "name": name}), combination.values)
-        for each, name, combination in zip(requests, names, found, strict=True)
-    ]
+        check_name(name)
+    return [(each.with_flags({"name": name}), own) for each, name, own in zip(requests, names, found, strict=True)]
 
 
-def _checked(request: Request, combination: Combination) -> tuple[str, Setup]:
+def _checked(request: Request, combination: Combination) -> tuple[str, list[object]]:
+    """The table's stem, and what tells this sweep from another."""
     try:
-        return sweep_setup(request)
+        with importable(request.config_dir), request.connection.environment():
+            plan = plan_sweep(request)
     except RaiTrackerError as error:
-        if not combination.values:
-            raise
-        raise type(error)(f"With {_written(combination)}: {error}") from None
+        raise type(error)(f"With {combination}: {error}" if combination.values else str(error)) from None
+    asked = logged_config(request.settings, plan.job.algorithms)  # `latest` is another run at the next start.
+    config = asked | {"search": {k: v for k, v in asked["search"].items() if k not in _BUDGET}, "data": None}
+    return plan.table.stem, [plan.setup.data_id, plan.setup.scoring_id, config, request.settings.tracking.experiment]
 
 
 def _check_distinct(requests: Sequence[Request], found: Sequence[Combination]) -> None:
@@ -72,7 +58,7 @@ def _check_distinct(requests: Sequence[Request], found: Sequence[Combination]) -
     for request, combination in zip(requests, found, strict=True):
         if (twin := seen.setdefault(repr(request.settings), combination)) is not combination:
             raise ConfigError(
-                f"{_written(twin)} and {_written(combination)} are the same sweep. "
+                f"{twin} and {combination} are the same sweep. "
                 "A flag or FILE beats an override of its key, so leave that out."
             )
     files = Counter(request.settings.output.labels for request in requests)
@@ -83,12 +69,6 @@ def _check_distinct(requests: Sequence[Request], found: Sequence[Combination]) -
         )
 
 
-def _identity(request: Request, setup: Setup) -> list[object]:
-    asked = logged_config(request.settings, setup.config["algorithms"])  # `latest` is another run at the next start.
-    config = asked | {"search": {k: v for k, v in asked["search"].items() if k not in _BUDGET}, "data": None}
-    return [setup.data_id, setup.scoring_id, config, request.settings.tracking.experiment]
-
-
 def _labelled(starts: Sequence[str], found: Sequence[Combination]) -> list[str]:
     labels = [combination.label[:_LONGEST_PART] for combination in found]
     counts = Counter(labels)
@@ -97,7 +77,3 @@ def _labelled(starts: Sequence[str], found: Sequence[Combination]) -> list[str]:
         for label, combination in zip(labels, found, strict=True)
     ]
     return [f"{start[:100]}-{end}" if end else start for start, end in zip(starts, endings, strict=True)]
-
-
-def _written(combination: Combination) -> str:
-    return " ".join(f"{key}={value}" for key, value in combination.values.items())

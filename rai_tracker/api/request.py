@@ -99,9 +99,8 @@ class Request:
         """Whether an override or a flag reaches into one of these sections of the config."""
         return any(key.lstrip("+~").startswith(sections) for key in (*self.overrides, *self.flags))
 
-    def over(self, logged_config: Mapping[str, Any]) -> Request:
-        """The same request, laid over a run's config."""
-        return replace(self, preset=logged_config)
+    def with_flags(self, flags: Mapping[str, Any]) -> Request:
+        return replace(self, flags={**self.flags, **flags})
 
 
 class Observer:

@@ -8,7 +8,6 @@ from dataclasses import dataclass, replace
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.against import Baseline, model_to_beat
-from rai_tracker.api.continuing import as_begun, prepared_as_begun
 from rai_tracker.api.earlier import earlier_segments
 from rai_tracker.api.job import make_job, make_setup, usable_algorithms
 from rai_tracker.api.policies import refuse_hopeless, within_policy
@@ -16,8 +15,6 @@ from rai_tracker.api.request import Observer, Request
 from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run
 from rai_tracker.config.build import importable, pinned_params, sampler_factory
-from rai_tracker.config.logged import logged_config
-from rai_tracker.config.schema import Settings
 from rai_tracker.errors import StoreError
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.reference import find_reference, natural_of
@@ -40,9 +37,8 @@ class SweepInterrupted(KeyboardInterrupt):
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
-class _Plan:
+class Plan:
     request: Request
-    settings: Settings
     table: OpenTable
     job: Job
     spaces: dict[str, SearchSpace]
@@ -52,7 +48,7 @@ class _Plan:
 
 def run_sweep(request: Request, observer: Observer) -> Sweep:
     with importable(request.config_dir), request.connection.environment():
-        plan = _plan(within_policy(request))
+        plan = plan_sweep(request)
         name = request.settings.name or f"{plan.table.stem[:100]}-{secrets.token_hex(3)}"
         check_name(name)
         request.store.create()
@@ -64,17 +60,10 @@ def run_sweep(request: Request, observer: Observer) -> Sweep:
     return sweep
 
 
-def sweep_setup(request: Request) -> tuple[str, Setup]:
-    """The table's stem and what a sweep would run with, or the error that it would be refused with."""
-    with importable(request.config_dir), request.connection.environment():
-        plan = _plan(within_policy(request))
-    return plan.table.stem, plan.setup
-
-
-def _plan(request: Request) -> _Plan:
+def plan_sweep(request: Request) -> Plan:
     """Everything that can be refused is refused here, before the store is touched."""
-    request = prepared_as_begun(request)
-    settings, kept = as_begun(request)
+    request, kept = _as_begun(within_policy(request))
+    settings = request.settings
     deadline = None if settings.search.time_limit is None else time.monotonic() + settings.search.time_limit
     request.connection.check_uri()
     table = open_table(request)
@@ -89,33 +78,44 @@ def _plan(request: Request) -> _Plan:
     job = make_job(settings, table, algorithms, settings.named_scores())
     refuse_hopeless(request, job)
     job = replace(job, like=earlier_segments(request, table))
-    setup = make_setup(
-        "sweep",
-        table,
-        job,
-        logged_config(table.as_prepared(settings), spaces, job.like.run if job.like else None),
-        kept + notes,
-    )
-    setup.policy = request.policy
+    setup = make_setup("sweep", settings, table, job, request.policy, kept + notes)
     if job.dataset.natural is None or not job.dataset.natural.any():
         spaces = {name: space for name, space in spaces.items() if not space.algorithm.is_natural} or spaces
-    return _Plan(
-        request=request, settings=settings, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline
-    )
+    return Plan(request=request, table=table, job=job, spaces=spaces, setup=setup, deadline=deadline)
 
 
-def _new_or_stored(plan: _Plan, name: str) -> Sweep:
+def _as_begun(request: Request) -> tuple[Request, list[str]]:
+    """A sweep that is continued keeps the settings that it had, though a later version has other defaults."""
+    settings, notes = request.settings, []
+    if sweep := request.store.sweep_named(settings.name):
+        begun = sweep.setup.config["search"]
+        kept = {
+            "data.as_is": settings.data.as_is or sweep.setup.config["data"]["as_is"],
+            "search.pick": settings.search.pick or begun["pick"],
+            "search.reference": settings.search.reference and begun["reference"],
+        }
+        if not settings.algorithms and set(begun["algorithms"]) < set(settings.search.algorithms):
+            added = ", ".join(name for name in settings.search.algorithms if name not in begun["algorithms"])
+            notes = [f"{settings.name!r} was begun without {added}. A sweep under another --name tries them."]
+            kept["search.algorithms"] = begun["algorithms"]
+        request = request.with_flags(kept)
+    ranking = request.settings.ranking()  # The logged config spells out what follows from other settings.
+    spelt_out = {"search.pick": "score" if ranking.by_score else "natural", "search.may_read_groups": ranking.asked_for}
+    return request.with_flags(spelt_out), notes
+
+
+def _new_or_stored(plan: Plan, name: str) -> Sweep:
     store, experiment = plan.request.store, plan.request.settings.tracking.experiment
     if stored := store.sweep_named(name):
         check_same_sweep(stored, plan.setup, experiment)
         return stored
     experiment = plan.request.experiment_or(plan.table.stem)
-    outcome = Outcome(objective=plan.settings.objective.name)
+    outcome = Outcome(objective=plan.request.settings.objective.name)
     return Sweep(**stamp(), name=name, experiment=experiment, state="running", setup=plan.setup, outcome=outcome)
 
 
-def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
-    request, settings, store = plan.request, plan.settings, plan.request.store
+def _search(plan: Plan, sweep: Sweep, observer: Observer) -> str:
+    request, settings, store = plan.request, plan.request.settings, plan.request.store
     with ExitStack() as cleanup:
         pool = cleanup.enter_context(closing(_open_pool(request, plan.job)))
         observer.began(plan.setup)
@@ -184,17 +184,15 @@ def _search(plan: _Plan, sweep: Sweep, observer: Observer) -> str:
     return sweep.key
 
 
-def _is_done(sweep: Sweep, plan: _Plan) -> bool:
-    settings = plan.settings
-    if sweep.state != "finished":
-        return False
-    if sweep.setup.policy != plan.setup.policy or settings.against not in (
-        None,
-        sweep.progress and sweep.progress.asked,
-    ):
-        return False
-    asked = settings.search.model_dump(mode="json")
-    return sweep.outcome.stopped != "time_limit" and sweep.setup.config["search"].items() <= asked.items()
+def _is_done(sweep: Sweep, plan: Plan) -> bool:
+    """Whether it has finished, and nothing more or other is asked of it."""
+    return (
+        sweep.state == "finished"
+        and sweep.outcome.stopped != "time_limit"
+        and sweep.setup.policy == plan.setup.policy
+        and plan.request.settings.against in (None, sweep.progress and sweep.progress.asked)
+        and sweep.setup.config["search"].items() <= plan.setup.config["search"].items()
+    )
 
 
 def _mark_if_unfinished(store: Store, key: str) -> None:

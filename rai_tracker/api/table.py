@@ -1,7 +1,6 @@
 """Reading the table that a request names."""
 
 import os
-import shlex
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -9,13 +8,12 @@ from typing import Any
 import pyarrow
 
 from rai_tracker.api.request import Request
-from rai_tracker.config.schema import Settings
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.demo import demo_table
 from rai_tracker.data.files.sources import Source
 from rai_tracker.data.files.writing import refuse_overwrite, write_labels
 from rai_tracker.data.prepare import Prepared, by_table_row, prepare
-from rai_tracker.data.settings import ReadOptions, with_choices
+from rai_tracker.data.settings import ReadOptions
 
 _WRAPPERS = (".gz", ".zip")
 
@@ -35,15 +33,6 @@ class OpenTable:
     def stem(self) -> str:
         name = Path(self.name)
         return Path(name.stem).stem if name.suffix.lower() in _WRAPPERS else name.stem
-
-    def command(self, verb: str) -> str:
-        """The command that reproduces a run on this table from the run's logged config."""
-        file = [] if self.is_demo else [self.name if self.file else "FILE"]
-        return shlex.join(["rai-tracker", verb, *file, "--preset", "config.yaml"])
-
-    def as_prepared(self, settings: Settings) -> Settings:
-        """With the automatic choices spelt out, as they are logged."""
-        return settings.model_copy(update={"data": with_choices(settings.data, self.prepared.preparation)})
 
     def seen_from(self, folder: Path) -> str | None:
         if self.file is None:

@@ -1,8 +1,8 @@
-"""Every command but `sweep`. Each imports what it needs only when it runs, so that `--help` is quick."""
+"""The commands. Each imports what it needs only when it runs, so that `--help` is quick."""
 
 import shlex
 import sys
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -10,8 +10,28 @@ from typing import Any
 import click
 
 from rai_tracker.api.request import Request
-from rai_tracker.cli import options, sweep
+from rai_tracker.cli import options
 from rai_tracker.cli.output import show
+from rai_tracker.errors import TrackingError
+from rai_tracker.forks import can_fork
+
+
+@options.command("sweep", "[FILE]", "Search a table for its most responsible clustering.")
+def sweep(request: Request) -> int:
+    """Search algorithms and hyperparameters for the most responsible clustering, with every trial in MLflow.
+
+    Without a FILE: scikit-learn's diabetes table, auditing sex. Exits with 1 if no trial meets the limits.
+    """
+    from rai_tracker.tracking.publisher import publishing_fork
+
+    forks = click.get_current_context().obj.owns_process and can_fork()
+    with publishing_fork() if forks else nullcontext():  # Each fork is made once the imports that it shares are done.
+        from rai_tracker.api.multirun import is_multirun
+        from rai_tracker.cli.sweep import multirun, single
+        from rai_tracker.search.pool import spare_workers
+
+        with spare_workers() if forks else nullcontext():
+            return multirun(request) if is_multirun(request) else single(request)
 
 
 @options.command("inspect", "FILE", "Show how a file is read and which columns are used.")
@@ -185,7 +205,6 @@ def ui(request: Request, reference: str = "latest") -> None:
     With a server as --tracking-uri, only print the links to it.
     """
     from rai_tracker.api.publishing import ui_links
-    from rai_tracker.errors import TrackingError
 
     connection, port = request.connection, request.settings.ui.port
     with connection.environment(), ExitStack() as stack:
@@ -213,7 +232,6 @@ def sync(request: Request) -> None:
     Each run goes to the MLflow that it was meant for. With a tracking URI, all of them go there.
     """
     from rai_tracker.api.publishing import run_sync
-    from rai_tracker.errors import TrackingError
 
     synced = run_sync(request)
     where = " and ".join(synced.tracking_uris) or "MLflow"
@@ -257,5 +275,5 @@ def demo(context: click.Context, more: tuple[str, ...]) -> Any:
     first, later = write_customers()
     arguments = [first, *_DEMO_FLAGS]
     print(f"Wrote {first} and {later}, both made up. Now: rai-tracker sweep {shlex.join(arguments)}", file=sys.stderr)
-    with sweep.command.make_context("sweep", [*arguments, *more], parent=context.parent) as inner:
-        return sweep.command.invoke(inner)
+    with sweep.make_context("sweep", [*arguments, *more], parent=context.parent) as inner:
+        return sweep.invoke(inner)

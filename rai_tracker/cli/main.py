@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn
 
 import click
 
-from rai_tracker.cli import commands, sweep
+from rai_tracker.cli import commands
 from rai_tracker.cli.output import printable
 from rai_tracker.errors import RaiTrackerError, without_secrets
 from rai_tracker.forks import ONE_THREAD
@@ -19,7 +19,7 @@ BAD_INPUT, INTERRUPTED = 2, 130
 
 
 @click.group(
-    commands=[sweep.command, *(getattr(commands, name) for name in (*EVERY, "demo") if name != "sweep")],
+    commands=[getattr(commands, name) for name in (*EVERY, "demo")],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
     epilog="To begin, run `rai-tracker demo`, or `rai-tracker inspect FILE` on your own table.",
 )

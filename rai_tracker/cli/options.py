@@ -13,24 +13,6 @@ from rai_tracker.config.options import OPTIONS, Option
 from rai_tracker.config.schema import Settings
 
 _SHORT = {"--multirun": ["-m"]}
-_HYDRAS_FLAGS = {
-    ("-m", "--multirun"): "Only `sweep` runs once for each combination of values.",
-    ("-c", "--cfg", "--info", "--resolve", "--config-name", "--config-path"): (
-        "In place of Hydra's flags: `rai-tracker config` prints the config, --preset names a file of settings, "
-        "and --config-dir a folder."
-    ),
-}
-
-
-class _Command(click.Command):
-    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
-        try:
-            return super().parse_args(ctx, args)
-        except click.NoSuchOption as error:
-            for flags, instead in _HYDRAS_FLAGS.items():
-                if error.option_name in flags:
-                    raise click.UsageError(f"No such option: {error.option_name}. {instead}") from None
-            raise
 
 
 def command(name: str, usage: str, summary: str) -> Callable[[Callable[..., Any]], click.Command]:
@@ -51,7 +33,7 @@ def command(name: str, usage: str, summary: str) -> Callable[[Callable[..., Any]
             return function(Request.of(values, overrides), *arguments, **given)
 
         words = click.Argument(["words"], nargs=-1, metavar=f"{usage} [KEY=VALUE]...".strip())
-        return click.command(name, _Command, short_help=summary, params=[words, *map(_flag, declared)])(run)
+        return click.command(name, short_help=summary, params=[words, *map(_flag, declared)])(run)
 
     return decorate
 

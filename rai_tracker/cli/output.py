@@ -1,7 +1,6 @@
 """Results go to stdout; progress and notes go to stderr."""
 
 import re
-import shlex
 from collections.abc import Callable, Iterable
 from typing import Any
 
@@ -18,12 +17,3 @@ def show(request: Request, document: Callable[[], Any], lines: Callable[[], Iter
 
     as_json = request.settings.output.as_json
     print(json_text(document()) if as_json else printable("\n".join(lines())), flush=True)
-
-
-def next_command(request: Request, *arguments: str) -> str:
-    """A command line that reaches the same runs as this one."""
-    tracking = request.settings.tracking
-    store = [] if tracking.store == "rai-runs" else ["--store", tracking.store]
-    uri = [] if tracking.uri is None else ["--tracking-uri", request.connection.address]
-    experiment = [] if tracking.experiment is None else ["--experiment", tracking.experiment]
-    return shlex.join(["rai-tracker", *arguments, *store, *uri, *experiment])

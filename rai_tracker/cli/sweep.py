@@ -1,56 +1,26 @@
-from __future__ import annotations
+"""What `sweep` runs and prints."""
 
 import shlex
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from typing import TYPE_CHECKING
 
 import click
 
+from rai_tracker.api.multirun import members
 from rai_tracker.api.request import Request
-from rai_tracker.cli import options
-from rai_tracker.cli.output import next_command, printable, show
+from rai_tracker.api.sweeping import SweepInterrupted, run_sweep
+from rai_tracker.cli.output import printable, show
+from rai_tracker.cli.progress import watching
+from rai_tracker.comparison.policy_checks import own_verdict
+from rai_tracker.config.schema import Tracking
 from rai_tracker.errors import without_secrets
-from rai_tracker.forks import can_fork
-
-if TYPE_CHECKING:
-    from rai_tracker.store.runs import Sweep
-
-
-@options.command("sweep", "[FILE]", "Search a table for its most responsible clustering.")
-def command(request: Request) -> int:
-    """Search algorithms and hyperparameters for the most responsible clustering, with every trial in MLflow.
-
-    Without a FILE: scikit-learn's diabetes table, auditing sex. Exits with 1 if no trial meets the limits.
-    """
-    with _forks() if click.get_current_context().obj.owns_process and can_fork() else nullcontext():
-        from rai_tracker.api.multirun import is_multirun
-
-        return _multirun(request) if is_multirun(request) else _single(request)
+from rai_tracker.reporting.documents import sweep_document
+from rai_tracker.reporting.terminal.multirun import multirun_lines
+from rai_tracker.reporting.terminal.runs import policy_lines
+from rai_tracker.reporting.terminal.sweep import sweep_lines
+from rai_tracker.store.runs import Sweep
 
 
-@contextmanager
-def _forks() -> Iterator[None]:
-    """Each is made once the imports that it shares are done."""
-    from rai_tracker.tracking.publisher import publishing_fork
-
-    with publishing_fork():
-        import rai_tracker.api.sweeping  # noqa: F401
-        from rai_tracker.search.pool import spare_workers
-
-        with spare_workers():
-            yield
-
-
-def _single(request: Request) -> int:
-    from rai_tracker.api.sweeping import SweepInterrupted, run_sweep
-    from rai_tracker.cli.progress import watching
-    from rai_tracker.comparison.policy_checks import own_verdict
-    from rai_tracker.reporting.documents import sweep_document
-    from rai_tracker.reporting.terminal.runs import policy_lines
-    from rai_tracker.reporting.terminal.sweep import sweep_lines
-
+def single(request: Request) -> int:
     try:
         with watching() as observer:
             sweep = run_sweep(request, observer)
@@ -59,7 +29,7 @@ def _single(request: Request) -> int:
         show(request, lambda: sweep_document(sweep, request.connection.address), lambda: sweep_lines(sweep))
         # A name may hold the time, and is then another one at the next start.
         return _interrupted([] if request.flags.get("name") else ["--name", sweep.name])
-    following = f"Next: {next_command(request, 'ui')}  (this sweep is named {sweep.name})"
+    following = f"Next: {_ui_command(request)}  (this sweep is named {sweep.name})"
     show(
         request,
         lambda: sweep_document(sweep, request.connection.address),
@@ -68,44 +38,39 @@ def _single(request: Request) -> int:
     return _status(sweep)
 
 
-def _multirun(request: Request) -> int:
-    from rai_tracker.api.multirun import members
-    from rai_tracker.api.sweeping import SweepInterrupted
-    from rai_tracker.cli.progress import watching
-    from rai_tracker.reporting.documents import sweep_document
-    from rai_tracker.reporting.terminal.multirun import multirun_lines
-
+def multirun(request: Request) -> int:
     planned, sweeps, is_interrupted = members(request), [], False
     try:
-        for number, member in enumerate(planned, 1):
-            print(printable(f"Sweep {number} of {len(planned)}: {member.request.settings.name}"), file=sys.stderr)
+        for number, (member, _) in enumerate(planned, 1):
+            print(printable(f"Sweep {number} of {len(planned)}: {member.settings.name}"), file=sys.stderr)
             with watching() as observer:
-                sweeps.append(member.run(observer))
-    except SweepInterrupted as interruption:
-        sweeps.append(interruption.sweep)
+                sweeps.append(run_sweep(member, observer))
+    except KeyboardInterrupt as interruption:
+        sweeps += [interruption.sweep] if isinstance(interruption, SweepInterrupted) else []
         is_interrupted = True
-    except KeyboardInterrupt:
-        is_interrupted = True
-    if done := list(zip(planned, sweeps, strict=False)):
-        first = planned[0].request
-        following = [] if is_interrupted else [f"Next: {next_command(first, 'ui')}"]
+    if done := [(member, own.values, sweep) for (member, own), sweep in zip(planned, sweeps, strict=False)]:
+        first = done[0][0]
+        following = [] if is_interrupted else [f"Next: {_ui_command(first)}"]
         show(
             first,
-            lambda: {
-                "sweeps": [sweep_document(s, m.request.connection.address) | {"overrides": m.values} for m, s in done]
-            },
-            lambda: [*multirun_lines([(member.values, sweep) for member, sweep in done]), *following],
+            lambda: {"sweeps": [sweep_document(s, m.connection.address) | {"overrides": v} for m, v, s in done]},
+            lambda: [*multirun_lines([(values, sweep) for _, values, sweep in done]), *following],
         )
-    if is_interrupted:
-        return _interrupted([])
-    return max(map(_status, sweeps))
+    return _interrupted([]) if is_interrupted else max(map(_status, sweeps))
 
 
 def _status(sweep: Sweep) -> int:
-    from rai_tracker.comparison.policy_checks import own_verdict
-
     policy = own_verdict(sweep)
     return 0 if sweep.evaluation and (policy is None or policy.passed) else 1
+
+
+def _ui_command(request: Request) -> str:
+    """It reaches the same runs as this command."""
+    tracking = request.settings.tracking
+    store = ["--store", tracking.store] if tracking.store != Tracking().store else []
+    uri = [] if tracking.uri is None else ["--tracking-uri", request.connection.address]
+    experiment = [] if tracking.experiment is None else ["--experiment", tracking.experiment]
+    return shlex.join(["rai-tracker", "ui", *store, *uri, *experiment])
 
 
 def _interrupted(naming: list[str]) -> int:

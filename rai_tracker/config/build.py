@@ -34,18 +34,10 @@ def importable(config_dir: str | Path | None) -> Iterator[None]:
 
 def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Algorithm:
     key = f"algorithm.{name}"
-    if estimator is None:
-        _check_complete(f"{key}.estimator", spec.estimator)
-        estimator = _instance(f"{key}.estimator", spec.estimator)
-    if not all(hasattr(estimator, method) for method in ("get_params", "set_params", "fit")):
-        raise ConfigError(
-            f"{key}.estimator is a {type(estimator).__name__}, which lacks fit, get_params or set_params. "
-            "Derive it from sklearn.base.BaseEstimator."
-        )
-    _check_clones(f"{key}.estimator", estimator)
+    estimator = _instance(f"{key}.estimator", spec.estimator) if estimator is None else copy.deepcopy(estimator)
+    _check_estimator(f"{key}.estimator", estimator)
     if spec.rule not in (rules := rule_names()):
         raise ConfigError(f"{key}.rule is {spec.rule!r}, which is no kind of rule. {suggestion(spec.rule, rules)}")
-    estimator = copy.deepcopy(estimator)
     known = estimator.get_params()
     count = spec.count or ("n_clusters" if "n_clusters" in known else None)
     for param in (*spec.space, *([count] if count else [])):
@@ -57,18 +49,14 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
     return Algorithm(**{**dict(spec), "name": name, "estimator": estimator, "count": count})
 
 
-def _check_complete(key: str, spec: dict[str, Any]) -> None:
-    for name, value in spec.items():
-        if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
-            raise ConfigError(
-                f"{key}.{name} was a Python object ({value}), which a config cannot hold. "
-                "Give the estimator itself to rai_tracker.evaluate."
-            )
+def _check_estimator(key: str, estimator: Any) -> None:
+    from sklearn.base import clone  # Slow to import, and a command that fits nothing does without.
 
-
-def _check_clones(key: str, estimator: Any) -> None:
-    from sklearn.base import clone  # Slow to import, and `config` does without.
-
+    if not all(hasattr(estimator, method) for method in ("get_params", "set_params", "fit")):
+        raise ConfigError(
+            f"{key} is a {type(estimator).__name__}, which lacks fit, get_params or set_params. "
+            "Derive it from sklearn.base.BaseEstimator."
+        )
     try:
         clone(estimator)
     except (AttributeError, RuntimeError, TypeError) as error:
@@ -156,30 +144,25 @@ def sampler_factory(settings: Settings) -> Callable[..., Any] | None:
 
 def _check_packages(sampler: type) -> None:
     """Optuna imports a sampler's packages only at its first own proposal, when trials have run already."""
-    for kind in sampler.__mro__:
-        for member in vars(sys.modules[kind.__module__]).values():
-            if isinstance(member, ModuleType) and not _is_installed(package := member.__name__.partition(".")[0]):
-                raise ConfigError(f"sampler ({sampler.__name__}) cannot be used. {_install(package)}")
-
-
-def _is_installed(package: str) -> bool:
-    return package in sys.modules or find_spec(package) is not None
-
-
-def _install(package: str) -> str:
-    return f"It needs the package {package}: pip install {package}"
+    members = (member for kind in sampler.__mro__ for member in vars(sys.modules[kind.__module__]).values())
+    for package in {member.__name__.partition(".")[0] for member in members if isinstance(member, ModuleType)}:
+        if package not in sys.modules and not find_spec(package):
+            raise ConfigError(f"sampler ({sampler.__name__}) needs another package: pip install {package}")
 
 
 def _instance(key: str, spec: dict[str, Any]) -> Any:
     if "_target_" not in spec:
         raise ConfigError(f"{key} needs a `_target_` that names a class, or is misspelt.")
+    for name, value in spec.items():
+        if isinstance(value, str) and PLACEHOLDER.fullmatch(value):
+            raise ConfigError(
+                f"{key}.{name} was a Python object ({value}), which a config cannot hold. "
+                "Give the estimator itself to rai_tracker.evaluate."
+            )
     try:
         return instantiate(spec, _convert_="all")
     except (InstantiationException, OmegaConfBaseException, TypeError) as error:  # Hydra wraps only the target's own.
         cause = error.__cause__ or error
-        hint = " Your own module belongs in the folder given as --config-dir." if isinstance(cause, ImportError) else ""
-        missing = (cause.name or "").partition(".")[0] if isinstance(cause, ModuleNotFoundError) else ""
-        if missing and not str(spec["_target_"]).startswith(f"{missing}."):
-            hint = f". {_install(missing)}"
         reason = str(cause) if isinstance(cause, ConfigError) else cause_of(cause)
+        hint = ". Install it, or put your own module in the --config-dir." if isinstance(cause, ImportError) else ""
         raise ConfigError(f"{key} ({spec['_target_']}) cannot be built: {reason}{hint}") from None

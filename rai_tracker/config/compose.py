@@ -57,7 +57,7 @@ def _settled(layers: list[Layer], changes: list[Override], flags: dict[str, Any]
         config = overridden(config, change)
     for key, value in flags.items():
         config = merged(config, nested(key, value))
-    settings = validated(resolved(config), known_keys)
+    settings = validated(upgraded(resolved(config)), known_keys)
     return _flags_first(settings, flags) if has_logged else settings
 
 
@@ -130,7 +130,7 @@ def _laid(layers: Sequence[Layer], folders: list[Path]) -> dict[str, Any]:
                 layer.get("objective", {}).pop("name", None)
             if "sampler" in chosen_later:
                 layer.pop("sampler", None)
-            config = merged(config, upgraded(layer))
+            config = merged(config, layer)
     return config
 
 
@@ -145,7 +145,7 @@ def _groups_composed(choices: Sequence[Choice], folders: list[Path], whole: Sequ
             hint = suggestion(str(option), options) or f"It would be {group}/{option}.yaml in your --config-dir."
             raise ConfigError(f"There is no {group} {option!r}. {hint}")
     every = {group: tuple(options_of(group, folders)) for group in whole}
-    return dict(merged(upgraded(composed(every | chosen, folders)), by_name))
+    return dict(merged(composed(every | chosen, folders), by_name))
 
 
 def _with_logged(config: dict[str, Any], logged: dict[str, Any], chosen_later: Collection[str]) -> dict[str, Any]:

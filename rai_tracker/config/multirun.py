@@ -5,11 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import product
 from math import prod
-from pathlib import Path
 
-from hydra.core.override_parser.types import Glob, RangeSweep
+from hydra.core.override_parser.types import RangeSweep
 
-from rai_tracker.config.folders import PRESET_GROUPS, config_folders, options_of, presets_in
 from rai_tracker.config.logged import masked
 from rai_tracker.config.overrides import Override
 from rai_tracker.errors import ConfigError, without_secrets
@@ -29,17 +27,20 @@ class Combination:
         words = [v if v[:1].isalpha() else key.rpartition(".")[2] + v for key, v in self.values.items()]
         return "-".join(re.sub(r"[^\w.-]+", "_", word).strip("_") for word in words)
 
+    def __str__(self) -> str:
+        return " ".join(f"{key}={value}" for key, value in self.values.items())
+
 
 def single_valued(overrides: Sequence[str]) -> list[str]:
     return [line for line in overrides if not _has_several(Override.of(line))]
 
 
-def combinations(overrides: Sequence[str], config_dir: str | Path | None) -> list[Combination]:
+def combinations(overrides: Sequence[str]) -> list[Combination]:
     """In Hydra's order: the last key changes fastest. Also as there, a key's last override is the one that counts."""
     given = [Override.of(line) for line in overrides]
     last = {override.key: override for override in given}
     given = [override for override in given if override is last[override.key] or not _has_several(override)]
-    swept = {o.key: _values(o, config_folders(config_dir)) for o in given if _has_several(o)}
+    swept = {o.key: _values(o) for o in given if _has_several(o)}
     _check_count(prod(map(len, swept.values())))
     found = []
     for values in product(*swept.values()):
@@ -57,14 +58,11 @@ def _has_several(override: Override) -> bool:
     return not override.removes and (override.is_sweep or is_list_of_texts)
 
 
-def _values(override: Override, folders: list[Path]) -> list[str]:
+def _values(override: Override) -> list[str]:
     parsed, text, line = override.parsed, override.text or "", without_secrets(override.line)
     sweep = parsed and parsed.value()
     if parsed is None or (override.is_text and not re.search(r"['\"\[(]|\$\{", text)):
         values = [part.strip() for part in text.split(",")]  # As typed: Hydra would make 10 of a column named 010.
-    elif isinstance(sweep, Glob):
-        presets = sorted({file.stem for file in presets_in(folders)})
-        values = sweep.filter(presets if override.key in PRESET_GROUPS else options_of(override.key, folders))
     elif not parsed.is_discrete_sweep():
         raise ConfigError(
             f"{line} has no values to go through. List them, or use range(START,STOP,STEP). "

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 from pydantic import BaseModel
 
 from rai_tracker.config.schema import Settings
-from rai_tracker.errors import ConfigError, suggestion
+from rai_tracker.errors import ConfigError
 from rai_tracker.setting import EVERY, FITTING, TABLE, Setting
 
 
@@ -82,8 +82,6 @@ def as_keys(options: Mapping[str, Any]) -> dict[str, Any]:
     """The options that were given, under their config keys."""
     keyed = {}
     for name, value in options.items():
-        if name not in KEYS and name != "clusters":
-            raise ConfigError(f"There is no option {name!r}. {suggestion(name, [*KEYS, 'clusters'])}")
         value = _plain(value)
         if value is None or (isinstance(value, list | Mapping) and not value):
             continue
@@ -95,7 +93,9 @@ def as_keys(options: Mapping[str, Any]) -> dict[str, Any]:
 
 
 def _cluster_range(value: Any) -> tuple[int, int]:
-    ends = [value[0], value[-1]] if isinstance(value, list) else [value]
+    counts = value if isinstance(value, list) else [value]
+    is_range = isinstance(counts[0], int) and counts == list(range(counts[0], counts[0] + len(counts)))
+    ends = [counts[0], counts[-1]] if is_range else counts  # So [2, 4, 8] is refused, and not taken for 2-8.
     if not (found := re.fullmatch(r"\s*(\d+)\s*(?:-\s*(\d+)\s*)?", "-".join(map(str, ends)))):
         raise ConfigError(f"--clusters takes a count such as 4 or a range such as 3-8, but got {value!r}.")
     return int(found[1]), int(found[2] or found[1])

@@ -1,5 +1,6 @@
-"""Laying presets, Hydra overrides and flags over the config."""
+"""One Hydra override, and what it does to the config."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -36,13 +37,11 @@ class Override:
     @classmethod
     def of(cls, line: str) -> "Override":
         target, has_value, text = line.partition("=")
-        key, shown = target.lstrip("+~"), without_secrets(line)
+        key = target.lstrip("+~")
         if not key or not (has_value or target.startswith("~")):
-            raise ConfigError(f"{shown!r} is not an override. Write KEY=VALUE, as in scoring=thesis.")
+            raise ConfigError(f"{without_secrets(line)!r} is not an override. Write KEY=VALUE, as in scoring=thesis.")
         if key.startswith(("hydra.", "hydra/")):
             raise ConfigError(f"{key} cannot be set. {NO_HYDRA_SETTINGS}")
-        if "@" in key.partition(".")[0]:
-            raise ConfigError(f"{shown!r} names a package. Leave the @ out, and head your file `# @package NAME`.")
         return cls(line, key, text if has_value else None)
 
     @property
@@ -78,65 +77,47 @@ class Override:
     @property
     def names(self) -> list[str]:
         """The options that it chooses from a group."""
-        if self.is_sweep and not self.key.startswith("algorithm"):
-            raise _needs_multirun(self)
-        if (value := self.value) is None:
-            return []
-        if isinstance(value, list):
-            return [str(name) for name in value]
-        return str(value).split(",") if self.key.startswith("algorithm") and "${" not in str(value) else [str(value)]
+        value = self.value
+        if self.key.startswith("algorithm") and isinstance(value, str) and "${" not in value:
+            return value.split(",")
+        self.refuse_several()
+        return [str(name) for name in (value if isinstance(value, list) else [value]) if name is not None]
+
+    def refuse_several(self) -> None:
+        if self.is_sweep:
+            raise ConfigError(
+                f"{without_secrets(self.line)} gives several values. For one sweep with each, use `sweep -m`; "
+                "write a list as [a,b], and quote a text."
+            )
 
 
 def overridden(config: dict[str, Any], override: Override) -> dict[str, Any]:
     key, known = override.key, dotted_keys(config)
     is_open = key.startswith(_MAPPINGS) and (key.count(".") > 1 or not key.startswith("algorithm."))
-    in_list = any(isinstance(node, list | tuple) for node in _nodes_above(config, key))
-    if key not in known and not in_list and (override.removes or not (override.adds or is_open)):
+    may_be_new = override.adds or is_open or re.split(r"\.\d+\b", key)[0] in known  # A list's items are not listed.
+    if key not in known and (override.removes or not may_be_new):
         raise ConfigError(unknown_key(key, known))
-    if override.is_sweep and not override.is_text:
-        raise _needs_multirun(override)
-    changed: dict[str, Any] = _changed(config, key.split("."), override)
-    return changed
+    if not override.is_text:
+        override.refuse_several()
+    return dict(_changed(config, key, override))
 
 
-def _needs_multirun(override: Override) -> ConfigError:
-    return ConfigError(
-        f"{without_secrets(override.line)} gives several values. For one sweep with each, use `sweep -m`; "
-        "write a list as [a,b], and quote a text."
-    )
-
-
-def _nodes_above(node: Any, key: str) -> list[Any]:
+def _changed(node: Any, key: str, override: Override) -> Any:
     first, _, rest = key.partition(".")
-    return [node, *(_nodes_above(node.get(first), rest) if rest and isinstance(node, dict) else [])]
-
-
-def _changed(node: Any, parts: list[str], override: Override) -> Any:
-    first, *rest = parts
-    place: Any = first
     if isinstance(node, list | tuple):
-        if not first.isdecimal() or (place := int(first)) >= len(node):
+        items = {str(at): item for at, item in enumerate(node)}
+        if first not in items:
             raise ConfigError(
                 f"{override.key} names no item of a list of {len(node)}, which are numbered from 0. "
                 "To lengthen a list, give all of it, as [a,b]."
             )
-        node = list(node)
-    elif isinstance(node, str) and "${" in node:
+        return list(_changed(items, key, override).values())
+    if isinstance(node, str) and "${" in node:
         raise ConfigError(without_secrets(f"{override.key} lies within {node}. Set the key that this refers to."))
-    elif not isinstance(node, dict) or first not in node:
-        if override.removes:
-            raise ConfigError(f"There is no setting {override.key!r} to remove.")
-        return merged(node, nested(".".join(parts), override.value))
-    elif not rest and not override.removes:
-        return merged(node, {first: override.value})
-    else:
-        node = dict(node)
-    if rest:
-        node[place] = _changed(node[place], rest, override)
-    elif not override.removes:
-        node[place] = merged(node[place], override.value)
-    elif override.text is None or override.value in (None, node[place]):
-        del node[place]
-    else:
-        raise ConfigError(without_secrets(f"{override.line} removes nothing, as {override.key} is {node[place]!r}."))
-    return node
+    if rest and isinstance(node, dict) and first in node:
+        return node | {first: _changed(node[first], rest, override)}
+    if not override.removes:
+        return merged(node, nested(key, override.value))
+    if override.text is not None and override.value not in (None, node[key]):
+        raise ConfigError(without_secrets(f"{override.line} removes nothing, as {override.key} is {node[key]!r}."))
+    return {name: value for name, value in node.items() if name != key}

@@ -130,6 +130,12 @@ def test_config_objects_and_arrays_are_arguments(monkeypatch):
     assert settings_of(sensitive=np.array(["sex", "region"])).data.sensitive == ("sex", "region")
 
 
+def test_a_list_of_counts_with_gaps_is_not_taken_for_a_range():
+    assert settings_of(clusters=range(3, 7)).limits == settings_of(clusters="3-6").limits
+    with pytest.raises(ConfigError, match="a range such as 3-8"):
+        settings_of(clusters=[2, 4, 8])
+
+
 def test_a_config_object_that_stands_alone_is_resolved_last():
     preset = OmegaConf.create({"seed": 1, "params": {"random_state": "${seed}"}})
     assert settings_of(preset=preset, seed=7).params == {"random_state": 7}
@@ -151,7 +157,7 @@ def test_the_callers_resolvers_and_stored_configs_stay_theirs(written, monkeypat
     "overrides",
     [
         ["search.algorithms.0=birch"],
-        ["~search.algorithms.1=kmedoids", "search.algorithms.1='grid'"],
+        ["search.algorithms.1='grid'"],
         ["algorithm.birch.space.branching_factor.choices.2=7"],
         ["++search.trials=int(7.9)", "seed= 3"],
         ["search={trials:9,finalists:1}"],
@@ -162,13 +168,9 @@ def test_the_callers_resolvers_and_stored_configs_stay_theirs(written, monkeypat
 def test_overrides_do_what_they_do_in_hydra(overrides, written):
     base = compose().model_dump(mode="json", include={"search", "seed", "algorithm", "params"})
     folder = written(OmegaConf.to_yaml(base), "app/app.yaml").parent
-    # Hydra 1.3 cannot remove an item from a list.
-    theirs = ["search.algorithms=[kmeans,agglomerative,gaussian_mixture]", *overrides[1:]]
-    is_removal = overrides[0].startswith("~")
     with hydra.initialize_config_dir(str(folder), version_base="1.3"):
-        expected = OmegaConf.to_container(hydra.compose("app", theirs if is_removal else overrides))
-    start = ["search.algorithms=[kmeans,kmedoids,agglomerative,gaussian_mixture]"] * is_removal
-    assert compose([*start, *overrides]).model_dump(mode="json", include=set(base)) == expected != base
+        expected = OmegaConf.to_container(hydra.compose("app", overrides))
+    assert compose(overrides).model_dump(mode="json", include=set(base)) == expected != base
 
 
 def test_a_choice_may_be_quoted_and_an_item_set_on_the_command_line():
@@ -267,11 +269,8 @@ def test_a_hydra_block_is_left_aside_with_a_word(written):
         (["experiment=spring"], "tracking.experiment"),
         (["hydra.run.dir=out"], "--store"),
         (["hydra/launcher=joblib"], "--workers"),
-        (["scoring@other=thesis"], "Leave the @ out"),
-        (["--config-name", "quick"], "--preset"),
-        (["-cp", "conf"], "--config-dir"),
-        (["--cfg", "job"], "rai-tracker config"),
-        (["-m"], "Only `sweep`"),
+        (["scoring@other=thesis"], "no setting 'scoring@other'"),
+        (["--config-name", "quick"], "--config-dir"),
     ],
 )
 def test_what_a_command_line_cannot_have_names_what_to_use(arguments, message):

@@ -48,7 +48,6 @@ def test_four_sweeps_continue_after_a_kill_and_rank_only_within_a_ruler(project)
     [
         ("seed=range(1,6,2)", ["1", "3", "5"]),
         ("seed=choice(2,1,2)", ["2", "1"]),
-        ("sampler=glob(*,exclude=[grid,tpe])", ["nsga2", "random"]),
         ("algorithm=kmeans,birch", ["kmeans", "birch"]),
         ("search.algorithms=[kmeans,birch],[grid]", ["[kmeans,birch]", "[grid]"]),
         ("data.drop=010,no", ["010", "no"]),
@@ -59,13 +58,13 @@ def test_four_sweeps_continue_after_a_kill_and_rank_only_within_a_ruler(project)
 )
 def test_hydras_grammar_gives_the_values(override, values):
     key = override.partition("=")[0]
-    assert [found.overrides for found in combinations([override], None)] == [[f"{key}={value}"] for value in values]
+    assert [found.overrides for found in combinations([override])] == [[f"{key}={value}"] for value in values]
 
 
 def names(*overrides, **options):
-    request = request_of("people.csv", overrides, {"algorithm": "kmeans", **options})
+    request = request_of("people.csv", overrides, {"algorithms": "kmeans", **options})
     assert is_multirun(request)
-    return [member.request.settings.name for member in members(request)]
+    return [member.settings.name for member, _ in members(request)]
 
 
 @pytest.mark.slow
@@ -89,7 +88,7 @@ def test_names_follow_the_data_and_the_settings_but_not_the_budget(project):
         (["seed=1,2", "--save-labels", "out.csv"], "labels-${seed}.csv"),
         (["seed=interval(0,1)"], "range(START,STOP,STEP)"),
         (["seed=range(0,1000000000000)"], "takes 1,000"),
-        (["scoring=glob(x*)"], "gives no value"),
+        (["seed=range(2,1)"], "gives no value"),
     ],
 )
 def test_a_fault_in_any_sweep_is_found_before_the_first_runs(project, arguments, message):
