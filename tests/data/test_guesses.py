@@ -137,7 +137,11 @@ def test_a_sensitive_trait_is_audited_and_never_a_feature_unasked():
 
 
 @pytest.mark.parametrize(
-    "name", ["religious_affiliation", "Gender of respondent (optional)", "How do you describe your gender?"]
+    "name",
+    [
+        *("religious_affiliation", "Gender of respondent (optional)", "How do you describe your gender?"),
+        *("donor_gender", "PassengerSex", "Subscriber ethnicity"),
+    ],
 )
 def test_a_trait_is_known_within_a_question(name):
     assert choices(table(**{name: drawn("choice", list("abc"))})) == {(name, "audited")}

@@ -162,7 +162,7 @@ def test_where_two_columns_could_be_the_person_both_are_named():
         prepare(log)
     assert len(prepare(log, Roles(id=("employee_id",))).dataset) == 20
     assert len(prepare(LOG.assign(customer_email=LOG["customer_id"] + "@example.com")).dataset) == 150
-    assert "add --id doctor_id" in prepare(LOG.assign(doctor_id=LOG.index % 20)).preparation[0].reason
+    assert len(prepare(LOG.assign(doctor_id=LOG.index % 20)).dataset) == 150
 
 
 def test_given_labels_are_the_peoples_unless_they_differ_within_one():

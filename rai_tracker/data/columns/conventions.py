@@ -13,7 +13,7 @@ from rai_tracker.data.files.cells import Cells, holds_character
 from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers, proven_mark
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import ReadOptions
-from rai_tracker.errors import ConfigError, DataError
+from rai_tracker.errors import ConfigError
 
 _EVIDENCE_CELLS = 1_000
 _DECIMAL_POINT = r"\.(\d\d?|\d{4,})$|^-?0\."  # A point that cannot separate thousands.
@@ -56,7 +56,7 @@ class Conventions:
         read = {".": point, ",": parse_numbers(cells.texts, ",")}
         rows = {mark: cells.counts[~np.isnan(values)].sum() for mark, values in read.items()}
         differ = np.abs(read["."] - read[","]) > 0
-        mark: str
+        mark: str = "."
         if self.options.decimal:
             mark = self.options.decimal
             if not has_comma and rows["."] > rows[","]:  # Such as a sheet's true numbers beside text with commas.
@@ -73,11 +73,8 @@ class Conventions:
                 sign = "comma" if has_comma else "point"
                 self.notes.append(f"In {cells.name!r} the {sign} {role}; --decimal changes that.")
         else:
-            first = cells.codes[np.argmax(differ[cells.codes])]
-            raise DataError(
-                f"{cells.locate(differ[cells.codes])}, which is ambiguous: {read['.'][first]:g} or "
-                f"{read[','][first]:g}. State the decimal mark with --decimal . or --decimal ,"
-            )
+            either = " or ".join(f"{values[differ.argmax()]:g}" for values in read.values())
+            cells.refuse(differ, f"which may be {either}. As that is ambiguous, add --decimal . or --decimal ,")
         return mark, read[mark]
 
     def date_order(self, cells: Cells, trained: str | None = None) -> str | None:

@@ -47,10 +47,6 @@ def parse_dates(texts: pa.Array, order: str | None) -> np.ndarray:
     return pa.array([_moment(text, order) for text in texts.to_pylist()], pa.timestamp("us")).to_numpy(False)
 
 
-def may_hold_dates(texts: pa.Array) -> bool:
-    return pc.match_substring_regex(texts, rf"\d{{4}}|\pL{{3}}.*\d\d|\d.*{_GAP}.*{_GAP}.*\d").true_count > 0
-
-
 def names_a_day(texts: pa.Array) -> np.ndarray:
     """Which texts have a day, a month and a year apart, as no code or school year has."""
     return np.array([bool(_DATE.fullmatch(" ".join(text.lower().split()))) for text in texts.to_pylist()], bool)

@@ -15,7 +15,7 @@ from rai_tracker.data.columns.choosing import Column, choose_columns
 from rai_tracker.data.columns.codes import missing_codes
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.leaks import MOST_ROWS, told_shares
-from rai_tracker.data.columns.names import is_plainly_sensitive, name_words
+from rai_tracker.data.columns.names import is_plainly_sensitive, joined_words, name_words
 from rai_tracker.data.columns.people import Log, per_person, without_numbering
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.scales import NON_ANSWERS, NOT_ASKED, shared_scales
@@ -129,7 +129,7 @@ def _by_name(
     table: Table, named: NamedColumns, labels: str | None, log: Log | None, *, may_cluster_sensitive: bool
 ) -> Iterator[Choice]:
     """Before any column is read, so that a fault in one that is left out stops nothing."""
-    plain = {name: "".join(name_words(name)) for name in table.columns}
+    plain = {name: joined_words(name) for name in table.columns}
     records = {name for name in plain.values() if _BOOKKEEPING.fullmatch(name)}
     if len(records) < 2 or not any(map(_SURVEY_TOOL.fullmatch, plain.values())):
         records = _FORMS_TIMES if records >= _FORMS_TIMES else set()

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from string import digits
 from typing import Literal
 
 import numpy as np
@@ -9,14 +10,13 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.columns.conventions import Conventions
-from rai_tracker.data.columns.dates import DATE_ORDERS, may_hold_dates, names_a_day, parse_dates
+from rai_tracker.data.columns.dates import DATE_ORDERS, names_a_day, parse_dates
 from rai_tracker.data.columns.durations import Clock, likeliest_clock, parse_durations
 from rai_tracker.data.columns.names import name_words, names_a_code, names_a_key, names_a_serial
 from rai_tracker.data.columns.spellings import find_synonyms, has_stray_periods
 from rai_tracker.data.columns.values import Reading, words_flag
-from rai_tracker.data.files.cells import Cells, flags
+from rai_tracker.data.files.cells import Cells, holds_character
 from rai_tracker.data.files.numerals import mixed_signs
-from rai_tracker.errors import DataError
 
 Kind = Literal["number", "category", "date", "text", "id"]
 _FEW_VALUES = 10
@@ -90,11 +90,12 @@ def _is_id(name: str, numbers: np.ndarray) -> bool:
         return bool(counts_up) and len(numbers) >= (_FEW_VALUES if numbers[0] <= 1 else 200)
     if numbers.min() < 0 or (numbers != np.rint(numbers)).any():
         return False
-    if names_a_key(name) and len(pc.unique(numbers[: 10 * _MANY_KEYS])) > _MANY_KEYS:
-        return True
-    if (distinct := len(pc.unique(numbers))) < _FEW_VALUES:
-        return False
-    return distinct > min(_MANY_KEYS, len(numbers) / 2) if names_a_key(name) else distinct >= 0.95 * len(numbers)
+    distinct = len(pc.unique(numbers))
+    return _is_key(name, distinct, len(numbers)) or distinct >= max(_FEW_VALUES, 0.95 * len(numbers))
+
+
+def _is_key(name: str, distinct: int, rows: int) -> bool:
+    return names_a_key(name) and distinct >= _FEW_VALUES and distinct > min(_MANY_KEYS, rows / 2)
 
 
 def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, stray: np.ndarray) -> Guess:
@@ -108,24 +109,24 @@ def _guess_words(cells: Cells, conventions: Conventions, present: np.ndarray, st
     if guesses and (synonyms := find_synonyms(cells)):
         return Guess("category", replace(category, synonyms=synonyms))
     if guesses and (clock := _clock(cells.name, texts, cells.counts[present])):
-        if (wrong := present & np.isnan(parse_durations(cells.texts, clock))).any():
-            raise _stray_error(cells, wrong, "time")
+        _refuse_strays(cells, present & np.isnan(parse_durations(cells.texts, clock)), "time")
         return Guess("number", Reading(kind="number", clock=clock))
     if _mostly_dates(texts[:200], cells.counts[present][:200], any_spelling=guesses):
         order = conventions.date_order(cells)
-        if (wrong := present & np.isnat(parse_dates(cells.texts, order))).any():
-            raise _stray_error(cells, wrong, f"date in the order {order or 'dmy'} (see --date-order)")
+        wrong = present & np.isnat(parse_dates(cells.texts, order))
+        _refuse_strays(cells, wrong, f"date in the order {order or 'dmy'} (see --date-order)")
         return Guess("date", Reading(kind="date", date_order=order))
-    if distinct >= _FEW_VALUES and names_a_key(cells.name) and distinct > min(_MANY_KEYS, rows / 2):
+    if _is_key(cells.name, distinct, rows):
         return Guess("id", category)
     if guesses and distinct < rows and _are_suffixed_codes(cells, present, stray):
         return Guess("category", category)
     _refuse_stray_words(cells, conventions, present, stray)
     two_marks = stray.sum() < distinct and not pc.match_substring_regex(texts, r"^-?\d+([.,]\d+)?$").false_count
     if two_marks or (distinct > _FEW_VALUES and _share_one_unit(texts)):
-        raise DataError(
-            f"{cells.locate(stray[cells.codes])}: its numbers carry a unit, or mix decimal marks. Keep only the "
-            "numbers, check --decimal, or name the column in --categorical or --drop."
+        cells.refuse(
+            stray,
+            "so its numbers carry a unit, or mix decimal marks. Keep only the numbers, check --decimal, "
+            "or name the column in --categorical or --drop.",
         )
     if distinct < _FEW_VALUES:
         return Guess("category", category)
@@ -167,7 +168,7 @@ def _clock(name: str, texts: pa.Array, counts: np.ndarray) -> Clock | None:
 
 
 def _mostly_dates(texts: pa.Array, counts: np.ndarray, *, any_spelling: bool) -> bool:
-    if not may_hold_dates(texts):
+    if not holds_character(texts, digits):
         return False
     dates = np.any([~np.isnat(parse_dates(texts, order)) for order in DATE_ORDERS], axis=0)
     seasons = (re.fullmatch(r"\d\d(\d\d)[-/](\d\d)", text) for text in texts.to_pylist())
@@ -186,16 +187,18 @@ def _refuse_stray_words(cells: Cells, conventions: Conventions, present: np.ndar
     if numbers > _FEW_VALUES:
         measured = share < 0.5 or numbers > 4 * len(words)
     else:  # A short scale may well end in `5+`.
-        measured = share <= 0.1 and not flags(pc.match_substring_regex(words, r"\d")).all()
+        measured = share <= 0.1 and pc.match_substring_regex(words, r"\d").false_count > 0
     if not measured:
         return
-    if not flags(pc.match_substring_regex(words, _CODE)).all():
-        raise _stray_error(cells, stray, "number")
+    if pc.match_substring_regex(words, _CODE).false_count:
+        _refuse_strays(cells, stray, "number")
     conventions.notes.append(f"{cells.name!r} mixes numbers with codes that start with a letter, so it is a category.")
 
 
-def _stray_error(cells: Cells, stray: np.ndarray, expected: str) -> DataError:
+def _refuse_strays(cells: Cells, stray: np.ndarray, expected: str) -> None:
     wrong, count = stray[cells.codes], cells.counts[stray].sum()
+    if not count:
+        return
     more = f" (nor are {count - 1:,} more of its cells)" if count > 1 else ""
     advice = ""
     words = [word[:60] for word in cells.texts.filter(pa.array(stray))[:4].to_pylist()]
@@ -204,8 +207,6 @@ def _stray_error(cells: Cells, stray: np.ndarray, expected: str) -> DataError:
         advice = f"If the header goes on in that row, add --header-rows {count + 1}. "
     if len(words) <= 3:
         advice += f"If it stands for no answer, add {words_flag('--missing', cells.name, words)}. "
-    return DataError(
-        f"{cells.locate(wrong)}, which unlike the rest is no {expected}{more}. {advice}"
-        f"{'Otherwise correct' if advice else 'Correct'} or empty such cells, or name the column in --categorical or "
-        "--drop."
-    )
+    advice += "Otherwise correct" if advice else "Correct"
+    advice += " or empty such cells, or name the column in --categorical or --drop."
+    cells.refuse(stray, f"which unlike the rest is no {expected}{more}. {advice}")

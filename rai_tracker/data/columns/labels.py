@@ -110,12 +110,11 @@ def _coded(cells: Cells) -> tuple[np.ndarray, dict[int, str]]:
     gaps = Reading(kind="number").absent(cells.texts)
     if np.isnan(numbers[~gaps]).any():  # Among words, `None` may name a segment.
         gaps = Reading(kind="category").absent(cells.texts)
-    if gaps.any():
-        raise DataError(f"{cells.locate(gaps[cells.codes])}, but every row needs a label. Use -1 for noise.")
+    cells.refuse(gaps, "but every row needs a label. Use -1 for noise.")
     if ((numbers == np.rint(numbers)) & (numbers >= -1) & (numbers < 2**31)).all():
         return numbers.astype(np.int64)[cells.codes], {}
-    if not np.isnan(numbers).any() and (fractional := numbers != np.rint(numbers)).any():
-        raise DataError(f"{cells.locate(fractional[cells.codes])}, but labels are whole numbers or names.")
+    if not np.isnan(numbers).any():
+        cells.refuse(numbers != np.rint(numbers), "but labels are whole numbers or names.")
     levels = Reading(kind="category").read(cells)
     assert isinstance(levels, Levels)
     noise = np.array([key == "-1" for key in levels.keys])

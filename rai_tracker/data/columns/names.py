@@ -2,7 +2,12 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
+PERSON = (
+    "customer|cust|client|patient|person|user|member|employee|emp|student|respondent|participant|applicant|donor|guest"
+    "|visitor|player|buyer|shopper|passenger|subscriber|learner|individual|cardholder|kunden?|cliente|paciente"
+)
 _TRAITS = re.compile(
     r"sex[eo]?|sesso|sexual\w*|gender|genero|geschlecht|(fe)?male|rac(e|ial)|raza|ethni\w+|raceeth\w*|hispanic|caste"
     r"|indigenous|religio\w+|faith|disab(led|ility|ilities)|handicap\w+|nationalit\w+|citizenship|riagendr|ridreth"
@@ -14,7 +19,7 @@ _SENSITIVE = re.compile(
 _AROUND_TRAITS = re.compile(
     r"what|which|is|are|your|you|of|at|the|or|and|has|birth|assigned|biological|legal|self|reported|q|f|m|code|cd|cat"
     r"|category|group|status|identity|orientation|origin|background|affiliation|flag|white|black|asian|latino|other"
-    r"|customer|client|patient|person|employee|member|student|respondent|participant|applicant|user|derived|s"
+    rf"|{PERSON}|derived|s"
     r"|how|do|would|have|a|an|any|as|to|with|best|describes?|identify|belong|please|select|specify|optional|required"
 )
 _AMOUNTS = re.compile(
@@ -27,7 +32,7 @@ _BODY = re.compile(
 _KEYS = {"id", "uuid", "guid", "identifier", "nbr", "ssn", "mrn", "iban"}
 _SERIALS = {"no", "nr", "num", "number", "key", "index", "idx", "code", "ref", "row", "phone"}
 _CODES = {"id", "code", "type", "category", "class", "status", "region", "zip", "zipcode", "postcode", "plz"}
-_JOINED = re.compile(r"(client|cust|customer|user|patient|person|employee|emp|member|account|student|row)(id|num|no)")
+_JOINED = re.compile(rf"({PERSON}|account|row)(id|num|no)")
 
 
 def looks_sensitive(name: str) -> bool:
@@ -46,11 +51,11 @@ def names_an_amount(name: str) -> bool:
 
 def is_never_zero(name: str) -> bool:
     """A measure of a living body."""
-    return bool(_BODY.fullmatch("".join(name_words(name))))
+    return bool(_BODY.fullmatch(joined_words(name)))
 
 
 def names_a_key(name: str) -> bool:
-    words = name_words(name) or [""]
+    words = name_words(name) or ("",)
     return words[-1] in _KEYS or words[0] == "id" or bool(_JOINED.fullmatch("".join(words[-2:])))
 
 
@@ -63,6 +68,12 @@ def names_a_code(name: str) -> bool:
     return bool(_CODES.intersection(name_words(name)[-1:]))
 
 
-def name_words(name: str) -> list[str]:
+def joined_words(name: str) -> str:
+    """The same for `Customer ID`, `customer_id` and `customerid`."""
+    return "".join(name_words(name))
+
+
+@lru_cache(maxsize=20_000)  # Each heading is asked about a dozen times.
+def name_words(name: str) -> tuple[str, ...]:
     plain = "".join(letter for letter in unicodedata.normalize("NFKD", name) if not unicodedata.combining(letter))
-    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold())
+    return tuple(re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", plain).casefold()))

@@ -2,7 +2,6 @@
 
 import math
 import re
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -11,7 +10,7 @@ import pandas as pd
 
 from rai_tracker.data.columns.choosing import NOT_SELECTED, Column, uninformative
 from rai_tracker.data.columns.dates import as_numbers, day_text
-from rai_tracker.data.columns.names import name_words, names_a_key, names_a_serial
+from rai_tracker.data.columns.names import PERSON, joined_words, name_words, names_a_key, names_a_serial
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.summary import COUNT, OWN_COLUMNS, RECENCY, SPAN, Part, People, Summary
 from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
@@ -23,14 +22,9 @@ from rai_tracker.errors import DataError
 
 _SURE = r"(unique)?(id|uuid|guid|nbr|key|hash|email)"
 _KEY = rf"({_SURE}|no|nr|num|number|code|ref)"
-_PERSON = (
-    "customer|cust|client|patient|person|user|member|employee|emp|student|respondent|participant|donor|visitor|guest"
-    "|player|buyer|shopper|passenger|subscriber|learner|individual|cardholder|kunden?|cliente|paciente"
-)
 # Each is matched against a heading's words, written together.
-_PERSONS_KEY = re.compile(rf"({_PERSON}|subj|subject){_KEY}|id({_PERSON})|({_PERSON})|mrn|usubjid|pidp?")
+_PERSONS_KEY = re.compile(rf"({PERSON}|subj|subject){_KEY}|id({PERSON})|({PERSON})|mrn|usubjid|pidp?")
 _WEAKER_KEY = re.compile(r"id|uid|e?mail(address)?")
-_STAFF_KEY = re.compile(rf"(doctor|physician|provider|nurse|teacher|driver|seller|agent|rep|manager|host){_KEY}")
 _THINGS = re.compile(
     r"product|item|sku|stock|article|store|shop|branch|region|country|state|city|county|district|site|school|class"
     r"|hospital|clinic|department|team|company|household|family|order|invoice|transaction|session|category|group|batch"
@@ -54,16 +48,12 @@ class Log:
     key: str
     people: People
     per: str
-    rival: str | None = None
-    """Another column that holds people, but less likely those who are meant."""
     nobody: tuple[str, ...] = ()
 
     def choice(self, summary: Summary | None) -> Choice:
         reason = f"{self.people.count:,} people have {len(self.people.codes):,} rows"
         if summary and summary.counts_days:
             reason += f"; days count back from {day_text(summary.last_day)}"
-        if self.rival:
-            reason += f"; if {self.rival} is the person, add --id {shlex.quote(self.rival)}"
         return Choice(self.key, "per", reason, "--per row" if self.per == "person" else "--as-is", (self.per,))
 
 
@@ -89,8 +79,7 @@ def find_log(
         per = logs[0].per if labels is None or not _varies(keys[key], labels, 0) else "row"
     elif per == "person" and labels is not None and _varies(keys[key], labels, 0):
         raise DataError(f"The labels differ between the rows of one {key}. To score them as they are, use --per row.")
-    staff = [name for name in table.columns if _STAFF_KEY.fullmatch(_plain(name)) and key not in named.ids]
-    return replace(logs[0], per=per, rival=next(iter(staff), None))
+    return replace(logs[0], per=per)
 
 
 def repeating_keys(table: Table, named: NamedColumns, *, any_repeat: bool = False) -> list[Log]:
@@ -99,7 +88,7 @@ def repeating_keys(table: Table, named: NamedColumns, *, any_repeat: bool = Fals
     for name in _candidates(table, named):
         cells, nobody = table.columns[name], tuple[str, ...]()
         people = People.of(cells)
-        is_sure = name in named.ids or re.search(f"({_SURE}|mrn|mail|address)$|^id", _plain(name))
+        is_sure = name in named.ids or re.search(f"({_SURE}|mrn|mail|address)$|^id", joined_words(name))
         if people.count < (_FEWEST_PEOPLE if is_sure else _MANY_PEOPLE):
             continue
         rows = people.total()
@@ -121,29 +110,27 @@ def _candidates(table: Table, named: NamedColumns) -> list[str]:
     """Of the user's ids, or else of the columns whose names say most plainly that they hold people."""
     taken = (*named.sensitive, *named.features, *named.outcomes, *named.categorical)
     free = [name for name, cells in table.columns.items() if name not in taken and not cells.holds_dates]
-    plain = [name for name in free if _PERSONS_KEY.fullmatch(_plain(name))]
+    plain = [name for name in free if _PERSONS_KEY.fullmatch(joined_words(name))]
     given = [name for name in named.ids if not _names_a_thing(name)]
     # A unique key says what a row is. But a bare `id` may number the orders of a `customer_id`.
     others = [
         name for name in free if name not in plain and (name in given or names_a_key(name)) and not _names_a_thing(name)
     ]
     if unique := [name for name in others if plain and People.of(table.columns[name]).count == len(table)]:
-        given = [name for name in given if name not in unique or _plain(name) != "id"]
+        given = [name for name in given if name not in unique or joined_words(name) != "id"]
         plain = [
-            n for n in plain if n in given or (re.search(f"{_SURE}$", _plain(n)) and not _plain(n).startswith("emp"))
+            n
+            for n in plain
+            if n in given or (re.search(f"{_SURE}$", joined_words(n)) and not joined_words(n).startswith("emp"))
         ]
         return [name for name in given if name in plain] or given or plain
-    weaker = [name for name in free if _WEAKER_KEY.fullmatch(_plain(name))]
-    weaker += [name for name in free if _plain(name) == "subject" and table.columns[name].numbers is not None]
+    weaker = [name for name in free if _WEAKER_KEY.fullmatch(joined_words(name))]
+    weaker += [name for name in free if joined_words(name) == "subject" and table.columns[name].numbers is not None]
     return [name for name in given if name in plain] or given or plain or weaker
 
 
 def _names_a_thing(name: str) -> bool:
     return any(map(_THINGS.fullmatch, name_words(name)))
-
-
-def _plain(name: str) -> str:
-    return "".join(name_words(name))
 
 
 def with_rare_values_masked(values: Values, people: People) -> Values:

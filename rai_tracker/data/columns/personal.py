@@ -5,14 +5,13 @@ import re
 import numpy as np
 import pyarrow.compute as pc
 
-from rai_tracker.data.columns.names import name_words
+from rai_tracker.data.columns.names import PERSON, name_words
 from rai_tracker.data.columns.values import Levels, Values
 from rai_tracker.data.files.cells import Cells
 
 _PEOPLE = (
-    "first|last|given|family|middle|maiden|full|sur|fore|nick|birth|christian|legal|preferred|f|l|user|customer|client"
-    "|patient|person|employee|member|student|respondent|recipient|participant|applicant|contact|owner|holder|passenger"
-    "|mother|father|parent|spouse|child|manager|doctor|teacher|defendant|donor"
+    f"{PERSON}|first|last|given|family|middle|maiden|full|sur|fore|nick|birth|christian|legal|preferred|f|l|recipient"
+    "|contact|owner|holder|mother|father|parent|spouse|child|manager|doctor|teacher|defendant"
 )
 _NAMES, _ADDRESSES, _CONTACTS = "people's names", "addresses", "contact details or personal numbers"
 # Each is matched against a heading's last words, written together.

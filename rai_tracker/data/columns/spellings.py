@@ -36,8 +36,9 @@ def find_synonyms(cells: Cells) -> Synonyms:
 
 def has_stray_periods(cells: Cells) -> bool:
     """Whether an answer comes both as `Bath` and as `Bath.`"""
-    dotted = cells.texts.filter(pc.match_substring_regex(cells.texts, r"\pL\.$"))
-    return pc.is_in(pc.utf8_lower(pc.utf8_slice_codeunits(dotted, 0, -1)), pc.utf8_lower(cells.texts)).true_count > 0
+    bare = pc.utf8_slice_codeunits(cells.texts.filter(pc.ends_with(cells.texts, ".")), 0, -1)
+    words = bare.filter(pc.utf8_is_alpha(pc.utf8_slice_codeunits(bare, -1)))
+    return len(words) > 0 and pc.is_in(pc.utf8_lower(words), pc.utf8_lower(cells.texts)).true_count > 0
 
 
 def has_missing_na(cells: Cells, *, quoted: bool) -> bool:

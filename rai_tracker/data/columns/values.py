@@ -2,9 +2,9 @@
 
 import re
 import shlex
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
 from typing import Literal
 
 import numpy as np
@@ -15,8 +15,7 @@ import pyarrow.compute as pc
 from rai_tracker.data.columns.dates import may_need_order, parse_dates, proven_order, serial_dates
 from rai_tracker.data.columns.durations import Clock, parse_durations
 from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, recoded, tidy
-from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
-from rai_tracker.errors import DataError
+from rai_tracker.data.files.numerals import OTHER_MARK, parse_both_ways, parse_numbers
 
 _LARGEST = 1e150  # Beyond this, squared distances overflow.
 NO_ANSWER = ("", "?", "nan", "null", "<na>", "#n/a", "\\n")
@@ -40,8 +39,8 @@ class Levels:
     keys: tuple[str, ...]
     labels: tuple[str, ...]
     sizes: np.ndarray
-    merged: tuple[int, ...] = ()
-    """The levels that were spelled in several ways."""
+    merged: bool = False
+    """Whether a level was spelled in several ways."""
 
 
 Values = np.ndarray | Levels
@@ -97,7 +96,7 @@ class Reading:
         if self.kind == "category":
             return self._levels(cells)
         if self.clock and not cells.holds_numbers:
-            return self._seconds(cells, self.clock)
+            return self._by_row(cells, parse_durations(cells.texts, self.clock), f"a time as {self.clock}")
         return self._numbers(cells) if self.kind == "number" else self._dates(cells)
 
     def absent(self, texts: pa.Array) -> np.ndarray:
@@ -111,26 +110,20 @@ class Reading:
         if (cells.holds_numbers or self.decimal == ".") and cells.numbers is not None:
             values = cells.numbers
         else:
-            distinct, stray = self._distinct_numbers(cells)
-            if stray.any():
-                raise DataError(
-                    f"{cells.locate(stray[cells.codes])}, where a number is expected. Correct or empty that cell."
-                )
-            values = distinct[cells.codes]
+            values = self._by_row(cells, self._distinct_numbers(cells), "a number")
         if (infinite := (values > _LARGEST) | (values < -_LARGEST)).any():
-            raise DataError(
-                f"{cells.locate(infinite)}, which is infinite or too large to measure distances with. "
-                "Correct or empty that cell, or leave the column out with --drop."
+            cells.refuse(
+                np.bincount(cells.codes, infinite) > 0,
+                "which is infinite or too large to measure distances with. "
+                "Correct or empty that cell, or leave the column out with --drop.",
             )
         return values
 
-    def _seconds(self, cells: Cells, clock: Clock) -> np.ndarray:
-        values = parse_durations(cells.texts, clock)
-        if (stray := np.isnan(values) & ~self.absent(cells.texts)).any():
-            raise DataError(
-                f"{cells.locate(stray[cells.codes])}, where a time as {clock} is expected. Correct or empty that cell."
-            )
-        return values[cells.codes]
+    def _by_row(self, cells: Cells, distinct: np.ndarray, expected: str, advice: str = "") -> np.ndarray:
+        """From the values of the distinct cells, each of which must have one or be missing."""
+        stray = np.isnan(distinct) & ~self.absent(cells.texts)
+        cells.refuse(stray, f"where {expected} is expected. Correct or empty that cell{advice}.")
+        return distinct[cells.codes]
 
     def steps(self, texts: pa.Array) -> tuple[np.ndarray, np.ndarray]:
         """Each text's step on the scale or NaN, and which of them are no step and yet not missing."""
@@ -140,26 +133,22 @@ class Reading:
 
     def _steps(self, cells: Cells) -> np.ndarray:
         values, stray = self.steps(cells.texts)
-        if stray.any():
-            word = cells.texts[int(cells.codes[np.argmax(stray[cells.codes])])].as_py()
-            raise DataError(
-                f"{cells.locate(stray[cells.codes])}, which is not on its --ordered scale ({', '.join(self.order)}). "
-                f"Correct that cell, or if it is no answer, add {words_flag('--missing', cells.name, [word])}."
-            )
+        flag = words_flag("--missing", cells.name, cells.texts.filter(stray)[:1].to_pylist())
+        cells.refuse(
+            stray,
+            f"which is not on its --ordered scale ({', '.join(self.order)}). "
+            f"Correct that cell, or if it is no answer, add {flag}.",
+        )
         return values[cells.codes]
 
-    def _mark(self, cells: Cells) -> str:
-        return "." if cells.holds_numbers else self.decimal
-
-    def _distinct_numbers(self, cells: Cells) -> tuple[np.ndarray, np.ndarray]:
+    def _distinct_numbers(self, cells: Cells) -> np.ndarray:
         present = ~self.absent(cells.texts)
-        values = parse_numbers(cells.texts, self._mark(cells))
-        stray = np.isnan(values) & present
-        if stray.any():  # New rows may come in the other convention, if all of them do.
+        values = parse_numbers(cells.texts, "." if cells.holds_numbers else self.decimal)
+        if np.isnan(values[present]).any():  # New rows may come in the other convention, if all of them do.
             other = parse_numbers(cells.texts, OTHER_MARK[self.decimal])
             if not np.isnan(other[present]).any():
-                return other, np.zeros_like(stray)
-        return values, stray
+                return other
+        return values
 
     def _dates(self, cells: Cells) -> np.ndarray:
         if cells.holds_dates:
@@ -167,14 +156,8 @@ class Reading:
         order = self.date_order or _own_order(cells)
         values = parse_dates(cells.texts, order)
         if self.serial:
-            values = np.where(np.isnat(values), serial_dates(parse_numbers(cells.texts, self._mark(cells))), values)
-        stray = np.isnat(values) & ~self.absent(cells.texts)
-        if stray.any():
-            raise DataError(
-                f"{cells.locate(stray[cells.codes])}, which is no date in the order {order or 'dmy'}. "
-                "Correct or empty that cell, or state the order with --date-order."
-            )
-        return values[cells.codes]
+            values = np.where(np.isnat(values), serial_dates(self._distinct_numbers(cells)), values)
+        return self._by_row(cells, values, f"a date in the order {order or 'dmy'}", ", or state --date-order")
 
     def _levels(self, cells: Cells) -> Levels:
         spellings = cells.texts.to_pylist() if self.literal else list(map(tidy, cells.texts.to_pylist()))
@@ -185,33 +168,28 @@ class Reading:
         keys = list(spellings) if self.literal else list(map(fold, spellings))
         rank = {}
         if self.numeric:
-            numbers = self._distinct_numbers(cells)[0]
+            numbers = self._distinct_numbers(cells)
             for index in np.flatnonzero(np.isfinite(numbers)):
                 # Digits alone stay exact past 2**53, and keep their leading zeros when shown.
                 digits = spellings[index].isascii() and spellings[index].isdigit()
                 keys[index] = (spellings[index].lstrip("0") or "0") if digits else cell_text(numbers[index])
                 spellings[index] = spellings[index] if digits else keys[index]
                 rank[keys[index]] = numbers[index]
-        absent = self.absent(cells.texts)
-        rows: dict[tuple[str, str], int] = {}
-        for pair, count in compress(
-            zip(zip(keys, spellings, strict=True), cells.counts.tolist(), strict=True), ~absent
-        ):
-            rows[pair] = rows.get(pair, 0) + count
-        labels: dict[str, str] = {}
-        merged = set()
-        for key, spelling in sorted(sorted(rows), key=rows.__getitem__, reverse=True):
-            if labels.setdefault(key, spelling) != spelling:
-                merged.add(key)
+        absent, rows = self.absent(cells.texts).tolist(), Counter[tuple[str, str]]()
+        for key, spelling, count, gone in zip(keys, spellings, cells.counts.tolist(), absent, strict=True):
+            if not gone:
+                rows[key, spelling] += count
+        # A key keeps the last of its spellings: the commonest, and of those the first in the alphabet.
+        labels = dict(sorted(sorted(rows, reverse=True), key=rows.__getitem__))
         ordered = sorted(labels, key=lambda key: (rank.get(key, np.inf), key)) if rank else sorted(labels)
         position = {key: code for code, key in enumerate(ordered)}
-        lookup = [-1 if gone else position[key] for key, gone in zip(keys, absent.tolist(), strict=True)]
+        lookup = [-1 if gone else position[key] for key, gone in zip(keys, absent, strict=True)]
         return Levels(
             codes=recoded(lookup, cells.codes),
             keys=tuple(ordered),
             labels=tuple(map(labels.__getitem__, ordered)),
             sizes=np.bincount(np.array(lookup, np.intp) + 1, cells.counts, len(ordered) + 1)[1:].astype(np.int64),
-            merged=tuple(sorted(map(position.__getitem__, merged))),
+            merged=len(rows) > len(labels),
         )
 
 
@@ -228,7 +206,7 @@ def without_codes(cells: Cells, codes: Sequence[str]) -> Cells:
             [not folded.isdisjoint((fold(text), fold(labels.get(text, text)))) for text in cells.texts.to_pylist()],
             bool,
         )
-        point, comma = (parse_numbers(cells.texts, mark) for mark in OTHER_MARK)
+        point, comma = parse_both_ways(cells.texts)
         coded = (coded | np.isin(np.where(np.isnan(point), comma, point), numbers))[cells.codes]
     if not coded.any():
         return cells
@@ -254,11 +232,11 @@ def _own_order(cells: Cells) -> str | None:
     if order := proven_order(cells.texts):
         return order
     day_first = parse_dates(cells.texts, "dmy")
-    if (differ := ~np.isnat(day_first) & (day_first != parse_dates(cells.texts, "mdy"))).any():
-        raise DataError(
-            f"{cells.locate(differ[cells.codes])}, a date that is ambiguous: the day or the month may come first. "
-            "Write it as year-month-day, or state the order with --date-order dmy or --date-order mdy."
-        )
+    cells.refuse(
+        ~np.isnat(day_first) & (day_first != parse_dates(cells.texts, "mdy")),
+        "a date that is ambiguous: the day or the month may come first. "
+        "Write it as year-month-day, or state the order with --date-order dmy or --date-order mdy.",
+    )
     return None
 
 

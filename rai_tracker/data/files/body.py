@@ -10,7 +10,7 @@ import pyarrow.compute as pc
 
 from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, holds_character, tidy, trimmed
 from rai_tracker.data.files.headers import NUMBER
-from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
+from rai_tracker.data.files.numerals import OTHER_MARK, parse_both_ways, parse_numbers
 from rai_tracker.data.files.table import Batch, ReadHints, joined
 from rai_tracker.errors import DataError, counted
 
@@ -114,7 +114,7 @@ def _subtotals(batch: Batch, hints: ReadHints) -> np.ndarray:
     starts = np.r_[0, places[:-1] + 1]
     adds_up, words = np.zeros(len(places), bool), np.zeros(len(places), int)
     for column in columns:
-        readings = np.array([parse_numbers(column.texts, mark)[column.codes] for mark in OTHER_MARK])
+        readings = parse_both_ways(column.texts)[:, column.codes]
         sums = np.nancumsum(np.c_[np.zeros(len(readings)), readings], axis=1)
         figures = readings[:, places]
         is_sum = np.isclose(figures, sums[:, places] - sums[:, starts], rtol=1e-4) & (figures != 0)
@@ -193,7 +193,7 @@ def _has_text(column: Cells, text: str) -> bool:
 
 
 def _are_numbers(texts: list[str]) -> np.ndarray:
-    return np.any([~np.isnan(parse_numbers(pa.array(texts), mark)) for mark in OTHER_MARK], axis=0)
+    return ~np.isnan(parse_both_ways(texts)).all(axis=0)
 
 
 def _compared(column: Cells, cell: str) -> tuple[bool, bool, bool]:

@@ -12,6 +12,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from rai_tracker.errors import DataError
+
 _INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff\u00ad"))
 _QUOTES = str.maketrans("‘’“”–—", "''\"\"--")
 _SPACES = " \t\r\n\u00a0\u2009\u202f\u3000\u200b\u200e\u200f\u2060\ufeff"
@@ -203,9 +205,9 @@ class Cells:
         words = pa.array([self.value_labels.get(text, text) for text in self.texts.to_pylist()], pa.string())
         return replace(self, array=words.take(self.codes), value_labels=None)
 
-    def locate(self, wrong: np.ndarray) -> str:
-        """The start of a message about the first of the marked rows."""
-        first = int(np.argmax(wrong))
-        row = first + 1 if self.rows is None else self.rows[first]
-        cell = cell_text(self.array[first].as_py())
-        return f"In {self.source}, row {row}, the column {self.name!r} holds {cell[:60]!r}"
+    def refuse(self, wrong: np.ndarray, why: str) -> None:
+        """Raises if any of `texts` is marked as wrong, and names the first row that holds one."""
+        if wrong.any():
+            first = int(np.argmax(wrong[self.codes]))
+            row, cell = first + 1 if self.rows is None else self.rows[first], cell_text(self.array[first].as_py())
+            raise DataError(f"In {self.source}, row {row}, the column {self.name!r} holds {cell[:60]!r}, {why}")

@@ -47,6 +47,11 @@ def parse_numbers(texts: pa.Array, mark: str) -> np.ndarray:
     return values
 
 
+def parse_both_ways(texts: pa.Array | list[str]) -> np.ndarray:
+    """Two rows: the values with a decimal point, and with a decimal comma."""
+    return np.array([parse_numbers(pa.array(texts, pa.string()), mark) for mark in OTHER_MARK])
+
+
 def mixed_signs(texts: pa.Array) -> bool:
     """Whether these numbers are in several currencies, or only some of them in percent."""
     texts = texts.filter(pc.match_substring_regex(texts, "[1-9]"))

@@ -6,10 +6,9 @@ from itertools import groupby
 from pathlib import Path
 
 import numpy as np
-import pyarrow as pa
 
 from rai_tracker.data.files.cells import fold
-from rai_tracker.data.files.numerals import OTHER_MARK, parse_numbers
+from rai_tracker.data.files.numerals import parse_both_ways
 from rai_tracker.data.files.table import ReadHints
 from rai_tracker.errors import DataError
 
@@ -66,7 +65,7 @@ def _is_spaced(lines: list[str]) -> bool:
 
 
 def _all_numbers(texts: list[str]) -> bool:
-    return any(np.isfinite(parse_numbers(pa.array(texts), mark)).mean() > 0.9 for mark in OTHER_MARK)
+    return bool(np.isfinite(parse_both_ways(texts)).mean(axis=1).max() > 0.9)
 
 
 def _given_separator(given: str) -> str:

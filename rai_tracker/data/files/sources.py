@@ -143,7 +143,7 @@ def read_batches(
 ) -> Iterator[Batch]:
     """`source` must be `rereadable`."""
     if not is_file(source):
-        yield _frame_batch(_checked_frame(source, options), options, notes)
+        yield _frame_batch(_checked_frame(source, options), options)
         return
     path = Path(source.name if isinstance(source, FileContent) else source).expanduser()
     try:
@@ -175,32 +175,18 @@ def _file_batches(
     name, plain = path.name, unpacked(path, scratch, options)
     start = first_bytes(plain, 32)
     if start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-        yield from data_rows(partial(workbook_batches, plain, name, options, hints), name, hints, notes)
-        return
-    if options.sheet is not None:
-        notes.append("--sheet has no effect, as the file is not a workbook.")
+        return data_rows(partial(workbook_batches, plain, name, options, hints), name, hints, notes)
     if start.startswith(b"PAR1") and not start[:8].isalnum():
-        batches = parquet_batches(plain, name, options)
-    elif kind := statistical_format(start):
-        batches = statistical_batches(plain, kind, name, options, notes)
-    else:
-        text, encoding = as_utf8(plain, scratch, name, options.encoding, hints, notes)
-        start = first_bytes(text, 256).removeprefix(b"\xef\xbb\xbf").lstrip()
-        if path.suffix in (".jsonl", ".ndjson") or re.match(rb'\{\s*["}]|\[\s*\{', start):
-            batches = json_batches(text, name, options)
-        elif re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
-            raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
-        else:
-            read = partial(delimited_batches, text, encoding, scratch, name, options, hints)
-            yield from data_rows(read, name, hints, notes)
-            return
-    _note_own_names(options, notes)
-    yield from batches
-
-
-def _note_own_names(options: ReadOptions, notes: list[str]) -> None:
-    if options.header_rows not in (None, 1):
-        notes.append("--header-rows has no effect, as this kind of table names its own columns.")
+        return parquet_batches(plain, name, options)
+    if kind := statistical_format(start):
+        return statistical_batches(plain, kind, name, options, notes)
+    text, encoding = as_utf8(plain, scratch, name, options.encoding, hints, notes)
+    start = first_bytes(text, 256).removeprefix(b"\xef\xbb\xbf").lstrip()
+    if path.suffix in (".jsonl", ".ndjson") or re.match(rb'\{\s*["}]|\[\s*\{', start):
+        return json_batches(text, name, options)
+    if re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
+        raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
+    return data_rows(partial(delimited_batches, text, encoding, scratch, name, options, hints), name, hints, notes)
 
 
 def _checked_frame(data: Any, options: ReadOptions) -> pd.DataFrame:
@@ -209,11 +195,10 @@ def _checked_frame(data: Any, options: ReadOptions) -> pd.DataFrame:
     return as_frame(data)
 
 
-def _frame_batch(frame: pd.DataFrame, options: ReadOptions, notes: list[str]) -> Batch:
+def _frame_batch(frame: pd.DataFrame, options: ReadOptions) -> Batch:
     columns = frame_columns(frame)
     rows = len(columns[0][1]) if columns else 0
     options.check_size("The table", rows=rows, columns=len(columns))
-    _note_own_names(options, notes)
     names = [name for name, _ in columns]
     return Batch(
         names=names,

@@ -27,11 +27,7 @@ def statistical_format(start: bytes) -> str | None:
 
 def _iconv_name(encoding: str) -> str:
     """ReadStat knows neither `latin-1` nor `utf_8`."""
-    try:
-        name = codecs.lookup(encoding).name
-    except LookupError:
-        return encoding
-    return name.removesuffix("-sig").replace("iso8859", "iso-8859").replace("euc_", "euc-")
+    return codecs.lookup(encoding).name.removesuffix("-sig").replace("iso8859", "iso-8859").replace("euc_", "euc-")
 
 
 def statistical_batches(path: Path, kind: str, source: str, options: ReadOptions, notes: list[str]) -> Iterator[Batch]:
@@ -43,13 +39,13 @@ def statistical_batches(path: Path, kind: str, source: str, options: ReadOptions
             f"{source} was saved by {program}. To read it: pip install 'rai-tracker[stats]'. Or export it as CSV."
         ) from None
     read = getattr(pyreadstat, f"read_{kind}")
-    encoding = options.encoding and _iconv_name(options.encoding)
     try:
+        encoding = options.encoding and _iconv_name(options.encoding)
         _, about = read(path, metadataonly=True, encoding=encoding)
         rows, columns = about.number_rows or 0, about.number_columns or 0
         options.check_size(source, rows=rows, columns=columns, unpacked=8 * rows * columns)
         frame, about = read(path, encoding=encoding, dates_as_pandas_datetime=True)
-    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError, OverflowError) as error:
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, LookupError, UnicodeError, OverflowError) as error:
         raise DataError(
             f"{source} cannot be read as {program} data ({error}). Save it again, or state its --encoding."
         ) from None

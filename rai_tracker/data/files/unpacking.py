@@ -56,8 +56,7 @@ def as_utf8(
     """The file in UTF-8, and the encoding that it had."""
     content = path.read_bytes()
     known = hints.layout.encoding if hints.columns else None
-    runs = {} if content.isascii() else _PAGES_BY_RUN
-    pages = next((pages for run, pages in runs.items() if re.search(run, content)), _LATIN[:1])
+    pages = next((pages for run, pages in _PAGES_BY_RUN.items() if re.search(run, content[:_BLOCK])), _LATIN[:1])
     likely = (*_UNICODE, *([known] if known in _CODE_PAGES else pages))
     detect = partial(chardet.detect, max_bytes=len(content) + 1, include_encodings=likely, compat_names=False)
     try:
