@@ -14,9 +14,8 @@ from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.config.schema import Tracking
 from rai_tracker.errors import without_secrets
 from rai_tracker.reporting.documents import sweep_document
-from rai_tracker.reporting.terminal.multirun import multirun_lines
 from rai_tracker.reporting.terminal.runs import policy_lines
-from rai_tracker.reporting.terminal.sweep import sweep_lines
+from rai_tracker.reporting.terminal.sweep import multirun_lines, sweep_lines
 from rai_tracker.store.runs import Sweep
 
 

@@ -6,6 +6,7 @@ from rai_tracker.evaluation.record import Evaluation, Segment
 from rai_tracker.wording import beside, rounded_down
 
 ABSENT = "–"
+_MOST_SIZES = 12
 _ROUNDED_DOWN = ("disparate_impact", "cluster_stability")
 """These have customary thresholds, which a figure must not round up to."""
 
@@ -21,7 +22,7 @@ def group_outcome(segment: Segment, outcome: str, group: str, withheld: str = AB
     return number(figure) if outcome in segment.outcomes else f"{figure:.0%}"
 
 
-def score_of(key: str, value: float | None, floors: Mapping[str, float]) -> str:
+def score_of(key: str, value: float | None, floors: Mapping[str, float] = {}) -> str:
     """A named score, written alike wherever it stands, and never rounded across its floor."""
     if value is None:
         return ABSENT
@@ -29,6 +30,22 @@ def score_of(key: str, value: float | None, floors: Mapping[str, float]) -> str:
     if key in floors and (float(text) < floors[key]) != (value < floors[key] - 1e-9):
         return beside(value, floors[key], decimals=3)
     return text
+
+
+def expected_impact(evaluation: Evaluation) -> float | None:
+    """The disparate impact that the verdict goes by. A listing of an earlier release has only that on its own rows."""
+    expected = evaluation.new_people
+    return expected.disparate_impact if expected else evaluation.scores.get("disparate_impact")
+
+
+def impact_text(evaluation: Evaluation) -> str:
+    return score_of("disparate_impact", expected_impact(evaluation))
+
+
+def sizes_text(evaluation: Evaluation) -> str:
+    sizes, noise = [f"{rows:,}" for rows in evaluation.sizes.values()], evaluation.noise_rows
+    more = [f"{len(sizes) - _MOST_SIZES} more"] * (len(sizes) > _MOST_SIZES)
+    return " / ".join([*sizes[:_MOST_SIZES], *more, *[f"{noise:,} noise"] * bool(noise)])
 
 
 def number(value: object) -> str:
@@ -41,6 +58,11 @@ def number(value: object) -> str:
 def label(key: str) -> str:
     """The name of a total, an aspect or a metric, within a sentence."""
     return {"rai": "RAI score", "min_aspect": "weakest aspect"}.get(key, key.replace("_", " "))
+
+
+def capitalised(text: str) -> str:
+    """Unlike `str.capitalize`, it leaves the other letters alone."""
+    return text[:1].upper() + text[1:]
 
 
 def parameters(evaluation: Evaluation) -> str:

@@ -7,9 +7,8 @@ from rai_tracker.description.records import cluster_title
 from rai_tracker.errors import counted
 from rai_tracker.reporting import reasons, verdict
 from rai_tracker.reporting.markup import one_line
-from rai_tracker.reporting.overview import Step
-from rai_tracker.reporting.progress import against_sentence
-from rai_tracker.reporting.reasons import is_tested
+from rai_tracker.reporting.html.report import Step
+from rai_tracker.reporting.progress import progress_sentence
 from rai_tracker.store.runs import Run, outcome_of
 
 MOST_BYTES = 2_500
@@ -20,27 +19,23 @@ NOT_TESTED = "Not tested for structure or stability, so it may lack findings."
 _MARKUP = re.compile(r"[\\`*\[\]<>&|~#@$]|(?<![^\W_])_|_(?![^\W_])|:(?=\S)|(?<=www)\.", re.IGNORECASE)
 
 
-def run_note(run: Run, links: Mapping[str, str] | None = None) -> str:
+def run_note(run: Run, links: Mapping[str, str] = {}) -> str:
     """`links` are addresses by their text."""
     evaluation, outcome = run.evaluation, outcome_of(run)
-    untested = run.kind == "trial" and evaluation and evaluation.status == "ok" and not is_tested(evaluation)
-    blocks = [
-        f"**{_as_text(verdict.headline(run))}** {_anchors(links or {})}".strip(),
-        *_paragraphs(
-            evaluation and verdict.fairness_sentence(evaluation),
-            outcome and reasons.fair_alternative_sentence(outcome),
-            outcome and reasons.blind_alternative_sentence(outcome),
-        ),
-        *_paragraphs(untested and NOT_TESTED, against_sentence(run)),
-    ]
-    segments = [
-        f"{cluster_title(segment.cluster)}{f', {segment.name}' if segment.name else ''}: {segment.description}"
-        for segment in (evaluation.segments if evaluation else [])
-    ]
-    rules = [f"{cluster_title(cluster)}, mainly: {text}" for cluster, text in verdict.main_rules(run).items()]
+    is_untested = run.kind == "trial" and evaluation and evaluation.status == "ok" and not reasons.is_tested(evaluation)
+    sentences = (
+        verdict.fairness_sentence(evaluation) if evaluation else None,
+        reasons.fair_alternative_sentence(outcome) if outcome else None,
+        reasons.blind_alternative_sentence(outcome) if outcome else None,
+        NOT_TESTED if is_untested else None,
+        progress_sentence(run.progress),
+    )
+    blocks = [f"**{_as_text(verdict.headline(run))}** {_anchors(links)}".strip(), *map(_as_text, filter(None, sentences))]
+    names = evaluation.segment_names if evaluation else {}
+    segments = [f"{cluster_title(cluster, names)}: {text}" for cluster, text in verdict.who(run).items()]
     warnings = [f"{v.limit}: {v.message}" for v in (evaluation.violations if evaluation else [])]
     warnings += [f"{finding.code}: {finding.message}" for finding in verdict.all_findings(run)]
-    for kind, texts, share in (("segment", segments or rules, 0.6), ("finding", warnings, 1)):
+    for kind, texts, share in (("segment", segments, 0.6), ("finding", warnings, 1)):
         lines = [f"- {_as_text(text)}" for text in texts]
         kept = _within(lines, int(share * (MOST_BYTES - _size(blocks))) - 80)
         if rest := len(lines) - len(kept):
@@ -74,10 +69,6 @@ def _as_text(text: str) -> str:
     pieces = [_MARKUP.sub(lambda match: f"&#{ord(match[0])};", word) for word in one_line(text).split(" ")]
     kept = _within(pieces, MOST_SENTENCE_BYTES)
     return " ".join(kept + ["…"] * (len(kept) < len(pieces)))
-
-
-def _paragraphs(*sentences: object) -> list[str]:
-    return [_as_text(sentence) for sentence in sentences if isinstance(sentence, str)]
 
 
 def _size(blocks: list[str]) -> int:

@@ -2,9 +2,8 @@
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import label, score, score_of
+from rai_tracker.reporting.figures import capitalised, label, score, score_of
 from rai_tracker.store.progress import Against, Progress
-from rai_tracker.store.runs import Run
 from rai_tracker.wording import listed, percent, rounded_down
 
 _FIGURES = {"cluster_stability": "stability", "rule_accuracy": "the rules' mean recall"}
@@ -19,12 +18,8 @@ _OPENINGS = {
 }
 
 
-def against_sentence(run: Run) -> str | None:
-    """None for an experiment's first run, and under `--against none`."""
-    return progress_sentence(run.progress)
-
-
 def progress_sentence(progress: Progress | None) -> str | None:
+    """None for an experiment's first run, and under `--against none`."""
     if progress is None or progress.since is None:
         return None
     if progress.against is None:
@@ -79,9 +74,9 @@ def changes_text(progress: Progress) -> str:
 def side_effects_sentence(against: Against, newer: Evaluation) -> str | None:
     """What else moved, of the figures that depend on no scoring."""
     moves = [
-        f"{_FIGURES.get(key, label(key))} {figure_text(key, pair.before)} to {figure_text(key, pair.after)}"
+        f"{_FIGURES.get(key, label(key))} {score_of(key, pair.before)} to {score_of(key, pair.after)}"
         for key, pair in against.figures.items()
-        if figure_text(key, pair.before) != figure_text(key, pair.after)
+        if score_of(key, pair.before) != score_of(key, pair.after)
     ]
     if len(against.cluster_sizes) != len(newer.sizes):
         moves.append(f"{len(against.cluster_sizes)} to {len(newer.sizes)} clusters")
@@ -89,10 +84,4 @@ def side_effects_sentence(against: Against, newer: Evaluation) -> str | None:
         moves.append(f"{percent(against.kept_share)} of rows stay in their segment")
     for word, codes in (("now", against.findings_gained), ("no more", against.findings_lost)):
         moves += [f"{word} {listed(codes, 3)}"] if codes else []
-    text = "; ".join(moves)
-    return f"{text[0].upper()}{text[1:]}." if text else None
-
-
-def figure_text(key: str, value: float) -> str:
-    """For a figure that is held to no floor of its own."""
-    return score_of(key, value, {})
+    return capitalised(f"{'; '.join(moves)}.") if moves else None

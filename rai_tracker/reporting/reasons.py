@@ -5,30 +5,36 @@ from collections import Counter
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.ranking import CONDITIONS, INFORMATION, KEPT, LEAST_INFORMATION, LEAST_KEPT
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import model_name, score
+from rai_tracker.reporting.figures import impact_text, model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Head, Outcome
-from rai_tracker.wording import group_phrase, listed, percent, rounded_down
-
-ROLES = {"winner": "the winner", "fair": "the fair alternative", "top": "the highest score", "finalist": "a finalist"}
+from rai_tracker.wording import group_phrase, listed, percent
 
 
-def why_sentence(outcome: Outcome) -> str | None:
+def choice_paragraph(outcome: Outcome) -> str:
+    """How many trials could win, and why this one did."""
+    parts = (trials_sentence, _why_sentence, _top_sentence, lifted_sentence, ties_sentence)
+    return " ".join(filter(None, (sentence(outcome) for sentence in parts)))
+
+
+def _why_sentence(outcome: Outcome) -> str | None:
     if outcome.best is None:
         return None
-    eligible = sum(trial.status == "ok" and trial.passed_over is None for trial in outcome.trials)
-    if eligible == 1:
+    if (eligible := _eligible(outcome)) == 1:
         return "It is the only trial that could win."
+    among = f"of the {eligible} trials that could win"
     if outcome.objective == "pareto":
-        among = f"on the Pareto front, which holds {len(outcome.pareto_front)} of the {eligible} trials that could win"
-    else:
-        among = f"of the {eligible} trials that could win" + ", as a mean over fresh seeds" * bool(
-            outcome.best.confirmed
-        )
+        among = f"on the Pareto front, which holds {len(outcome.pareto_front)} {among}"
+    elif outcome.best.confirmed:
+        among += ", as a mean over fresh seeds"
     return f"It has the highest {objective_label(outcome)} {among}."
 
 
-def top_sentence(outcome: Outcome) -> str | None:
+def _eligible(outcome: Outcome) -> int:
+    return sum(trial.status == "ok" and trial.passed_over is None for trial in outcome.trials)
+
+
+def _top_sentence(outcome: Outcome) -> str | None:
     if (top := outcome.highest_score) is None or top.passed_over is None:
         return None
     value, why = score(objective_values(outcome)[top.number]), CONDITIONS[top.passed_over].one
@@ -60,25 +66,6 @@ def settings_sentence(outcome: Outcome) -> str:
     return f"Of the variance in {objective_label(outcome)} within the limits, {listed(parts, len(parts))}."
 
 
-def fairer_sentence(outcome: Outcome) -> str | None:
-    """Which of the winner and its alternative is fairer, for whom, and at what cost."""
-    best, fair = outcome.best, outcome.fair_alternative
-    if best is None or fair is None:
-        return fair_alternative_sentence(outcome)
-    skews = [finding.details for finding in best.findings if finding.code == "group_disparity"]
-    groups = [
-        " and ".join(group_phrase(skew["column"], skew[side]) for side in ("group", "reference"))
-        for skew in skews
-        if "group" in skew
-    ]
-    unproven = [name for name, column in best.verdict.columns.items() if column.answer != "yes"]
-    whom = (
-        f"between {', and between '.join(groups)}" if groups else f"by {listed(unproven or list(best.verdict.columns))}"
-    )
-    trade = _trade(fair, best, outcome, "a disparate impact of ")
-    return f"The alternative, {model_name(fair)}, is fairer {whom}{trade}. It {listed(drawbacks(fair, best))}."
-
-
 def is_tested(evaluation: Evaluation) -> bool:
     """Costly tests run only on the models that a sweep names, so the others' lack of findings says little."""
     return evaluation.agreement is not None or evaluation.structure is not None
@@ -88,7 +75,7 @@ def trials_sentence(outcome: Outcome, *, with_reasons: bool = True) -> str:
     statuses = Counter(trial.status for trial in outcome.trials)
     reasons = Counter(trial.violations[0].reason for trial in outcome.trials if trial.violations)
     passed = Counter(trial.passed_over for trial in outcome.trials)
-    parts = [f"{statuses['ok'] - passed.total() + passed[None]} could win"]
+    parts = [f"{_eligible(outcome)} could win"]
     if with_reasons:
         parts += [f"{passed[reason]} {condition.many}" for reason, condition in CONDITIONS.items() if passed[reason]]
     if with_reasons and statuses["rejected"]:
@@ -124,11 +111,22 @@ def fair_alternative_sentence(outcome: Outcome) -> str | None:
             f"No fair alternative: no trial within the limits can be expected to reach a disparate impact of {bar:g}. "
             f"Search for one with limits.at_least.disparate_impact={bar:g}."
         )
-    return f"Fair alternative: {model_name(fair)}{_trade(fair, best, outcome)}. It {listed(drawbacks(fair, best))}."
+    return f"Fair alternative: {model_name(fair)} {fairer_clause(fair, best, outcome)}"
 
 
-def drawbacks(fair: Evaluation, winner: Evaluation) -> list[str]:
-    """What a reader must know of the fair alternative, beside its figures."""
+def fairer_clause(fair: Evaluation, winner: Evaluation, outcome: Outcome) -> str:
+    """For whom the alternative is fairer than the winner, and at what cost."""
+    pairs = [
+        " and ".join(group_phrase(finding.details["column"], finding.details[side]) for side in ("group", "reference"))
+        for finding in winner.findings
+        if finding.code == "group_disparity" and "group" in finding.details
+    ]
+    unproven = [name for name, column in winner.verdict.columns.items() if column.answer != "yes"]
+    whom = f"between {', and between '.join(pairs)}" if pairs else f"by {listed(unproven or [*winner.verdict.columns])}"
+    return f"is fairer {whom}{_trade(fair, winner, outcome)}. It {listed(_drawbacks(fair, winner))}."
+
+
+def _drawbacks(fair: Evaluation, winner: Evaluation) -> list[str]:
     found = ["needs no sensitive column to place people" + ", but was fitted with one" * fair.fitted_with_sensitive]
     if fair.uses_sensitive:
         found = ["reads people's group to place them"]
@@ -177,18 +175,12 @@ def blind_alternative_sentence(outcome: Outcome) -> str | None:
     return f"Best model that uses no sensitive column: {model_name(blind)}{_trade(blind, best, outcome)}.{warning}"
 
 
-def _trade(other: Evaluation, best: Evaluation, outcome: Outcome, figure: str = "") -> str:
+def _trade(other: Evaluation, best: Evaluation, outcome: Outcome) -> str:
     """What it gains and costs against the winner, as the end of a sentence."""
     values, name = objective_values(outcome), objective_label(outcome)
-    loss = _printed_gap(values.get(best.number) or 0, values.get(other.number) or 0)
+    # Of the figures as they are printed, so that the reader's own sum agrees.
+    loss = round(values.get(best.number) or 0, 2) - round(values.get(other.number) or 0, 2)
     cost = f"for {loss:.2f} of the {name}" if loss > 0 else f"at no cost in {name}"
-    if not (other.new_people and best.new_people):
-        return f", {cost}"
-    others, winners = (rounded_down(model.disparate_impact) for model in (other.new_people, best.new_people))
     doubt = " (too few rows to be sure)" * (other.verdict.answer == "too_few_rows")
-    return f": expect {figure}{others} on new people{doubt} against {winners}, {cost}"
-
-
-def _printed_gap(first: float, second: float) -> float:
-    """The difference of the figures as they are printed, so that the reader's own sum agrees."""
-    return round(first, 2) - round(second, 2)
+    impacts = f"a disparate impact of {impact_text(other)} on new people{doubt} against {impact_text(best)}"
+    return f": expect {impacts}, {cost}" if other.new_people and best.new_people else f", {cost}"

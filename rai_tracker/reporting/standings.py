@@ -26,7 +26,6 @@ def ranked(outcome: Outcome) -> list[Evaluation]:
 
 class Place(NamedTuple):
     rank: int
-    among: int
     roles: tuple[str, ...]
 
 
@@ -43,6 +42,6 @@ def places(sweep: Run) -> dict[int | None, Place]:
     holders = [*chosen(sweep.outcome).items(), *(("finalist", trial) for trial in sweep.outcome.finalists)]
     within = [trial.number for trial in ranked(sweep.outcome) if trial.status == "ok"]
     return {
-        number: Place(rank, len(within), tuple(role for role, trial in holders if trial.number == number))
+        number: Place(rank, tuple(role for role, trial in holders if trial.number == number))
         for rank, number in enumerate(within, start=1)
     }

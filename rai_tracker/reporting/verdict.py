@@ -4,7 +4,8 @@ from rai_tracker.description.records import cluster_phrase
 from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.evaluation.verdict import Answer, ColumnVerdict, Verdict
-from rai_tracker.reporting.figures import model_name, score
+from rai_tracker.reporting.figures import label, model_name, score
+from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.store.runs import Run, Sweep, outcome_of
 from rai_tracker.wording import group_phrase, listed, percent, rounded_down
 
@@ -32,16 +33,15 @@ def headline(run: Run) -> str:
     if evaluation.status == "rejected":
         scored = "" if evaluation.rai is None else f" Its RAI score, {evaluation.rai:.2f}, does not count."
         return f"Rejected: {model_name(evaluation)} is outside the limits.{scored}"
-    opening = ("Winner: " if run.state == "finished" else "Best so far: ") * (run.kind == "sweep")
-    return f"{opening}{model_name(evaluation)}, RAI score {score(evaluation.rai)}."
-
-
-def aspects_sentence(evaluation: Evaluation) -> str | None:
-    scores = {name: evaluation.aspects[name] for name in ASPECTS if name in evaluation.aspects}
-    if not scores:
-        return None
-    figures = ", ".join(f"{name} {value:.2f}" for name, value in scores.items())
-    return f"{figures.capitalize()}; the weakest is {min(scores, key=scores.__getitem__)}."
+    opening, totals = "", f"RAI score {score(evaluation.rai)}"
+    if isinstance(run, Sweep):
+        opening, objective = "Winner: " if run.state == "finished" else "Best so far: ", objective_label(run.outcome)
+        margin = evaluation.confirmed.high - evaluation.confirmed.mean if evaluation.confirmed else 0
+        own = score(objective_values(run.outcome)[evaluation.number]) + f" ±{margin:.2f}" * (margin >= 0.005)
+        totals = f"{objective} {own}" + f", {totals}" * (objective != label("rai"))
+    weakest = next((name for name in ASPECTS if evaluation.aspects.get(name, -1) == evaluation.min_aspect), None)
+    aspect = f"; the weakest aspect is {weakest} ({score(evaluation.min_aspect)})" if weakest else ""
+    return f"{opening}{model_name(evaluation)}, {totals}{aspect}."
 
 
 def fairness_sentence(evaluation: Evaluation) -> str | None:
@@ -121,5 +121,9 @@ def all_findings(run: Run) -> list[Finding]:
     return list({finding.message: finding for finding in found}.values())
 
 
-def main_rules(run: Run) -> dict[int, str]:
-    return {cluster: rule.text for cluster, rule in run.description.main_rules.items()} if run.description else {}
+def who(run: Run) -> dict[int, str]:
+    """Each segment in words. A trial that was not examined has only the main rule of each."""
+    if run.evaluation and run.evaluation.segments:
+        return {segment.cluster: segment.description for segment in run.evaluation.segments}
+    rules = run.description.main_rules if run.description else {}
+    return {cluster: f"mainly {rule.text}" for cluster, rule in rules.items()}

@@ -5,7 +5,7 @@ from typing import Any
 
 from rai_tracker.errors import TrackingError, Unreachable
 from rai_tracker.reporting.note import experiment_note
-from rai_tracker.reporting.overview import OVERVIEW
+from rai_tracker.reporting.html.report import OVERVIEW
 from rai_tracker.store.runs import Run
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection

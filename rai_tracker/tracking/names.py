@@ -8,9 +8,9 @@ from datetime import datetime
 from rai_tracker.comparison.leaderboard import objective_of
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import ABSENT, score
-from rai_tracker.reporting.overview import Step
-from rai_tracker.reporting.progress import changes_text, figure_text, verdict_cell
+from rai_tracker.reporting.figures import ABSENT, impact_text, score
+from rai_tracker.reporting.html.report import Step
+from rai_tracker.reporting.progress import changes_text, verdict_cell
 from rai_tracker.reporting.reasons import is_tested
 from rai_tracker.reporting.standings import Place
 from rai_tracker.store.runs import Run, Setup, Sweep, Trial, outcome_of
@@ -57,8 +57,7 @@ def title(run: Run, place: Place | None = None) -> str:
         return f"{trial.violations[0].reason}: {model}" if trial.violations else model
     named = "" if place is None else next((f" {role}" for role in place.roles if role != "finalist"), "")
     value = trial.rai if objective.name == "disparate_impact" else objective.value(trial)
-    impact = trial.scores.get("disparate_impact")
-    figures = score(value) + ("" if impact is None else f" DI {figure_text('disparate_impact', impact)}")
+    figures = score(value) + f" DI {impact_text(trial)}" * ("disparate_impact" in trial.scores)
     return f"{f'{place.rank}.{named} ' if place else ''}{figures} {model}{' (passed over)' * bool(trial.passed_over)}"
 
 
@@ -119,13 +118,12 @@ def score_tags(evaluation: Evaluation) -> dict[str, str]:
     """Rounded for reading, as MLflow prints a metric with all of its digits."""
     if evaluation.status == "failed":
         return {}
-    impact = evaluation.scores.get("disparate_impact")
     return {
         MODEL: evaluation.title,
         SCORE: score(evaluation.rai, 3) if evaluation.status == "ok" else evaluation.status,
         FAIR: evaluation.verdict.answer,
         TESTED: "yes" if is_tested(evaluation) else "not tested",
-    } | ({} if impact is None else {IMPACT: figure_text("disparate_impact", impact)})
+    } | ({IMPACT: impact_text(evaluation)} if "disparate_impact" in evaluation.scores else {})
 
 
 def step_of(tags: Mapping[str, str]) -> Step:

@@ -15,7 +15,7 @@ from rai_tracker.reporting.artifacts import run_artifacts
 from rai_tracker.reporting.charts.figure import preload_charts
 from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
 from rai_tracker.reporting.note import run_note
-from rai_tracker.reporting.overview import MOST_STEPS, OVERVIEW, overview_html
+from rai_tracker.reporting.html.report import MOST_STEPS, OVERVIEW, overview_html
 from rai_tracker.reporting.standings import Place, places
 from rai_tracker.store.ledger import Ledger
 from rai_tracker.store.locks import lock

@@ -6,7 +6,7 @@ import rai_tracker
 from rai_tracker.api.keywords import request_of
 from rai_tracker.api.multirun import is_multirun, members
 from rai_tracker.config.multirun import combinations
-from rai_tracker.reporting.terminal.multirun import multirun_lines
+from rai_tracker.reporting.terminal.sweep import multirun_lines
 from tests.people import people
 from tests.running import assert_stores_agree, rai, recorded_trials, refused, started, until
 

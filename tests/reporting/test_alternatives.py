@@ -10,7 +10,7 @@ from rai_tracker.evaluation.ranking import Ranking
 from rai_tracker.evaluation.record import Finding, Interval, Violation
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.note import run_note
-from rai_tracker.reporting.overview import overview_html
+from rai_tracker.reporting.html.report import overview_html
 from rai_tracker.reporting.reasons import (
     blind_alternative_sentence,
     fair_alternative_sentence,

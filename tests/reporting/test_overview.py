@@ -5,7 +5,7 @@ from html import unescape
 import pytest
 
 from rai_tracker.evaluation.record import Finding
-from rai_tracker.reporting.overview import MOST_STEPS, Step, overview_html
+from rai_tracker.reporting.html.report import MOST_STEPS, Step, overview_html
 from rai_tracker.tracking import names
 from tests.browser import fresh_page
 from tests.reporting.sample_runs import ARABIC, AWKWARD, IMAGE, SCRIPT, evaluation, examined, frozen, rejected

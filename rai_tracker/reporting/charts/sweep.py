@@ -8,7 +8,7 @@ from markupsafe import Markup
 
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.charts.figure import BLUE, FAINT, GREEN, MUTED, RED, chart
-from rai_tracker.reporting.figures import label
+from rai_tracker.reporting.figures import expected_impact, label
 from rai_tracker.reporting.markup import one_line
 from rai_tracker.reporting.standings import objective_label, objective_values
 from rai_tracker.store.runs import Outcome
@@ -42,10 +42,10 @@ def sweep_charts(outcome: Outcome) -> dict[str, Markup]:
         series = _series(outcome, within, lambda trial: (len(trial.sizes), values[trial.number]))
         charts["by_cluster_count"] = _scatter("Score by number of clusters", "clusters", objective, series)
     if all("disparate_impact" in trial.scores for trial in within):
-        across = "disparate impact (1 is equal rates)"
+        across = "disparate impact on new people"
         is_impact = outcome.objective == "disparate_impact"
         up = {trial.number: trial.rai for trial in within} if is_impact else values
-        series = _series(outcome, within, lambda trial: (trial.scores["disparate_impact"], up[trial.number]))
+        series = _series(outcome, within, lambda trial: (expected_impact(trial), up[trial.number]))
         charts["fairness_against_score"] = _scatter(
             "Fairness against score", across, label("rai") if is_impact else objective, series, within[0].verdict.bar
         )

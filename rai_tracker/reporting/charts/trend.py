@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.reporting.charts.figure import COLOURS, INK, MUTED, RED, chart
-from rai_tracker.reporting.figures import label
+from rai_tracker.reporting.figures import expected_impact, label
 from rai_tracker.reporting.markup import marked_left_to_right, one_line
 from rai_tracker.store.runs import Head
 from rai_tracker.wording import shortened
@@ -42,7 +42,7 @@ def trend_svg(runs: Sequence[Head]) -> str:
         scores.locator_params("x", nbins=3)
         scores.set_yticks(named, [_name(shown[at][0]) for at in named])
         if has_impact:  # It depends on no scoring, so its line runs across every break.
-            impacts = [model.scores.get("disparate_impact", _GAP) for model in models]
+            impacts = [expected_impact(model) for model in models]
             grid[0, 1].plot(impacts, range(len(models)), marker=marker, color=RED, clip_on=False)
             grid[0, 1].axvline(bar := models[-1].verdict.bar, color=MUTED, linestyle="--", linewidth=1)
             grid[0, 1].set(xlabel="disparate\nimpact", xlim=(0, 1), xticks=[bar / 2, bar])

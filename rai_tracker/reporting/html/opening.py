@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 from rai_tracker.comparison.against import falls
 from rai_tracker.errors import counted
-from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import verdict
+from rai_tracker.reporting.figures import capitalised
 from rai_tracker.reporting.html.answers import MOST_NAMED
 from rai_tracker.reporting.html.subject import Subject
-from rai_tracker.reporting.reasons import drawbacks
+from rai_tracker.reporting.reasons import fairer_clause
 from rai_tracker.wording import listed, percent
 
 _MOST_NAMED_LETTERS = 120
@@ -40,12 +40,12 @@ def opening(subject: Subject) -> Opening:
     decision, role = "Approve this model, or send it back?", ""
     if outcome and (winner := outcome.best) and subject.is_fair_alternative:
         decision, role = "Take this model in place of the winner?", "is the fair alternative to the winner of"
-        points.insert(0, _trade(subject, "This model", evaluation, winner))
+        points.insert(0, f"This model {fairer_clause(evaluation, winner, outcome)}")
     elif outcome:
         role = "won among" if subject.is_winner else "did not win among"
         if subject.is_winner and (fair := outcome.fair_alternative):
             decision = "Approve this model, take the fair alternative, or send both back?"
-            points.append(_trade(subject, "The fair alternative, in the appendix,", fair, evaluation))
+            points.append(f"The fair alternative, in the appendix, {fairer_clause(fair, evaluation, outcome)}")
         elif subject.is_winner and evaluation.verdict.answer == "no":
             points.append("The search found no fair alternative.")
     if subject.checks is not None and not subject.checks.passed:
@@ -78,17 +78,6 @@ def _points(subject: Subject) -> Iterator[str]:
         yield f"Will you act on {unstable}, which another sample may not show?"
 
 
-def _trade(subject: Subject, which: str, fair: Evaluation, winner: Evaluation) -> str:
-    """What the fair alternative gains on the winner, and at what cost."""
-    impacts = (model.new_people.disparate_impact if model.new_people else None for model in (fair, winner))
-    ours, theirs = (subject.figure("disparate_impact", impact) for impact in impacts)
-    but = f" It {listed(drawbacks(fair, winner))}."
-    return (
-        f"{which} has a disparate impact of {ours} where the winner has {theirs}, and an overall score of "
-        f"{subject.figure('rai', fair.rai)} where the winner has {subject.figure('rai', winner.rai)}.{but}"
-    )
-
-
 def _origin(subject: Subject) -> str:
     if (origin := subject.evaluation.origin) is None:
         return "An earlier model"
@@ -98,7 +87,7 @@ def _origin(subject: Subject) -> str:
 
 def _since_the_fit(subject: Subject) -> Iterator[str]:
     if origin := subject.evaluation.origin:
-        for key, name in (("rai", "overall score"), ("disparate_impact", "disparate impact")):
+        for key, name in (("rai", "RAI score"), ("disparate_impact", "disparate impact")):
             if None not in (both := (subject.evaluation.score_of(key), getattr(origin, key))):
                 now, then = (subject.figure(key, value) for value in both)
                 yield f"Its {name} is {now} now, and was {then} at the fit."
@@ -106,7 +95,7 @@ def _since_the_fit(subject: Subject) -> Iterator[str]:
 
 def _reasons_to_refit(subject: Subject) -> Iterator[str]:
     evaluation = subject.evaluation
-    yield from (f"{fall[0].upper()}{fall[1:]}, which is beyond chance." for fall in falls(evaluation))
+    yield from (f"{capitalised(fall)}, which is beyond chance." for fall in falls(evaluation))
     yield from (finding.message for finding in subject.findings("drift"))
     if empty := [f"cluster {cluster}" for cluster, rows in evaluation.sizes.items() if not rows]:
         yield f"Nobody is placed in {listed(empty, MOST_NAMED)}."

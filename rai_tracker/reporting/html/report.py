@@ -1,40 +1,56 @@
-"""A run as a page: the report for the person who signs it off, and the short form that a notebook shows."""
+"""A run as a page: the report to sign off, the overview for MLflow's narrow frame, and a notebook's short form."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
 
 from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.evaluation.policy import Policy
-from rai_tracker.reporting import reasons, verdict
+from rai_tracker.reporting import progress, reasons, verdict
 from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.html import glossary, segments, tables
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.opening import opening
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.markup import render
-from rai_tracker.store.runs import Run, Sweep
+from rai_tracker.store.runs import EvaluationRun, Run, Sweep
+
+OVERVIEW = "overview.html"
+MOST_STEPS = 30
+
+
+class Step(NamedTuple):
+    """A sweep or an evaluation of the experiment, in the words that MLflow's tags hold."""
+
+    name: str
+    time: datetime
+    is_winner: bool
+    model: str
+    score: str
+    impact: str
+    changed: str
+    against: str
 
 
 def report_html(run: Run, sweep: Sweep | None = None, policy: Policy | None = None) -> str:
     """`sweep` is the one that a trial belongs to. `policy` stands in for the one that the run was made under."""
     subject = Subject(run, sweep, policy)
-    charts = sweep_charts(subject.outcome).values() if subject.outcome else []
-    return page("report.html", subject, opening=opening(subject), glossary=glossary, charts=charts)
+    return _page("report.html", subject, opening=opening(subject), glossary=glossary)
+
+
+def overview_html(run: Sweep | EvaluationRun, steps: Sequence[Step] = ()) -> str:
+    """`steps` are this run and up to `MOST_STEPS` before it, newest first."""
+    return _page(OVERVIEW, Subject(run), steps=steps[:MOST_STEPS], has_more_steps=len(steps) > MOST_STEPS)
 
 
 def notebook_html(run: Run) -> str:
     """A fragment whose styles reach nothing outside it."""
-    return page("notebook.html", Subject(run))
+    return _page("notebook.html", Subject(run))
 
 
-def page(template: str, subject: Subject, **values: object) -> str:
-    """With all that the shared parts need: `answers.html`, `cards.html`, `tiles.html` and `findings.html`."""
-    shared = {
-        "subject": subject,
-        "run": subject.run,
-        "evaluation": subject.run.evaluation,
-        "answers": answers(subject),
-        "checks": all_checks(),
-        "verdict": verdict,
-        "reasons": reasons,
-        "segments": segments,
-        "tables": tables,
-    }
-    return str(render(template, names=subject.users_names, **shared | values))
+def _page(template: str, subject: Subject, **values: object) -> str:
+    """The pages share their parts, and so the record and the modules that word it."""
+    values |= {"subject": subject, "run": subject.run, "evaluation": subject.run.evaluation, "outcome": subject.outcome}
+    values |= {"verdict": verdict, "reasons": reasons, "progress": progress, "segments": segments, "tables": tables}
+    values |= {"answers": answers(subject), "checks": all_checks(), "sweep_charts": sweep_charts}
+    return str(render(template, subject.users_names, **values))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from rai_tracker.description.records import Description, Distribution, Outline, Segment
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.description.tallies import MISSING, OTHER_VALUES
+from rai_tracker.reporting import verdict
 from rai_tracker.reporting.charts.figure import cluster_colour
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.wording import percent
@@ -44,8 +45,8 @@ class Ring(NamedTuple):
 def cards(subject: Subject) -> Iterator[Card]:
     description = subject.description
     segments = {str(segment.cluster): segment for segment in subject.evaluation.segments}
-    who = {str(cluster): f"Mainly: {rule.text}" for cluster, rule in description.main_rules.items()}
-    who |= {"noise": "The rows that fit no segment."} | {name: own.description for name, own in segments.items()}
+    who = {str(cluster): text for cluster, text in verdict.who(subject.run).items()}
+    who["noise"] = "The rows that fit no segment."
     total = sum(cluster.rows for cluster in description.clusters)
     for at, cluster in enumerate(description.clusters):
         name, size = cluster.name, f"{cluster.rows:,} rows ({percent(cluster.rows / total)})"

@@ -7,17 +7,17 @@ from rai_tracker.description.small_cells import Range, count_ranges
 from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
-from rai_tracker.reporting import reasons
-from rai_tracker.reporting.figures import group_outcome, label, model_name, parameters, score, score_of
+from rai_tracker.reporting.figures import ABSENT, capitalised, group_outcome, impact_text, label, model_name, parameters, score, score_of, sizes_text
 from rai_tracker.reporting.html.subject import Subject
-from rai_tracker.reporting.standings import objective_label, objective_values, places, ranked
+from rai_tracker.reporting.standings import chosen, objective_label, objective_values, places, ranked
+from rai_tracker.reporting.verdict import ANSWERS
 from rai_tracker.store.runs import Outcome, Sweep
 from rai_tracker.wording import beside, percent, shortened
 
 COLUMNS_PER_TABLE = 6
 """More would not fit on paper, so a wide table continues in further ones."""
-LEADERS = 6
-_MOST_SIZES = 12
+_LEADERS = 6
+_ROLES = {"winner": "winner", "fair": "fair alternative", "top": "highest score"}
 
 
 class Cell(NamedTuple):
@@ -82,57 +82,61 @@ def _share(count: Range, overall: Range) -> Cell:
 class TrialRow(NamedTuple):
     rank: int | None
     name: str
-    has_role: bool
+    is_leader: bool
+    """It is among the first, or the sweep names it."""
     remark: str
     detail: str
-    figures: list[str]
-
-
-def _totals(outcome: Outcome) -> list[str]:
-    """What ranks the trials, then the RAI score if that is something else."""
-    return list(dict.fromkeys([objective_label(outcome), label("rai")]))
-
-
-def trial_headings(sweep: Sweep) -> list[str]:
-    return [*_totals(sweep.outcome), *ASPECTS, *["disparate impact"] * bool(sweep.setup.sensitive)]
-
-
-def leading_trials(sweep: Sweep) -> list[TrialRow]:
-    return [row for at, row in enumerate(trial_rows(sweep)) if at < LEADERS or row.has_role]
+    figures: dict[str, str]
 
 
 def trial_rows(sweep: Sweep) -> Iterator[TrialRow]:
-    values, standing, totals = objective_values(sweep.outcome), places(sweep), len(_totals(sweep.outcome))
-    for trial in ranked(sweep.outcome):
-        place = standing.get(trial.number)
-        figures = [score(total, 3) for total in (values[trial.number], trial.rai)[:totals]]
-        figures += [score(trial.aspects.get(aspect)) for aspect in ASPECTS]
-        figures += [score_of("disparate_impact", trial.scores.get("disparate_impact"), {})] * bool(
-            sweep.setup.sensitive
-        )
-        roles = [reasons.ROLES[role] for role in (place.roles if place else ()) if role != "finalist"]
-        remark = "; ".join(filter(None, [*roles, why_not(trial)]))
-        detail = "; ".join(filter(None, [sizes_text(trial), shortened(parameters(trial), 200)]))
+    outcome, values, standing = sweep.outcome, objective_values(sweep.outcome), places(sweep)
+    for at, trial in enumerate(ranked(outcome)):
+        rank, roles = standing.get(trial.number, (None, ()))
+        named = [f"the {_ROLES[role]}" for role in roles if role in _ROLES]
         yield TrialRow(
-            place.rank if place else None,
-            model_name(trial),
-            bool(roles),
-            remark[:1].upper() + remark[1:],
-            detail,
-            figures,
+            rank=rank,
+            name=model_name(trial),
+            is_leader=at < _LEADERS or bool(named),
+            remark=capitalised("; ".join(filter(None, [*named, _why_not(trial)]))),
+            detail="; ".join(filter(None, [sizes_text(trial), shortened(parameters(trial), 200)])),
+            figures={objective_label(outcome): score(values[trial.number], 3), label("rai"): score(trial.rai, 3)}
+            | {aspect: score(trial.aspects.get(aspect)) for aspect in ASPECTS}
+            | ({"impact to expect": impact_text(trial)} if sweep.setup.sensitive else {}),
         )
 
 
-def why_not(trial: Evaluation) -> str:
+def side_by_side(outcome: Outcome) -> Table | None:
+    """The trials that the sweep names, if there are several."""
+    trials: dict[int | None, tuple[str, Evaluation]] = {}
+    for role, trial in chosen(outcome).items():
+        trials.setdefault(trial.number, (_ROLES[role].capitalize(), trial))
+    values = objective_values(outcome)
+    columns = [
+        {
+            "Fair?": ANSWERS[trial.verdict.answer],
+            "Disparate impact": score_of("disparate_impact", trial.scores.get("disparate_impact")),
+            "... to expect on new people": impact_text(trial),
+            objective_label(outcome): score(values[trial.number]),
+            label("rai"): score(trial.rai),
+            "Weakest segment's stability": score_of("cluster_stability", trial.scores.get("cluster_stability")),
+            "Reads people's group": "yes" if trial.uses_sensitive else "no",
+            "Why it did not win": _why_not(trial) or ABSENT,
+            "Sizes": sizes_text(trial),
+        }
+        for _, trial in trials.values()
+    ]
+    if len(columns) < 2:
+        return None
+    shown = [name for name in columns[0] if any(column[name] != ABSENT for column in columns)]
+    rows = [[Cell(capitalised(name)), *(Cell(column[name]) for column in columns)] for name in shown]
+    return Table("", [Cell(role, model_name(trial)) for role, trial in trials.values()], rows)
+
+
+def _why_not(trial: Evaluation) -> str:
     if trial.status == "ok":
         return CONDITIONS[trial.passed_over].one if trial.passed_over else ""
     return f"{trial.status}: {', '.join(violation.reason for violation in trial.violations) or 'see its error.txt'}"
-
-
-def sizes_text(trial: Evaluation) -> str:
-    sizes = [f"{rows:,}" for rows in trial.sizes.values()]
-    more = [f"{len(sizes) - _MOST_SIZES} more"] * (len(sizes) > _MOST_SIZES)
-    return " / ".join([*sizes[:_MOST_SIZES], *more, *[f"{trial.noise_rows:,} noise"] * bool(trial.noise_rows)])
 
 
 def drift_tables(subject: Subject) -> list[Table]:

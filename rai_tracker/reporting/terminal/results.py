@@ -1,14 +1,16 @@
 """What `evaluate`, `inspect` and `predict` print: the choices made, the answer, then the warnings."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rai_tracker.data.settings import Choice
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.aspects import weighted_metrics
+from rai_tracker.evaluation.record import ASPECTS
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.progress import against_sentence, figure_text
+from rai_tracker.reporting.figures import score, score_of
+from rai_tracker.reporting.progress import progress_sentence
 from rai_tracker.reporting.reasons import reference_sentence
 from rai_tracker.reporting.terminal.preparation import people_phrase, preparation_lines, table_lines
 from rai_tracker.reporting.terminal.segments import finding_lines, segment_lines
@@ -24,26 +26,21 @@ if TYPE_CHECKING:
 def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
     """The metrics that decide nothing are left to --json and MLflow."""
     evaluation, weighted = run.evaluation, weighted_metrics(run.setup.config["scoring"]["weights"])
+    yield from [*wrapped(*table_lines(run.setup), reference_sentence(run)), ""]
     faults = "; ".join(violation.message for violation in evaluation.violations)
-    answer = [
-        " ".join(filter(None, [verdict.headline(run), verdict.aspects_sentence(evaluation)])),
-        faults and f"It breaks the limits: {faults}.",
-        verdict.fairness_sentence(evaluation),
-        against_sentence(run),
-    ]
+    yield from wrapped(verdict.headline(run), faults and f"It breaks the limits: {faults}.")
+    yield from wrapped(verdict.fairness_sentence(evaluation), progress_sentence(run.progress))
     if (drift := evaluation.drift) and evaluation.checks["drift"].status == "absent":
-        answer.append(f"No drift: since the fit, cluster shares have shifted by {drift['cluster_shift']:.1%}.")
+        yield from wrapped(f"No drift: since the fit, cluster shares have shifted by {drift['cluster_shift']:.1%}.")
+    yield from ["", *segment_lines(evaluation, run.description), ""]
+    aspects = [f"{name} {score(evaluation.aspects[name])}" for name in ASPECTS if name in evaluation.aspects]
     deciding = {*weighted, *run.setup.config["limits"]["at_least"]}
-    scores = [f"{name} {figure_text(name, found)}" for name, found in evaluation.scores.items() if name in deciding]
+    scores = [f"{name} {score_of(name, found)}" for name, found in evaluation.scores.items() if name in deciding]
+    yield from wrapped(f"Aspects: {', '.join(aspects)}. {verdict.PRIVACY_CAVEAT}", f"Scores: {', '.join(scores)}.")
     lacking = {name: reason for name, reason in evaluation.not_applicable.items() if name in weighted}
-    details = [f"Scores: {', '.join(scores)}. {verdict.PRIVACY_CAVEAT}"] + [
-        f"Not applicable ({reason}): {', '.join(name for name, why in lacking.items() if why == reason)}"
-        for reason in dict.fromkeys(lacking.values())
-    ]
-    opening = filter(None, [*table_lines(run.setup), reference_sentence(run)])
-    yield from [*_within_width(opening), "", *_within_width(filter(None, answer)), ""]
-    yield from [*segment_lines(evaluation, run.description), ""]
-    yield from _within_width([*details, *finding_lines(evaluation.findings)])
+    for reason in dict.fromkeys(lacking.values()):
+        yield from wrapped(f"Not applicable ({reason}): {', '.join(n for n, why in lacking.items() if why == reason)}")
+    yield from wrapped(*finding_lines(evaluation.findings))
     if run.run_id:
         yield f"Logged as run {run.run_id[:8]} in the experiment {run.experiment}."
 
@@ -79,7 +76,3 @@ def prediction_lines(run: Run, model: "Model", summary: "PredictionSummary", out
         yield f"Balance: {', '.join(f'{name} {value:.2f}' for name, value in summary.balance.items())}"
     yield from summary.notes
     yield from (f"! {finding.message}" for finding in summary.findings)
-
-
-def _within_width(sentences: Iterable[str]) -> list[str]:
-    return [line for sentence in sentences for line in wrapped(sentence)]

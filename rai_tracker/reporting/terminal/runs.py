@@ -11,14 +11,8 @@ from rai_tracker.comparison.references import emptiness, scored
 from rai_tracker.comparison.side_by_side import SideBySide
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import score, score_of
-from rai_tracker.reporting.progress import (
-    changes_text,
-    figure_text,
-    progress_sentence,
-    side_effects_sentence,
-    verdict_sentence,
-)
+from rai_tracker.reporting.figures import impact_text, score, score_of
+from rai_tracker.reporting.progress import changes_text, progress_sentence, side_effects_sentence, verdict_sentence
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, wrapped
 from rai_tracker.reporting.verdict import fairness_claims, fairness_sentence
 from rai_tracker.store.runs import Run
@@ -38,23 +32,19 @@ def side_by_side_lines(comparison: SideBySide) -> Iterator[str]:
     rows = [["run", "model", *["RAI", *ASPECT_HEADINGS] * are_alike, "impact", *beside.values()]]
     for run, model in zip(runs, models, strict=True):
         own = [score(model.rai), *aspect_cells(model)] * are_alike
-        figures = [score_of(key, model.values.get(key), {}) for key in beside]
+        figures = [score_of(key, model.values.get(key)) for key in beside]
         status = [model.status] * (model.status != "ok")
-        rows.append([shortened(run.name, _LONGEST_NAME), model.title, *own, _impact(model), *figures, *status])
+        rows.append([shortened(run.name, _LONGEST_NAME), model.title, *own, impact_text(model), *figures, *status])
     yield from [*aligned(rows), ""]
     for run, pairing in zip(others, comparison.pairings, strict=True):
         progress = pairing.progress
         yield from wrapped(f"{run.name} changed: {changes_text(progress)}.")
-        yield from wrapped(progress_sentence(progress) or "", "  ")
+        yield from wrapped(progress_sentence(progress), indent="  ")
         if len(others) == 1 and progress.against:
-            yield from wrapped(side_effects_sentence(progress.against, scored(run)) or "", "  ")
+            yield from wrapped(side_effects_sentence(progress.against, scored(run)), indent="  ")
         if len(others) == 1 and pairing.movement is not None:
             yield from _movement(pairing.movement, first, run)
     yield "\nEvery metric and setting is in --json."
-
-
-def _impact(model: Evaluation) -> str:
-    return score_of("disparate_impact", model.new_people.disparate_impact if model.new_people else None, {})
 
 
 def leaderboard_lines(board: Leaderboard, most: int) -> Iterator[str]:
@@ -69,7 +59,7 @@ def leaderboard_lines(board: Leaderboard, most: int) -> Iterator[str]:
         totals = [*(score(value, 3) for _ in other), score(trial.rai, 3)]
         passed_over = [trial.passed_over] if trial.passed_over else []
         name = shortened(run.name, _LONGEST_NAME)
-        rows.append([str(place), name, trial.title, *totals, *aspect_cells(trial), _impact(trial), *passed_over])
+        rows.append([str(place), name, trial.title, *totals, *aspect_cells(trial), impact_text(trial), *passed_over])
     yield from ["", *aligned(rows)]
     if board.runs and scored(board.runs[0]).confirmed is not None:
         yield "\nThe winner leads by its mean over fresh seeds; the figures are each trial's own."
@@ -91,8 +81,7 @@ def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
             since = "" if previous and previous.run.name == progress.since else f' since "{progress.since}"'
             changed = f"Changed{since}: {changes_text(progress)}."
         faults = f"Rejected: {model.violations[0].message}." if model.violations else None
-        for sentence in filter(None, [changed, own, progress_sentence(progress), faults, _standing(model)]):
-            yield from wrapped(sentence, "  ")
+        yield from wrapped(changed, own, progress_sentence(progress), faults, _standing(model), indent="  ")
     yield ""
     if any(step.progress and step.progress.against and step.progress.against.basis != "record" for step in shown):
         yield from wrapped("Each pair is scored on terms that both share, so a model's score can differ between steps.")
@@ -102,7 +91,7 @@ def _standing(model: Evaluation) -> str:
     """What depends on no scoring, and so can be read down the list."""
     parts = [fairness_claims(model.verdict)]
     if (stability := model.values.get("cluster_stability")) is not None:
-        parts.append(f"Stability {figure_text('cluster_stability', stability)}.")
+        parts.append(f"Stability {score_of('cluster_stability', stability)}.")
     if (explained := model.values.get("outcome_separation")) is not None:
         parts.append(f"It explains {percent(explained)} of the outcome.")
     if flaw := emptiness(model):
@@ -114,7 +103,7 @@ def gate_lines(run: Run, result: GateResult) -> Iterator[str]:
     for check in result.checks:
         yield f"{'pass' if check.passed else 'FAIL'}  {check.name}: {check.message}"
     if run.evaluation is not None:
-        yield from wrapped(fairness_sentence(run.evaluation) or "")
+        yield from wrapped(fairness_sentence(run.evaluation))
     if result.against is not None:
         yield from wrapped(verdict_sentence(result.against))
     yield f"{run.name} {'passes' if result.passed else 'fails'} the gate."

@@ -6,12 +6,12 @@ from itertools import islice
 from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
-from rai_tracker.reporting.figures import ABSENT, group_outcome, number
+from rai_tracker.reporting.figures import ABSENT, group_outcome, number, score_of
 from rai_tracker.reporting.terminal.table import aligned, wrapped
-from rai_tracker.wording import percent, rounded_down, shortened, with_short_names
+from rai_tracker.wording import percent, shortened, with_short_names
 
 _MOST_OUTCOMES = 3
-_DEEPEST_INDENT = 70
+_DEEPEST_INDENT, _PIPED_WIDTH = 70, 120
 
 
 def segment_lines(evaluation: Evaluation, description: Description | None) -> list[str]:
@@ -20,7 +20,7 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
         return aligned([["", "rows"], *([cluster, f"{rows:,}"] for cluster, rows in evaluation.sizes.items())])
     columns = {"": [str(segment.cluster) for segment in segments], "people": [f"{s.rows:,}" for s in segments]}
     if any(segment.stability is not None for segment in segments):
-        columns["stability"] = [ABSENT if s.stability is None else rounded_down(s.stability) for s in segments]
+        columns["stability"] = [score_of("cluster_stability", segment.stability) for segment in segments]
     if len({segment.set_apart for segment in segments} - {None}) > 1:
         columns["gap"] = [{True: "yes", False: "no", None: ABSENT}[segment.set_apart] for segment in segments]
     columns |= islice(_outcome_columns(description, segments) if description else (), _MOST_OUTCOMES)
@@ -30,10 +30,12 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     names = [profile.column for profile in description.profiles] if description else []
     lines = []
     for head, text in zip(heads, who, strict=True):
+        words = with_short_names(text, names)
         if len(head) <= _DEEPEST_INDENT:
-            lines += wrapped(with_short_names(text, names), head[:-1], " " * (len(head) - 1))
+            first, *rest = wrapped(words, indent=" " * (len(head) - 1), hanging="", piped_width=_PIPED_WIDTH) or [""]
+            lines += [head[:-1] + first.lstrip(), *rest]
         else:  # Beside so many figures, the words would be a narrow strip.
-            lines += [head[:-1].rstrip(), *wrapped(with_short_names(text, names), " " * 5) * (text is not who[0])]
+            lines += [head[:-1].rstrip(), *wrapped(words, indent=" " * 5) * (text is not who[0])]
     return lines + [f"  and {evaluation.noise_rows:,} rows of noise"] * bool(evaluation.noise_rows)
 
 
