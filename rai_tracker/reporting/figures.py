@@ -65,9 +65,5 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def parameters(evaluation: Evaluation) -> str:
-    return ", ".join(f"{name}={number(value)}" for name, value in evaluation.params.items())
-
-
 def model_name(evaluation: Evaluation) -> str:
     return evaluation.title + ("" if evaluation.number is None else f" (trial {evaluation.number})")

@@ -8,8 +8,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, pass_context
 from jinja2.runtime import Context
 from markupsafe import Markup
 
-from rai_tracker.reporting.figures import label, number, parameters, score
-from rai_tracker.wording import percent, rounded_down
+from rai_tracker.reporting.figures import capitalised, label, number
+from rai_tracker.wording import percent
 
 # XML has no way to write most of these, and the direction overrides could reorder the figures beside a name.
 _UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -54,15 +54,7 @@ _TEMPLATES = Environment(
     auto_reload=False,
     finalize=_isolated,
 )
-_TEMPLATES.filters.update(
-    label=label,
-    name=_name,
-    number=number,
-    parameters=parameters,
-    score=score,
-    rounded_down=rounded_down,
-    percent=percent,
-)
+_TEMPLATES.filters.update(capitalised=capitalised, label=label, name=_name, number=number, percent=percent)
 
 
 def render(template: str, /, names: Iterable[str] = (), **values: Any) -> Markup:

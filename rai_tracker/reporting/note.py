@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 from rai_tracker.description.records import cluster_title
 from rai_tracker.errors import counted
 from rai_tracker.reporting import reasons, verdict
-from rai_tracker.reporting.markup import one_line
 from rai_tracker.reporting.html.report import Step
+from rai_tracker.reporting.markup import one_line
 from rai_tracker.reporting.progress import progress_sentence
 from rai_tracker.store.runs import Run, outcome_of
 
@@ -30,7 +30,8 @@ def run_note(run: Run, links: Mapping[str, str] = {}) -> str:
         NOT_TESTED if is_untested else None,
         progress_sentence(run.progress),
     )
-    blocks = [f"**{_as_text(verdict.headline(run))}** {_anchors(links)}".strip(), *map(_as_text, filter(None, sentences))]
+    blocks = [f"**{_as_text(verdict.headline(run))}** {_anchors(links)}".strip()]
+    blocks += map(_as_text, filter(None, sentences))
     names = evaluation.segment_names if evaluation else {}
     segments = [f"{cluster_title(cluster, names)}: {text}" for cluster, text in verdict.who(run).items()]
     warnings = [f"{v.limit}: {v.message}" for v in (evaluation.violations if evaluation else [])]

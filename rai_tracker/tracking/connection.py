@@ -3,6 +3,7 @@
 import copy
 import os
 import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -123,7 +124,9 @@ class Connection:
             values["MLFLOW_WORKSPACE"] = self.workspace
         if self.is_database:
             values["MLFLOW_ENABLE_WORKSPACES"] = "true" if self._may_have_workspaces else None
-        with process_state.variables(values), process_state.no_autologging(), process_state.loggers_kept():
+        # Importing MLflow replaces the handlers of other libraries' loggers.
+        taken_over = () if "mlflow" in sys.modules else ("sqlalchemy.engine", "alembic", "huey")
+        with process_state.variables(values), process_state.no_autologging(), process_state.loggers_kept(*taken_over):
             yield
 
     @property
@@ -147,7 +150,9 @@ class Connection:
         self.check_uri()
         from rai_tracker.tracking.database import open_client
 
-        with self.calling(), process_state.quiet_migrations():
+        with self.calling(), process_state.loggers_kept("mlflow.store.db.utils", "alembic") as loggers:
+            for logger in loggers:  # Creating a database logs every migration.
+                logger.setLevel("ERROR")
             client = open_client(self.uri, self.root if self.is_own else None, self._tracking_uri)
             return Guarded(client, self.is_remote)
 

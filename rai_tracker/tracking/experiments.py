@@ -6,6 +6,7 @@ import shlex
 import sys
 import uuid
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any
 
 from rai_tracker.errors import ConfigError, ExperimentDeleted, TrackingError
@@ -55,23 +56,22 @@ def ensure_experiment(connection: Connection, name: str) -> str:
 
 def every_experiment(connection: Connection) -> dict[str, str]:
     """Names by id."""
-    pages = _every_page(lambda token: connection.client.search_experiments(page_token=token))
-    return {experiment.experiment_id: experiment.name for experiment in pages}
+    return {found.experiment_id: found.name for found in _every_page(connection.client.search_experiments)}
 
 
-def all_runs(connection: Connection, experiment_ids: Sequence[str], condition: str, **options: Any) -> list[Any]:
-    runs = _every_page(
-        lambda token: connection.client.search_runs(list(experiment_ids), condition, page_token=token, **options)
-    )
+def all_runs(connection: Connection, ids: Sequence[str], condition: str, most: int = 0, **options: Any) -> list[Any]:
+    """Of the experiments with these ids: the `most` that began last, or else all."""
+    search = partial(connection.client.search_runs, list(ids), condition, **options)
+    runs = search(max_results=most) if most else _every_page(search)
     # Pages are offsets from the newest run, so a run that a colleague logs meanwhile repeats another.
     return list({run.info.run_id: run for run in runs}.values())
 
 
-def _every_page(search: Callable[[str | None], Any]) -> Iterator[Any]:
-    page = search(None)
+def _every_page(search: Callable[..., Any]) -> Iterator[Any]:
+    page = search()
     yield from page
     while page.token:
-        yield from (page := search(page.token))
+        yield from (page := search(page_token=page.token))
 
 
 def default_experiment(connection: Connection) -> str | None:
@@ -88,16 +88,10 @@ def default_experiment(connection: Connection) -> str | None:
 
 
 def _name_of(connection: Connection, number: str) -> str | None:
-    from mlflow.exceptions import MlflowException
-
     try:
         with connection.calling():
-            try:
-                if connection.may_hold_runs:
-                    return str(connection.client.get_experiment(number).name)
-            except MlflowException as error:
-                if error.error_code not in ("RESOURCE_DOES_NOT_EXIST", "INVALID_PARAMETER_VALUE"):
-                    raise
+            if connection.may_hold_runs and (name := every_experiment(connection).get(number)):
+                return name
     except TrackingError as error:
         raise type(error)(
             f"{error} Only it knows which experiment MLFLOW_EXPERIMENT_ID={number} is; give --experiment NAME."

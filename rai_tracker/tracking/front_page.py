@@ -4,8 +4,8 @@ import logging
 from typing import Any
 
 from rai_tracker.errors import TrackingError, Unreachable
-from rai_tracker.reporting.note import experiment_note
 from rai_tracker.reporting.html.report import OVERVIEW
+from rai_tracker.reporting.note import experiment_note
 from rai_tracker.store.runs import Run
 from rai_tracker.tracking import names
 from rai_tracker.tracking.connection import Connection
@@ -18,7 +18,7 @@ _DESCRIBED = "mlflow.rai.described"  # MLflow lists any tag without its prefix b
 
 def latest_runs(connection: Connection, experiment_id: str, most: int, condition: str = "") -> list[Any]:
     """Finished sweeps and evaluations that nobody has deleted, colleagues' too. The newest comes first."""
-    conditions = [f"tags.`{names.KIND}` != 'trial'", "attributes.status = 'FINISHED'", *filter(None, [condition])]
+    conditions = [names.NOT_A_TRIAL, "attributes.status = 'FINISHED'", *filter(None, [condition])]
     found = connection.client.search_runs(
         [experiment_id], " and ".join(conditions), max_results=most, order_by=["attributes.end_time DESC"]
     )
@@ -30,16 +30,12 @@ def renew_front_page(connection: Connection, experiment_id: str, run: Run | None
     """Adds the run's views where they are missing. A refusal holds back no run, as some users may not edit this."""
     try:
         with connection.calling():
-            tags = connection.client.get_experiment(experiment_id).tags
+            note = _note(connection, experiment_id)
+            tags = connection.client.get_experiment(experiment_id).tags  # Only now, as the searches took time.
             wanted = {tag: view for tag, view in (view_tags(run) if run else {}).items() if tag not in tags}
-            if note := _note(connection, experiment_id):
-                # Read again, as the searches took time.
-                current = connection.client.get_experiment(experiment_id).tags.get(names.NOTE, "")
-                tags[names.NOTE] = current
-                wanted = {
-                    names.NOTE: rewritten(current, note, is_new=_DESCRIBED not in tags),
-                    _DESCRIBED: "true",
-                } | wanted
+            if note:
+                note = rewritten(tags.get(names.NOTE, ""), note, is_new=_DESCRIBED not in tags)
+                wanted = {names.NOTE: note, _DESCRIBED: "true"} | wanted
             for tag, value in wanted.items():
                 if value != tags.get(tag):
                     connection.client.set_experiment_tag(experiment_id, tag, value)

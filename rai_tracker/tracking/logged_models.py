@@ -1,8 +1,6 @@
 """Stored models in MLflow's Models tab, where each gathers the scores of every table that it is checked on."""
 
 import re
-import tempfile
-from pathlib import Path
 from typing import Any
 
 from mlflow.entities import LoggedModelInput, LoggedModelOutput, Metric
@@ -14,6 +12,7 @@ from rai_tracker.tracking.artifacts import Artifacts
 from rai_tracker.tracking.calls import http_status
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import every_experiment
+from rai_tracker.tracking.pyfunc import save_pyfunc
 
 _SCORES = re.compile(r"(rejected/)?rai|aspect/.*|score/disparate_impact")
 _TAGS = (names.KEY, names.NAME, names.DATA_ID, names.SCORING_ID)
@@ -29,7 +28,7 @@ def log_model(connection: Connection, run_id: str, run: ModelRun, files: dict[st
             return
         condition = f"tags.`{names.KEY}` = '{origin.key}'"
         if origin.number is not None:
-            condition = f"tags.`{names.FAMILY}` = '{origin.key}' and tags.`{names.TRIAL}` = '{origin.number}'"
+            condition = names.trial_filter(origin.key, origin.number)
         if not origin.key and re.fullmatch("[0-9a-f]{32}", known := run.setup.config["evaluate"]["model"]):
             condition = f"attributes.run_id = '{known}'"  # All that release 2 recorded of it.
         for fit in client.search_runs(list(every_experiment(connection)), condition, max_results=1):
@@ -48,18 +47,15 @@ def log_model(connection: Connection, run_id: str, run: ModelRun, files: dict[st
 
 def _model_of(connection: Connection, fit: Any, table: tuple[str, str], run: ModelRun, files: dict[str, bytes]) -> str:
     """The id of this MLflow run's model. Its files never change once it is made, as someone may register them."""
-    from rai_tracker.tracking.pyfunc import save_pyfunc  # Slow to import.
-
     client, tags, run_id, experiment = connection.client, fit.data.tags, fit.info.run_id, fit.info.experiment_id
     if known := tags.get(names.MODEL_ID):
         return str(client.get_logged_model(known).model_id)
     begun = client.search_logged_models([experiment], f"tags.`{names.KEY}` = '{tags[names.KEY]}'")
     name = re.sub("[/:.%\"']", "-", " ".join(dict.fromkeys([tags[names.NAME][:200], run.evaluation.title[:200]])))
-    own = {key: tags[key] for key in _TAGS}
+    own = {key: tags[key] for key in _TAGS if key in tags}
     model = begun[0] if begun else client.create_logged_model(experiment, name, run_id, own, fit.data.params)
-    with tempfile.TemporaryDirectory() as folder:
-        save_pyfunc(files, Path(folder), from_file=run.setup.from_file)
-        Artifacts(connection, model.artifact_location).upload(Path(folder))
+    with Artifacts(connection, model.artifact_location).adding() as folder:
+        save_pyfunc(files, folder, from_file=run.setup.from_file)
     client.finalize_logged_model(model.model_id, "READY")
     if not (fit.outputs and fit.outputs.model_outputs):
         client.log_outputs(run_id, [LoggedModelOutput(model.model_id, 0)])

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Mapping
 from datetime import datetime
+from typing import Any
 
 from rai_tracker.comparison.leaderboard import objective_of
 from rai_tracker.evaluation.limits import Limits
@@ -41,10 +42,18 @@ MODEL_ID = "rai.model_id"
 RECORD_FILE = "record.json"
 MODEL_FOLDER = "model"
 LONGEST_VALUE = 5_000
+NOT_A_TRIAL = f"tags.`{KIND}` != 'trial'"
+
+Tags = dict[str, str | None]
+"""None removes a tag, as when a trial that was passed over comes to win."""
 
 _CUT = f" ... (cut short; {RECORD_FILE} has all of it)"
 _LONGEST_SCHEMA = 65_535
 _COLUMN_TYPES = {"number": "double", "date": "datetime"}
+
+
+def trial_filter(sweep_key: str, number: int) -> str:
+    return f"tags.`{FAMILY}` = '{sweep_key}' and tags.`{TRIAL}` = '{number}'"
 
 
 def title(run: Run, place: Place | None = None) -> str:
@@ -74,8 +83,8 @@ def identifying_tags(run: Run) -> dict[str, str]:
     return {KEY: run.key, FAMILY: run.family, KIND: run.kind, NAME: run.name, "rai.screened": "true"}
 
 
-def tags(run: Run) -> dict[str, str]:
-    found = {
+def tags(run: Run) -> Tags:
+    found: Tags = {
         NAME: run.name,
         KIND: run.kind,
         RELEASE: str(run.release),
@@ -111,10 +120,10 @@ def tags(run: Run) -> dict[str, str]:
     if (progress := run.progress) is not None and progress.since is not None:
         found[CHANGED] = changes_text(progress)
         found[AGAINST] = "not compared" if progress.against is None else verdict_cell(progress.against)
-    return {key: fitted(value) for key, value in found.items() if value is not None}
+    return {key: value and fitted(value) for key, value in found.items()}
 
 
-def score_tags(evaluation: Evaluation) -> dict[str, str]:
+def score_tags(evaluation: Evaluation) -> Tags:
     """Rounded for reading, as MLflow prints a metric with all of its digits."""
     if evaluation.status == "failed":
         return {}
@@ -123,10 +132,11 @@ def score_tags(evaluation: Evaluation) -> dict[str, str]:
         SCORE: score(evaluation.rai, 3) if evaluation.status == "ok" else evaluation.status,
         FAIR: evaluation.verdict.answer,
         TESTED: "yes" if is_tested(evaluation) else "not tested",
-    } | ({IMPACT: impact_text(evaluation)} if "disparate_impact" in evaluation.scores else {})
+        IMPACT: impact_text(evaluation) if "disparate_impact" in evaluation.scores else None,
+    }
 
 
-def step_of(tags: Mapping[str, str]) -> Step:
+def step_of(tags: Mapping[str, Any]) -> Step:
     """A sweep or an evaluation, from its tags. One of release 1 that was never synced has few of them."""
     return Step(
         name=tags[NAME],
@@ -134,7 +144,7 @@ def step_of(tags: Mapping[str, str]) -> Step:
         is_winner=(tags[KIND], tags[STATUS]) == ("sweep", "ok"),
         model=tags.get(MODEL) or tags.get("rai.winner", ""),
         score=tags.get(SCORE, ABSENT),
-        impact=tags.get(IMPACT, ""),
+        impact=tags.get(IMPACT) or "",
         changed=tags.get(CHANGED, ""),
         against=tags.get(AGAINST, ""),
     )

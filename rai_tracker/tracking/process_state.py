@@ -6,8 +6,6 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
-_TAKEN_OVER_ON_IMPORT = ("sqlalchemy.engine", "alembic", "huey")
-
 
 @contextmanager
 def variables(values: Mapping[str, str | None]) -> Iterator[None]:
@@ -38,26 +36,12 @@ def no_autologging() -> AbstractContextManager[None]:
 
 
 @contextmanager
-def loggers_kept() -> Iterator[None]:
-    """Importing MLflow replaces the handlers of other libraries' loggers."""
-    loggers = [] if "mlflow" in sys.modules else map(logging.getLogger, _TAKEN_OVER_ON_IMPORT)
-    before = [(logger, logger.level, list(logger.handlers), logger.propagate) for logger in loggers]
+def loggers_kept(*names: str) -> Iterator[list[logging.Logger]]:
+    loggers = [logging.getLogger(name) for name in names]
+    before = [(logger.level, list(logger.handlers), logger.propagate) for logger in loggers]
     try:
-        yield
+        yield loggers
     finally:
-        for logger, level, handlers, propagate in before:
+        for logger, (level, handlers, propagate) in zip(loggers, before, strict=True):
             logger.setLevel(level)
             logger.handlers, logger.propagate = handlers, propagate
-
-
-@contextmanager
-def quiet_migrations() -> Iterator[None]:
-    """Creating a database logs every migration."""
-    loggers = {(logger := logging.getLogger(name)): logger.level for name in ("mlflow.store.db.utils", "alembic")}
-    for logger in loggers:
-        logger.setLevel(logging.ERROR)
-    try:
-        yield
-    finally:
-        for logger, level in loggers.items():
-            logger.setLevel(level)

@@ -20,9 +20,6 @@ from rai_tracker.tracking.artifacts import Artifacts
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import all_runs, every_experiment, find_experiment
 
-_NEWEST = 10
-_NOT_A_TRIAL = f"tags.`{names.KIND}` != 'trial'"
-
 
 class MlflowSource:
     """Heads from here hold only what MLflow's tags and metrics tell; `detailed` fetches the rest."""
@@ -31,42 +28,29 @@ class MlflowSource:
         self._connection = connection
 
     def last_experiment(self) -> str | None:
-        with self._connection.calling():
-            experiments = every_experiment(self._connection)
-            found = self._connection.client.search_runs(list(experiments), _NOT_A_TRIAL, max_results=1)
-            return experiments[found[0].info.experiment_id] if found else None
+        return next((run.experiment for run in self._search(names.NOT_A_TRIAL, most=1)), None)
 
     def top_level(self, experiment: str | None) -> list[Head]:
-        return self._search(_NOT_A_TRIAL, experiment)
+        return self._search(names.NOT_A_TRIAL, experiment)
 
     def newest_within_limits(self, experiment: str) -> list[Head]:
         """The last few to start, among which is the last to end."""
-        with self._connection.calling():
-            if (found := find_experiment(self._connection, experiment)) is None:
-                return []
-            condition = f"{_NOT_A_TRIAL} and tags.`{names.STATUS}` = 'ok'"
-            runs = self._connection.client.search_runs([found.experiment_id], condition, max_results=_NEWEST)
-            return [head_of(run, experiment) for run in runs if names.KEY in run.data.tags]
+        return self._search(f"{names.NOT_A_TRIAL} and tags.`{names.STATUS}` = 'ok'", experiment, most=10)
 
     def matching(self, text: str) -> list[Head]:
         # A filter cannot quote every name, so other characters become wildcards and the match is made here.
         pattern = re.sub(r"[^A-Za-z0-9-]", "%", text)
-        named = [
-            run for run in self._search(f"{_NOT_A_TRIAL} and tags.`{names.NAME}` LIKE '{pattern}'") if run.name == text
-        ]
+        alike = self._search(f"{names.NOT_A_TRIAL} and tags.`{names.NAME}` LIKE '{pattern}'")
+        named = [run for run in alike if run.name == text]
         if not re.fullmatch("[0-9a-f]{4,32}", text):
             return named
         return named + self._search(f"attributes.run_id LIKE '{text}%'")
 
     def trial(self, sweep: Head, number: int) -> Head | None:
-        found = self._search(
-            f"tags.`{names.FAMILY}` = '{sweep.key}' and tags.`{names.TRIAL}` = '{number}'", sweep.experiment
-        )
-        return found[0] if found else None
+        return next(iter(self._search(names.trial_filter(sweep.key, number), sweep.experiment)), None)
 
     def sweep_of(self, trial: Head) -> Head | None:
-        found = self._search(f"tags.`{names.KEY}` = '{trial.sweep_key}'", trial.experiment)
-        return found[0] if found else None
+        return next(iter(self._search(f"tags.`{names.KEY}` = '{trial.sweep_key}'", trial.experiment)), None)
 
     def load(self, head: Head) -> Run:
         with tempfile.TemporaryDirectory() as folder, self._connection.calling():
@@ -104,7 +88,7 @@ class MlflowSource:
     def _files(self, run: Head) -> Artifacts:
         return Artifacts(self._connection, self._connection.client.get_run(run.run_id).info.artifact_uri)
 
-    def _search(self, condition: str, experiment: str | None = None) -> list[Head]:
+    def _search(self, condition: str, experiment: str | None = None, most: int = 0) -> list[Head]:
         with self._connection.calling():
             if experiment is None:
                 experiments = every_experiment(self._connection)
@@ -113,11 +97,11 @@ class MlflowSource:
                 if found is None:  # A workspace that does not exist gives the same answer, but fails this.
                     self._connection.client.search_experiments(max_results=1)
                 experiments = {} if found is None else {found.experiment_id: experiment}
-            runs = all_runs(self._connection, list(experiments), condition) if experiments else ()
-            return [head_of(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]
+            runs = all_runs(self._connection, list(experiments), condition, most) if experiments else ()
+            return [_head_of(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]
 
 
-def head_of(run: Any, experiment: str) -> Head:
+def _head_of(run: Any, experiment: str) -> Head:
     tags = run.data.tags
     evaluation = None
     if tags.get(names.STATUS) in ("ok", "rejected", "failed"):

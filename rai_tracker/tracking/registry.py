@@ -2,9 +2,7 @@
 
 import hashlib
 import re
-import tempfile
 from collections.abc import Collection
-from pathlib import Path
 
 from mlflow.exceptions import MlflowException
 
@@ -48,10 +46,8 @@ def register(
     path = f"registered/{hashlib.sha256(model[DESCRIPTION]).hexdigest()[:12]}/{names.MODEL_FOLDER}"
     with connection.calling():
         info = client.get_run(run.run_id).info
-        files = Artifacts(connection, info.artifact_uri)
-        with tempfile.TemporaryDirectory() as folder:
-            save_pyfunc(model, Path(folder, path), from_file=run.setup.from_file)
-            files.upload(Path(folder))
+        with Artifacts(connection, info.artifact_uri).adding() as folder:
+            save_pyfunc(model, folder / path, from_file=run.setup.from_file)
     source, registry = f"{info.artifact_uri}/{path}", connection.registry
     with registry.environment(), registry.calling():
         client = registry.client
@@ -85,7 +81,7 @@ def model_tags(evaluation: Evaluation, in_use: Collection[str]) -> dict[str, str
         names.SCORING_ID: evaluation.scoring_id,
         "rai.uses_sensitive": str(evaluation.uses_sensitive).lower(),
         "rai.findings": names.fitted(findings),
-        **{key: value for key, value in names.score_tags(evaluation).items() if key in (names.FAIR, names.TESTED)},
+        **{key: str(names.score_tags(evaluation)[key]) for key in (names.FAIR, names.TESTED)},
     }
 
 

@@ -36,7 +36,7 @@ def view_links(experiment_id: str, run: Run) -> dict[str, str]:
 
 def view_tags(run: Run) -> dict[str, str]:
     """For a sweep or an evaluation: the experiment's tags that hold its leaderboard and the Progress view."""
-    progress = _state(f"tags.`{names.KIND}` != 'trial'", "attributes.start_time", _PROGRESS_TAGS, name_width=190)
+    progress = _state(names.NOT_A_TRIAL, "attributes.start_time", _PROGRESS_TAGS, name_width=190)
     created = int(run.time.timestamp() * 1000)
     return {
         f"mlflow.sharedViewState.{key}": json.dumps({"name": name, "createdAt": created, "state": json.dumps(state)})

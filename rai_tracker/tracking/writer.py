@@ -1,9 +1,7 @@
 """Writing a family of records to MLflow. Any step may be repeated, and no run is created twice."""
 
 import getpass
-import tempfile
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from mlflow.entities import Dataset, DatasetInput, InputTag, Metric, Param, RunInfo, RunTag, ViewType
@@ -14,8 +12,8 @@ from rai_tracker.comparison.against import from_records
 from rai_tracker.reporting.artifacts import run_artifacts
 from rai_tracker.reporting.charts.figure import preload_charts
 from rai_tracker.reporting.documents import evaluation_document, json_text, yaml_text
-from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.html.report import MOST_STEPS, OVERVIEW, overview_html
+from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.standings import Place, places
 from rai_tracker.store.ledger import Ledger
 from rai_tracker.store.locks import lock
@@ -29,6 +27,7 @@ from rai_tracker.tracking.descriptions import rewritten
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment
 from rai_tracker.tracking.front_page import latest_runs, renew_front_page
 from rai_tracker.tracking.logged_models import log_model
+from rai_tracker.tracking.pyfunc import save_pyfunc
 from rai_tracker.tracking.views import run_link, view_links
 from rai_tracker.tracking.workspaces import check_home
 
@@ -77,8 +76,8 @@ class FamilyWriter:
         found = all_runs(self._connection, [self.experiment_id], condition, run_view_type=ViewType.ALL)
         self._infos = {run.data.tags[names.KEY]: run.info for run in found}
         self._ledger.keep_only(self._root.key, {key: info.run_id for key, info in self._infos.items()})
-        roots = [run for run in found if run.data.tags[names.KEY] == self._root.key and _is_active(run.info)]
-        self._lacks_pages = any(names.RELEASE not in run.data.tags for run in roots)
+        active = [run.data.tags for run in found if run.info.lifecycle_stage != "deleted"]
+        self._lacks_pages = any(tags[names.KEY] == self._root.key and names.RELEASE not in tags for tags in active)
         self._places = places(self._root)
 
     def _write_root(self, pending: dict[str, int]) -> None:
@@ -103,24 +102,21 @@ class FamilyWriter:
         self._lacks_pages = False
 
     def _rank(self, trial: Trial, logged: Any) -> None:
-        """For a trial that was published before its sweep ended."""
+        """For a trial that was published before its sweep ended, perhaps by an earlier release."""
         if trial.number in self._places:
-            missing = {k: v for k, v in names.score_tags(trial.evaluation).items() if k not in logged.data.tags}
-            self._log(logged, trial, missing, {}, {})
+            self._log(logged, trial, names.score_tags(trial.evaluation), {}, {})
         if self._lacks_pages and (model := self._model(trial)):
             log_model(self._connection, logged.info.run_id, trial, model)
 
     def _write(self, run: Run, *, keep_files: bool = False) -> str:
-        run, client = screened(run), self._connection.client
+        run, client, logged = screened(run), self._connection.client, None
         tags = names.tags(run)
         if (info := self._find(run)) is None and run.kind == "trial":  # Two calls fewer, for the many.
             logged = self._create(run, tags | {names.NOTE: rewritten("", self._note(run), is_new=True)})
-            info, tags = logged.info, {}
-        else:
-            info, logged = info or self._create(run, {}).info, None
-        if not _is_active(info):  # Someone removed it in MLflow, and meant to.
-            return str(info.run_id)
+        info = info or (logged or self._create(run, {})).info
         run_id = run.run_id = str(info.run_id)
+        if info.lifecycle_stage == "deleted":  # Someone removed it in MLflow, and meant to.
+            return run_id
         if not isinstance(run, Sweep):
             run.evaluation.run_id = run_id
         if not isinstance(run, Trial):
@@ -129,11 +125,10 @@ class FamilyWriter:
         self._upload(run, model, Artifacts(self._connection, info.artifact_uri), keep_files=keep_files)
         if logged is None:
             logged = client.get_run(run_id)  # Only now, so that an edit made during the upload is seen.
-            current, release = logged.data.tags.get(names.NOTE, ""), logged.data.tags.get(names.RELEASE)
+            current = logged.data.tags.get(names.NOTE, "")
             # An earlier release's note cannot be told from an edited one, so it stays below today's.
-            is_new = release is None and current.startswith("**")
-            if (note := rewritten(current, self._note(run), is_new=is_new)) != current:
-                tags[names.NOTE] = note
+            is_new = names.RELEASE not in logged.data.tags and current.startswith("**")
+            tags[names.NOTE] = rewritten(current, self._note(run), is_new=is_new)
         # After the artifacts, since `history` takes a run with a status to have its record.
         self._log(logged, run, tags, names.metrics(run), names.params(run))
         if run.state == "running":
@@ -146,25 +141,23 @@ class FamilyWriter:
             log_model(self._connection, run_id, run, model)
         return run_id
 
-    def _log(
-        self, logged: Any, run: Run, tags: dict[str, str], metrics: dict[str, float], params: dict[str, str]
-    ) -> None:
-        """With whatever depends on a trial's place. `logged` is the run as MLflow has it now."""
-        client, run_id = self._connection.client, logged.info.run_id
-        # The record's own time, since a repeated metric is a duplicate unless its timestamp is the same.
-        figures = [Metric(key, value, _milliseconds(run), 0) for key, value in metrics.items()]
+    def _log(self, logged: Any, run: Run, tags: names.Tags, metrics: dict[str, float], params: dict[str, str]) -> None:
+        """What differs from `logged`, which is the run as MLflow has it now; with what depends on a trial's place."""
+        client, run_id, has = self._connection.client, logged.info.run_id, logged.data
+        time = _milliseconds(run)  # A repeated metric is a duplicate unless its timestamp is the same.
+        figures = [Metric(key, value, time, 0) for key, value in metrics.items() if value != has.metrics.get(key)]
         if isinstance(run, Trial) and (place := self._places.get(run.number)):
             # At the sweep's time, so that the rank after more trials is the later one.
             figures.append(Metric(names.RANK, place.rank, _milliseconds(self._root), 0))
+            tags = tags | {names.ROLE: ",".join(place.roles) or None}
             if names.is_own_title(logged.info.run_name, run):
-                tags = tags | {names.RUN_NAME: names.title(run, place)}
-            if place.roles:
-                tags = tags | {names.ROLE: ",".join(place.roles)}
-            elif names.ROLE in logged.data.tags:
-                client.delete_tag(run_id, names.ROLE)
+                tags[names.RUN_NAME] = names.title(run, place)
+        changed = [RunTag(key, value) for key, value in tags.items() if value not in (None, has.tags.get(key))]
         # Params cannot change, though a sweep may continue on a file with other unused columns.
-        new = [Param(key, value) for key, value in params.items() if key not in logged.data.params]
-        client.log_batch(run_id, figures, new, [RunTag(*tag) for tag in tags.items()], synchronous=True)
+        new = [Param(key, value) for key, value in params.items() if key not in has.params]
+        client.log_batch(run_id, figures, new, changed, synchronous=True)
+        for key in (key for key in has.tags if tags.get(key, "") is None):
+            client.delete_tag(run_id, key)
 
     def _note(self, run: Run) -> str:
         root, views = self._root_id(), view_links(self.experiment_id, self._root)
@@ -190,15 +183,11 @@ class FamilyWriter:
         if run.evaluation is not None:
             files["evaluation.json"] = json_text(evaluation_document(run.evaluation))
         kept = artifacts.paths() if keep_files else []
-        with tempfile.TemporaryDirectory() as folder:
+        with artifacts.adding() as folder:
             for name in files.keys() - kept:
-                Path(folder, name).write_bytes(files[name].encode())
+                (folder / name).write_bytes(files[name].encode())
             if model and names.MODEL_FOLDER not in kept:
-                from rai_tracker.tracking.pyfunc import save_pyfunc  # Slow to import, and most runs have no model.
-
-                location = Path(folder, names.MODEL_FOLDER)
-                save_pyfunc(model, location, from_file=run.setup.from_file, may_be_registered=True)
-            artifacts.upload(Path(folder))
+                save_pyfunc(model, folder / names.MODEL_FOLDER, from_file=run.setup.from_file, may_be_registered=True)
 
     def _find(self, run: Head) -> RunInfo | None:
         # `ui` or `sync` may have published it since MLflow was last asked.
@@ -209,21 +198,18 @@ class FamilyWriter:
     def _root_id(self) -> str:
         return str((self._find(self._root) or self._create(self._root, {}).info).run_id)
 
-    def _create(self, run: Run, tags: dict[str, str]) -> Any:
+    def _create(self, run: Run, tags: names.Tags) -> Any:
+        tags = {**_context_tags(self._connection), **names.identifying_tags(run), **tags}
         if isinstance(run, Trial):
-            tags = tags | {"mlflow.parentRunId": self._root_id()}
+            tags["mlflow.parentRunId"] = self._root_id()
         logged = self._connection.client.create_run(
             self.experiment_id,
             start_time=_milliseconds(run) - int(1000 * sum(run.seconds.values())),
-            tags=_context_tags(self._connection) | names.identifying_tags(run) | tags,
+            tags={key: value for key, value in tags.items() if value is not None},
             run_name=names.title(run),
         )
         self._infos[run.key] = logged.info
         return logged
-
-
-def _is_active(info: RunInfo) -> bool:
-    return bool(info.lifecycle_stage != "deleted")
 
 
 def _context_tags(connection: Connection) -> dict[str, str]:

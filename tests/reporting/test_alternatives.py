@@ -8,9 +8,8 @@ from rai_tracker.comparison.history import Step
 from rai_tracker.evaluation.objective import Objective
 from rai_tracker.evaluation.ranking import Ranking
 from rai_tracker.evaluation.record import Finding, Interval, Violation
-from rai_tracker.reporting.html.report import report_html
+from rai_tracker.reporting.html.report import overview_html, report_html
 from rai_tracker.reporting.note import run_note
-from rai_tracker.reporting.html.report import overview_html
 from rai_tracker.reporting.reasons import (
     blind_alternative_sentence,
     fair_alternative_sentence,
@@ -39,8 +38,8 @@ def test_the_fair_alternative_comes_with_its_cost():
     fair = evaluation(2, rai=0.656, scores={"disparate_impact": 0.85})
     outcome = outcome_of(best, fair, fair_alternative=fair, findings=[DISPARITY])
     assert fair_alternative_sentence(outcome) == (
-        "Fair alternative: fair_kmeans k=3 (trial 2): expect 0.85 on new people against 0.79, for 0.04 of the RAI "
-        "score. It reads people's group to place them."
+        "Fair alternative: fair_kmeans k=3 (trial 2) is fairer by sex: expect a disparate impact of 0.85 on new people "
+        "against 0.79, for 0.04 of the RAI score. It reads people's group to place them."
     )
     assert "No fair alternative" in fair_alternative_sentence(Outcome(objective="rai", best=best, findings=[DISPARITY]))
     assert fair_alternative_sentence(Outcome(objective="rai", best=fair)) is None
@@ -49,8 +48,8 @@ def test_the_fair_alternative_comes_with_its_cost():
 @pytest.mark.parametrize(
     ("objective", "winners", "alternatives"),
     [
-        ("rai", "RAI 0.71 ±0.01", "at no cost in RAI score"),
-        ("min_aspect", "0.50 ±0.01, RAI 0.71", "for 0.10 of the"),
+        ("rai", "RAI score 0.71 ±0.01", "at no cost in RAI score"),
+        ("min_aspect", "0.50 ±0.01, RAI score 0.71", "for 0.10 of the"),
     ],
 )
 def test_the_output_shows_the_figures_that_the_cost_is_worked_out_from(objective, winners, alternatives):
@@ -69,8 +68,8 @@ def test_a_fair_winner_does_not_hide_the_disparity_that_it_corrects():
     run = sweep_with(outcome_of(winner, *others, blind))
     for text in ("\n".join(sweep_lines(run)), unescape(run_note(run)), report_html(run)):
         assert (
-            "Best model that uses no sensitive column: kmeans k=3 (trial 3): expect 0.13 on new people against 0.85, "
-            "for 0.02 of the RAI score. That model has a group disparity: Skewed."
+            "Best model that uses no sensitive column: kmeans k=3 (trial 3): expect a disparate impact of 0.13 on new "
+            "people against 0.85, for 0.02 of the RAI score. That model has a group disparity: Skewed."
         ) in text
 
 

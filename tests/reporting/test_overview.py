@@ -6,9 +6,21 @@ import pytest
 
 from rai_tracker.evaluation.record import Finding
 from rai_tracker.reporting.html.report import MOST_STEPS, Step, overview_html
+from rai_tracker.reporting.html.tables import trial_rows
 from rai_tracker.tracking import names
 from tests.browser import fresh_page
-from tests.reporting.sample_runs import ARABIC, AWKWARD, IMAGE, SCRIPT, evaluation, examined, frozen, rejected
+from tests.reporting.sample_runs import (
+    ARABIC,
+    AWKWARD,
+    IMAGE,
+    SCRIPT,
+    evaluation,
+    examined,
+    frozen,
+    rejected,
+    run_of,
+    verdict,
+)
 from tests.reporting.test_browser import ILLEGIBLE_TEXT
 
 STEP = Step(SCRIPT, datetime(2026, 3, 1, tzinfo=UTC), True, "kmeans k=3", "0.712", "0.51", f"dropped {IMAGE}", "+0.02")
@@ -33,11 +45,24 @@ def test_one_sentence_says_which_is_fairer_for_whom_and_at_what_cost():
     fair = evaluation(1, rai=0.656, scores={"disparate_impact": 0.85}, passed_over="merges_segments")
     update = {"best": best, "fair_alternative": fair, "trials": [best, fair], "objective_values": [0.704, 0.656]}
     run.outcome = run.outcome.model_copy(update=update | {"finalists": []})
+    run.evaluation = best
     assert (
-        "The alternative, gaussian_mixture k=3 (trial 1), is fairer between sex=F and sex=M: expect a disparate impact "
+        "Fair alternative: gaussian_mixture k=3 (trial 1) is fairer between sex=F and sex=M: expect a disparate impact "
         "of 0.85 on new people against 0.42, for 0.04 of the RAI score. It needs no sensitive column to place people "
         "and merges natural segments."
     ) in text_of(overview_html(run))
+
+
+def test_a_fair_models_flattering_impact_stands_only_beside_the_one_to_expect():
+    run = examined()
+    fair = run.outcome.fair_alternative
+    fair.scores["disparate_impact"], fair.verdict = 0.9876, verdict(0.8149)
+    trial = run_of("trial", evaluation=fair)
+    trial.setup = run.setup.model_copy(update={"config": {"objective": {"name": "rai", "aspects": []}}})
+    assert " DI 0.81 " in names.title(trial) and names.tags(trial)[names.IMPACT] == "0.81"
+    [row] = [row for row in trial_rows(run) if row.name.endswith(f"(trial {fair.number})")]
+    assert row.figures["impact to expect"] == "0.81"
+    assert re.search(r"Disparate impact \S+ 0.98 ... to expect on new people \S+ 0.81", text_of(overview_html(run)))
 
 
 def test_a_thousand_trials_take_under_a_megabyte():

@@ -76,7 +76,7 @@ def test_what_an_earlier_release_stored_is_not_called_safe_to_share():
     assert verdicts(run)[1] == "No" and "Refit it before sharing it" in first_screen(run)
     assert verdicts(sweep())[1:3] == ["Not known", "Not tested"]
     assert "may be shared" not in first_screen(sweep())
-    assert "Mainly: age <= 30" in text_of(report_html(sweep()))
+    assert "mainly age <= 30" in text_of(report_html(sweep()))
 
 
 @pytest.mark.parametrize(
@@ -183,7 +183,8 @@ def test_a_fair_alternative_leads_with_its_gain_and_its_cost():
     whole = examined()
     screen = first_screen(fair_alternative(whole), whole)
     assert "Take this model in place of the winner?" in screen
-    assert "a disparate impact of 0.90 where the winner has 0.27" in screen and "It reads people's group to" in screen
+    assert re.search(r"a disparate impact of 0.90 on new people against 0.27, for 0\.\d\d of the RAI score", screen)
+    assert "It reads people's group to" in screen
 
 
 def test_a_frozen_model_leads_with_its_origin_its_drift_and_whether_to_keep_it():

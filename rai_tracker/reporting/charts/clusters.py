@@ -69,11 +69,8 @@ def tree_svg(description: Description, names: Mapping[int, str] = {}) -> Markup:
             x = max(x, stems[depth - 1][0] + ANSWER_WIDTH + 8)
             branch = "M{} {}V{}H{}".format(*stems[depth - 1], y + 11, x - ANSWER_WIDTH)
         if node.question is None:
-            lines, colour, after = (
-                [shortened(cluster_title(node.cluster or 0, names))],
-                cluster_colour(node.cluster or 0),
-                _rows(node),
-            )
+            cluster = node.cluster or 0
+            lines, colour, after = [shortened(cluster_title(cluster, names))], cluster_colour(cluster), _rows(node)
         else:
             lines, colour, after = _wrapped(one_line(node.question), WIDTH - MARGIN - x - 16), FAINT, ""
         width = round(max(map(_width, lines))) + 16
@@ -90,14 +87,12 @@ def _picture(title: str, explanation: str, rows: list[_Row]) -> Markup:
     return render("picture.svg", title=title, explanation=explanation, rows=rows, width=WIDTH, height=height)
 
 
-def _outline(tree: list[Node]) -> Iterator[tuple[Node, int, str]]:
+def _outline(tree: list[Node], at: int = 0, depth: int = 0, answer: str = "") -> Iterator[tuple[Node, int, str]]:
     """Each node in reading order, with its depth and the answer that leads to it."""
-    waiting = [(tree[0], 0, "")]
-    while waiting:
-        yield (entry := waiting.pop())
-        node, depth, _ = entry
-        if node.yes is not None and node.no is not None:
-            waiting += [(tree[node.no], depth + 1, "no"), (tree[node.yes], depth + 1, "yes")]
+    yield (node := tree[at]), depth, answer
+    if node.yes is not None and node.no is not None:
+        yield from _outline(tree, node.yes, depth + 1, "yes")
+        yield from _outline(tree, node.no, depth + 1, "no")
 
 
 def _rows(leaf: Node) -> str:

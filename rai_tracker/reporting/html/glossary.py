@@ -53,8 +53,7 @@ ASPECT_ENTRIES = {
 
 
 class Line(NamedTuple):
-    name: str
-    score: str
+    key: str
     entry: Entry
     detail: str
 
@@ -64,7 +63,7 @@ def aspect_lines(subject: Subject) -> Iterator[Line]:
     for name in dict.fromkeys(["rai", *evaluation.aspects, *weights]):
         parts = {part: w for part, w in weights.get(name, {}).items() if w and evaluation.score_of(part) is not None}
         made_of = ", ".join(f"{label(part)} {weight / sum(parts.values()):.0%}" for part, weight in parts.items())
-        yield _line(subject, name, ASPECT_ENTRIES.get(name, OWN_ASPECT), made_of and f"Made of: {made_of}")
+        yield Line(name, ASPECT_ENTRIES.get(name, OWN_ASPECT), made_of and f"Made of: {made_of}")
 
 
 def metric_lines(subject: Subject) -> Iterator[Line]:
@@ -75,15 +74,10 @@ def metric_lines(subject: Subject) -> Iterator[Line]:
         name: f"Value: {number(v)}" for name, v in evaluation.values.items() if v != evaluation.scores.get(name)
     }
     for name in evaluation.scores | evaluation.not_applicable:
-        yield _line(subject, name, metric_entry(subject.setup, name), details.get(name, ""))
+        yield Line(name, _metric_entry(subject.setup, name), details.get(name, ""))
 
 
-def _line(subject: Subject, name: str, entry: Entry, detail: str) -> Line:
-    title = label(name)[0].upper() + label(name)[1:]
-    return Line(title, subject.figure(name, subject.evaluation.score_of(name)), entry, detail)
-
-
-def metric_entry(setup: Setup, name: str) -> Entry:
+def _metric_entry(setup: Setup, name: str) -> Entry:
     """From the metric's docstring. That of a user's own is in the record, as its code may not be at hand."""
     target = setup.config["metric"].get(name, {}).get("_target_", "")
     ours = locate(target) if target.startswith("rai_tracker.metrics.") else None

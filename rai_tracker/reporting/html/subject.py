@@ -102,10 +102,8 @@ class Subject:
     @property
     def merges_segments(self) -> bool:
         """Also of a winner, which is not passed over where no trial keeps them."""
-        is_lifted = (
-            self.outcome is not None and self._is(self.outcome.best) and "merges_segments" in self.outcome.lifted
-        )
-        return is_lifted or self.evaluation.passed_over == "merges_segments"
+        lifted = self.outcome.lifted if self.outcome and self.is_winner else []
+        return "merges_segments" in (*lifted, self.evaluation.passed_over)
 
     @property
     def only_cuts(self) -> bool:

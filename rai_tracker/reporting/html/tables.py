@@ -7,7 +7,18 @@ from rai_tracker.description.small_cells import Range, count_ranges
 from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
-from rai_tracker.reporting.figures import ABSENT, capitalised, group_outcome, impact_text, label, model_name, parameters, score, score_of, sizes_text
+from rai_tracker.reporting.figures import (
+    ABSENT,
+    capitalised,
+    group_outcome,
+    impact_text,
+    label,
+    model_name,
+    number,
+    score,
+    score_of,
+    sizes_text,
+)
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.standings import chosen, objective_label, objective_values, places, ranked
 from rai_tracker.reporting.verdict import ANSWERS
@@ -131,6 +142,10 @@ def side_by_side(outcome: Outcome) -> Table | None:
     shown = [name for name in columns[0] if any(column[name] != ABSENT for column in columns)]
     rows = [[Cell(capitalised(name)), *(Cell(column[name]) for column in columns)] for name in shown]
     return Table("", [Cell(role, model_name(trial)) for role, trial in trials.values()], rows)
+
+
+def parameters(evaluation: Evaluation) -> str:
+    return ", ".join(f"{name}={number(value)}" for name, value in evaluation.params.items())
 
 
 def _why_not(trial: Evaluation) -> str:

@@ -55,14 +55,13 @@ def _front_rows(outcome: Outcome) -> list[list[str]]:
 
 
 def multirun_lines(sweeps: Sequence[tuple[Mapping[str, str], Sweep]]) -> list[str]:
-    """Each sweep comes with the values that set it apart. Those of the same data and scoring form a block, best first."""
-    blocks: dict[tuple[str, str], list[tuple[float, list[str]]]] = {}
-    for values, sweep in sweeps:
-        rai, row = (sweep.evaluation and sweep.evaluation.rai) or 0, [*values.values(), *_winner_cells(sweep), sweep.name]
-        blocks.setdefault((sweep.setup.data_id, sweep.setup.scoring_id), []).append((rai, row))
+    """Each comes with the values that set it apart. Those of the same data and scoring form a block, best first."""
+    blocks: dict[tuple[str, str], list[list[str]]] = {(s.setup.data_id, s.setup.scoring_id): [] for _, s in sweeps}
+    for values, sweep in sorted(sweeps, key=lambda pair: -((pair[1].evaluation and pair[1].evaluation.rai) or 0)):
+        blocks[sweep.setup.data_id, sweep.setup.scoring_id].append([*values.values(), *_winner_cells(sweep)])
     rows = [[*sweeps[0][0], "winner", "RAI", *ASPECT_HEADINGS, "sizes", "name"]]
     for block in blocks.values():
-        rows += [*[[]] * (len(rows) > 1), *(row for _, row in sorted(block, key=lambda entry: -entry[0]))]
+        rows += [[], *block] if len(rows) > 1 else block
     lines = aligned(rows)
     if len(blocks) > 1:
         what = " and ".join(w for at, w in enumerate(("data", "scoring")) if len({ids[at] for ids in blocks}) > 1)
@@ -74,5 +73,5 @@ def multirun_lines(sweeps: Sequence[tuple[Mapping[str, str], Sweep]]) -> list[st
 def _winner_cells(sweep: Sweep) -> list[str]:
     if (best := sweep.evaluation) is None:
         why = "none within the limits" if sweep.state == "finished" else "interrupted"
-        return [why, *[ABSENT] * (len(ASPECT_HEADINGS) + 2)]
-    return [best.title, score(best.rai, 3), *aspect_cells(best), sizes_text(best)]
+        return [why, *[ABSENT] * (len(ASPECT_HEADINGS) + 2), sweep.name]
+    return [best.title, score(best.rai, 3), *aspect_cells(best), sizes_text(best), sweep.name]

@@ -51,7 +51,7 @@ def check_leaderboard(page, link, sweep):
     ranked = names[: sum(trial["status"] == "ok" for trial in sweep["trials"])]
     assert [int(name.partition(".")[0]) for name in ranked] == list(range(1, len(ranked) + 1))
     assert in_sight(page, "tags.`rai.score`")[0] == f"{best['rai']:.3f}"
-    assert f"DI {rounded_down(best['scores']['disparate_impact'])}" in names[0]
+    assert f"DI {rounded_down(best['new_people']['disparate_impact'])}" in names[0]
     return names
 
 
