@@ -57,6 +57,11 @@ _TEMPLATES = Environment(
 _TEMPLATES.filters.update(capitalised=capitalised, label=label, name=_name, number=number, percent=percent)
 
 
+def load_templates() -> None:
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def render(template: str, /, names: Iterable[str] = (), **values: Any) -> Markup:
     """Each of the `names` keeps its own direction as a whole, whatever signs it holds."""
     known = sorted({name for name in names if _RIGHT_TO_LEFT.search(name)}, key=len, reverse=True)

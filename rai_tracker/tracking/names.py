@@ -50,6 +50,10 @@ Tags = dict[str, str | None]
 _CUT = f" ... (cut short; {RECORD_FILE} has all of it)"
 _LONGEST_SCHEMA = 65_535
 _COLUMN_TYPES = {"number": "double", "date": "datetime"}
+_TITLE = re.compile(
+    r"(\d+\.( winner| fair| top)? )?(-?\d\.\d\d|–)( DI \d\.\d\d)? (?P<model>.+ #\d+)"
+    r"( \((passed over|merges natural segments|cuts through a natural segment|reads a sensitive column)\))?"
+)
 
 
 def trial_filter(sweep_key: str, number: int) -> str:
@@ -72,10 +76,8 @@ def title(run: Run, place: Place | None = None) -> str:
 
 def is_own_title(name: str, trial: Trial) -> bool:
     """Whether this or an earlier release gave the trial that name. Any other is a person's, and stays."""
-    figures = r"(\d+\.( winner| fair| top)? )?(-?\d\.\d\d|–)( DI \d\.\d\d)? "
-    remarks = "passed over|merges natural segments|cuts through a natural segment|reads a sensitive column"
-    model = re.escape(trial.evaluation.title)
-    return bool(re.fullmatch(rf"{model}|{figures}{model} #{trial.number}( \(({remarks})\))?", name))
+    model, parts = trial.evaluation.title, _TITLE.fullmatch(name)
+    return name == model or (parts is not None and parts["model"] == f"{model} #{trial.number}")
 
 
 def identifying_tags(run: Run) -> dict[str, str]:

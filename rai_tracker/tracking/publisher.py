@@ -8,11 +8,13 @@ import os
 import pickle
 import shlex
 import threading
+from collections.abc import Callable
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass, field
 from importlib import import_module
 from io import BufferedReader
 from pathlib import Path
+from select import select
 from typing import Any, BinaryIO
 
 from rai_tracker.errors import (
@@ -25,6 +27,7 @@ from rai_tracker.errors import (
 )
 from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.forks import Reserve
+from rai_tracker.reporting.markup import load_templates
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.experiments import check_experiment_name, find_experiment
@@ -32,8 +35,8 @@ from rai_tracker.tracking.workspaces import check_home
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
-_SHARED_WITH_THE_COMMAND = ("pandas", "scipy.sparse", "scipy.linalg", "sqlalchemy.orm", "alembic.script")
-_PRELOADED = ("rai_tracker.tracking.writer", "rai_tracker.tracking.pyfunc", "mlflow.store.tracking.sqlalchemy_store")
+_SHARED_WITH_A_SWEEP = ("pandas", "scipy.sparse", "scipy.linalg", "sqlalchemy.orm", "alembic.script")
+_PRELOADED = ("rai_tracker.tracking.writer", "rai_tracker.tracking.database", "mlflow.store.tracking.sqlalchemy_store")
 
 
 @dataclass(eq=False)
@@ -145,10 +148,12 @@ class Publisher:
         getattr(self._tasks, task)(*arguments)
 
 
-def publishing_fork() -> AbstractContextManager[None]:
-    for module in _SHARED_WITH_THE_COMMAND:
+def publishing_fork(*, for_sweep: bool = True) -> AbstractContextManager[None]:
+    """A sweep needs every core, so its fork waits for the imports that it can share. An evaluation has one to spare."""
+    for module in _SHARED_WITH_A_SWEEP if for_sweep else ("pandas",):
         import_module(module)
-    all_checks()  # The pages name the checks, whose modules take a second to import.
+    if for_sweep:
+        all_checks()  # The pages name the checks, whose modules take a second to import.
     return _FORKS.filled(1)
 
 
@@ -156,7 +161,12 @@ def _serve(requests: BufferedReader, replies: BinaryIO) -> None:
     with suppress(Exception), Connection(Path.cwd(), None).environment():  # A task would say what is wrong.
         for module in _PRELOADED:
             import_module(module)
-    while requests.peek(1):
+    for_last_page: list[Callable[[], object]] = [all_checks, load_templates]
+    while True:
+        while for_last_page and not select([requests], [], [], 0)[0]:  # While the command has nothing to ask.
+            for_last_page.pop(0)()
+        if not requests.peek(1):
+            return
         state, task, arguments = pickle.load(requests)
         if state is not None:
             tasks, variables, secrets = state
