@@ -131,11 +131,9 @@ class FamilyWriter:
             tags[names.NOTE] = rewritten(current, self._note(run), is_new=is_new)
         # After the artifacts, since `history` takes a run with a status to have its record.
         self._log(logged, run, tags, names.metrics(run), names.params(run))
-        if run.state == "running":
-            client.update_run(run_id, status="RUNNING")
-        else:
-            failed = run.evaluation is not None and run.evaluation.status == "failed"
-            status = "KILLED" if run.state == "interrupted" else "FAILED" if failed else "FINISHED"
+        if (status := _status(run)) == "RUNNING":
+            client.update_run(run_id, status=status)
+        elif (logged.info.status, logged.info.end_time) != (status, _milliseconds(run)):
             client.set_terminated(run_id, status, _milliseconds(run))
         if model and not isinstance(run, Sweep):
             log_model(self._connection, run_id, run, model)
@@ -220,6 +218,11 @@ def _context_tags(connection: Connection) -> dict[str, str]:
         tags["mlflow.user"] = (not connection.has_login and read_mlflow_creds().username) or getpass.getuser()
     context = SystemEnvironmentContext()
     return tags | (context.tags() if context.in_context() else {})
+
+
+def _status(run: Run) -> str:
+    has_failed = run.evaluation is not None and run.evaluation.status == "failed"
+    return {"running": "RUNNING", "interrupted": "KILLED"}.get(run.state, "FAILED" if has_failed else "FINISHED")
 
 
 def _milliseconds(run: Run) -> int:
