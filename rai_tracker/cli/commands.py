@@ -22,16 +22,23 @@ def sweep(request: Request) -> int:
 
     Without a FILE: scikit-learn's diabetes table, auditing sex. Exits with 1 if no trial meets the limits.
     """
+    forks = _fork_publisher(for_sweep=True)  # Each fork is made once the imports that it shares are done.
+    from rai_tracker.api.multirun import is_multirun
+    from rai_tracker.cli.sweep import multirun, single
+    from rai_tracker.search.pool import spare_workers
+
+    with spare_workers() if forks else nullcontext():
+        return multirun(request) if is_multirun(request) else single(request)
+
+
+def _fork_publisher(*, for_sweep: bool) -> bool:
+    """Until the command ends. Gives whether this process may fork."""
     from rai_tracker.tracking.publisher import publishing_fork
 
-    forks = click.get_current_context().obj.owns_process and can_fork()
-    with publishing_fork() if forks else nullcontext():  # Each fork is made once the imports that it shares are done.
-        from rai_tracker.api.multirun import is_multirun
-        from rai_tracker.cli.sweep import multirun, single
-        from rai_tracker.search.pool import spare_workers
-
-        with spare_workers() if forks else nullcontext():
-            return multirun(request) if is_multirun(request) else single(request)
+    context = click.get_current_context()
+    if forks := bool(context.obj.owns_process and can_fork()):
+        context.with_resource(publishing_fork(for_sweep=for_sweep))
+    return forks
 
 
 @options.command("inspect", "FILE", "Show how a file is read and which columns are used.")
@@ -47,6 +54,7 @@ def inspect(request: Request) -> None:
 @options.command("evaluate", "[FILE]", "Score and log one model, existing labels, or an earlier model on new data.")
 def evaluate(request: Request) -> None:
     """Score and log one clustering: of an --algorithm, of existing --labels, or of an earlier --model."""
+    _fork_publisher(for_sweep=False)
     from rai_tracker.api.evaluating import run_evaluation
     from rai_tracker.cli.progress import watching
     from rai_tracker.comparison.policy_checks import own_verdict

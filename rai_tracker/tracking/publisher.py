@@ -148,7 +148,7 @@ class Publisher:
         getattr(self._tasks, task)(*arguments)
 
 
-def publishing_fork(*, for_sweep: bool = True) -> AbstractContextManager[None]:
+def publishing_fork(*, for_sweep: bool) -> AbstractContextManager[None]:
     """A sweep needs every core, so its fork waits for the imports that it can share. An evaluation has one to spare."""
     for module in _SHARED_WITH_A_SWEEP if for_sweep else ("pandas",):
         import_module(module)

@@ -58,7 +58,7 @@ from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.publisher import Publisher, publishing_fork
 
-with publishing_fork():
+with publishing_fork(for_sweep=False):
     os.environ["ACME"] = "k-81Xq"
     keep_secret("ACME")
     try:
