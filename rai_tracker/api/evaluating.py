@@ -225,7 +225,6 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
     evaluate = settings.evaluate.model_copy(update={"model": origin.run_id or reference})
     table = open_table(request, encoder=model.scoring_encoder)
     dataset = table.prepared.dataset
-    model.check_columns(list(dataset.table.columns), table.name, ignore_groups=False)
     labels = model.place(dataset)
     job = _job(request, table, [], floors)
     reads_groups = job.uses_sensitive(scored(origin).algorithm) or bool(model.needs_sensitive)

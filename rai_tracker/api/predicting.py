@@ -40,11 +40,8 @@ class StoredModel:
         model, options = self._model, ReadOptions(**reading)
         if not is_file(data) and options == ReadOptions():
             return model.predict(data, ignore_groups=ignore_groups)
-        labels = []
-        for chunk in read_chunks(data, options, model.encoder):
-            model.check_columns(list(chunk.values), "the table", ignore_groups=ignore_groups)
-            labels.append(model.predict_values(chunk.values, ignore_groups=ignore_groups))
-        return np.concatenate(labels)
+        chunks = read_chunks(data, options, model.encoder)
+        return np.concatenate([model.predict_values(chunk.values, ignore_groups=ignore_groups) for chunk in chunks])
 
     def explain(self, frame: Any, *, ignore_groups: bool = False) -> pd.DataFrame:
         """Each row's `cluster`, its `segment` if any is named, `why` it is there, and the `runner_up`."""

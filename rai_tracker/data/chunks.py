@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 
-import numpy as np
 import pyarrow as pa
 
 from rai_tracker.data.columns.conventions import Conventions, is_settled
-from rai_tracker.data.columns.summary import People, of_rows
+from rai_tracker.data.columns.summary import of_rows
 from rai_tracker.data.columns.values import Reading, Values
 from rai_tracker.data.encoding.encoder import Encoder
-from rai_tracker.data.files.cells import find_name
+from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.frames import unequal_repeats
-from rai_tracker.data.files.sources import Source, as_table, read_batches, read_table, rereadable, source_name
-from rai_tracker.data.files.table import Batch, Table, joined, option_columns
+from rai_tracker.data.files.sources import Source, as_table, read_batches, rereadable, source_name
+from rai_tracker.data.files.table import Batch, joined
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 
@@ -33,58 +33,35 @@ class Chunk:
 def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: int = 100_000) -> Iterator[Chunk]:
     """The first chunk that shows a column's decimal mark or date order settles it for the rest of the file."""
     source = rereadable(source)
-    name, done = source_name(source), 0
+    name, summary, table = source_name(source), encoder.summary, None
     settled: dict[str, Reading] = {}
     remarks: list[str] = []
-    people, by_person, summary_notes = _summarised(source, options, encoder) if encoder.summary else (None, {}, [])
-    for batch in _rebatched(read_batches(source, options, remarks, encoder.hints), rows):
+    at_once = options.max_rows + 1 if summary else rows  # A person's rows may lie anywhere in a log.
+    for batch in _rebatched(read_batches(source, options, remarks, encoder.hints), at_once):
         table = as_table(batch, name, [])
-        table.columns.update(option_columns(table.columns, encoder.layout.options))
+        options.check_size(name, rows=len(table) if summary else 0)
         encoder.check_repeats(unequal_repeats(batch.names, batch.arrays.__getitem__), name)
-        conventions = Conventions(table, options)
-        values = {
-            name: of_rows(own, people[done : done + len(table)])
-            for name, own in by_person.items()
-            if people is not None
-        }
-        for column in _present(encoder, table) if people is None else ():
-            cells = table.columns[encoder.require(column, list(table.columns), name)]
-            reading = settled.get(column) or conventions.adapt(encoder.readings[column], cells)
-            if column not in settled and is_settled(reading, cells):
-                settled[column] = reading
-            values[column] = reading.read(cells)
-        done += len(table)
-        skipped = [note for note in remarks if note.startswith(_ABOUT_ROWS) or "--encoding" in note]
-        yield Chunk(batch.original(), values, conventions.notes + summary_notes + skipped)
-    if not done:
+        conventions, found = Conventions(table, options), encoder.find(table.columns, name, encoder.sensitive_columns)
+        inputs = {column: table.columns[own] for column, own in found.items()}
+        values, people = encoder.read_cells(inputs, partial(_read, conventions, settled))
+        notes = conventions.notes + [note for note in remarks if note.startswith(_ABOUT_ROWS) or "--encoding" in note]
+        if summary is None or people is None:
+            yield Chunk(batch.original(), values, notes)
+            continue
+        notes.append(f"Each row has the cluster of its {summary.key}, of which there are {people.count:,}.")
+        notes += [summary.counted_from] * summary.counts_days
+        for span in (slice(start, start + rows) for start in range(0, len(table), rows)):
+            by_row = {column: of_rows(own, people.codes[span]) for column, own in values.items()}
+            yield Chunk(_slice(batch, span).original(), by_row, notes)
+    if table is None:
         raise DataError(f"There are no rows in {name}. Export the table again.")
 
 
-def _present(encoder: Encoder, table: Table) -> list[str]:
-    """The required columns, and the sensitive ones that the table has."""
-    return [name for name in encoder.readings if name in encoder.required or find_name(name, table.columns)]
-
-
-def _summarised(
-    source: Source, options: ReadOptions, encoder: Encoder
-) -> tuple[np.ndarray, dict[str, Values], list[str]]:
-    """Each row's person, the people's values, and notes. A person's rows may lie anywhere, so all are read first."""
-    assert encoder.summary is not None
-    table = read_table(source, options, encoder.hints)
-    table.columns.update(option_columns(table.columns, encoder.layout.options))
-    conventions, summary = Conventions(table, options), encoder.summary.keeping(_present(encoder, table))
-    names = list(table.columns)
-    cells = {
-        name: table.columns[encoder.require(name, names, table.source)] for name in (summary.key, *summary.sources)
-    }
-    read = {name: conventions.adapt(summary.readings[name], cells[name]).read(cells[name]) for name in summary.sources}
-    people = People.of(cells[summary.key], summary.nobody)
-    notes = [f"Each row has the cluster of its {summary.key}, of which there are {people.count:,}."]
-    return (
-        people.codes,
-        summary.of(people, read),
-        conventions.notes + notes + [summary.counted_from] * summary.counts_days,
-    )
+def _read(conventions: Conventions, settled: dict[str, Reading], trained: Reading, cells: Cells) -> Values:
+    reading = settled.get(cells.name) or conventions.adapt(trained, cells)
+    if cells.name not in settled and is_settled(reading, cells):
+        settled[cells.name] = reading
+    return reading.read(cells)
 
 
 def _rebatched(batches: Iterator[Batch], size: int) -> Iterator[Batch]:

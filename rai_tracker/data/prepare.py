@@ -199,7 +199,7 @@ def _chosen(
         raise DataError(f"--labels names the column {held_in!r}, which has another role. Give it only one.")
     log, summary = None, encoder.summary if encoder else None
     if encoder and summary:
-        key = encoder.require(summary.key, list(table.columns), table.source)
+        key = encoder.find(table.columns, table.source)[summary.key]
         log = Log(key, People.of(table.columns[key], summary.nobody), "person")
     elif roles.per or not roles.as_is:
         log = find_log(table, named, roles.per, labels, may_summarise=encoder is None)

@@ -15,7 +15,7 @@ from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.columns.summary import of_rows
 from rai_tracker.data.columns.values import Values, is_missing
 from rai_tracker.data.files.cells import fold
-from rai_tracker.data.files.sources import Source, source_name
+from rai_tracker.data.files.sources import Source
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import counted
@@ -62,7 +62,6 @@ def predict_file(
     chunk_rows = max(1000, min(2**17, CHUNK_CELLS // len(model.encoder.axes if explain else model.encoder.readings)))
     with table_writer(Path(output), parsed=parsed) as write:
         for chunk in read_chunks(source, options, model.encoder, chunk_rows):
-            model.check_columns(list(chunk.values), source_name(source), ignore_groups=ignore_groups)
             notes += [note for note in chunk.notes if note not in notes]
             if explain:
                 added = dict(model.explain_values(chunk.values, ignore_groups=ignore_groups).items())

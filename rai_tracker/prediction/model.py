@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import zipfile
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
@@ -14,8 +14,6 @@ from rai_tracker.data.columns.values import Values
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.encoding.typed import SqlRow, TypedTable
-from rai_tracker.data.files.cells import find_name
-from rai_tracker.data.files.frames import as_frame, frame_columns, numbered_repeats
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.prediction.formats import packed, unpacked
 from rai_tracker.rules.rule import Rule, rule_kinds
@@ -82,15 +80,15 @@ class Model:
         return self.predict_values(self._read(raw_frame, ignore_groups), ignore_groups=ignore_groups)
 
     def predict_values(self, values: Mapping[str, Values], *, ignore_groups: bool) -> np.ndarray:
-        """`predict` for columns that are already read and checked."""
+        """`predict` for columns that are already read."""
         rule, table = self._rule_and_table(values, ignore_groups)
         labels, gaps = rule.place(table), self.encoder.unanswered(values)
         return labels if gaps is None else np.where(gaps, -1, labels)
 
     def place(self, dataset: Dataset, *, ignore_groups: bool = False) -> np.ndarray:
         """`predict` for the rows that it was fitted on, or for others that were prepared with one of its encoders."""
-        rule, table = self._rule(ignore_groups), dataset.typed_by(self.encoder)
-        codes = {grouping.name: grouping.codes for grouping in dataset.groupings}
+        rule = self.blind_rule if ignore_groups and self.blind_rule else self._rule(list(dataset.table), False)
+        table, codes = dataset.typed_by(self.encoder), {grouping.name: grouping.codes for grouping in dataset.groupings}
         return rule.place(table.with_groups(codes, self.audited) if rule.reads_groups else table)
 
     def explain(self, raw_frame: pd.DataFrame | np.ndarray, *, ignore_groups: bool = False) -> pd.DataFrame:
@@ -139,8 +137,7 @@ class Model:
             if encoder.summary
             else Query(dialect, encoder.readings, options)
         )
-        self.check_columns([*encoder.readings], "the table", ignore_groups=ignore_groups)
-        rule, groupings = self._rule(ignore_groups), {rule.name: rule for rule in encoder.rules}
+        rule, groupings = self._rule(encoder.readings, ignore_groups), {rule.name: rule for rule in encoder.rules}
         counted = self.audited if rule.reads_groups else {}
         members = [member for name, groups in counted.items() for member in groupings[name].members_sql(query, groups)]
         origin = f" of the run {commented(run)}" if run else ""
@@ -162,46 +159,31 @@ class Model:
         """Each row's group (-1 for a new one), per audited grouping whose columns are at hand."""
         return {rule.name: rule.known_codes(values) for rule in self._audited_rules if set(rule.columns) <= set(values)}
 
-    def _read(self, raw_frame: pd.DataFrame | np.ndarray, ignore_groups: bool) -> dict[str, Values]:
-        raw_frame = as_frame(raw_frame)
-        self.check_columns(
-            numbered_repeats([name for name, _ in frame_columns(raw_frame)]), "the table", ignore_groups=ignore_groups
-        )
-        wanted = dict.fromkeys([*self.encoder.required, *(() if ignore_groups else self.needs_sensitive)])
-        return self.encoder.read(raw_frame, wanted)
+    def _read(self, frame: Any, ignore_groups: bool) -> dict[str, Values]:
+        return self.encoder.read(frame, () if ignore_groups else self.needs_sensitive)
 
-    def _rule(self, ignore_groups: bool) -> Rule:
-        if not (ignore_groups and self.rule.reads_groups):
+    def _rule(self, columns: Collection[str], ignore_groups: bool) -> Rule:
+        """The one that places rows with these columns, unless the model cannot honour the request."""
+        if not ignore_groups:
+            if absent := [name for name in self.needs_sensitive if name not in columns]:
+                raise DataError(
+                    f"This {self.algorithm} model uses {', '.join(map(repr, absent))} to place people fairly, but "
+                    "the table lacks it. Add the column, or pass --ignore-groups, which usually leaves the clusters "
+                    "less balanced."
+                )
             return self.rule
-        if self.blind_rule is None:
-            raise ConfigError(f"This {self.algorithm} model cannot place rows without their groups. Add the column.")
-        return self.blind_rule
-
-    def _rule_and_table(self, values: Mapping[str, Values], ignore_groups: bool) -> tuple[Rule, TypedTable]:
-        rule, table = self._rule(ignore_groups), self.encoder.encode(values)
-        return rule, table.with_groups(self.group_codes(values), self.audited) if rule.reads_groups else table
-
-    def check_columns(self, names: list[str], source: str, *, ignore_groups: bool) -> None:
-        """Refuses, before any work, a table that lacks a column or a request that the model cannot honour."""
-        if ignore_groups and (
-            both := [name for name in self.encoder.sensitive_columns if name in self.encoder.features]
-        ):
+        if both := [name for name in self.encoder.sensitive_columns if name in self.encoder.features]:
             raise ConfigError(
                 f"--ignore-groups cannot leave out {', '.join(map(repr, both))}, which this model clusters on. "
                 "Fit a model that has no sensitive column among its features."
             )
-        lacking = self.encoder.inputs(name for name in self.encoder.required if find_name(name, names) is None)
-        if absent := [name for name in lacking if find_name(name, names) is None]:
-            raise DataError(
-                f"The model clusters on {', '.join(map(repr, absent))}, which {source} lacks. "
-                "Add or rename the column there."
-            )
-        if not ignore_groups and (absent := [name for name in self.needs_sensitive if find_name(name, names) is None]):
-            raise DataError(
-                f"This {self.algorithm} model uses {', '.join(map(repr, absent))} to place people fairly, but "
-                f"{source} lacks it. Add the column, or pass --ignore-groups, which usually leaves the clusters "
-                "less balanced."
-            )
+        if self.rule.reads_groups and self.blind_rule is None:
+            raise ConfigError(f"This {self.algorithm} model cannot place rows without their groups. Add the column.")
+        return self.blind_rule or self.rule
+
+    def _rule_and_table(self, values: Mapping[str, Values], ignore_groups: bool) -> tuple[Rule, TypedTable]:
+        rule, table = self._rule(values, ignore_groups), self.encoder.encode(values)
+        return rule, table.with_groups(self.group_codes(values), self.audited) if rule.reads_groups else table
 
     def to_files(self) -> dict[str, bytes]:
         rules = {name: rule for name, rule in (("rule", self.rule), ("blind_rule", self.blind_rule)) if rule}

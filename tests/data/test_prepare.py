@@ -102,7 +102,7 @@ def test_a_stored_encoder_reads_new_rows_as_in_training(tmp_path):
     assert encoder.adjustments(encoder.read(odd, encoder.features)) == {"missing": {"share": 2}, "unseen": {"city": 2}}
     assert encoder.rules[0].known_codes(encoder.read(odd, ["sex"])).tolist() == [1, -1]
     assert prepare(P, encoder=encoder).dataset.data_id == dataset.data_id
-    with pytest.raises(DataError, match="needs the column 'share'"):
+    with pytest.raises(DataError, match="needs 'share', which the table lacks"):
         prepare(P.drop(columns="share"), encoder=encoder)
 
 

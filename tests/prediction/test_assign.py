@@ -116,7 +116,7 @@ def test_a_cell_that_needs_quotes_gets_them_among_many_plain_rows(tmp_path, cell
     ("spoil", "message"),
     [
         (lambda rows: rows.drop(columns="age"), "'age'"),
-        (lambda rows: rows.drop(columns="sex"), "'sex'.*new.csv.*--ignore-groups"),
+        (lambda rows: rows.drop(columns="sex"), "'sex'.*lacks it.*--ignore-groups"),
         (lambda rows: rows.assign(age=[*rows.age[:-1], "old"]), "row 2501.*'age'.*'old'"),
     ],
 )

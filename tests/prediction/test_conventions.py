@@ -79,7 +79,7 @@ def test_the_file_settles_its_own_order_for_all_chunks(tmp_path, read):
 
 def test_a_served_date_is_read_only_if_it_has_one_meaning():
     def served(date):
-        return stored(TRAINING).read(pd.DataFrame({"joined": [date]}), ["joined"])["joined"][0]
+        return stored(TRAINING).read(pd.DataFrame({"pay": [950], "joined": [date]}))["joined"][0]
 
     assert served("25/03/2024") == served("03/25/2024") == served("25 March 2024") == np.datetime64("2024-03-25")
     with pytest.raises(DataError, match=r"'03/04/2024'.*ambiguous"):

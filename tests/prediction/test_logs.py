@@ -13,6 +13,7 @@ from numpy.testing import assert_array_equal
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.prepare import by_table_row, prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
+from rai_tracker.errors import DataError
 from rai_tracker.prediction.assign import predict_file
 from rai_tracker.prediction.model import Model
 from rai_tracker.tracking.pyfunc import save_pyfunc
@@ -133,6 +134,8 @@ def test_a_file_is_placed_whole_although_it_is_written_in_parts(tmp_path):
     assert_array_equal(pd.read_csv(tmp_path / "placed.csv")["cluster"], labels)
     assert (summary.unanswered_rows, summary.noise_rows) == ((labels < 0).sum(), 0)
     assert model.encoder.summary.counted_from in summary.notes
+    with pytest.raises(DataError, match="more than 500 rows"):
+        predict_file(model, file, tmp_path / "placed.csv", ReadOptions(max_rows=500))
 
 
 def test_a_frozen_model_summarises_new_rows_as_it_did_its_own():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from typing import Any
@@ -62,11 +62,9 @@ class Encoder:
 
     def raw_columns(self, names: Collection[str]) -> tuple[str, ...]:
         """The columns that are read to make these."""
-        return (
-            tuple(names)
-            if self.summary is None or not names
-            else (self.summary.key, *self.summary.keeping(names).sources)
-        )
+        if self.summary is None or not names:
+            return tuple(names)
+        return (self.summary.key, *self.summary.keeping(names).sources)
 
     @property
     def sensitive_columns(self) -> tuple[str, ...]:
@@ -82,15 +80,16 @@ class Encoder:
 
     def inputs(self, columns: Iterable[str]) -> list[str]:
         """What a table must have for these columns: for a summary its sources, and for an option its question."""
-        return list(dict.fromkeys(map(self._asked_as, self.raw_columns(list(columns)))))
+        questions = {option.column: option.question for option in self.layout.options}
+        return list(dict.fromkeys(questions.get(name, name) for name in self.raw_columns(list(columns))))
 
-    def _asked_as(self, column: str) -> str:
-        return next((option.question for option in self.layout.options if option.column == column), column)
-
-    def require(self, column: str, names: list[str], source: str) -> str:
-        if (found := find_name(column, names)) is None:
-            name = self._asked_as(column)
-            raise DataError(f"The model needs the column {name!r}, but {source} has none. {suggestion(name, names)}")
+    def find(self, names: Collection[str], source: str, optional: Iterable[str] = ()) -> dict[str, str]:
+        """A table's own names for the inputs that it must have, and for those of the `optional` columns that it has."""
+        required = self.inputs(self.required)
+        found = {column: own for column in (*required, *self.inputs(optional)) if (own := find_name(column, names))}
+        if absent := [column for column in required if column not in found]:
+            hint = suggestion(absent[0], [name for name in names if name not in found.values()])
+            raise DataError(f"The model needs {', '.join(map(repr, absent))}, which {source} lacks. {hint}".strip())
         return found
 
     def check_repeats(self, repeated: Iterable[str], source: str) -> None:
@@ -103,7 +102,7 @@ class Encoder:
         return TypedTable(self.encodings, [feature.values(read[feature.column]) for feature in self.encodings])
 
     def transform(self, frame: pd.DataFrame | np.ndarray) -> TypedTable:
-        return self.encode(self.read(frame, self.features))
+        return self.encode(self.read(frame))
 
     def adjustments(self, read: Mapping[str, Values]) -> dict[str, dict[str, int]]:
         """Rows per column whose value is `missing`, or a category `unseen` in training. Zeros are left out."""
@@ -129,23 +128,27 @@ class Encoder:
         assert isinstance(levels, Levels)
         return tuple(levels.keys[code] if code >= 0 else "" for code in levels.codes)
 
-    def read(self, frame: pd.DataFrame | np.ndarray, wanted: Collection[str]) -> dict[str, Values]:
+    def read(self, frame: Any, optional: Iterable[str] = ()) -> dict[str, Values]:
         """A value for each row. In a log, that is its person's."""
         columns = frame_columns(frame)
         headings = [name for name, _ in columns]
         self.check_repeats(unequal_repeats(headings, lambda place: to_arrow(columns[place][1])), "the table")
-        names = numbered_repeats(headings)
-        raw = self.raw_columns(wanted)
-        found = filter(None, (find_name(name, names) for name in (*raw, *self.inputs(wanted))))
-        cells = {name: Cells(name, to_arrow(columns[names.index(name)][1])) for name in set(found)}
-        cells |= option_columns(cells, self.layout.options)
-        names = [*names, *cells.keys() - set(names)]
-        cells = {name: cells[self.require(name, names, "the table")] for name in raw}
-        read = {name: reading.read(cells[name]) for name, reading in self.raw_readings.items() if name in cells}
+        by_name = dict(zip(numbered_repeats(headings), (column for _, column in columns), strict=True))
+        found = self.find(by_name, "the table", optional)
+        values, people = self.read_cells({name: Cells(own, to_arrow(by_name[own])) for name, own in found.items()})
+        return values if people is None else {name: of_rows(own, people.codes) for name, own in values.items()}
+
+    def read_cells(
+        self, inputs: Mapping[str, Cells], read: Callable[[Reading, Cells], Values] = Reading.read
+    ) -> tuple[dict[str, Values], People | None]:
+        """All that these inputs give: a value for each row, or in a log for each of its people."""
+        cells = {**inputs, **option_columns(inputs, self.layout.options)}
+        values = {name: read(reading, cells[name]) for name, reading in self.raw_readings.items() if name in cells}
         if self.summary is None:
-            return read
+            return values, None
         people = People.of(cells[self.summary.key], self.summary.nobody)
-        return {name: of_rows(own, people.codes) for name, own in self.summary.keeping(wanted).of(people, read).items()}
+        given = [name for name in self.readings if cells.keys() >= set(self.raw_columns([name]))]
+        return self.summary.keeping(given).of(people, values), people
 
     def unanswered(self, read: Mapping[str, Values]) -> np.ndarray | None:
         """The rows that have none of the `answers`, or None where there is no such row."""

@@ -15,7 +15,7 @@ def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventi
     encoder.check_repeats(table.layout.repeated, table.source)
     names = list(table.columns)
     readings, features = encoder.raw_readings, encoder.raw_columns(encoder.features)
-    trained = {encoder.require(name, names, table.source): name for name in encoder.raw_columns(encoder.required)}
+    trained = {own: name for name, own in encoder.find(names, table.source).items()}
     for name in (*encoder.sensitive_columns, *encoder.outcomes, *encoder.ids):
         if found := find_name(name, names):
             trained[found] = name
