@@ -1,6 +1,6 @@
 """Some rows of a table, with the work that all fits to that table share.
 
-An estimator of ours takes them through `fit_rows`, which gives the labels, and `predict_rows`.
+An estimator of ours takes them through `fit_rows`, which gives the labels.
 """
 
 from __future__ import annotations
@@ -45,28 +45,21 @@ class SharedTable:
         self, positions: np.ndarray, compute: Callable[..., np.ndarray], arguments: tuple[Hashable, ...]
     ) -> tuple[np.ndarray, np.ndarray]:
         """Only the last matrix is kept, as each is large."""
-        key, wanted = (compute, arguments), np.unique(positions)
-        if self._pairs is None or self._pairs[0] != key or not np.isin(wanted, self._pairs[1]).all():
-            self.forget_pairs()
+        key = compute, arguments
+        if self._pairs is None or self._pairs[0] != key or not np.isin(positions, self._pairs[1]).all():
+            self._pairs, wanted = None, positions
             if self._draw_order is not None:
                 drawn = np.argsort(self._draw_order, kind="stable")[: int(len(positions) * (1 + _SPARE_SHARE))]
-                wanted = np.sort(drawn) if np.isin(wanted, drawn).all() else wanted
+                wanted = np.sort(drawn) if np.isin(positions, drawn).all() else positions
             if len(wanted) >= _LARGE_MATRIX_ROWS:
                 release_freed()
             self._pairs = key, wanted, compute(self.points[wanted], *arguments)
-        matrix, members = self._pairs[2], self._pairs[1].searchsorted(positions)
-        if (np.diff(members) > 0).all():
-            return matrix, members
-        return matrix[np.ix_(members, members)], np.arange(len(members))
+        return self._pairs[2], self._pairs[1].searchsorted(positions)
 
     def turn_to(self, algorithm: str) -> None:
         """Another algorithm's matrix is seldom of use, and would add to the peak of memory."""
         if algorithm != self._algorithm:
-            self._algorithm = algorithm
-            self.forget_pairs()
-
-    def forget_pairs(self) -> None:
-        self._pairs = None
+            self._algorithm, self._pairs = algorithm, None
 
 
 def _shared_table(dataset: Dataset) -> SharedTable:
@@ -133,7 +126,9 @@ class Rows:
         return _products(self._by_axis, weights.T, 0).T
 
     def pairs(self, compute: Callable[..., np.ndarray], *arguments: Hashable) -> tuple[np.ndarray, np.ndarray]:
-        """A matrix `compute(points, *arguments)` that may hold further rows, and these rows' ascending places."""
+        """`compute(points, *arguments)` for these rows and perhaps further ones, and the ascending places of these."""
+        if (np.diff(self.positions) <= 0).any():  # Resampled, with copies of rows.
+            return compute(self.points, *arguments), np.arange(len(self))
         return self.table.pairs(self.positions, compute, arguments)
 
 

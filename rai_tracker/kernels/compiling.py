@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 from numba.core import event
 
-from rai_tracker.kernels.merging import first_least
+from rai_tracker.kernels.pairwise import euclidean
 
 
 def load_compiler() -> None:
-    """The first call of any kernel does so."""
-    first_least(np.zeros(1))
+    """The first call of any kernel does so. Every trial calls these."""
+    euclidean(np.eye(2)).fill(np.empty((2, 2)), 0, 0)
 
 
 def on_compiling(tell: Callable[[bool], None]) -> None:

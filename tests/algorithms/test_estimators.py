@@ -8,8 +8,6 @@ from sklearn.datasets import make_blobs, make_moons
 from sklearn.metrics import adjusted_rand_score, pairwise_distances
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from rai_tracker.algorithms.estimators.agglomerative import FastAgglomerative
-from rai_tracker.algorithms.estimators.dbscan import LeanDBSCAN
 from rai_tracker.algorithms.estimators.grid import GridClustering, _touching_groups
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.estimators.kmedoids import KMedoids
@@ -21,7 +19,7 @@ def failed_by_scikit_learn_too(estimator):
 
 
 @parametrize_with_checks(
-    [KMedoids(3), GridClustering(), BoundedKMeans(2), FastAgglomerative(), LeanDBSCAN()],
+    [KMedoids(3), GridClustering(), BoundedKMeans(2)],
     expected_failed_checks=failed_by_scikit_learn_too,
 )
 def test_scikit_learns_checks(estimator, check):

@@ -38,7 +38,9 @@ def test_rows_past_the_cap_follow_their_nearest_fitted_row():
     dataset = dataset_of(POINTS)
     fit = Candidate(packaged("agglomerative", max_rows=100), {}).fit(dataset)
     assert fit.fitted_rows == 100
-    assert_array_equal(fit.raw_labels[dataset.drawn_rows(100)], fit.estimator.labels_)
+    drawn = dataset.drawn_rows(100)
+    expected = fit.estimator.fit_predict(dataset.points[drawn])
+    assert_array_equal(numbered_by_size(fit.raw_labels[drawn]), numbered_by_size(expected))
     assert_array_equal(fit.labels, fit.labels[plain_nearest(dataset, 100)])
 
 

@@ -15,8 +15,9 @@ from rai_tracker.forks import ONE_THREAD
 PACKAGE = Path(rai_tracker.__file__).parent
 KERNEL_CALL = """
 import numpy as np
-from rai_tracker.kernels.merging import first_least
-print(first_least(np.array([2.0, 1.0])), sum(first_least.stats.cache_hits.values()))
+from rai_tracker.kernels.density_links import _join
+_join(parents := np.arange(3), 2, 1)
+print(parents[2], sum(_join.stats.cache_hits.values()))
 """
 THREADS_AFTER_A_COMMAND = """
 import contextlib, sys

@@ -3,17 +3,17 @@
 from collections.abc import Callable
 
 import numpy as np
+from scipy.spatial.distance import cdist
 from sklearn.metrics import pairwise_distances
 
-from rai_tracker.kernels.pairwise import cross_distances
-
-COMPILED_METRICS = ("euclidean", "manhattan")
+EXACT_METRICS = {"euclidean": "euclidean", "manhattan": "cityblock"}
+"""With SciPy's names. These come out the same whichever rows are measured together, so refits can share them."""
 _STRIP_ROWS = 256
 
 
 def between(first: np.ndarray, second: np.ndarray, metric: str) -> np.ndarray:
-    if metric in COMPILED_METRICS:
-        return cross_distances(first, second, metric == "manhattan")
+    if metric in EXACT_METRICS:
+        return cdist(first, second, EXACT_METRICS[metric])
     return pairwise_distances(first, second, metric=metric)
 
 

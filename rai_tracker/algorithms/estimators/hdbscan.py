@@ -7,10 +7,8 @@ from sklearn.cluster import HDBSCAN
 from sklearn.metrics import euclidean_distances
 
 from rai_tracker.algorithms.rows import Rows
-from rai_tracker.kernels.reachability import reachability_tree
 
-_LARGEST_COORDINATE = 1e100
-"""Past this, squared distances may overflow."""
+_CACHED_ROWS = 64
 
 
 def hdbscan_labels(estimator: Any, rows: Rows) -> np.ndarray | None:
@@ -24,12 +22,10 @@ def hdbscan_labels(estimator: Any, rows: Rows) -> np.ndarray | None:
     estimator._validate_params()
     neighbours = estimator.min_samples or estimator.min_cluster_size
     is_usual = (estimator.algorithm, estimator.metric, estimator.alpha) == ("brute", "euclidean", 1)
-    if not is_usual or len(rows) < max(2, neighbours) or not rows.table.extent < _LARGEST_COORDINATE:
+    if not is_usual or len(rows) < max(2, neighbours):
         return None
-    if (np.diff(rows.positions) <= 0).any():  # A row's distance to its own copy is rounding, and not 0.
-        rows = Rows.of(rows.points)
     # Its own distances, as their rounding orders the many ties.
-    order, costs = reachability_tree(*rows.pairs(euclidean_distances), neighbours)
+    order, costs = _spanning_tree(*rows.pairs(euclidean_distances), neighbours)
     edges = np.empty(len(costs), MST_edge_dtype)
     edges["current_node"], edges["next_node"], edges["distance"] = order[:-1], order[1:], costs
     return tree_to_labels(
@@ -40,3 +36,21 @@ def hdbscan_labels(estimator: Any, rows: Rows) -> np.ndarray | None:
         estimator.cluster_selection_epsilon,
         estimator.max_cluster_size,
     )[0]
+
+
+def _spanning_tree(distances: np.ndarray, members: np.ndarray, neighbours: int) -> tuple[np.ndarray, np.ndarray]:
+    """The places in `members` in the order in which Prim's algorithm takes them, and what each after the first costs.
+
+    A pair costs its distance, or either row's core distance if that is more. It is infinite for a row that is taken,
+    or is no member.
+    """
+    cores, near = np.full((2, len(distances)), np.inf)
+    for block in np.array_split(members, 1 + len(members) // _CACHED_ROWS):
+        cores[block] = np.partition(distances[block].take(members, axis=1), neighbours - 1)[:, neighbours - 1]
+    order, costs = [row := members[0]], np.empty(len(members) - 1)
+    for step in range(len(costs)):
+        own, cores[row], near[row] = cores[row], np.inf, np.inf
+        np.minimum(near, np.maximum(np.maximum(distances[row], cores), own), out=near)
+        order.append(row := near.argmin())
+        costs[step] = near[row]
+    return members.searchsorted(order), costs

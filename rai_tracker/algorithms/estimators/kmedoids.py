@@ -12,9 +12,6 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rai_tracker.algorithms.estimators import distances
 from rai_tracker.algorithms.parameters import Clusterer, Count, check_rows
 from rai_tracker.algorithms.rows import Rows
-from rai_tracker.kernels.medoid_swaps import swapped_medoids
-
-_CACHED_ROWS = 512
 
 
 @dataclass(eq=False, repr=False)
@@ -38,28 +35,31 @@ class KMedoids(Clusterer):
         self.check_params()
         check_rows(self.n_clusters, len(rows))
         start = check_random_state(self.random_state).choice(len(rows), self.n_clusters, replace=False)
-        self.medoid_indices_, self.inertia_, self.n_iter_ = self._medoids(rows, start)
+        can_share = self.metric in distances.EXACT_METRICS and self.n_clusters > 1  # One medoid is found without swaps.
+        self._swap(rows if can_share else Rows.of(rows.points), start)
         self.cluster_centers_, self.n_features_in_ = rows.take(self.medoid_indices_).points, rows.width
-        self.labels_ = self.predict_rows(rows)
+        self.labels_ = self._nearest(rows.points)
         return self.labels_
 
     def predict(self, X: ArrayLike) -> np.ndarray:
         check_is_fitted(self)
-        return self.predict_rows(Rows.of(validate_data(self, X, dtype=np.float64, order="C", reset=False)))
+        return self._nearest(validate_data(self, X, dtype=np.float64, order="C", reset=False))
 
-    def predict_rows(self, rows: Rows) -> np.ndarray:
-        parts = (distances.between(self.cluster_centers_, b.points, self.metric) for b in rows.blocks(_CACHED_ROWS))
-        return np.concatenate([part.argmin(axis=0) for part in parts])
+    def _nearest(self, points: np.ndarray) -> np.ndarray:
+        return distances.between(points, self.cluster_centers_, self.metric).argmin(axis=1)
 
-    def _medoids(self, rows: Rows, start: np.ndarray) -> tuple[np.ndarray, float, int]:
-        """The `kmedoids` package does the swaps where rounding would decide one."""
-        if self.metric in distances.COMPILED_METRICS:
-            matrix, members = rows.pairs(distances.square, self.metric)
-            if len(start) > 1 and (found := swapped_medoids(matrix, members, start, self.max_iter)):
-                return found
-            matrix = matrix if len(members) == len(matrix) else matrix[np.ix_(members, members)]
-        else:
-            matrix = distances.square(rows.points, self.metric)
-        # The matrix is symmetric, and FasterPAM reads it by columns.
-        result = kmedoids.fasterpam(matrix.T, start, self.max_iter, n_cpu=1)
-        return result.medoids.astype(np.intp), float(result.loss), result.n_iter
+    def _swap(self, rows: Rows, start: np.ndarray) -> None:
+        matrix, members = rows.pairs(distances.square, self.metric)
+        others = np.delete(np.arange(len(matrix)), members)
+        # A copy without the other rows would double the memory. So during the fit, such a row is infinitely far as
+        # a medoid (its line), and at no distance from any medoid (its column).
+        saved, matrix[others], matrix[:, others] = matrix[others], np.inf, 0
+        try:
+            found = kmedoids.fasterpam(matrix.T, members[start], self.max_iter, n_cpu=1)
+        finally:
+            matrix[others], matrix[:, others] = saved, saved.T
+        self.medoid_indices_, self.inertia_, self.n_iter_ = (
+            members.searchsorted(found.medoids),
+            found.loss,
+            found.n_iter,
+        )
