@@ -12,7 +12,7 @@ from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.description.records import Distribution, Outline
 from rai_tracker.description.small_cells import SMALLEST_SHOWN
-from rai_tracker.description.tallies import Coded, coded, column_values, cross_counts
+from rai_tracker.description.tallies import Coded, coded, column_values, cross_counts, is_categorical
 
 _MOST_COLUMNS = 6
 _MOST_VALUES = 6
@@ -64,7 +64,8 @@ def _distribution(column: str, binned: _Binned, counts: np.ndarray) -> Distribut
 def _binned(dataset: Dataset, column: str) -> _Binned | None:
     """Few values stand for themselves. Other numbers fall between round edges, with open bins at both ends."""
     sample = dataset.sample
-    if values := column_values(sample, column, _MOST_VALUES + 1):
+    if is_categorical(sample, column, _MOST_VALUES + 1):
+        values = column_values(sample, column)
         return _Binned(values.commonest(_MOST_VALUES + (len(values.labels) == _MOST_VALUES + 1), SMALLEST_SHOWN), False)
     numbers = sample.numbers(column)
     present = np.sort(numbers[np.isfinite(numbers)])

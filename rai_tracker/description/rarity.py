@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import RARE_VALUE
+from rai_tracker.data.disclosure import RARE_VALUE, round_mean
 from rai_tracker.data.files.cells import fold
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small
 
@@ -27,6 +27,13 @@ def is_dominated(numbers: np.ndarray) -> bool:
     squares = np.square(present - np.median(present))
     farthest = np.partition(squares, -SMALLEST_SHOWN + 1)[-SMALLEST_SHOWN + 1 :]
     return bool(farthest.sum() > DOMINATING_SHARE * squares.sum())
+
+
+def coarse_means(numbers: np.ndarray, codes: np.ndarray, rows: np.ndarray, finest_step: float = 0) -> list[float]:
+    """The mean of each code, which has so many `rows`. Coarse, or a mean times its rows could be one person's value."""
+    means, farthest = np.bincount(codes, numbers, len(rows)) / rows.clip(1), np.zeros(len(rows))
+    np.maximum.at(farthest, codes, np.abs(numbers - means[codes]))
+    return list(map(round_mean, means.tolist(), np.maximum(farthest / rows.clip(1), finest_step / 2).tolist()))
 
 
 def without_rare_values(text: str, dataset: Dataset, settings: Iterable[object] = ()) -> str:

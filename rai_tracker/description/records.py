@@ -48,8 +48,6 @@ class Profile(BaseModel):
     values: list[float | str | None]
     shares: list[float | None] = []
     """The share of rows that hold the most common value; None where it is hidden."""
-    separation: float | None = None
-    """The share of a number's variance that lies between the clusters."""
 
     @property
     def texts(self) -> list[str]:

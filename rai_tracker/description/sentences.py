@@ -8,10 +8,11 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.disclosure import OTHER_VALUES
 from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.description.records import Description, Profile
 from rai_tracker.description.small_cells import SMALLEST_SHOWN
-from rai_tracker.description.tallies import OTHER_VALUES, Coded, column_values, cross_counts, shown_clusters, tally
+from rai_tracker.description.tallies import Coded, cross_counts, nameable_values, picked_tally, shown_clusters
 from rai_tracker.wording import percent
 
 _MOST_TRAITS = 3
@@ -66,9 +67,8 @@ def _of_a_number(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterato
     if not ranks.std() > 0:
         return
     along = ((ranks - ranks.mean()) / ranks.std()).fillna(0).to_numpy()
-    shifts = np.bincount(codes, along, len(clusters.labels)) / np.bincount(codes, minlength=len(clusters.labels)).clip(
-        1
-    )
+    rows = np.bincount(codes, minlength=len(clusters.labels))
+    shifts = np.bincount(codes, along, len(rows)) / rows.clip(1)
     is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[profile.column])
     overall, texts = profile.values[-1], profile.texts
     for place, (shift, mean) in enumerate(zip(shifts, profile.values, strict=False)):
@@ -82,9 +82,7 @@ def _of_a_number(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterato
 
 
 def _of_a_category(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterator[tuple[int, _Trait]]:
-    values = column_values(dataset, profile.column, _MOST_VALUES)
-    assert values is not None
-    values = values.commonest(_MOST_VALUES, least_rows=SMALLEST_SHOWN)
+    values = nameable_values(dataset, profile.column, _MOST_VALUES)
     # A tiny cluster is set aside, or hiding its few rows would blank the figures of a large one.
     counts = cross_counts(clusters, values) * (clusters.sizes >= SMALLEST_SHOWN)[:, None]
     sizes = counts.sum(axis=1)
@@ -92,13 +90,12 @@ def _of_a_category(dataset: Dataset, clusters: Coded, profile: Profile) -> Itera
     effects = (shares - overall) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
     # A value that only a sliver of the cluster holds does not describe it, however rare it is elsewhere.
     effects *= (counts >= SMALLEST_SHOWN) * (np.array(values.labels) != OTHER_VALUES) * np.minimum(2 * shares, 1)
-    shown = np.unique(effects.argmax(axis=1))
-    hidden = tally((), np.column_stack([counts[:, shown], sizes - counts[:, shown].sum(axis=1)]))
-    for place, value in enumerate(effects.argmax(axis=1)):
-        label, at = values.labels[value], shown.searchsorted(value)
+    narrow, places = picked_tally(counts, picks := effects.argmax(axis=1))
+    for place, value in enumerate(picks):
+        label, at = values.labels[value], places[place]
         text = f"{profile.column} {'missing' if label == MISSING else label}"
         exceptions = sizes[place] - counts[place, value]
-        if hidden.hidden[place, at] or hidden.hidden_totals[at] or 0 < exceptions < SMALLEST_SHOWN:
+        if narrow.hidden[place, at] or narrow.hidden_totals[at] or 0 < exceptions < SMALLEST_SHOWN:
             text += " (most)" if shares[place, value] > 0.5 else " (more than elsewhere)"
         else:
             text += f" ({percent(shares[place, value])} against {percent(overall[value])})"

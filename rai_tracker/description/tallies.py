@@ -14,6 +14,8 @@ from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, 
 
 MOST_CLUSTERS = 50
 MOST_GROUPS = 50
+FLAG_VALUES = 2
+"""The mean of a number with so few values is a count in disguise, so it is treated as one."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,19 +26,14 @@ class Coded:
     codes: np.ndarray
     sizes: np.ndarray
 
-    def keeping(self, kept: np.ndarray) -> "Coded":
-        """Only these labels, with the rows of all others pooled."""
-        rest = int(self.sizes.sum() - self.sizes[kept].sum())
-        places = np.full(len(self.labels), len(kept), dtype=np.min_scalar_type(len(kept)))
-        places[kept] = np.arange(len(kept))
-        labels, sizes = tuple(self.labels[i] for i in kept), self.sizes[kept]
-        if rest:
-            labels, sizes = (*labels, OTHER_VALUES), np.append(sizes, rest)
-        return Coded(labels, places[self.codes], sizes)
-
     def commonest(self, most: int, least_rows: int = 1) -> "Coded":
+        """Only those labels, with the rows of all others pooled."""
         largest = np.argsort(-self.sizes, kind="stable")[:most]
-        return self.keeping(np.sort(largest[self.sizes[largest] >= least_rows]))
+        kept = np.sort(largest[self.sizes[largest] >= least_rows])
+        places = np.full(len(self.labels), len(kept))
+        places[kept] = np.arange(len(kept))
+        rest = [OTHER_VALUES] * bool(self.sizes[kept].sum() < len(self.codes))
+        return coded((*(self.labels[at] for at in kept), *rest), places[self.codes])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,17 +65,25 @@ def shown_clusters(clustering: Clustering) -> Coded:
     return coded((*map(str, numbers), POOLED_NAME, NOISE_NAME), places[clustering.labels]).commonest(MOST_CLUSTERS + 2)
 
 
-def column_values(dataset: Dataset, column: str, most_numbers: int) -> Coded | None:
-    """A column as categories, missing being one. None for numbers or dates with more than `most_numbers` values."""
+def is_categorical(dataset: Dataset, column: str, most_numbers: int = FLAG_VALUES) -> bool:
+    """Numbers and dates count as such if they have no more values than that."""
     series = dataset.table[column]
-    is_category = isinstance(series.dtype, pd.CategoricalDtype)
-    if not is_category and (series.head(1000).nunique() > most_numbers or series.nunique() > most_numbers):
-        return None
-    codes, values = pd.factorize(series, sort=True)
+    return isinstance(series.dtype, pd.CategoricalDtype) or all(
+        part.nunique() <= most_numbers for part in (series.head(1000), series)
+    )
+
+
+def column_values(dataset: Dataset, column: str) -> Coded:
+    """A column as categories, missing being one."""
+    codes, values = pd.factorize(dataset.table[column], sort=True)
     labels = tuple(f"{value:.15g}" if isinstance(value, float) else str(value) for value in values)
     if (codes < 0).any():
         return coded((*labels, MISSING), np.where(codes < 0, len(labels), codes))
     return coded(labels, codes)
+
+
+def nameable_values(dataset: Dataset, column: str, most: int) -> Coded:
+    return column_values(dataset, column).commonest(most, least_rows=SMALLEST_SHOWN)
 
 
 def cross_counts(clusters: Coded, values: Coded) -> np.ndarray:
@@ -89,6 +94,12 @@ def cross_counts(clusters: Coded, values: Coded) -> np.ndarray:
 
 def tally(labels: tuple[str, ...], counts: np.ndarray) -> Tally:
     return Tally(labels, counts, hidden_in_table(counts), hidden_in_list(counts.sum(axis=0)))
+
+
+def picked_tally(counts: np.ndarray, picks: np.ndarray) -> tuple[Tally, np.ndarray]:
+    """Where only some values are ever shown: all that a reader could subtract from, and each pick's place in it."""
+    shown, places = np.unique(picks, return_inverse=True)
+    return tally((), np.column_stack([counts[:, shown], counts.sum(axis=1) - counts[:, shown].sum(axis=1)])), places
 
 
 def all_groups(dataset: Dataset, position: int) -> Coded:

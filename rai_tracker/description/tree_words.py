@@ -92,16 +92,14 @@ def _sides(
     """The conditions for going left and for going right."""
     if axis.kind in ("number", "date"):
         return _ranges(axis, dataset.numbers(axis.column)[rows], goes_left)
-    values = dataset.derive(column_values, axis.column, len(dataset))
-    assert values is not None
+    values = dataset.derive(column_values, axis.column)
     left = Choice(column=axis.column, values=values, passes=dataset.derive(_value_points, axis) <= threshold)
     return left, replace(left, passes=~left.passes)
 
 
 def _value_points(dataset: Dataset, axis: Axis) -> np.ndarray:
     """Where each value of a category lies on this axis."""
-    values = dataset.derive(column_values, axis.column, len(dataset))
-    assert values is not None
+    values = dataset.derive(column_values, axis.column)
     points = np.empty(len(values.labels))
     points[values.codes] = dataset.points[:, dataset.axes.index(axis)]
     return points

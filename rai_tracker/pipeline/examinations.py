@@ -7,7 +7,6 @@ import numpy as np
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.description.describe import describe
-from rai_tracker.description.outcomes import with_outcomes_by_group
 from rai_tracker.description.records import Description
 from rai_tracker.description.segments import segments
 from rai_tracker.evaluation.checks.contract import ModelCase, Stage, TableCase, run_checks
@@ -40,8 +39,7 @@ def _segments(job: Job, evaluation: Evaluation, labels: np.ndarray, description:
         if isinstance(metric, ClusterStability) and name in evaluation.scores:
             stability = metric.by_cluster(clustering)
     fields = {name: getattr(evaluation, name) for name in ("scores", "values", "not_applicable")}
-    described = segments(clustering, description, stability)
-    return fields | {"segments": with_outcomes_by_group(described, clustering, description)}
+    return fields | {"segments": segments(clustering, description, stability)}
 
 
 def _structure(job: Job, evaluation: Evaluation, labels: np.ndarray, _: Description) -> Fields:

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from itertools import combinations
 from math import prod
 
+from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.own_columns import gap_columns
-from rai_tracker.description.tallies import Coded, coded, column_values, cross_counts, shown_clusters
+from rai_tracker.description.tallies import Coded, coded, column_values, cross_counts, is_categorical, shown_clusters
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, TableCase, check
 from rai_tracker.evaluation.verdict import ROUNDING
 from rai_tracker.wording import listed, percent, rounded_down
@@ -44,9 +45,7 @@ def restates_column(case: ModelCase) -> Iterator[Found]:
 
     most, least = settings.restating_values, settings.restating_share - ROUNDING
     names = dataset.table.columns.difference(dataset.outcomes, sort=False)
-    few = {
-        n: values for n in names if (values := dataset.derive(column_values, n, most)) and len(values.labels) <= most
-    }
+    few = {name: values for name in names if (values := dataset.derive(_few_values, name, most))}
     removed = {name: errors_removed(values) for name, values in few.items()}
     ranked = sorted(removed, key=lambda name: -removed[name])
     if columns := [name for name in ranked if removed[name] >= least]:
@@ -68,6 +67,11 @@ def restates_column(case: ModelCase) -> Iterator[Found]:
         f"{advice} with --drop to see what else sets the rows apart.",
         {"columns": columns},
     )
+
+
+def _few_values(dataset: Dataset, column: str, most: int) -> Coded | None:
+    values = column_values(dataset, column) if is_categorical(dataset, column, most) else None
+    return values if values and len(values.labels) <= most else None
 
 
 def _combined(first: Coded, second: Coded) -> Coded:
