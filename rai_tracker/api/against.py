@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from typing import Any, Self
 
 import numpy as np
@@ -11,18 +12,10 @@ from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.api.models import load_earlier_model
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import OpenTable
-from rai_tracker.comparison.against import (
-    Measured,
-    NoComparison,
-    against_fit,
-    are_scored_alike,
-    is_frozen_from,
-    judged,
-    on_record,
-)
+from rai_tracker.comparison.against import NoComparison, compared
 from rai_tracker.comparison.changes import changes, unchanged_columns
 from rai_tracker.comparison.differences import kept_share, sampling_noise, seed_noise
-from rai_tracker.comparison.references import features_of, model_run, resolve, scored
+from rai_tracker.comparison.references import features_of, model_run, previous, resolve, scored
 from rai_tracker.config.build import build_metrics
 from rai_tracker.config.schema import Data, Settings
 from rai_tracker.data.chunks import read_chunks
@@ -35,7 +28,7 @@ from rai_tracker.evaluation.plan import plan
 from rai_tracker.evaluation.scorer import Scorer
 from rai_tracker.metrics.contract import Situation
 from rai_tracker.prediction.model import Model
-from rai_tracker.store.progress import Against, Basis, Progress
+from rai_tracker.store.progress import Against, Basis, Measured, Progress
 from rai_tracker.store.runs import Run
 from rai_tracker.wording import listed
 
@@ -110,13 +103,11 @@ class Baseline:
     def _against(self, run: Run, labels: np.ndarray | None, earlier: Placed) -> Against:
         if run.evaluation is None or labels is None:
             raise NoComparison("This sweep has no winner.")
-        if is_frozen_from(run, earlier.run):
-            return against_fit(run.evaluation)
         own = Placed(run=run, labels=by_table_row(labels, self.table.prepared.positions))
-        if are_scored_alike(run.evaluation, scored(earlier.run)):
-            kept = None if earlier.labels is None else kept_share(self.table.prepared.clustered(earlier.labels), labels)
-            return judged(run, earlier.run, on_record(run, earlier.run, kept))
-        return judged(run, earlier.run, measured_alike(self.request, self.table, own, earlier))
+        against = compared(run, earlier.run, lambda *_: measured_alike(self.request, self.table, own, earlier))
+        if against.basis == "record" and earlier.labels is not None:
+            against.kept_share = kept_share(self.table.prepared.clustered(earlier.labels), labels)
+        return against
 
 
 def model_to_beat(
@@ -135,13 +126,12 @@ def model_to_beat(
     asked, baseline = request.settings.against, Baseline(request=request, table=table)
     if asked == NONE:
         return replace(baseline, reason="Not asked for.")
+    earlier = _named(request, asked, experiment, own_key) if asked else fit
     try:
-        earlier = (
-            None if asked else fit or request.catalog.newest_within_limits(experiment, own_key, ask_remote=ask_remote)
-        )
+        earlier = earlier or request.catalog.newest_within_limits(experiment, own_key, ask_remote=ask_remote)
     except Exception as error:
         return replace(baseline, reason=_reason(error))
-    if (earlier := _named(request, asked, experiment, own_key) if asked else earlier) is None:
+    if earlier is None:
         return replace(baseline, reason="The experiment has no earlier model.")
     return replace(baseline, earlier=Placed.on(request, earlier, table, may_refit=bool(asked)))
 
@@ -174,12 +164,12 @@ def measured_alike(request: Request, table: OpenTable, own: Placed, other: Place
         for side, clusters in zip((own, other), labels, strict=True)
     )
     return Measured(
+        **dict(theirs),
         own=ours,
-        theirs=theirs,
         basis=other.basis,
         noise=max(seed_noise(runs) or 0, sampling_noise(len(dataset.by_person.sample))),
         kept_share=kept_share(*labels),
-        columns=dataset.features,
+        columns=list(dataset.features),
         left_out=sorted({name for run in runs for name in run.setup.scoring["metrics"]} - set(scorer.plan.metrics)),
     )
 
@@ -239,11 +229,12 @@ def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
 
 def _named(request: Request, reference: str, experiment: str, own_key: str | None) -> Run:
     """This run is not the experiment's latest yet, so `previous` is the same as `latest`."""
-    if reference in ("latest", "previous"):
-        if (earlier := request.catalog.newest_within_limits(experiment, own_key, ask_remote=True)) is None:
-            raise RunError(f"--against {reference}: the experiment {experiment!r} has no earlier model. Leave it out.")
-        return earlier
-    earlier = resolve(request.catalog, reference, experiment)
+    if reference not in ("latest", "previous"):
+        earlier = resolve(request.catalog, reference, experiment)
+    elif found := previous(request.catalog, request.catalog.top_level(experiment), own_key, datetime.now(UTC)):
+        earlier = found
+    else:
+        raise RunError(f"--against {reference}: the experiment {experiment!r} has no earlier model. Leave it out.")
     if own_key is not None and own_key in (earlier.key, earlier.sweep_key):
         raise RunError(f"--against {reference} is this sweep itself. Name another run, or give --against none.")
     if scored(earlier).status == "failed":

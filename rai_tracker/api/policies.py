@@ -1,7 +1,8 @@
 """--policy: fitting within it, and checking a recorded run against it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from dataclasses import replace
+from typing import Any
 
 from rai_tracker.api.request import Request
 from rai_tracker.config.policy_file import read_policy
@@ -16,11 +17,11 @@ from rai_tracker.store.runs import Run
 
 def within_policy(request: Request) -> Request:
     """The request with the policy's lines among its limits."""
-    _check_findings(request.settings.limits.forbidden_findings)
+    _check_names("The config", {"forbidden_findings": request.settings.limits.forbidden_findings})
     if request.settings.policy is None:
         return request
     policy = read_policy(request.settings.policy)
-    _check_names(policy, _scores(request.settings))
+    _check_names(f"The policy {policy.name}", policy.lines, _scores(request.settings))
     given = [key for key in policy.lines if request.sets(f"limits.{key}")]
     limits = {f"limits.{key}": line for key, line in policy.imposed_on(request.settings.limits, given).items()}
     return replace(request, flags={**request.flags, **limits}, policy=policy)
@@ -57,7 +58,8 @@ def policy_for(request: Request, run: Run) -> Policy | None:
     if request.settings.policy is None:
         return setup.policy
     policy = read_policy(request.settings.policy)
-    _check_names(policy, [*_scores(request.settings), *setup.config["scoring"]["weights"], *setup.config["metric"]])
+    scores = [*_scores(request.settings), *setup.config["scoring"]["weights"], *setup.config["metric"]]
+    _check_names(f"The policy {policy.name}", policy.lines, scores)
     origin = run.evaluation and run.evaluation.origin
     columns = dict.fromkeys([*(column.name for column in setup.columns), *(origin.columns if origin else ())])
     for column in policy.lines.get("forbidden_columns", ()):
@@ -73,21 +75,10 @@ def _scores(settings: Settings) -> list[str]:
     return ["rai", "min_aspect", *settings.scoring.weights, *settings.metric]
 
 
-def _check_findings(codes: Collection[str]) -> None:
+def _check_names(owner: str, lines: Mapping[str, Any], scores: Collection[str] = ()) -> None:
     """A misspelt one would forbid nothing."""
-    for code in codes:
-        if code not in all_checks():
-            raise ConfigError(
-                f"limits.forbidden_findings names {code!r}, which is no finding. {suggestion(code, all_checks(), 40)}"
-            )
-
-
-def _check_names(policy: Policy, scores: Collection[str]) -> None:
-    for key, kind in (("at_least", "score or aspect"), ("forbidden_findings", "finding")):
-        for name in policy.lines.get(key, ()):
-            known = scores if key == "at_least" else all_checks()
+    for key, kind, known in (("at_least", "score or aspect", scores), ("forbidden_findings", "finding", all_checks())):
+        for name in lines.get(key, ()):
             if name not in known:
-                raise ConfigError(
-                    f"The policy {policy.name} has {name!r} under {key}, which is no {kind}. "
-                    f"{suggestion(name, dict.fromkeys(known), 40)}"
-                )
+                advice = suggestion(name, dict.fromkeys(known), 40)
+                raise ConfigError(f"{owner} has {name!r} under {key}, which is no {kind}. {advice}")

@@ -6,10 +6,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from rai_tracker.api.request import Request
-from rai_tracker.comparison.against import Measured
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.policy import Policy
+from rai_tracker.store.progress import Measured
 from rai_tracker.store.runs import Run
 
 if TYPE_CHECKING:
@@ -19,10 +19,14 @@ _SECTIONS = ("format", "seed", "data", "limits", "findings", "scoring", "metric"
 
 
 def remeasured(request: Request, run: Run, other: Run) -> Measured:
-    """Both models on the run's table, as if it had been run with `--against` the other."""
+    """Both models on the later one's table, so that the order in which they are named changes nothing."""
     from rai_tracker.api.against import Placed, measured_alike
     from rai_tracker.config.build import importable
 
+    if (origin := scored(other).origin) and origin.run_id in {run.run_id, scored(run).run_id} - {None}:
+        raise RunError(f"It is the same model on other rows, so name {other.name} last.")
+    if run.time < other.time:
+        return remeasured(request, other, run).swapped()
     with importable(request.config_dir):
         original, table = _reopened(request, run)
         try:

@@ -1,6 +1,7 @@
 """Holding a recorded run to its policy: as a gate, in a report, and before it is registered."""
 
 import mimetypes
+import shlex
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -8,12 +9,12 @@ from typing import NamedTuple
 from rai_tracker.api.policies import policy_for
 from rai_tracker.api.remeasuring import remeasured, with_stored_model_judged
 from rai_tracker.api.request import Request
-from rai_tracker.comparison.baseline import find_baseline, no_baseline
-from rai_tracker.comparison.gate import GateResult, PolicedGateResult, gate
+from rai_tracker.comparison.gate import Check, GateResult, gate
 from rai_tracker.comparison.policy_checks import policy_verdict
-from rai_tracker.comparison.references import model_run, scored
+from rai_tracker.comparison.references import find_baseline, model_run, scored
 from rai_tracker.data.files.writing import atomic_output, refuse_overwrite
 from rai_tracker.errors import ConfigError, RunError
+from rai_tracker.store.ledger import OWN, Destination, known_destinations
 from rai_tracker.store.runs import Run, outcome_of
 
 
@@ -29,20 +30,33 @@ def run_gate(request: Request, reference: str) -> tuple[Run, GateResult]:
         run = request.run(reference)
         policy = policy_for(request, run)
         run = with_stored_model_judged(request, run, policy, wanted.at_least)
-        policed = policy_verdict(policy, run) if policy else None
         if wanted.baseline is not None:
-            experiment, searched = request.settings.tracking.experiment, request.connection.destination
-            baseline = find_baseline(request.catalog, run, wanted.baseline, experiment, searched)
+            experiment = request.settings.tracking.experiment or run.experiment
+            baseline = find_baseline(request.catalog, run, wanted.baseline, experiment)
         remeasure = partial(remeasured, request) if wanted.remeasure else None
         verdict = gate(run, wanted.at_least, baseline, wanted.tolerance, wanted.watch, remeasure)
-    if wanted.baseline is not None and baseline is None:
-        verdict.checks.append(no_baseline(request.catalog, wanted.baseline))
-    if policed is not None:
-        checks = [*verdict.checks, *(c.model_copy(update={"name": f"policy {c.name}"}) for c in policed.checks)]
-        verdict = PolicedGateResult(
-            passed=verdict.passed and policed.passed, checks=checks, against=verdict.against, policy=policed
-        )
+        if wanted.baseline is not None and baseline is None:
+            verdict.checks.append(_no_baseline(request, run))
+    if policy:
+        verdict.policy = policy_verdict(policy, run)
+        verdict.checks += [check.model_copy(update={"name": f"policy {check.name}"}) for check in verdict.policy.checks]
     return run, verdict
+
+
+def _no_baseline(request: Request, run: Run) -> Check:
+    """A run is not the first merely because the gate was not told of the MLflow that the run went to."""
+    catalog = request.catalog
+    known = [str(place) for place, _ in known_destinations(catalog.store, run.family)] if catalog.store else []
+    if request.connection.destination not in known and (shared := [place for place in known if place != OWN]):
+        address, workspace = Destination.parse(shared[0])
+        raise RunError(
+            f"There is no baseline in {catalog.place}, but {run.name} was logged to another MLflow or workspace, which "
+            f"may have one. Run this with --tracking-uri {shlex.quote(address)}"
+            + (f" and MLFLOW_WORKSPACE={workspace}" if workspace else "")
+        )
+    lacking = "earlier scored run" if request.settings.gate.baseline == "previous" else "other run within the limits"
+    message = f"there was no baseline, as the experiment has no {lacking} in {catalog.place}"
+    return Check(name="baseline", passed=True, message=message)
 
 
 class Written(NamedTuple):

@@ -1,8 +1,7 @@
 """Whether a run beats another. Both are measured alike, so if one is better, the other never is."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator
 
 from rai_tracker.comparison.changes import changes
 from rai_tracker.comparison.differences import LEAST_NOISE, sampling_noise, seed_noise
@@ -12,7 +11,7 @@ from rai_tracker.errors import RunError
 from rai_tracker.evaluation.limits import breaks, floor_figure
 from rai_tracker.evaluation.record import Evaluation, Scores
 from rai_tracker.evaluation.verdict import Verdict
-from rai_tracker.store.progress import Against, Basis, Figure, Judgement, Progress
+from rai_tracker.store.progress import Against, Figure, Judgement, Measured, Progress
 from rai_tracker.store.runs import Run, Sweep
 from rai_tracker.wording import listed, percent, rounded_down
 
@@ -26,31 +25,21 @@ class NoComparison(RunError):
     """Its message is fit to be stored."""
 
 
-@dataclass(frozen=True, kw_only=True)
-class Measured:
-    """Two models on one table, under one scoring."""
-
-    own: Scores
-    theirs: Scores
-    basis: Basis
-    noise: float | None
-    kept_share: float | None = None
-    columns: Sequence[str] = ()
-    left_out: Sequence[str] = ()
-
-    def swapped(self) -> "Measured":
-        return replace(self, own=self.theirs, theirs=self.own)
-
-
 Measure = Callable[[Run, Run], Measured]
-"""Scores two runs anew, on the first one's table."""
+"""Scores two runs anew, on one table."""
 
 
-def are_scored_alike(one: Evaluation, other: Evaluation) -> bool:
-    return (one.data_id, one.scoring_id) == (other.data_id, other.scoring_id)
+def incomparability(first: Evaluation, second: Evaluation) -> str | None:
+    """Why their own scores say nothing about each other."""
+    changed = [
+        f"{what} ({field} {getattr(first, field)[:8]} against {getattr(second, field)[:8]})"
+        for what, field in (("other data", "data_id"), ("another scoring", "scoring_id"))
+        if getattr(first, field) != getattr(second, field)
+    ]
+    return " and ".join(changed) or None
 
 
-def is_frozen_from(run: Run, earlier: Run) -> bool:
+def _is_frozen_from(run: Run, earlier: Run) -> bool:
     """Whether the run applies the very model that the earlier one fitted, or applied."""
     if (origin := scored(run).origin) is None:
         return False
@@ -76,46 +65,36 @@ def compared(run: Run, other: Run, measure: Measure | None) -> Against:
     if "failed" in (ours.status, theirs.status):
         raise NoComparison("One of them failed.")
     stored = _stored(run, other) or (back.swapped() if (back := _stored(other, run)) else None)
-    if is_frozen_from(run, other):
-        return against_fit(ours)
-    if are_scored_alike(ours, theirs):
-        return judged(run, other, on_record(run, other, stored.kept_share if stored else None))
-    if theirs.origin is not None and theirs.origin.run_id in {run.run_id, ours.run_id} - {None}:
-        raise NoComparison(f"It is the same model on other rows, so name {other.name} last.")
+    if _is_frozen_from(run, other):
+        return _against_fit(ours)
+    if not incomparability(ours, theirs):
+        noise, kept = seed_noise([run, other]), stored.kept_share if stored else None
+        stored = Measured(**dict(Scores.of(theirs)), own=Scores.of(ours), basis="record", noise=noise, kept_share=kept)
     if stored:
         return judged(run, other, stored)
     if measure is None:
         raise NoComparison("They have other data or scoring, and were not measured again.")
-    # Always on the later one's table, so that the order in which they are named changes nothing.
-    return judged(run, other, measure(run, other) if run.time >= other.time else measure(other, run).swapped())
+    return judged(run, other, measure(run, other))
 
 
 def _stored(run: Run, other: Run) -> Measured | None:
     """What the run measured when it ended."""
     known = run.progress.against if run.progress else None
-    if known is None or known.is_outdated or known.basis == "fit" or not _is_about(known, other):
-        return None
-    shared = {field: getattr(known, field) for field in ("own", "basis", "noise", "kept_share", "columns", "left_out")}
-    return Measured(theirs=Scores.of(known), **shared)
+    return known if known and not known.is_outdated and known.basis != "fit" and _is_about(known, other) else None
 
 
 def _is_about(against: Against | None, run: Run) -> bool:
     return against is not None and (against.key, against.number) == (run.family, scored(run).number)
 
 
-def on_record(run: Run, other: Run, kept_share: float | None) -> Measured:
-    ours, theirs, noise = Scores.of(scored(run)), Scores.of(scored(other)), seed_noise([run, other])
-    return Measured(own=ours, theirs=theirs, basis="record", noise=noise, kept_share=kept_share)
-
-
 def judged(run: Run, other: Run, measured: Measured) -> Against:
     ours, theirs = scored(run), scored(other)
-    change = (measured.own.rai or 0) - (measured.theirs.rai or 0)
+    change = (measured.own.rai or 0) - (measured.rai or 0)
     noise = max(measured.noise or 0, LEAST_NOISE) if measured.noise is not None or abs(change) <= LEAST_NOISE else None
     exceeds = None if noise is None else abs(change) > noise
-    fairer = _fairer_by(measured.own.fairness, measured.theirs.fairness)
-    lost = _lost_rule(measured.own.fairness, measured.theirs.fairness)
-    less_fair = list(dict.fromkeys([*_fairer_by(measured.theirs.fairness, measured.own.fairness), *lost]))
+    fairer = _fairer_by(measured.own.fairness, measured.fairness)
+    lost = _lost_rule(measured.own.fairness, measured.fairness)
+    less_fair = list(dict.fromkeys([*_fairer_by(measured.fairness, measured.own.fairness), *lost]))
     own_flaw, their_flaw, doubt = _flaw(run, other), _flaw(other, run), None
     # An empty model's score counts for nothing, unless it falls or the other model is as empty.
     is_higher, is_lower = (exceeds is not False and sign * change > 0 for sign in (1, -1))
@@ -137,15 +116,11 @@ def judged(run: Run, other: Run, measured: Measured) -> Against:
         verdict = "better" if gains else "worse"
     before, after = ({finding.code: None for finding in evaluation.findings} for evaluation in (theirs, ours))
     return Against(
-        **dict(measured.theirs),
+        **measured.model_dump(include=set(Measured.model_fields) - {"noise"}),
         run_id=other.run_id,
         name=other.name,
         key=other.family,
         number=theirs.number,
-        basis=measured.basis,
-        own=measured.own,
-        columns=list(measured.columns),
-        left_out=list(measured.left_out),
         change=change,
         noise=noise,
         exceeds_noise=exceeds,
@@ -157,16 +132,15 @@ def judged(run: Run, other: Run, measured: Measured) -> Against:
         lost_rule=lost,
         their_restates=[] if _restated(run, other) else _restated(other, run),
         restates=[] if _restated(other, run) else _restated(run, other),
-        kept_share=measured.kept_share,
         # What needs refits depends on no scoring, so there each run's own figure stands.
-        figures=_figures(theirs.values | measured.theirs.values, ours.values | measured.own.values),
+        figures=_figures(theirs.values | measured.values, ours.values | measured.own.values),
         cluster_sizes=list(theirs.sizes.values()),
         findings_gained=[code for code in after if code not in before and _was_absent(theirs, code)],
         findings_lost=[code for code in before if code not in after and _was_absent(ours, code)],
     )
 
 
-def against_fit(evaluation: Evaluation) -> Against:
+def _against_fit(evaluation: Evaluation) -> Against:
     """A frozen model against its own fit, on the metrics that need no refit. It can only hold up, or be worse."""
     origin, own = evaluation.origin, Scores.of(evaluation)
     if origin is None or origin.rai is None:

@@ -14,10 +14,10 @@ _NOT_BY_KEY = (
     "data.features", "data.drop", "data.sensitive", "data.outcome", "data.id", "limits.min_clusters",
     "limits.max_clusters", "like",
 )  # fmt: skip
-_USERS_OWN_KEYS = ("data.", "limits.at_least.", "scoring.weights.")
+_USERS_OWN_KEYS = ("data.", "limits.at_least.", "limits.blind", "limits.forbidden_", "scoring.weights.")
 
 
-def changes(earlier: Run, run: Run, unchanged: Mapping[str, bool] | None = None) -> list[str]:
+def changes(earlier: Run, run: Run, unchanged: Mapping[str, bool] = {}) -> list[str]:
     """`unchanged` says, where that is known, which columns of both tables hold the same values."""
     before, after = earlier.setup, run.setup
     differing = _differing(earlier, run)
@@ -68,23 +68,24 @@ def _columns(before: Setup, after: Setup) -> Iterator[str]:
     for (lost, gained), (old, new) in sides.items():
         for word, ours, others in ((lost, old, set(new)), (gained, new, set(old))):
             if names := [name for name in ours if name not in others]:
-                yield f"{word} {_names(names)}"
+                yield f"{word} {listed(names, _MOST_NAMES)}"
 
 
-def _rows(before: Setup, after: Setup, unchanged: Mapping[str, bool] | None, *, explained: bool) -> Iterator[str]:
-    altered = [name for name, same in (unchanged or {}).items() if not same]
+def _rows(before: Setup, after: Setup, unchanged: Mapping[str, bool], *, explained: bool) -> Iterator[str]:
+    altered = [name for name, same in unchanged.items() if not same]
     if before.rows != after.rows:
         yield f"other rows ({before.rows:,} to {after.rows:,})"
     elif altered:
-        yield "other rows" if 2 * len(altered) > len(unchanged or {}) else f"other values in {_names(altered)}"
+        are_most = 2 * len(altered) > len(unchanged)
+        yield "other rows" if are_most else f"other values in {listed(altered, _MOST_NAMES)}"
     elif before.data_id != after.data_id and not explained:
         yield "other values"
 
 
 def _differing(earlier: Run, run: Run) -> dict[str, list[Any]]:
     before, after = earlier.setup.config, run.setup.config
-    found = config_differences([before, after])
-    skipped = [*_NOT_BY_KEY, *(f"algorithm.{name}" for name in before["algorithm"].keys() ^ after["algorithm"].keys())]
+    found, in_both = config_differences([before, after]), _flattened(before).keys() & _flattened(after).keys()
+    skipped = list(_NOT_BY_KEY)
     if "evaluation" in (earlier.kind, run.kind):
         skipped += ["search", "sampler", "objective"]
     if any(config["evaluate"]["model"] is not None for config in (before, after)):
@@ -99,20 +100,9 @@ def _differing(earlier: Run, run: Run) -> dict[str, list[Any]]:
         for key, pair in found.items()
         if not any(key == name or key.startswith(f"{name}.") for name in skipped)
         and (key in groups or not key.startswith(implied))
-        and _is_a_choice(key, before, after, pair)
+        # Any other key that only one run has comes with its version or its algorithm, and is nobody's choice.
+        and (any(pair) if key.startswith(_USERS_OWN_KEYS) else key in in_both)
     }
-
-
-def _is_a_choice(key: str, before: dict[str, Any], after: dict[str, Any], pair: list[Any]) -> bool:
-    """Rather than a setting that only one of the two versions has."""
-    if key.startswith(_USERS_OWN_KEYS) or key.startswith(("limits.blind", "limits.forbidden_")):
-        return any(pair)
-    return all(_has(config, key) for config in (before, after))
-
-
-def _has(config: Any, key: str) -> bool:
-    first, _, rest = key.partition(".")
-    return isinstance(config, dict) and first in config and (not rest or _has(config[first], rest))
 
 
 def _key(key: str, before: Any, after: Any) -> str:
@@ -137,8 +127,8 @@ def _models(earlier: Run, run: Run) -> Iterator[str]:
         old, new = ((config["limits"]["min_clusters"], config["limits"]["max_clusters"]) for config in (before, after))
         if earlier.kind != "sweep":
             yield "a sweep"
-        elif set(before["algorithms"]) != set(after["algorithms"]) and not _follows_from_blind(before, after):
-            yield f"searching {_names(after['algorithms'])}"
+        elif set(before["algorithms"]) != set(after["algorithms"]):
+            yield f"searching {listed(after['algorithms'], _MOST_NAMES)}"
         if old != new:
             yield f"{' to '.join(map(str, dict.fromkeys(new)))} clusters"
         pinned = config_differences([before["params"] if earlier.kind == "sweep" else {}, after["params"]])
@@ -157,22 +147,9 @@ def _models(earlier: Run, run: Run) -> Iterator[str]:
             yield "other labels"
 
 
-def _follows_from_blind(before: dict[str, Any], after: dict[str, Any]) -> bool:
-    blind, seeing = sorted((before, after), key=lambda config: not config["limits"].get("blind"))
-    is_switched = blind["limits"].get("blind") and not seeing["limits"].get("blind")
-    left_out = set(seeing["algorithms"]) ^ set(blind["algorithms"])
-    return bool(is_switched) and all(
-        seeing["algorithm"].get(name, {}).get("groups", "none") != "none" for name in left_out
-    )
-
-
-def _names(names: list[str]) -> str:
-    return ", ".join(names) if len(names) <= _MOST_NAMES else listed(names, _MOST_NAMES - 1)
-
-
 def _value(value: Any) -> str:
     if isinstance(value, list):
-        return _names([str(item) for item in value]) or "none"
+        return listed([str(item) for item in value], _MOST_NAMES) or "none"
     return "unset" if value is None else f"{value:g}" if isinstance(value, float) else str(value)
 
 

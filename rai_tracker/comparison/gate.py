@@ -2,48 +2,44 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from pydantic import field_serializer
+from pydantic import computed_field
 
-from rai_tracker.comparison.against import Measure, compared
+from rai_tracker.comparison.against import Measure, compared, incomparability
 from rai_tracker.comparison.references import scored
-from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError, suggestion
-from rai_tracker.evaluation.limits import floor_figure
+from rai_tracker.evaluation.limits import breaks, floor_figure
 from rai_tracker.evaluation.record import Evaluation, Record
 from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
-from rai_tracker.wording import listed, rounded_down
-
-_ROUNDING = 1e-12
+from rai_tracker.wording import beside, listed, rounded_down
 
 
 class Check(Record):
     name: str
-    value: float | None
-    bound: float | None
+    value: float | None = None
+    bound: float | None = None
     passed: bool
     message: str
 
 
-class GateResult(Record):
-    passed: bool
+class Checks(Record):
     checks: list[Check]
-    against: Against | None = None
-    """How the run stands against the baseline."""
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def passed(self) -> bool:
+        return all(check.passed for check in self.checks)
 
     def __bool__(self) -> bool:
         """Or `assert gate(...)` could never fail."""
         return self.passed
 
 
-class PolicedGateResult(GateResult):
-    """Its checks end with those of the policy."""
-
-    policy: GateResult
-
-    @field_serializer("policy")
-    def _as_elsewhere(self, policy: GateResult) -> dict[str, object]:
-        return policy.model_dump(include={"passed", "checks"})
+class GateResult(Checks):
+    against: Against | None = None
+    """How the run stands against the baseline."""
+    policy: Checks | None = None
+    """A gate's checks end with these."""
 
 
 def gate(
@@ -56,21 +52,11 @@ def gate(
 ) -> GateResult:
     """`measure` scores the run and a baseline of other data or scoring alike. Without it, such a one is refused."""
     if run.evaluation is None and run.state == "finished":
-        check = Check(name="limits", value=None, bound=0, passed=False, message="no trial met the limits")
-        return GateResult(passed=False, checks=[check])
+        return GateResult(checks=[Check(name="limits", bound=0, passed=False, message="no trial met the limits")])
     evaluation = scored(run)
-    faults = [violation.message for violation in evaluation.violations] or (
-        [evaluation.error] if evaluation.error else []
-    )
-    checks = [
-        Check(
-            name="limits",
-            value=len(faults),
-            bound=0,
-            passed=not faults,
-            message="; ".join(faults) or "within the limits",
-        )
-    ]
+    faults = [evaluation.error] if evaluation.error else [violation.message for violation in evaluation.violations]
+    message = "; ".join(faults) or "within the limits"
+    checks = [Check(name="limits", value=len(faults), bound=0, passed=not faults, message=message)]
     checks += [_at_least(run, evaluation, key, floor) for key, floor in floors.items()]
     against = None
     if baseline is not None:
@@ -86,7 +72,7 @@ def gate(
             against = compared(run, baseline, measure)
             checks += [_watched(against, key, tolerance) for key in watch]
             checks += _beyond_tolerance(against)
-    return GateResult(passed=all(check.passed for check in checks), checks=checks, against=against)
+    return GateResult(checks=checks, against=against)
 
 
 def _at_least(run: Run, evaluation: Evaluation, key: str, floor: float) -> Check:
@@ -97,7 +83,7 @@ def _at_least(run: Run, evaluation: Evaluation, key: str, floor: float) -> Check
             reason = evaluation.not_applicable.get(name)
             advice = f": {reason}." if reason else f". {suggestion(name, known)}"
             raise RunError(f"{run.name} has no score {key!r}{advice}")
-        return Check(name=key, value=None, bound=floor, passed=False, message=f"it cannot be checked, as {figure}")
+        return Check(name=key, bound=floor, passed=False, message=f"it cannot be checked, as {figure}")
     check = _floor(key, figure.value, floor, "the floor")
     if figure.subject != f"{name} is":
         check.message = f"{figure.subject} {check.message}"
@@ -134,17 +120,13 @@ def _beyond_tolerance(against: Against) -> Iterator[Check]:
         )
     if against.restates:
         message = f"its clusters only restate {listed(against.restates, 3)}, which those of {against.name} do not"
-        yield Check(name="substance", value=None, bound=None, passed=False, message=message)
+        yield Check(name="substance", passed=False, message=message)
     if against.falls:
-        yield Check(name="against its fit", value=None, bound=None, passed=False, message=listed(against.falls))
+        yield Check(name="against its fit", passed=False, message=listed(against.falls))
 
 
 def _floor(name: str, value: float | None, bound: float, source: str) -> Check:
-    passed = value is not None and value >= bound - _ROUNDING
-    found, decimals = "undefined", 3
-    if value is not None:
-        while not passed and decimals < 12 and round(value, decimals) == round(bound, decimals):
-            decimals += 1
-        found = f"{value:.{decimals}f}"
-    message = f"{found}, {'at or above' if passed else 'under'} {bound:.{decimals}f} ({source})"
+    passed = value is not None and not breaks("at_least", value, bound)
+    found = "undefined" if value is None else beside(value, bound, decimals=3)
+    message = f"{found}, {'at or above' if passed else 'under'} {beside(bound, value or 0, decimals=3)} ({source})"
     return Check(name=name, value=value, bound=bound, passed=passed, message=message)

@@ -1,9 +1,8 @@
 """An experiment's winners and evaluations over time."""
 
-from rai_tracker.comparison.against import Measure, from_records
+from rai_tracker.comparison.against import Measure, from_records, incomparability
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.references import experiment_runs, scored
-from rai_tracker.comparison.side_by_side import incomparability
 from rai_tracker.errors import RunError
 from rai_tracker.evaluation.record import Record
 from rai_tracker.store.progress import Progress

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.aspects import Weights, aggregate, weighted_metrics
+from rai_tracker.evaluation.aspects import Weights, weighted_metrics
 from rai_tracker.evaluation.identity import digest
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
@@ -35,7 +35,8 @@ def leaderboard(
     reweighted = weights != config["scoring"]["weights"]
     measured = [trial for trial in trials if trial.status != "failed"]
     if reweighted:
-        measured = [_reweighted(trial, weights) for trial in measured]
+        scoring_id = digest([sweep.setup.scoring_id, weights])
+        measured = [trial.totalled(weights).model_copy(update={"scoring_id": scoring_id}) for trial in measured]
     newly_weighted = weighted_metrics(weights) - weighted_metrics(config["scoring"]["weights"])
     for trial in (trial for trial in measured if trial.status == "ok"):
         for key in (*newly_weighted - set(trial.not_applicable), *objective.keys, *limits.at_least):
@@ -59,8 +60,3 @@ def leaderboard(
         values=[objective.value(trial) for trial in ranked],
         left_out=len(trials) - len(ranked),
     )
-
-
-def _reweighted(trial: Evaluation, weights: Weights) -> Evaluation:
-    totals = aggregate(trial.scores, weights)._asdict()
-    return trial.model_copy(update={**totals, "scoring_id": digest([trial.scoring_id, weights])})

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from rai_tracker.comparison.gate import Check, GateResult
 from rai_tracker.comparison.references import features_of
 from rai_tracker.data.files.cells import find_name, tidy
-from rai_tracker.evaluation.limits import breaks, closest, floor_figure, size_figures
+from rai_tracker.evaluation.limits import Figure, breaks, closest, floor_figure, size_figures
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Run, Setup, Sweep
@@ -20,12 +20,12 @@ def policy_verdict(policy: Policy, run: Run) -> GateResult:
     if evaluation is None:
         evaluation = closest(run.outcome.trials) if isinstance(run, Sweep) else None
         nearest = f"; the nearest is {evaluation.title} (trial {evaluation.number})" if evaluation else ""
-        checks.append(_check("winner", False, f"no trial met the limits{nearest}"))
+        checks.append(Check(name="winner", passed=False, message=f"no trial met the limits{nearest}"))
     elif evaluation.status == "failed":
         checks.append(_unchecked("model", f"{evaluation.algorithm} failed"))
     if evaluation is not None and evaluation.status != "failed":
         checks += _of_lines(policy, evaluation, run.setup)
-    return GateResult(passed=all(check.passed for check in checks), checks=checks)
+    return GateResult(checks=checks)
 
 
 def own_verdict(run: Run) -> GateResult | None:
@@ -36,7 +36,7 @@ def own_verdict(run: Run) -> GateResult | None:
 def _of_lines(policy: Policy, evaluation: Evaluation, setup: Setup) -> Iterator[Check]:
     for key, line in policy.lines.items():
         if key == "at_least":
-            yield from (_floor(evaluation, score, floor) for score, floor in line.items())
+            yield from (_bounded(f"{key}.{name}", floor_figure(evaluation, name), line[name]) for name in line)
         elif key == "forbidden_columns":
             yield from (_column(evaluation, setup, column) for column in line)
         elif key == "forbidden_findings":
@@ -44,34 +44,25 @@ def _of_lines(policy: Policy, evaluation: Evaluation, setup: Setup) -> Iterator[
         elif key == "blind":
             yield from [_blind(evaluation, setup)] * line
         else:
-            yield _size(evaluation, key, line)
+            yield _bounded(key, size_figures(evaluation).get(key, "there is no cluster"), line)
 
 
-def _floor(evaluation: Evaluation, key: str, floor: float) -> Check:
-    name, figure = f"at_least.{key}", floor_figure(evaluation, key)
+def _bounded(name: str, figure: Figure | str, bound: float) -> Check:
     if isinstance(figure, str):
-        return _unchecked(name, figure, floor)
+        return _unchecked(name, figure, bound)
+    key, value = name.removeprefix("at_least."), figure.value
     subject = figure.subject.replace(key, key.replace("_", " "))
-    return _bounded(name, f"{subject} {beside(figure.value, floor, decimals=3)}", figure.value, floor)
-
-
-def _size(evaluation: Evaluation, key: str, bound: float) -> Check:
-    if (figure := size_figures(evaluation).get(key)) is None:
-        return _unchecked(key, "there is no cluster", bound)
-    shown = figure.value if isinstance(figure.value, int) else beside(figure.value, bound, decimals=3)
-    return _bounded(key, f"{figure.subject} {shown}", figure.value, bound)
-
-
-def _bounded(name: str, found: str, value: float, bound: float) -> Check:
+    shown = value if isinstance(value, int) else beside(value, bound, decimals=3)
     wanted = "allows at most" if name.startswith("max_") else "asks for at least"
-    return _check(name, not breaks(name, value, bound), f"{found}, and the policy {wanted} {bound:g}", value, bound)
+    message = f"{subject} {shown}, and the policy {wanted} {bound:g}"
+    return Check(name=name, value=value, bound=bound, passed=not breaks(name, value, bound), message=message)
 
 
 def _blind(evaluation: Evaluation, setup: Setup) -> Check:
     if evaluation.is_bare_labels or not (setup.sensitive or evaluation.uses_sensitive):
         return _unchecked("blind", _BARE_LABELS if evaluation.is_bare_labels else "no column is marked as sensitive")
     reads = "a sensitive column to place people, which the policy forbids" if evaluation.uses_sensitive else ""
-    return _check("blind", not reads, f"it reads {reads or 'no sensitive column to place people'}")
+    return Check(name="blind", passed=not reads, message=f"it reads {reads or 'no sensitive column to place people'}")
 
 
 def _column(evaluation: Evaluation, setup: Setup, column: str) -> Check:
@@ -79,8 +70,8 @@ def _column(evaluation: Evaluation, setup: Setup, column: str) -> Check:
     if evaluation.is_bare_labels:
         return _unchecked(name, _BARE_LABELS)
     if find_name(tidy(column), features_of(evaluation, setup)):
-        return _check(name, False, f"it clusters on {column}, which the policy forbids")
-    return _check(name, True, f"it does not cluster on {column}")
+        return Check(name=name, passed=False, message=f"it clusters on {column}, which the policy forbids")
+    return Check(name=name, passed=True, message=f"it does not cluster on {column}")
 
 
 def _finding(evaluation: Evaluation, code: str) -> Check:
@@ -89,13 +80,11 @@ def _finding(evaluation: Evaluation, code: str) -> Check:
         return _unchecked(name, str(result.reason) if result else "the release that made this run did not look for it")
     if result.status == "found":
         found = " ".join(finding.message for finding in evaluation.findings if finding.code == code)
-        return _check(name, False, f"the policy forbids this finding: {found}")
-    return _check(name, True, f"it cannot occur, as {result.reason}" if result.reason else "looked for, and not found")
+        return Check(name=name, passed=False, message=f"the policy forbids this finding: {found}")
+    message = f"it cannot occur, as {result.reason}" if result.reason else "looked for, and not found"
+    return Check(name=name, passed=True, message=message)
 
 
 def _unchecked(name: str, reason: str, bound: float | None = None) -> Check:
-    return _check(name, False, f"{name.split('.', 1)[-1]} cannot be checked, as {reason}", bound=bound)
-
-
-def _check(name: str, passed: bool, message: str, value: float | None = None, bound: float | None = None) -> Check:
-    return Check(name=name, value=value, bound=bound, passed=passed, message=message)
+    message = f"{name.split('.', 1)[-1]} cannot be checked, as {reason}"
+    return Check(name=name, bound=bound, passed=False, message=message)

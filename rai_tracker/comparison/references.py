@@ -2,12 +2,13 @@
 
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from datetime import datetime
 
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.errors import RunError, suggestion
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.store.runs import Head, ModelRun, Outcome, Run, Setup, Sweep, Trial
+from rai_tracker.store.runs import Head, ModelRun, Run, Setup, Sweep, Trial
 from rai_tracker.wording import listed
 
 RELATIVE = ("latest", "previous", "best")
@@ -23,7 +24,7 @@ def check_name(name: str) -> None:
 def resolve(catalog: Catalog, reference: str, experiment: str | None, *, kind: str | None = None) -> Run:
     """The whole record: of a sweep, a trial or an evaluation."""
     if reference in RELATIVE:
-        return catalog.load(_relative(catalog, reference, experiment))
+        return _relative(catalog, reference, experiment)
     if parts := WITH_SELECTOR.fullmatch(reference):
         return selected(catalog, resolve(catalog, parts[1], experiment, kind="sweep"), parts[2])
     found = catalog.matching(reference, lambda run: kind in (None, run.kind) and experiment in (None, run.experiment))
@@ -95,27 +96,63 @@ def no_runs(catalog: Catalog) -> RunError:
     return RunError(f"There are no runs in {catalog.place}. Run a sweep first, or give --store or --tracking-uri.")
 
 
-def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Head:
+def _relative(catalog: Catalog, reference: str, experiment: str | None) -> Run:
     runs = experiment_runs(catalog, experiment)
     if reference == "latest":  # Even one without a winner, or a gate would pass on an older run's scores.
-        return runs[-1]
+        return catalog.load(runs[-1])
     if reference == "previous":
-        if not (earlier := [run for run in runs[:-1] if run.evaluation is not None]):
+        found = previous(catalog, runs, runs[-1].key, runs[-1].time)
+        lack = f"The experiment {runs[0].experiment!r} has no scored run before its latest"
+    else:
+        evaluated = [run.evaluation for run in runs if run.evaluation is not None]
+        found = next(_best_first(catalog, runs, evaluated[-1]), None) if evaluated else None
+        lack = "No run with the latest one's data and scoring is within the limits"
+    if found is None:
+        raise RunError(f"{lack}:\n{_listing(runs)}")
+    return found
+
+
+def find_baseline(catalog: Catalog, run: Run, reference: str, experiment: str) -> Run | None:
+    """The run that a gate holds this one to. `best` and `previous` are seen from it, and it may have neither."""
+    if reference not in ("best", "previous"):
+        if _is_same_model(baseline := resolve(catalog, reference, experiment), run):
             raise RunError(
-                f"The experiment {runs[0].experiment!r} has no scored run before its latest:\n{_listing(runs)}"
+                f"The baseline {reference!r} is {run.name} itself, so the check could not fail. "
+                "Name another run, or give --baseline previous or --baseline best."
             )
-        return earlier[-1]
-    evaluated = [run.evaluation for run in runs if run.evaluation is not None]
-    if not (ranked := evaluated and best_first(runs, evaluated[-1])):
-        raise RunError(f"No run with the latest one's data and scoring is within the limits:\n{_listing(runs)}")
-    return ranked[0]
+        return baseline
+    runs = experiment_runs(catalog, experiment)
+    if reference == "previous":
+        return previous(catalog, runs, run.family, next((r.time for r in runs if r.key == run.family), run.time))
+    # Failing the run's own data and scoring, the latest other: a change of those must not switch the gate off.
+    likes = [like.evaluation for like in (run, *reversed(runs)) if like.evaluation is not None]
+    ranked = (best for like in likes for best in _best_first(catalog, runs, like))
+    return next((best for best in ranked if not _is_same_model(best, run)), None)
 
 
-def best_first(runs: Sequence[Head], like: Evaluation) -> list[Head]:
+def previous(catalog: Catalog, runs: Sequence[Head], key: str | None, time: datetime) -> Run | None:
+    """The last scored run before the one with this key and time."""
+    earlier = [run for run in runs if run.evaluation and run.time <= time and run.key != key]
+    return catalog.load(earlier[-1]) if earlier else None
+
+
+def _best_first(catalog: Catalog, runs: Sequence[Head], like: Evaluation) -> Iterator[Run]:
     """Those within the limits that have its data and scoring. A high score of an empty model says nothing."""
-    wanted = ("ok", like.data_id, like.scoring_id)
+    wanted, empty = ("ok", like.data_id, like.scoring_id), []
     alike = [run for run in runs if (e := run.evaluation) and (e.status, e.data_id, e.scoring_id) == wanted]
-    return sorted(alike, key=lambda run: (emptiness(scored(run)) is not None, -(scored(run).rai or 0)))
+    for head in sorted(alike, key=lambda run: -(scored(run).rai or 0)):
+        # A shared MLflow's listing has no findings, so only the whole record clears a run.
+        if emptiness(scored(head)) or emptiness(scored(run := catalog.load(head))):
+            empty.append(head)
+        else:
+            yield run
+    yield from map(catalog.load, empty)
+
+
+def _is_same_model(one: Run, other: Run) -> bool:
+    """A sweep stands for its winner."""
+    are_scored = None not in (one.evaluation, other.evaluation)
+    return are_scored and one.family == other.family and scored(one).number == scored(other).number
 
 
 def selected(catalog: Catalog, sweep: Run, selector: str) -> Trial:
@@ -123,25 +160,21 @@ def selected(catalog: Catalog, sweep: Run, selector: str) -> Trial:
         raise RunError(f"{sweep.name} is not a sweep, so it has no ':{selector}'.")
     if not WITH_SELECTOR.fullmatch(f"{sweep.name}:{selector}"):
         raise RunError(f"{selector!r} names no model of a sweep. Give a trial's number, 'k=4', 'fair' or 'top'.")
-    outcome = sweep.outcome
-    number = int(selector) if selector.isdigit() else _chosen_number(sweep, outcome, selector)
+    number = int(selector) if selector.isdigit() else _chosen_number(sweep, selector)
     if (trial := catalog.trial(sweep, number)) is None:
-        known = f" Its trials are 0 to {outcome.trials[-1].number}." if outcome.trials else ""
+        known = f" Its trials are 0 to {sweep.outcome.trials[-1].number}." if sweep.outcome.trials else ""
         raise RunError(f"The sweep {sweep.name} has no trial {number}.{known}")
     return trial
 
 
-def _chosen_number(sweep: Sweep, outcome: Outcome, selector: str) -> int:
-    scored(sweep)
+def _chosen_number(sweep: Sweep, selector: str) -> int:
+    outcome, answer = sweep.outcome, scored(sweep).verdict.answer
     if selector == "top":
         chosen = outcome.highest_score
         lack = "no trial within the limits"
     elif selector == "fair":
         chosen = outcome.fair_alternative
-        answer = scored(sweep).verdict.answer
-        why = {"no": "no trial was fair enough", "yes": "its winner is fair"}.get(
-            answer, "its winner is not shown to be unfair"
-        )
+        why = "no trial was fair enough" if answer == "no" else "its winner is not shown to be unfair"
         lack = f"no fair alternative, as {why}"
     else:
         chosen = outcome.best_by_clusters.get(str(int(selector.removeprefix("k="))))

@@ -3,14 +3,12 @@
 from collections.abc import Sequence
 from typing import Any
 
-from rai_tracker.comparison.against import Measure, from_records
+from rai_tracker.comparison.against import Measure, from_records, incomparability
 from rai_tracker.comparison.catalog import Catalog
 from rai_tracker.comparison.changes import config_differences
 from rai_tracker.comparison.differences import Difference, Movement, differences, movement
 from rai_tracker.comparison.references import model_run, scored
-from rai_tracker.evaluation.aspects import Weights, aggregate
-from rai_tracker.evaluation.limits import UNDEFINED
-from rai_tracker.evaluation.record import Evaluation, Record
+from rai_tracker.evaluation.record import Record
 from rai_tracker.store.progress import Progress
 from rai_tracker.store.runs import Run
 
@@ -57,15 +55,6 @@ def side_by_side(catalog: Catalog, runs: Sequence[Run], measure: Measure) -> Sid
     return SideBySide(runs=list(runs), pairings=pairings, config_differences=differing)
 
 
-def incomparability(first: Evaluation, second: Evaluation) -> str | None:
-    changed = [
-        f"{what} ({field} {getattr(first, field)[:8]} against {getattr(second, field)[:8]})"
-        for what, field in (("other data", "data_id"), ("another scoring", "scoring_id"))
-        if getattr(first, field) != getattr(second, field)
-    ]
-    return " and ".join(changed) or None
-
-
 def _pairing(first: Run, second: Run) -> Pairing:
     evaluations = [scored(first), scored(second)]
     if failed := [run.name for run in (first, second) if scored(run).status == "failed"]:
@@ -75,7 +64,8 @@ def _pairing(first: Run, second: Run) -> Pairing:
         return Pairing(comparable=True, differences=differences(evaluations, weights))
     if (unshared := _unshared_metrics(first, second)) is None:
         return Pairing(comparable=False, reason=reason)
-    narrowed = [_without(evaluation, unshared, weights) for evaluation in evaluations]
+    weights = {aspect: parts | dict.fromkeys(unshared, 0) for aspect, parts in weights.items()}
+    narrowed = [evaluation.totalled(weights) for evaluation in evaluations]
     return Pairing(
         comparable=True,
         reason=f"compared on the metrics that both have, leaving out {', '.join(sorted(unshared))}",
@@ -95,10 +85,3 @@ def _unshared_metrics(first: Run, second: Run) -> set[str] | None:
         and all(ours[name] == theirs[name] for name in ours.keys() & theirs.keys())
     )
     return set(ours.keys() ^ theirs.keys()) if alike else None
-
-
-def _without(evaluation: Evaluation, metrics: set[str], weights: Weights) -> Evaluation:
-    undefined = {name: 0.0 for name, why in evaluation.not_applicable.items() if why.startswith(UNDEFINED)}
-    scores = {name: score for name, score in (undefined | evaluation.scores).items() if name not in metrics}
-    repeats = {name: again for name, again in evaluation.repeats.items() if name not in metrics}
-    return evaluation.model_copy(update={"scores": scores, "repeats": repeats, **aggregate(scores, weights)._asdict()})

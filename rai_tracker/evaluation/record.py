@@ -6,13 +6,21 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, computed_field
 
 from rai_tracker.description.records import Segment
+from rai_tracker.evaluation.aspects import Weights, aggregate
 from rai_tracker.evaluation.verdict import NewPeople, Verdict
 
 ASPECTS = ("fairness", "privacy", "security", "explainability")
-
+UNDEFINED = "undefined"
 
 Reason = Literal[
-    "uses_sensitive", "merges_segments", "splits_segments", "other_count", "no_exact_rule", "describes_less", "unstable"
+    "uses_sensitive",
+    "fitted_with_sensitive",
+    "merges_segments",
+    "splits_segments",
+    "other_count",
+    "no_exact_rule",
+    "describes_less",
+    "unstable",
 ]
 ReferenceKind = Literal["natural", "reproducible", "neither"]
 
@@ -75,11 +83,7 @@ class Natural(Record):
     """Those that were tested."""
 
 
-def _score_of(source: "Scores | Evaluation", key: str) -> float | None:
-    return {**source.scores, **source.aspects, "rai": source.rai, "min_aspect": source.min_aspect}.get(key)
-
-
-class Scores(Record):
+class Figures(Record):
     """One model's figures under one scoring."""
 
     rai: float | None = None
@@ -87,15 +91,19 @@ class Scores(Record):
     aspects: dict[str, float] = {}
     scores: dict[str, float] = {}
     values: dict[str, float] = {}
+
+    def score_of(self, key: str) -> float | None:
+        """A total, an aspect or a metric's score, by name."""
+        return {**self.scores, **self.aspects, "rai": self.rai, "min_aspect": self.min_aspect}.get(key)
+
+
+class Scores(Figures):
     fairness: Verdict = Verdict()
 
     @staticmethod
     def of(source: "Scores | Evaluation") -> "Scores":
-        figures = {name: getattr(source, name) for name in Scores.model_fields if name != "fairness"}
+        figures = {name: getattr(source, name) for name in Figures.model_fields}
         return Scores(**figures, fairness=source.fairness if isinstance(source, Scores) else source.verdict)
-
-    def score_of(self, key: str) -> float | None:
-        return _score_of(self, key)
 
 
 class Imitation(Scores):
@@ -164,16 +172,11 @@ class StoredSummary(Record):
     """It has so many figures for its rows that a person's whole row may show whether they were among them."""
 
 
-class Evaluation(Record):
+class Evaluation(Figures):
     run_id: str | None = None
     algorithm: str
     params: dict[str, Any] = {}
     status: Literal["ok", "rejected", "failed"]
-    rai: float | None = None
-    min_aspect: float | None = None
-    aspects: dict[str, float] = {}
-    scores: dict[str, float] = {}
-    values: dict[str, float] = {}
     by_column: dict[str, dict[str, ColumnResult]] = {}
     """Metric, then sensitive column."""
     not_applicable: dict[str, str] = {}
@@ -236,6 +239,11 @@ class Evaluation(Record):
         checks |= {finding.code: CheckResult(status="found") for finding in findings}
         return self.model_copy(update={"findings": findings, "checks": dict(sorted(checks.items()))})
 
+    def totalled(self, weights: Weights) -> "Evaluation":
+        """An undefined score counts as 0 rather than dropping out, or one giant cluster would score best of all."""
+        undefined = {name: 0.0 for name, why in self.not_applicable.items() if why.startswith(UNDEFINED)}
+        return self.model_copy(update=aggregate(undefined | self.scores, weights)._asdict())
+
     @property
     def sizes(self) -> dict[int, int]:
         """Each cluster's rows, by its number."""
@@ -280,7 +288,3 @@ class Evaluation(Record):
     @property
     def title(self) -> str:
         return f"{self.algorithm} k={len(self.sizes)}" if self.status != "failed" else f"{self.algorithm} failed"
-
-    def score_of(self, key: str) -> float | None:
-        """A total, an aspect or a metric's score, by name."""
-        return _score_of(self, key)

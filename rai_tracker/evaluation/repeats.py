@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from statistics import fmean, stdev
 
-from rai_tracker.evaluation.aspects import Weights, aggregate
+from rai_tracker.evaluation.aspects import Weights
 from rai_tracker.evaluation.record import Evaluation, Interval
 
 
@@ -16,10 +16,7 @@ def fresh_seeds(seed: int, count: int) -> list[int]:
 def repeated_evaluations(evaluation: Evaluation, weights: Weights, count: int) -> list[Evaluation]:
     """The evaluation as each fresh seed measured it."""
     rounds = [{name: scores[step] for name, scores in evaluation.repeats.items()} for step in range(count)]
-    return [
-        evaluation.model_copy(update={"scores": scores, **aggregate(scores, weights)._asdict()})
-        for scores in (evaluation.scores | changed for changed in rounds)
-    ]
+    return [evaluation.model_copy(update={"scores": evaluation.scores | new}).totalled(weights) for new in rounds]
 
 
 def critical_t(degrees: int) -> float:

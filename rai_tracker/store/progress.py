@@ -13,25 +13,33 @@ class Figure(Record):
     after: float
 
 
-class Against(Scores):
+class Measured(Scores):
     """The earlier model's scores. Those that they are compared with are `own`, which need not be the run's `rai`."""
 
+    own: Scores = Scores()
+    basis: Basis
+    """`record`: both runs have the same data and scoring. `fit`: this is a frozen model, set against its own fit.
+    Otherwise both were scored anew on the later one's rows, by the other's stored `labels` or its frozen `model`."""
+    columns: list[str] = []
+    """Those that both were scored anew on."""
+    left_out: list[str] = []
+    """Metrics that need refits, and so count for neither."""
+    noise: float | None
+    kept_share: float | None = None
+    """The rows that stay in their matched segment."""
+
+    def swapped(self) -> "Measured":
+        return self.model_copy(update=dict(self.own) | {"own": Scores.of(self)})
+
+
+class Against(Measured):
     run_id: str | None
     name: str
     key: str
     number: int | None
     """With `key`, the earlier model: a sweep and its trial, or an evaluation."""
-    basis: Basis
-    """`record`: both runs have the same data and scoring. `fit`: this is a frozen model, set against its own fit.
-    Otherwise both were scored anew on the later one's rows, by the other's stored `labels` or its frozen `model`."""
-    own: Scores = Scores()
-    columns: list[str] = []
-    """Those that both were scored anew on."""
-    left_out: list[str] = []
-    """Metrics that need refits, and so count for neither."""
     change: float
     """`own.rai` less `rai`."""
-    noise: float | None
     exceeds_noise: bool | None
     verdict: Judgement
     fairer_by: list[str] = []
@@ -51,8 +59,6 @@ class Against(Scores):
     """The sensitive columns by which the earlier model met the four-fifths rule, and this one does not."""
     is_outdated: bool = False
     """An earlier release measured it, on the newer run's own columns and scoring."""
-    kept_share: float | None = None
-    """The rows that stay in their matched segment."""
     figures: dict[str, Figure] = {}
     """What depends on no scoring, such as the disparate impact."""
     cluster_sizes: list[int] = []

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import rai_tracker
-from rai_tracker.comparison.against import Measured, judged
+from rai_tracker.comparison.against import judged
 from rai_tracker.comparison.gate import gate
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.fairness import decide
@@ -17,6 +17,7 @@ from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.note import run_note
 from rai_tracker.reporting.terminal.results import evaluation_lines
 from rai_tracker.reporting.terminal.runs import gate_lines
+from rai_tracker.store.progress import Measured
 from rai_tracker.tracking import names
 from rai_tracker.wording import group_phrase
 from tests.evaluation.partitions import from_counts
@@ -139,7 +140,7 @@ def test_a_groups_share_is_written_no_finer_than_it_is_kept():
 def test_a_higher_score_that_loses_the_four_fifths_rule_is_a_trade_however_slightly():
     fair, unfair = evaluated([[70, 63], [30, 37]]), evaluated([[70, 60], [30, 40]])
     own, theirs = (Scores(rai=rai, fairness=run.evaluation.verdict) for rai, run in ((0.9, unfair), (0.7, fair)))
-    against = judged(unfair, fair, Measured(own=own, theirs=theirs, basis="labels", noise=0.01))
+    against = judged(unfair, fair, Measured(**dict(theirs), own=own, basis="labels", noise=0.01))
     assert (against.verdict, against.lost_rule, against.less_fair_by) == ("trade", ["sex"], ["sex"])
 
 

@@ -203,7 +203,7 @@ def test_a_figure_just_under_its_floor_is_not_rounded_up_to_it():
     assert "rai is 0.699996, and" in checks({"at_least": {"rai": 0.7}}, model)[0].message
     assert "rai is 0.699996, under" in Limits(at_least={"rai": 0.7}).judged(model).violations[0].message
     failing = gate(run_of(evaluation=model), {"rai": 0.7}, None, 0, ()).checks[-1]
-    assert failing.message == "0.699996, under 0.700000 (the floor)"
+    assert failing.message == "0.699996, under 0.700 (the floor)"
 
 
 def test_a_version_keeps_the_tags_of_earlier_ones_and_all_of_a_long_policy():

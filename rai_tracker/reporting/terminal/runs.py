@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from rai_tracker.comparison.against import are_scored_alike
+from rai_tracker.comparison.against import incomparability
 from rai_tracker.comparison.differences import Movement
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.history import Step
@@ -27,7 +27,7 @@ def side_by_side_lines(comparison: SideBySide) -> Iterator[str]:
     """The runs' own scores are shown only where they can be compared."""
     first, *others = runs = comparison.runs
     models = [scored(run) for run in runs]
-    are_alike = all(are_scored_alike(models[0], model) for model in models)
+    are_alike = not any(incomparability(models[0], model) for model in models)
     beside = {key: name for key, name in _BESIDE.items() if any(key in model.values for model in models)}
     rows = [["run", "model", *["RAI", *ASPECT_HEADINGS] * are_alike, "impact", *beside.values()]]
     for run, model in zip(runs, models, strict=True):

@@ -62,7 +62,7 @@ def test_each_step_says_what_changed_and_whether_it_helped(story):
         (r["changes"], r["against"] and (r["against"]["verdict"], r["against"]["basis"])) for r in runs.values()
     ] == [
         (None, None),
-        (["dropped noise0, noise1, noise2 and 9 more"], ("trade", "labels")),
+        (["dropped noise0, noise1, noise2, noise3 and 8 more"], ("trade", "labels")),
         (["floor of 0.5 on disparate_impact", "kmeans to fair_kmeans"], ("trade", "record")),
         (["other rows (240 to 300)"], ("same", "model")),
         (["dropped hours", "other rows (300 to 240)", "n_clusters 3 to 7"], ("worse", "model")),
@@ -121,7 +121,7 @@ def test_stored_labels_are_not_laid_over_rows_in_another_order(story):
         shuffled, KMeans(3), sensitive="sex", id="person", as_is=True, against="noisy"
     ).to_dict()
     assert result["against"] is None and "needs noise0" in result["against_reason"]
-    assert result["changes"][:2] == ["dropped noise0, noise1, noise2 and 9 more", "other rows"]
+    assert result["changes"][:2] == ["dropped noise0, noise1, noise2, noise3 and 8 more", "other rows"]
     assert "Did you mean 'clean'?" in refused("evaluate", "clean.csv", *ROLES, *KMEANS, "--against", "claen")
 
 
