@@ -4,7 +4,7 @@ agglomerative:
   count: n_clusters
   # Time and memory are quadratic in the rows.
   max_rows: 3000
-  pair_bytes: 12
+  pair_bytes: 8
   space:
     # The metric is not searched, as Ward's linkage exists for Euclidean distance only.
     linkage: {choices: [ward, complete, average, single]}

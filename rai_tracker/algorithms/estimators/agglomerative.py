@@ -7,6 +7,9 @@ from sklearn.cluster import AgglomerativeClustering
 
 from rai_tracker.algorithms.rows import Rows
 
+_MOST_SHARED_ROWS = 5000
+"""Sharing takes half as much memory again."""
+
 
 class FastAgglomerative(AgglomerativeClustering):
     """`fit_rows` gives the clusters of `fit`, under other numbers."""
@@ -14,7 +17,7 @@ class FastAgglomerative(AgglomerativeClustering):
     def fit_rows(self, rows: Rows) -> np.ndarray:
         self._validate_params()
         is_usual = self.metric == "euclidean" and self.connectivity is None and self.distance_threshold is None
-        if not is_usual or self.n_clusters not in range(2, len(rows)):
+        if not is_usual or not 1 < (self.n_clusters or 0) < len(rows) <= _MOST_SHARED_ROWS:
             return self.fit(rows.points).labels_
         distances, members = rows.pairs(pdist)
         starts = members * (2 * num_obs_y(distances) - members - 3) // 2 - 1

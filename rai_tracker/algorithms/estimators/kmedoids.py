@@ -58,8 +58,5 @@ class KMedoids(Clusterer):
             found = kmedoids.fasterpam(matrix.T, members[start], self.max_iter, n_cpu=1)
         finally:
             matrix[others], matrix[:, others] = saved, saved.T
-        self.medoid_indices_, self.inertia_, self.n_iter_ = (
-            members.searchsorted(found.medoids),
-            found.loss,
-            found.n_iter,
-        )
+        self.medoid_indices_ = members.searchsorted(found.medoids)
+        self.inertia_, self.n_iter_ = found.loss, found.n_iter
