@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 
-from rai_tracker.api.job import table_case
 from rai_tracker.api.request import Request
 from rai_tracker.api.table import open_table
 from rai_tracker.errors import DataError
@@ -18,7 +17,7 @@ def run_inspection(request: Request) -> dict[str, Any]:
         raise DataError("inspect needs a file, as in: rai-tracker inspect people.csv")
     table = open_table(request)
     dataset = table.prepared.dataset
-    findings = run_checks(table_case(settings, table, dataset), Stage.TABLE, Stage.SLOW_TABLE, Stage.INSPECT).findings
+    findings = run_checks(table.case(settings, dataset), Stage.TABLE, Stage.SLOW_TABLE, Stage.INSPECT).findings
     groups = {
         grouping.name: dict(
             zip(grouping.labels, np.bincount(grouping.codes, minlength=len(grouping.labels)).tolist(), strict=True)

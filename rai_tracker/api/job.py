@@ -12,12 +12,11 @@ from rai_tracker.config.build import build_algorithm, build_metrics
 from rai_tracker.config.logged import logged_config, masked
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.columns.choosing import ColumnReport
-from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import Prepared
 from rai_tracker.data.settings import with_choices
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, published
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.checks.contract import Stage, TableCase, run_checks
+from rai_tracker.evaluation.checks.contract import Stage, run_checks
 from rai_tracker.evaluation.plan import plan
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.scorer import Scorer
@@ -77,7 +76,7 @@ def make_job(
         plan=plan(build_metrics(settings), settings.scoring.weights, situation, named, optional),
         limits=settings.limits,
         finding_settings=settings.findings,
-        table_checks=run_checks(table_case(settings, table, dataset), Stage.TABLE),
+        table_checks=run_checks(table.case(settings, dataset), Stage.TABLE),
     )
     return Job(
         dataset=dataset,
@@ -85,13 +84,6 @@ def make_job(
         algorithms={a.name: a for a in algorithms},
         seed=settings.seed,
         has_group_proxy=bool(table.prepared.group_proxies) and (settings.limits.blind or not settings.data.as_is),
-    )
-
-
-def table_case(settings: Settings, table: OpenTable, dataset: Dataset) -> TableCase:
-    looks_sensitive = table.prepared.looks_sensitive
-    return TableCase(
-        dataset=dataset.by_person, settings=settings.findings, seed=settings.seed, looks_sensitive=looks_sensitive
     )
 
 

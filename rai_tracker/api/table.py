@@ -8,12 +8,15 @@ from typing import Any
 import pyarrow
 
 from rai_tracker.api.request import Request
+from rai_tracker.config.schema import Settings
+from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.demo import demo_table
 from rai_tracker.data.files.sources import Source
 from rai_tracker.data.files.writing import refuse_overwrite, write_labels
 from rai_tracker.data.prepare import Prepared, by_table_row, prepare
 from rai_tracker.data.settings import ReadOptions
+from rai_tracker.evaluation.checks.contract import TableCase
 
 _WRAPPERS = (".gz", ".zip")
 
@@ -33,6 +36,12 @@ class OpenTable:
     def stem(self) -> str:
         name = Path(self.name)
         return Path(name.stem).stem if name.suffix.lower() in _WRAPPERS else name.stem
+
+    def case(self, settings: Settings, dataset: Dataset) -> TableCase:
+        suspects = self.prepared.looks_sensitive
+        return TableCase(
+            dataset=dataset.by_person, settings=settings.findings, seed=settings.seed, looks_sensitive=suspects
+        )
 
     def seen_from(self, folder: Path) -> str | None:
         if self.file is None:

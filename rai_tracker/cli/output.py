@@ -13,7 +13,9 @@ def printable(text: str) -> str:
 
 
 def show(request: Request, document: Callable[[], Any], lines: Callable[[], Iterable[str]]) -> None:
-    from rai_tracker.reporting.documents import json_text
+    if request.settings.output.as_json:
+        from rai_tracker.reporting.documents import json_text
 
-    as_json = request.settings.output.as_json
-    print(json_text(document()) if as_json else printable("\n".join(lines())), flush=True)
+        print(json_text(document()), flush=True)
+    else:
+        print(printable("\n".join(lines())), flush=True)

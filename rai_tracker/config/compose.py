@@ -7,7 +7,7 @@ from typing import Any
 
 from omegaconf import MISSING, OmegaConf
 
-from rai_tracker.config.folders import PRESET_GROUPS, config_folders, metrics_without_yaml, options_of
+from rai_tracker.config.folders import PRESET_GROUPS, config_folders, metrics_without_yaml, options_of, packaged_entries
 from rai_tracker.config.hydra_calls import composed
 from rai_tracker.config.interpolation import literal, plain_values, resolved
 from rai_tracker.config.layers import Choice, Layer, folder_layers, preset_layers
@@ -116,8 +116,10 @@ def _laid(layers: Sequence[Layer], folders: list[Path]) -> dict[str, Any]:
     for option in WITH_DEFAULTS:
         default = list(option.default) if isinstance(option.default, tuple) else option.default
         config = merged(config, nested(option.key, default))
-    config["metric"] = metrics_without_yaml(folders)
-    config = merged(config, _groups_composed([last[group] for group in GROUPS], folders, ("algorithm", "metric")))
+    own = {group: tuple(options_of(group, folders[:-1])) for group in ("algorithm", "metric")}
+    config["algorithm"] = packaged_entries("algorithm", own["algorithm"])
+    config["metric"] = metrics_without_yaml(folders) | packaged_entries("metric", own["metric"])
+    config = merged(config, _groups_composed([last[group] for group in GROUPS], folders, **own))
     for at, layer in enumerate(layers):
         chosen_later = {later.group for later in layers[at + 1 :] if isinstance(later, Choice)}
         if isinstance(layer, Choice):
@@ -134,8 +136,8 @@ def _laid(layers: Sequence[Layer], folders: list[Path]) -> dict[str, Any]:
     return config
 
 
-def _groups_composed(choices: Sequence[Choice], folders: list[Path], whole: Sequence[str] = ()) -> dict[str, Any]:
-    """With every file of the `whole` groups."""
+def _groups_composed(choices: Sequence[Choice], folders: list[Path], **whole: tuple[str, ...]) -> dict[str, Any]:
+    """`whole` names the files of groups that are loaded together."""
     chosen, by_name = resolved(dict(choices)), {}
     if chosen.get("objective") and chosen["objective"] not in options_of("objective", folders):
         # Any score can be the objective, with no file of its own.
@@ -144,8 +146,7 @@ def _groups_composed(choices: Sequence[Choice], folders: list[Path], whole: Sequ
         if option not in (options := options_of(group, folders)):
             hint = suggestion(str(option), options) or f"It would be {group}/{option}.yaml in your --config-dir."
             raise ConfigError(f"There is no {group} {option!r}. {hint}")
-    every = {group: tuple(options_of(group, folders)) for group in whole}
-    return dict(merged(composed(every | chosen, folders), by_name))
+    return dict(merged(composed(whole | chosen, folders), by_name))
 
 
 def _with_logged(config: dict[str, Any], logged: dict[str, Any], chosen_later: Collection[str]) -> dict[str, Any]:

@@ -2,8 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
+from typing import Any
+
+import yaml
 
 from rai_tracker.config.options import WITH_DEFAULTS
 from rai_tracker.errors import ConfigError
@@ -14,6 +17,7 @@ _HOME = _PACKAGE if (_PACKAGE / "conf").is_dir() else _PACKAGE.parent
 PACKAGED_CONF = _HOME / "conf"
 PACKAGED_PRESETS = _HOME / "sweeps"
 PRESET_GROUPS = ("sweeps", "experiment")
+_Loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _SUBFOLDERS = ("algorithm", "metric", "objective", "sampler", "scoring", "sweeps")
 
 
@@ -54,6 +58,12 @@ def metrics_without_yaml(folders: list[Path]) -> dict[str, dict[str, str]]:
             if re.search(rf"^class {re.escape(name)}\(".encode(), file.read_bytes(), re.MULTILINE):
                 found[file.stem] = {"_target_": f"{package}.{file.stem}.{name}"}
     return found
+
+
+def packaged_entries(group: str, besides: Collection[str]) -> dict[str, Any]:
+    """Our algorithms or metrics. They are plain YAML, which Hydra would take a third of a second to compose."""
+    files = [file for file in yaml_files(PACKAGED_CONF / group) if file.stem not in besides]
+    return yaml.load(b"\n".join(file.read_bytes() for file in files), _Loader) or {}
 
 
 def presets_in(folders: list[Path]) -> list[Path]:

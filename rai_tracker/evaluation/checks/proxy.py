@@ -8,12 +8,12 @@ from scipy.sparse.csgraph import connected_components
 from scipy.stats import norm, rankdata
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold
+from threadpoolctl import threadpool_limits
 
 from rai_tracker.data.dataset import Dataset, Grouping
 from rai_tracker.evaluation.checks.contract import Found, NotTested, Stage, TableCase, check
 from rai_tracker.evaluation.checks.groups import NO_GROUPS
 from rai_tracker.evaluation.checks.settings import FindingSettings
-from rai_tracker.kernels.threads import serial_libraries
 from rai_tracker.wording import listed, rounded_down
 
 MOST_GROUPS = 8
@@ -21,6 +21,8 @@ MOST_AXES = 100
 MOST_ROUNDS = 4
 CLEAR_MARGIN = 0.05
 """An AUC just under the threshold may be so by chance, and the columns behind it are still worth naming."""
+HOPELESS = 3
+"""Standard errors under the threshold, from which the other folds cannot make up for the first."""
 FEWEST_GROUP_ROWS = 10
 FOLDS = 3
 ROWS_FOR_ONE_FOLD = 3000
@@ -55,19 +57,26 @@ def proxy(case: TableCase) -> Iterator[Found]:
 
     `--drop` all the features that the message names, or use a fair model.
     """
-    dataset, settings, seed = case.dataset, case.settings, case.seed
-    if not dataset.audited:
+    if not case.dataset.audited:
         raise NotTested(NO_GROUPS)
-    for grouping in dataset.audited:
-        groups, best = _tested_groups(grouping), None
-        for group in groups:
-            if task := _task(dataset, grouping, group, seed, settings.proxy_rows):
-                folds = _fitted(task)
-                auc, level = _auc(task, folds), settings.false_alarm_rate / (len(dataset.audited) * len(groups))
-                if auc >= max(settings.proxy_auc, _auc_by_chance(task, folds, level)) and (not best or auc > best[0]):
-                    best = auc, task, folds
-        if best:
-            yield _finding(grouping, *best, settings)
+    with threadpool_limits(1, "openmp"):  # On a busy machine, the booster's threads would mostly wait for each other.
+        for grouping in case.dataset.audited:
+            if best := max(_revealed(case, grouping), key=lambda revealed: revealed[0], default=None):
+                yield _finding(grouping, *best, case.settings)
+
+
+def _revealed(case: TableCase, grouping: Grouping) -> Iterator[tuple[float, Task, list[Fold]]]:
+    """The groups that the features predict, each with its AUC."""
+    groups, settings = _tested_groups(grouping), case.settings
+    for task in filter(None, (_task(case.dataset, grouping, g, case.seed, settings.proxy_rows) for g in groups)):
+        fits = _fitted(task)
+        folds = [next(fits)]
+        if _auc(task, folds) + HOPELESS * _error(task, folds) < settings.proxy_auc:
+            continue
+        folds += fits
+        level = settings.false_alarm_rate / (len(case.dataset.audited) * len(groups))
+        if (auc := _auc(task, folds)) >= max(settings.proxy_auc, 0.5 + norm.isf(level) * _error(task, folds)):
+            yield auc, task, folds
 
 
 def _tested_groups(grouping: Grouping) -> np.ndarray:
@@ -95,10 +104,8 @@ def _task(dataset: Dataset, grouping: Grouping, group: int, seed: int, most_rows
     )
 
 
-@serial_libraries()  # On a busy machine, the booster's threads would mostly wait for each other.
-def _fitted(task: Task) -> list[Fold]:
+def _fitted(task: Task) -> Iterator[Fold]:
     splits = list(StratifiedKFold(FOLDS, shuffle=True, random_state=task.seed).split(task.ranks, task.is_member))
-    folds = []
     for train, held_out in splits[: 1 if len(task.ranks) > ROWS_FOR_ONE_FOLD else FOLDS]:
         ranks, is_member = task.ranks[train], task.is_member[train]
         # A wide table is narrowed on the training rows alone, or noise would look predictive.
@@ -113,11 +120,9 @@ def _fitted(task: Task) -> list[Fold]:
             early_stopping=False,
             random_state=task.seed,
         )
-        folds.append(Fold(model.fit(ranks[:, axes], is_member), axes, held_out))
-    return folds
+        yield Fold(model.fit(ranks[:, axes], is_member), axes, held_out)
 
 
-@serial_libraries()
 def _auc(task: Task, folds: list[Fold], scrambled: list[str] | None = None) -> float:
     """On held-out rows, optionally with some columns scrambled to see how much the model leans on them."""
     aucs = []
@@ -130,11 +135,10 @@ def _auc(task: Task, folds: list[Fold], scrambled: list[str] | None = None) -> f
     return float(np.mean(aucs))
 
 
-def _auc_by_chance(task: Task, folds: list[Fold], level: float) -> float:
-    """What unrelated features reach this rarely: Mann and Whitney's variance, doubled where folds share rows."""
+def _error(task: Task, folds: list[Fold]) -> float:
+    """The standard error of an AUC by chance: Mann and Whitney's variance, doubled where folds share rows."""
     is_member = task.is_member[np.concatenate([fold.held_out for fold in folds])]
-    variance = (len(is_member) + 1) / (12 * is_member.sum() * (~is_member).sum()) * min(len(folds), 2)
-    return float(0.5 + norm.isf(level) * np.sqrt(variance))
+    return float(np.sqrt((len(is_member) + 1) / (12 * is_member.sum() * (~is_member).sum()) * min(len(folds), 2)))
 
 
 def _correlated_sets(task: Task, folds: list[Fold], least: float) -> list[list[str]]:
@@ -155,7 +159,7 @@ def _carriers(task: Task, folds: list[Fold], settings: FindingSettings) -> tuple
         task = task.without(carriers[-1])
         if not len(task.columns):
             return carriers, 0.5
-        folds = _fitted(task)
+        folds = list(_fitted(task))
         if (auc := _auc(task, folds)) < settings.proxy_auc - CLEAR_MARGIN or len(carriers) == MOST_ROUNDS:
             return carriers, auc
 

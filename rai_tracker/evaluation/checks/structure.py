@@ -14,7 +14,6 @@ from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, check
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.ranking import KEPT, LEAST_KEPT
-from rai_tracker.kernels.cluster_means import cluster_means
 from rai_tracker.wording import rounded_down
 
 
@@ -55,6 +54,8 @@ def no_structure(case: ModelCase) -> Iterator[Found]:
 
 def separation(points: np.ndarray, labels: np.ndarray) -> float:
     """The sum of squares between clusters over that within them, noise being one cluster."""
+    from rai_tracker.kernels.cluster_means import cluster_means  # Numba is slow to import; `inspect` does without.
+
     codes = scored_codes(labels, "cluster")
     sizes, (means, squares) = np.bincount(codes), cluster_means(points, codes)
     offsets = means - means[0]
