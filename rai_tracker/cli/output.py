@@ -18,4 +18,5 @@ def show(request: Request, document: Callable[[], Any], lines: Callable[[], Iter
 
         print(json_text(document()), flush=True)
     else:
-        print(printable("\n".join(lines())), flush=True)
+        for line in lines():
+            print(printable(line), flush=True)

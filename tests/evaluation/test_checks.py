@@ -90,6 +90,16 @@ def test_a_proxy_names_correlated_columns_together():
     assert finding.details["auc"] > 0.9 > 0.6 > finding.details["auc_without"]
 
 
+@pytest.mark.parametrize("gap", [0.0, 1.1, 1.3])
+def test_stopping_at_a_hopeless_first_fold_loses_no_proxy(gap, monkeypatch):
+    rng = np.random.default_rng(1)
+    sex = rng.integers(2, size=600)
+    dataset = dataset_of({"height": gap * sex + rng.normal(size=600), "sex": sex}, sensitive=("sex",))
+    quick = table_findings(dataset, Stage.SLOW_TABLE)
+    monkeypatch.setattr("rai_tracker.evaluation.checks.proxy.HOPELESS", np.inf)
+    assert quick == table_findings(dataset, Stage.SLOW_TABLE)
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_a_small_wide_table_of_noise_has_no_proxy_even_when_clustered_on_the_column(seed):
     rng = np.random.default_rng(seed)

@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from importlib import import_module
+from typing import Any
 
 import numpy as np
-from scipy.sparse.csgraph import connected_components
-from scipy.stats import norm, rankdata
-from sklearn.ensemble import HistGradientBoostingClassifier
-from sklearn.model_selection import StratifiedKFold
+import scipy  # Its parts load on first use. Every command that names a check imports this module.
 from threadpoolctl import threadpool_limits
 
 from rai_tracker.data.dataset import Dataset, Grouping
@@ -46,7 +45,7 @@ class Task:
 
 @dataclass(frozen=True, eq=False)
 class Fold:
-    model: HistGradientBoostingClassifier
+    model: Any
     axes: np.ndarray
     held_out: np.ndarray
 
@@ -59,6 +58,7 @@ def proxy(case: TableCase) -> Iterator[Found]:
     """
     if not case.dataset.audited:
         raise NotTested(NO_GROUPS)
+    import_module("sklearn")  # Only a library that is loaded can be limited.
     with threadpool_limits(1, "openmp"):  # On a busy machine, the booster's threads would mostly wait for each other.
         for grouping in case.dataset.audited:
             if best := max(_revealed(case, grouping), key=lambda revealed: revealed[0], default=None):
@@ -75,7 +75,9 @@ def _revealed(case: TableCase, grouping: Grouping) -> Iterator[tuple[float, Task
             continue
         folds += fits
         level = settings.false_alarm_rate / (len(case.dataset.audited) * len(groups))
-        if (auc := _auc(task, folds)) >= max(settings.proxy_auc, 0.5 + norm.isf(level) * _error(task, folds)):
+        if (auc := _auc(task, folds)) >= max(
+            settings.proxy_auc, 0.5 + scipy.stats.norm.isf(level) * _error(task, folds)
+        ):
             yield auc, task, folds
 
 
@@ -97,7 +99,7 @@ def _task(dataset: Dataset, grouping: Grouping, group: int, seed: int, most_rows
     rows = np.concatenate([side[np.argsort(dataset.draw_order[side])[:most]] for side in sides])
     return Task(
         group=grouping.labels[group],
-        ranks=rankdata(dataset.points[np.ix_(rows, np.array(axes))], axis=0),
+        ranks=scipy.stats.rankdata(dataset.points[np.ix_(rows, np.array(axes))], axis=0),
         columns=np.array([dataset.axes[at].column for at in axes], dtype=object),
         is_member=codes[rows] == group,
         seed=seed % 2**32,
@@ -105,6 +107,9 @@ def _task(dataset: Dataset, grouping: Grouping, group: int, seed: int, most_rows
 
 
 def _fitted(task: Task) -> Iterator[Fold]:
+    from sklearn.ensemble import HistGradientBoostingClassifier
+    from sklearn.model_selection import StratifiedKFold
+
     splits = list(StratifiedKFold(FOLDS, shuffle=True, random_state=task.seed).split(task.ranks, task.is_member))
     for train, held_out in splits[: 1 if len(task.ranks) > ROWS_FOR_ONE_FOLD else FOLDS]:
         ranks, is_member = task.ranks[train], task.is_member[train]
@@ -130,7 +135,7 @@ def _auc(task: Task, folds: list[Fold], scrambled: list[str] | None = None) -> f
         ranks, is_member = task.ranks[np.ix_(fold.held_out, fold.axes)], task.is_member[fold.held_out]
         moved = np.isin(task.columns[fold.axes], scrambled or [])
         ranks[:, moved] = np.random.default_rng(task.seed).permutation(ranks[:, moved])
-        places = rankdata(fold.model.decision_function(ranks))
+        places = scipy.stats.rankdata(fold.model.decision_function(ranks))
         aucs.append((places[is_member].mean() - (is_member.sum() + 1) / 2) / (~is_member).sum())
     return float(np.mean(aucs))
 
@@ -146,7 +151,7 @@ def _correlated_sets(task: Task, folds: list[Fold], least: float) -> list[list[s
     columns, centred = task.columns[axes], task.ranks[:, axes] - task.ranks[:, axes].mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0) + 1e-9
     linked = (np.abs(centred.T @ centred) >= least) | (columns[:, None] == columns)
-    count, sets = connected_components(linked, directed=False)
+    count, sets = scipy.sparse.csgraph.connected_components(linked, directed=False)
     return [list(dict.fromkeys(columns[sets == at])) for at in range(count)]
 
 

@@ -137,6 +137,13 @@ def test_light_paths_import_neither_mlflow_nor_optuna(tmp_path, code, heavy):
     assert not list(tmp_path.iterdir())
 
 
+@pytest.mark.parametrize(("flags", "heavy"), [(["--sensitive", "sex"], ""), (["--as-is"], "sklearn")])
+def test_inspect_imports_only_what_it_uses(project, flags, heavy):
+    code = f"from rai_tracker.cli.main import main; assert main({['inspect', 'people.csv', *flags]}) == 0"
+    check = f"{code}; import sys; assert not set('mlflow optuna numba {heavy}'.split()) & set(sys.modules)"
+    subprocess.run([sys.executable, "-c", check], check=True)
+
+
 def test_the_count_of_a_few_gaps_is_not_logged(project):
     table = people()
     table.loc[:2, "sex"] = None
