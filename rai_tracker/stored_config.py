@@ -5,6 +5,7 @@ from typing import Any
 
 MOVED_TARGETS = {
     "rai_tracker.metrics.dunn.Dunn": "rai_tracker.metrics.pairs.Dunn",
+    "rai_tracker.algorithms.estimators.mixture.FastGaussianMixture": "sklearn.mixture.GaussianMixture",
 }
 """The `_target_` paths that a release wrote, and where each class is now."""
 

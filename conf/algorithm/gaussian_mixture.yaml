@@ -1,9 +1,6 @@
 gaussian_mixture:
   family: distribution
-  estimator:
-    _target_: rai_tracker.algorithms.estimators.mixture.FastGaussianMixture
-    n_components: 4
-    covariance_type: full
+  estimator: {_target_: sklearn.mixture.GaussianMixture, n_components: 4, covariance_type: full}
   count: n_components
   # Each step of a wide fit is costly, and a trial repeats the fit thirteen times.
   max_rows: 2000
