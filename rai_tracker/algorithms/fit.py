@@ -1,7 +1,9 @@
 """The one fit that absorbs the differences between estimators."""
 
 import warnings
+from copy import deepcopy
 from dataclasses import dataclass, replace
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -44,6 +46,10 @@ class Candidate:
 
     def estimator(self) -> Any:
         """A fresh estimator. Any `random_state` left open, also inside a pipeline, gets the run's seed."""
+        return deepcopy(self._unfitted)  # Many times as fast as `clone`, and a trial asks thirteen times.
+
+    @cached_property
+    def _unfitted(self) -> Any:
         estimator = clone(self.algorithm.estimator).set_params(**self.params)
         unseeded = [
             name
@@ -53,7 +59,7 @@ class Candidate:
         return estimator.set_params(**dict.fromkeys(unseeded, self.seed))
 
     def fit(self, dataset: Dataset) -> Fit:
-        seen, estimator, raw, drawn = self._fitted(dataset, np.arange(len(dataset)))
+        seen, estimator, raw, drawn = self._fitted(dataset)
         table, published = seen.typed, seen.published
         if self.algorithm.places_with_groups:
             table, published = seen.with_groups(table), seen.with_groups(published)
@@ -72,26 +78,30 @@ class Candidate:
     ) -> np.ndarray:
         """The labels of a fit to `dataset.take(positions)`, which shares its work with others to the dataset.
 
-        `start` has a label for each of the dataset's rows, for an estimator that `takes_start`.
+        An estimator that names a `refit_table` is given rows of that, and of `start`: a label for each of the dataset's.
         """
-        rows = np.arange(len(dataset)) if positions is None else positions
-        return numbered_by_size(self._fitted(dataset, rows, start)[2])
+        return numbered_by_size(self._fitted(dataset, positions, start)[2])
 
     def _fitted(
-        self, dataset: Dataset, rows: np.ndarray, start: np.ndarray | None = None
+        self, dataset: Dataset, positions: np.ndarray | None = None, start: np.ndarray | None = None
     ) -> tuple[Dataset, Any, np.ndarray, np.ndarray | slice]:
         """The dataset as the algorithm sees it, the estimator, its labels of the rows, and which it was fitted to."""
         Rows.of(dataset.sample).table.turn_to(self.algorithm.name)
         dataset = seen_as(dataset, self.algorithm.columns)
         estimator, cap = self.estimator(), self.algorithm.max_rows
+        rows = np.arange(len(dataset)) if positions is None else positions
+        table = None
+        if positions is not None and hasattr(estimator, "refit_table"):
+            table = dataset.derive(estimator.refit_table)
+        fit_labels = partial(_fit_labels, estimator, self.algorithm, dataset, table, start)
         with warnings.catch_warnings():
             # A search visits poor settings on purpose; their scores say more than hundreds of warnings would.
             warnings.simplefilter("ignore")
             if cap is None or cap >= len(rows):
-                return dataset, estimator, _fit_labels(estimator, self.algorithm, dataset, rows, start), slice(None)
+                return dataset, estimator, fit_labels(rows), slice(None)
             drawn = np.sort(np.argpartition(dataset.draw_order[rows], cap)[:cap])
             others, raw = np.delete(np.arange(len(rows)), drawn), np.empty(len(rows), dtype=np.int64)
-            raw[drawn] = _fit_labels(estimator, self.algorithm, dataset, rows[drawn], start)
+            raw[drawn] = fit_labels(rows[drawn])
             raw[others] = _placed(estimator, self.algorithm, dataset, rows[others], rows[drawn], raw[drawn])
         return dataset, estimator, raw, drawn
 
@@ -135,9 +145,9 @@ def _takes_rows(estimator: Any, algorithm: Algorithm, method: str) -> bool:
 
 
 def _fit_labels(
-    estimator: Any, algorithm: Algorithm, dataset: Dataset, positions: np.ndarray, start: np.ndarray | None
+    estimator: Any, algorithm: Algorithm, dataset: Dataset, table: Any, start: np.ndarray | None, positions: np.ndarray
 ) -> np.ndarray:
-    given = {"start": start[positions]} if start is not None and getattr(estimator, "takes_start", False) else {}
+    given = {"start": start[positions]} if start is not None and table is not None else {}
     if algorithm.groups != "none":
         given["sensitive_features"] = _taken(sensitive_features(algorithm, dataset), positions)
     if _takes_rows(estimator, algorithm, "fit_rows"):
@@ -145,7 +155,7 @@ def _fit_labels(
     is_plain = algorithm.input == "points" and not given
     if is_plain and (found := hdbscan_labels(estimator, _shared_rows(dataset, positions))) is not None:
         return found.astype(np.int64)
-    rows = _input(algorithm, dataset, positions)
+    rows = _input(algorithm, dataset, positions) if table is None else table.take(positions)
     if hasattr(estimator, "fit_predict"):
         labels = estimator.fit_predict(rows, **given)
     else:

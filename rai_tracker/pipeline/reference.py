@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.classes.choosing import COMES_BACK, ClassSearch, Option
-from rai_tracker.algorithms.classes.columns import SPIKE_SHARE, has_spike
+from rai_tracker.algorithms.classes.columns import SPIKE_SHARE, ClassTable, has_spike
 from rai_tracker.algorithms.classes.estimator import LatentClasses
 from rai_tracker.algorithms.classes.information import banded_columns, entropy, gain
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
@@ -107,7 +107,7 @@ def find_reference(dataset: Dataset, limits: Limits, seed: int) -> Reference | N
     """Within the limits on sizes. None where the table has too few rows, or no column that varies."""
     fewest, most = max(2, limits.min_clusters), limits.most_clusters(len(dataset))
     drawn = dataset.drawn_rows(TESTED_ROWS)
-    table = dataset.typed if drawn is None else dataset.typed.take(drawn)
+    table = ClassTable.of(dataset.typed if drawn is None else dataset.typed.take(drawn))
     search = ClassSearch(table, range(fewest, min(most + 1, fewest + _COUNTS_TRIED)), seed)
     if len(dataset) < 2 * FEWEST_ROWS or not search.counts or not search.options:
         return None

@@ -23,7 +23,7 @@ from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.search.points import OptunaSpace, Point
 from rai_tracker.search.schedule import Schedule
 
-_SAMPLER_ATTEMPTS = 4
+_SAMPLER_ATTEMPTS = 2
 _RANDOM_ATTEMPTS = 30
 
 

@@ -10,6 +10,7 @@ import optuna
 import sqlalchemy
 from alembic.script import ScriptDirectory
 from optuna.storages import RDBStorage
+from optuna.storages._rdb.models import TrialParamModel
 from optuna.trial import FrozenTrial, TrialState
 
 from rai_tracker.errors import StoreError, cause_of, without_secrets
@@ -23,8 +24,15 @@ _SCHEMA_LOCK = 0x524149
 
 
 class _Storage(RDBStorage):
+    """A mirror only adds whole trials. Optuna would look the trial up for each of their attributes and parameters."""
+
+    def _set_trial_param_without_commit(  # type: ignore[override]
+        self, session: Any, trial_id: int, name: str, value: float, distribution: Any
+    ) -> None:
+        text = optuna.distributions.distribution_to_json(distribution)
+        session.add(TrialParamModel(trial_id=trial_id, param_name=name, param_value=value, distribution_json=text))
+
     def _set_trial_attr_without_commit(self, session: Any, model_cls: Any, trial_id: int, key: str, value: Any) -> None:
-        """A mirror only adds whole trials. Optuna would look the trial up for each of their attributes."""
         session.add(model_cls(trial_id=trial_id, key=key, value_json=json.dumps(value)))
 
 

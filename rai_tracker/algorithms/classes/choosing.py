@@ -6,11 +6,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rai_tracker.algorithms.classes.columns import Answers, as_cells, class_columns
+from rai_tracker.algorithms.classes.columns import ClassTable
 from rai_tracker.algorithms.classes.em import Cells, Covariance, Em
 from rai_tracker.algorithms.classes.information import entropy, gain
 from rai_tracker.algorithms.clustering import jaccard_overlaps
-from rai_tracker.data.encoding.typed import TypedTable
 
 COMES_BACK = 0.75
 LEAST_SHARED = 1.25
@@ -32,13 +31,13 @@ class Option(NamedTuple):
 class ClassSearch:
     """`LatentClasses` with the same seed gives each option's labels again."""
 
-    table: TypedTable
+    table: ClassTable
     counts: range
     seed: int
 
     @cached_property
     def cells(self) -> Cells:
-        return as_cells(*class_columns(self.table), len(self.table))
+        return self.table.cells()
 
     @cached_property
     def options(self) -> list[Option]:
@@ -54,13 +53,13 @@ class ClassSearch:
         # Where columns are related within classes, ICL rises with every class. Then it is the elbow that counts.
         if best.clusters >= _NO_PEAK:
             em = Em(covariance="shared")
-            of_one = em.icl(self.cells, em.converged(self.cells, np.ones((1, len(self.table)))))
+            of_one = em.icl(self.cells, em.converged(self.cells, np.ones((1, len(self.cells)))))
             price = max(0.0, best.icl - of_one) / (best.clusters - 1)
         return sorted(options, key=lambda option: price * option.clusters - option.icl)
 
     def is_shared(self, option: Option) -> bool:
         """Whether several columns agree on the classes. Otherwise they are one column's lumps, or its skew."""
-        told = sum(g.gained - g.by_chance for g in (gain(column, option.labels) for column in self._banded))
+        told = sum(g.gained - g.by_chance for g in (gain(column, option.labels) for column in self.table.banded))
         return bool(told >= LEAST_SHARED * entropy(np.bincount(option.labels)) / len(option.labels))
 
     def stability(self, option: Option) -> float:
@@ -73,13 +72,9 @@ class ClassSearch:
         return float(np.mean(overlaps, axis=0).min())
 
     @cached_property
-    def _banded(self) -> list[Answers]:
-        return class_columns(self.table, in_bands=True)[0]
-
-    @cached_property
     def _halves(self) -> list[tuple[np.ndarray, Cells, dict[int, np.ndarray]]]:
         """In pairs. A small table's are noisier and cheaper, so it has more."""
-        random, rows = np.random.default_rng(self.seed), len(self.table)
+        random, rows = np.random.default_rng(self.seed), len(self.cells)
         pairs = np.clip(2 * _ROWS_IN_HALVES // rows, _FEWEST_HALVES, _MOST_HALVES) // 2
         halves = [half for _ in range(pairs) for half in np.array_split(random.permutation(rows), 2)]
         taken = [(half, self.cells.take(half), int(random.integers(2**31))) for half in halves]

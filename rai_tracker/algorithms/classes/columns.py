@@ -1,12 +1,15 @@
 """How the class model reads each column: as answers, as a number, or not at all."""
 
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 from scipy.special import xlogy
 
 from rai_tracker.algorithms.classes.em import Cells
+from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.disclosure import FEWEST_ROWS, shortest_between
 from rai_tracker.data.encoding.typed import TypedColumn, TypedTable
 from rai_tracker.rules.classes import answer_codes
@@ -36,6 +39,9 @@ class Answers:
         places = np.append(np.where(is_kept, np.cumsum(is_kept) - 1, -1), [-1, -1])
         return cls(position=position, weight=weight, edges=edges, kept=np.flatnonzero(is_kept), codes=places[codes])
 
+    def take(self, rows: np.ndarray) -> Self:
+        return replace(self, codes=self.codes[rows])
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Numbers:
@@ -44,6 +50,42 @@ class Numbers:
     mean: float
     spread: float
     standardised: np.ndarray
+
+
+@dataclass(frozen=True, eq=False)
+class ClassTable:
+    """A table with its columns read."""
+
+    typed: TypedTable
+    answers: list[Answers]
+    numbers: list[Numbers]
+    taken: "tuple[ClassTable, np.ndarray] | None" = None
+    """The table that these rows are from, and their positions in it."""
+
+    @classmethod
+    def of(cls, source: TypedTable | Dataset) -> Self:
+        typed = source.typed if isinstance(source, Dataset) else source
+        return cls(typed, *class_columns(typed))
+
+    def take(self, rows: np.ndarray) -> "ClassTable":
+        """For a refit. The reading stays, as the scaling of the points does in other algorithms' refits."""
+        answers = [column.take(rows) for column in self.answers]
+        numbers = [replace(n, standardised=n.standardised[rows]) for n in self.numbers]
+        return ClassTable(self.typed.take(rows), answers, numbers, (self, rows))
+
+    def only(self, positions: Collection[int]) -> Self:
+        answers, numbers = ([c for c in columns if c.position in positions] for columns in (self.answers, self.numbers))
+        return replace(self, answers=answers, numbers=numbers)
+
+    @cached_property
+    def banded(self) -> list[Answers]:
+        if self.taken is None:
+            return class_columns(self.typed, in_bands=True)[0]
+        return [column.take(self.taken[1]) for column in self.taken[0].banded]
+
+    def cells(self) -> Cells:
+        cells = as_cells(self.answers, self.numbers, len(self.typed))
+        return cells if self.taken is None else cells.single  # A refit gives only labels.
 
 
 def class_columns(table: TypedTable, *, in_bands: bool = False) -> tuple[list[Answers], list[Numbers]]:

@@ -37,6 +37,11 @@ class Cells:
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, codes=self.codes[rows], numbers=self.numbers[rows])
 
+    @property
+    def single(self) -> Self:
+        """In single precision, which is twice as fast."""
+        return replace(self, numbers=self.numbers.astype(np.float32))
+
     @cached_property
     def starts(self) -> np.ndarray:
         """Where each category's answers begin, among those of all."""
@@ -98,10 +103,11 @@ class Parameters:
     def levels(self, cells: Cells, *, weighted: bool = True) -> np.ndarray:
         """The log of each class's size times its likelihood of each row."""
         weights, answers = self.coefficients * (cells.statistic_weights if weighted else 1), self.shares.shape[1]
+        weights = weights.astype(cells.numbers.dtype)
         if self.covariances is None:
-            return weights.astype(cells.numbers.dtype) @ cells.statistics.T
+            return weights @ cells.statistics.T
         levels = weights[:, :answers] @ cells.statistics[:, :answers].T + weights[:, -1:]
-        joint = self._joint_weights(self.covariances) @ cells.moments.T
+        joint = (self._joint_weights(self.covariances) @ cells.moments.T).astype(levels.dtype, copy=False)
         if len(cells.complete) == len(cells):
             return levels + joint
         alone = weights[:, answers:-1] @ cells.statistics[:, answers:-1].T
@@ -142,7 +148,7 @@ class Em:
         plain = replace(self, covariance="independent", prior=1.0)
         random, tries = np.random.default_rng(seed), self.n_init
         some = cells if len(cells) <= _SEARCHED_ROWS else cells.take(random.permutation(len(cells))[:_SEARCHED_ROWS])
-        some = replace(some, numbers=some.numbers.astype(np.float32))  # Precise enough for a start, and twice as fast.
+        some = some.single
         memberships, found = _kmeans(some, max(_PIECES, max(counts) + 2), tries, random), {}
         while True:
             count = memberships.shape[1]
@@ -171,7 +177,7 @@ class Em:
         return memberships[:, :-1]
 
     def converged(self, cells: Cells, memberships: np.ndarray) -> Fitted:
-        before, steps, likelihood = -np.inf, 0, -np.inf
+        before, steps, likelihood, memberships = -np.inf, 0, -np.inf, memberships.astype(cells.numbers.dtype)
         while not steps or (steps < self.max_iter and abs(likelihood - before) > self.tol * len(cells)):
             before, steps, classes = likelihood, steps + 1, self.maximised(cells, memberships)
             memberships, total = expected(classes.levels(cells))
@@ -188,7 +194,8 @@ class Em:
         """Each class also holds `prior` rows that are spread as the whole table is."""
         sizes, answers = sums[:, -1] / len(cells) + _TINY, int(cells.levels.sum())
         sums = sums + (self.prior + _TINY) / len(cells) * (cells.totals + _TINY)
-        counts, (present, firsts, seconds) = sums[:, :answers], np.split(sums[:, answers:-1], 3, axis=1)
+        counts = sums[:, :answers]
+        present, firsts, seconds = sums[:, answers:-1].reshape(len(sums), 3, -1).swapaxes(0, 1)
         means = firsts / present
         return Parameters(
             sizes=sizes,

@@ -10,7 +10,7 @@ from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.utils import check_random_state, check_scalar
 from sklearn.utils.validation import check_is_fitted
 
-from rai_tracker.algorithms.classes.columns import Answers, Numbers, as_cells, class_columns
+from rai_tracker.algorithms.classes.columns import ClassTable
 from rai_tracker.algorithms.classes.em import Cells, Covariance, Em, Parameters
 from rai_tracker.algorithms.classes.information import gain
 from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
@@ -58,7 +58,7 @@ class LatentClasses(ClusterMixin, BaseEstimator):
     True
     """
 
-    takes_start = True
+    refit_table = ClassTable.of
 
     def __init__(
         self,
@@ -87,23 +87,23 @@ class LatentClasses(ClusterMixin, BaseEstimator):
 
     def fit(self, X: Any, y: None = None, start: np.ndarray | None = None) -> Self:
         """`X` is a frame, whose text columns are categories, or an array. `start` has labels to begin with."""
-        self.features_ = X.features if isinstance(X, TypedTable) else _features(pd.DataFrame(X))
-        table, em = self._typed(X), self._em()
-        check_rows(self.n_clusters, len(table))
-        answers, numbers = class_columns(table)
-        if not answers and not numbers:
+        if not isinstance(X, ClassTable):
+            self.features_ = X.features if isinstance(X, TypedTable) else _features(pd.DataFrame(X))
+            X = ClassTable.of(self._typed(X))
+        table, em, self.features_ = X, self._em(), X.typed.features
+        check_rows(self.n_clusters, len(table.typed))
+        if not table.answers and not table.numbers:
             raise DataError("No column has two values that five rows each share, so there are no classes to find.")
-        cells = as_cells(answers, numbers, len(table))
+        cells = table.cells()
         fits = (em.converged(cells, memberships) for memberships in self._starts(em, cells, start))
         fitted = max(fits, key=lambda fitted: fitted.log_likelihood)
         if self.coverage < 1:
-            read = _most_telling(table, fitted.memberships.argmax(axis=0), self.coverage)
-            answers, numbers = [a for a in answers if a.position in read], [n for n in numbers if n.position in read]
-            fitted = em.converged(as_cells(answers, numbers, len(table)), fitted.memberships)
-        self.rule_ = _rule(fitted.parameters, answers, numbers, table, self.covariance)
+            table = table.only(_most_telling(table, fitted.memberships.argmax(axis=0), self.coverage))
+            fitted = em.converged(table.cells(), fitted.memberships)
+        self.rule_ = _rule(fitted.parameters, table, self.covariance)
         self.labels_ = fitted.memberships.argmax(axis=0)
         self.log_likelihood_ = fitted.log_likelihood - sum(
-            np.log(column.spread) * np.count_nonzero(~np.isnan(column.standardised)) for column in numbers
+            np.log(column.spread) * np.count_nonzero(~np.isnan(column.standardised)) for column in table.numbers
         )
         self.n_iter_, self.n_features_in_ = fitted.steps, len(self.features_)
         return self
@@ -165,19 +165,17 @@ def _values(feature: Feature, column: pd.Series) -> np.ndarray:
     return np.array([*(feature.slots.get(str(value), UNSEEN_CODE) for value in values), MISSING_CODE])[codes]
 
 
-def _most_telling(table: TypedTable, labels: np.ndarray, coverage: float) -> set[int]:
-    gains = {column.position: gain(column, labels).gained for column in class_columns(table, in_bands=True)[0]}
+def _most_telling(table: ClassTable, labels: np.ndarray, coverage: float) -> set[int]:
+    gains = {column.position: gain(column, labels).gained for column in table.banded}
     ranked = sorted(gains, key=gains.__getitem__, reverse=True)
     totals = np.cumsum([gains[position] for position in ranked])
     return set(ranked[: totals.searchsorted(coverage * totals[-1]) + 1])
 
 
-def _rule(
-    fitted: Parameters, answers: list[Answers], numbers: list[Numbers], table: TypedTable, covariance: Covariance
-) -> Classes:
+def _rule(fitted: Parameters, table: ClassTable, covariance: Covariance) -> Classes:
     """In the columns' own units."""
-    count, width = fitted.means.shape
-    levels = max((max(table.columns[a.position].levels, len(a.edges) + 1) for a in answers), default=0)
+    (count, width), answers, numbers = fitted.means.shape, table.answers, table.numbers
+    levels = max((max(table.typed.columns[a.position].levels, len(a.edges) + 1) for a in answers), default=0)
     edges = np.full((len(answers), max((len(column.edges) for column in answers), default=0)), np.inf)
     points, start = np.zeros((count, len(answers), levels + 2)), 0
     for at, column in enumerate(answers):

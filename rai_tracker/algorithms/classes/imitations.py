@@ -1,11 +1,13 @@
 """Simpler or fairer models that start from the latent classes, so that a search has near rivals to choose from."""
 
+from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.tree import DecisionTreeClassifier
 
+from rai_tracker.algorithms.classes.columns import ClassTable
 from rai_tracker.algorithms.classes.em import Covariance
 from rai_tracker.algorithms.classes.estimator import LatentClasses
 from rai_tracker.algorithms.fair.fair_centres import FairCentres
@@ -15,14 +17,22 @@ from rai_tracker.data.encoding.typed import TypedTable
 
 
 class _Imitation(ClusterMixin, BaseEstimator):
-    takes_start = True
+    refit_table = ClassTable.of
     n_clusters: int
     covariance: Covariance
     random_state: Any
 
-    def _classes(self, table: TypedTable, start: np.ndarray | None) -> np.ndarray:
-        classes = LatentClasses(self.n_clusters, covariance=self.covariance, random_state=self.random_state)
-        return np.unique(classes.fit_predict(table, start=start), return_inverse=True)[1]
+    def _points_and_classes(self, X: TypedTable | ClassTable, start: np.ndarray | None) -> tuple[np.ndarray, ...]:
+        table = X if isinstance(X, ClassTable) else ClassTable.of(X)
+        return table.typed.points, _classes(table, self.n_clusters, self.covariance, self.random_state, start)
+
+
+def _classes(table: ClassTable, count: int, covariance: Covariance, seed: Any, start: Any = None) -> np.ndarray:
+    classes = LatentClasses(count, covariance=covariance, random_state=seed)
+    return np.unique(classes.fit_predict(table, start=start), return_inverse=True)[1]
+
+
+_remembered_classes = lru_cache(maxsize=1)(_classes)
 
 
 class ClassTree(_Imitation):
@@ -41,14 +51,15 @@ class ClassTree(_Imitation):
         self.leaves_per_cluster = leaves_per_cluster
         self.random_state = random_state
 
-    def fit(self, X: TypedTable, y: None = None, start: np.ndarray | None = None) -> Self:
+    def fit(self, X: TypedTable | ClassTable, y: None = None, start: np.ndarray | None = None) -> Self:
         grower = DecisionTreeClassifier(
             criterion="entropy",
             max_leaf_nodes=max(2, int(self.leaves_per_cluster * self.n_clusters)),
             min_samples_leaf=FEWEST_ROWS,
             random_state=0,
         )
-        tree = grower.fit(X.points, self._classes(X, start)).tree_
+        points, classes = self._points_and_classes(X, start)
+        tree = grower.fit(points, classes).tree_
         self.tree_ = ThresholdTree(
             left=tree.children_left.copy(),
             right=tree.children_right.copy(),
@@ -56,7 +67,7 @@ class ClassTree(_Imitation):
             threshold=tree.threshold.copy(),
             cluster=tree.value[:, 0].argmax(axis=1),
         )
-        self.labels_ = self.predict(X)
+        self.labels_ = self.tree_.cluster[self.tree_.leaves(points)]
         return self
 
     def predict(self, X: TypedTable) -> np.ndarray:
@@ -80,16 +91,19 @@ class ClassCentres(_Imitation):
         self.random_state = random_state
 
     def fit(
-        self, X: TypedTable, y: None = None, start: np.ndarray | None = None, sensitive_features: Any = None
+        self, X: Any, y: None = None, start: np.ndarray | None = None, sensitive_features: Any = None
     ) -> Self:
-        # Fair clusters may lie far from the classes, and so would lead back to others.
-        points, classes = X.points, self._classes(X, start if sensitive_features is None else None)
+        if start is not None and sensitive_features is not None:
+            # Fair clusters may lie far from the classes, and so would lead back to others.
+            whole, rows = X.taken
+            start = _remembered_classes(whole, self.n_clusters, self.covariance, self.random_state)[rows]
+        points, classes = self._points_and_classes(X, start)
         centres = np.array([points[classes == code].mean(axis=0) for code in range(classes.max() + 1)])
         if sensitive_features is not None:
             fair = FairCentres(len(centres), self.weight, init=centres, random_state=self.random_state)
             centres = fair.fit(points, sensitive_features=sensitive_features).cluster_centers_
         self.cluster_centers_ = centres
-        self.labels_ = self.predict(X)
+        self.labels_ = self.predict(X.typed if isinstance(X, ClassTable) else X)
         return self
 
     def predict(self, X: TypedTable) -> np.ndarray:
