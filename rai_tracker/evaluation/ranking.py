@@ -32,6 +32,7 @@ CONDITIONS: dict[Reason, Condition] = {  # The later ones are lifted first.
     "no_exact_rule": Condition("has no exact rule", "have no exact rule"),
     "unstable": Condition("has an unstable cluster", "are unstable"),
     "describes_less": Condition("describes less of the table", "describe less", slack=1 - LEAST_INFORMATION),
+    "fitted_with_sensitive": Condition("was fitted with a sensitive column without need", "use the group without need"),
 }
 
 
@@ -98,22 +99,37 @@ class Ranking:
         left = [trial for trial in trials if trial.status == "ok"]
         reasons: dict[int | None, Reason] = {}
         lifted: list[Reason] = []
-        most: dict[int, float] = {}
+        shortfalls = {trial.number: self.shortfalls(trial) for trial in left}
         for reason, condition in CONDITIONS.items():
             if reason == "no_exact_rule":  # A trial without one still sets the bar. An unstable one shows nothing.
                 steady = [trial for trial in left if trial.scores.get(STABILITY, 1) >= self.least_stability] or left
                 most = {len(t.sizes): self._information(t) for t in sorted(steady, key=self._information)}
-            far = {t.number: self.shortfalls(t, most.get(len(t.sizes))).get(reason, 0) for t in left}
+                shortfalls = {t.number: self.shortfalls(t, most.get(len(t.sizes))) for t in left}
+            far = {t.number: shortfalls[t.number].get(reason, 0) for t in left}
             nearest = min(far.values(), default=0)
             if is_lifted := nearest > 0 or (reason == "unstable" and _none_is_stable(left, far)):
                 lifted.append(reason)
             allowed = nearest + condition.slack if is_lifted else 0
             reasons |= {number: reason for number, shortfall in far.items() if shortfall > allowed}
             left = [trial for trial in left if trial.number not in reasons]
+        plain = [trial for trial in left if not self._uses_groups(trial)]
+        leader = self._ordered(plain, {}, plain).winner if self.reference and not self.by_score else None
+        # Where a plain model is not shown to be unfair, a fair one's lead is noise, and it carries a legal risk.
+        if leader is not None and leader.verdict.answer != "no":
+            reasons |= {trial.number: "fitted_with_sensitive" for trial in left if self._uses_groups(trial)}
+            left = plain
+        return self._ordered(trials, reasons, left)._replace(lifted=lifted)
+
+    def _uses_groups(self, trial: Evaluation) -> bool:
+        return trial.fitted_with_sensitive and trial.algorithm not in self.asked_for
+
+    def _ordered(
+        self, trials: Sequence[Evaluation], reasons: Mapping[int | None, Reason], left: Sequence[Evaluation]
+    ) -> Standings:
         marked = [_marked(trial, reasons.get(trial.number)) for trial in trials]
         front = [trial.number for trial in self.objective.front(left) if trial.number is not None]
         values = {trial.number: self.objective.value(trial) for trial in trials}
-        return Standings(in_order(marked, values, front), lifted, front)
+        return Standings(in_order(marked, values, front), [], front)
 
     def best_by_clusters(self, standings: Standings) -> dict[str, Evaluation]:
         """For each count, the trial that would win if the data supported that count."""

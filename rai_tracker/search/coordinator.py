@@ -94,8 +94,8 @@ class Coordinator:
         return stop
 
     def _results_are_in_for(self, number: int) -> bool:
-        while self.proposer.told <= number - lookahead(self.pool.workers):
-            if (trial := self.trials.get(self.proposer.told)) is None:
+        while (told := len(self.proposer.told)) <= number - lookahead(self.pool.workers):
+            if (trial := self.trials.get(told)) is None:
                 return False
             self.proposer.tell(point_of(trial), trial.first_measuring)
         return True

@@ -59,7 +59,7 @@ class Proposer:
         self._study = optuna.create_study(directions=self.directions)
         self._learner = (sampler or RandomSampler)(seed=self._seed_of(0, 0))
         self._taken: set[str] = set()
-        self.told = 0
+        self.told: list[Evaluation] = []
 
     def constraints(self, trial: Evaluation) -> dict[str, float]:
         """How far a trial is from the limits, and from each condition on a winner: slopes that lead a sampler there."""
@@ -73,7 +73,7 @@ class Proposer:
 
     def tell(self, point: Point, evaluation: Evaluation) -> None:
         """Results come in the order of their numbers. A failure is told as a bad result, so the sampler avoids it."""
-        self.told += 1
+        self.told.append(evaluation)
         searched = self._schedule.searched
         if point.algorithm not in searched.spaces:
             return
@@ -103,14 +103,19 @@ class Proposer:
         if self._make_sampler is None:
             yield from self.space.grid(self._grid_points)
             return
+        spared = schedule.spared(self.told)
         for fixed in [schedule.fixed, {}] if schedule.fixed else [{}]:
-            for attempt in range(_SAMPLER_ATTEMPTS):
-                yield self._sampled(self._make_sampler(seed=self._seed_of(number, attempt)), fixed)
-            yield from self._random(number, schedule.searched, fixed)
-            for point in schedule.searched.grid(None):
-                if all(fixed.get(name, value) == value for name, value in self.space.params(point).items()):
-                    yield point
+            yield from (point for point in self._searched(number, fixed) if point.algorithm not in spared)
         yield from self.space.grid(None)
+
+    def _searched(self, number: int, fixed: dict[str, Any]) -> Iterator[Point]:
+        assert self._make_sampler is not None
+        for attempt in range(_SAMPLER_ATTEMPTS):
+            yield self._sampled(self._make_sampler(seed=self._seed_of(number, attempt)), fixed)
+        yield from self._random(number, self._schedule.searched, fixed)
+        for point in self._schedule.searched.grid(None):
+            if all(fixed.get(name, value) == value for name, value in self.space.params(point).items()):
+                yield point
 
     def _sampled(self, sampler: Any, fixed: dict[str, Any]) -> Point:
         self._study.sampler = PartialFixedSampler(fixed, sampler)

@@ -1,12 +1,13 @@
 """Where a sweep spends its trials: a fixed opening, and then the sampler's choices among the trials that could win."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from rai_tracker.algorithms.space import SearchSpace
 from rai_tracker.evaluation.ranking import NEAR_COUNTS, Ranking
+from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.search.points import OptunaSpace, Point
 
 
@@ -49,6 +50,14 @@ class Schedule:
             for param, value in self._first(name, reference.clusters).values.items()
             if param == space.algorithm.count or param in reference.params
         }
+
+    def spared(self, results: Sequence[Evaluation]) -> set[str]:
+        """While a plain model leads and is fair, the fair algorithms could neither win nor be its alternative."""
+        leader = self.ranking.standings(results).winner if self.ranking.reference else None
+        if leader is None or leader.fitted_with_sensitive or not leader.verdict.reaches():
+            return set()
+        fair = {name for name, space in self.spaces.items() if space.algorithm.groups != "none"}
+        return fair - set(self.ranking.asked_for)
 
     def _could_win(self, name: str) -> bool:
         algorithm, ranking = self.spaces[name].algorithm, self.ranking

@@ -139,3 +139,26 @@ def test_a_pareto_front_holds_only_trials_that_could_win():
     trials = [trial(n, rai=0.5, aspects=scores, exact_rule=n > 0) for n, scores in enumerate(aspects)]
     found = ranking(objective=Objective(name="pareto", aspects=("privacy", "security"))).standings(trials)
     assert sorted(found.front) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("answer", "settings", "winner"),
+    [
+        ("yes", {}, "plain"),
+        ("too_few_rows", {}, "plain"),
+        ("no", {}, "fair"),
+        ("yes", {"asked_for": ["fair"]}, "fair"),
+        ("yes", {"reference": None}, "fair"),
+        ("yes", {"by_score": True}, "fair"),
+    ],
+)
+def test_a_model_fitted_with_the_groups_wins_only_where_the_plain_leader_is_unfair(answer, settings, winner):
+    judged = verdict(0.9 if answer == "yes" else 0.7)
+    judged.columns["sex"].answer = answer
+    plain = trial(0, algorithm="plain", rai=0.7, verdict=judged)
+    fair = trial(1, algorithm="fair", rai=0.71, verdict=verdict(0.95), fitted_with_sensitive=True)
+    found = ranking(**settings).standings([plain, fair])
+    assert found.winner.algorithm == winner and not found.lifted
+    assert found.trials[1].passed_over == ("fitted_with_sensitive" if winner == "plain" else None)
+    alternative = ranking(**settings).fair_alternative(found, None)
+    assert (alternative and alternative.algorithm) == ("fair" if answer == "too_few_rows" else None)

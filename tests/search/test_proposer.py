@@ -11,6 +11,7 @@ from rai_tracker.evaluation.record import ASPECTS, Evaluation, Reference
 from rai_tracker.search.proposer import Proposer, quiet_optuna
 from rai_tracker.search.schedule import Schedule
 from tests.people import people
+from tests.reporting.sample_runs import verdict
 
 pytestmark = pytest.mark.usefixtures("quiet")
 
@@ -112,3 +113,13 @@ def test_a_small_space_is_exhausted_without_a_repeat(sampler):
     proposer = new_proposer("algorithms=[kmeans,agglomerative]", "limits.max_clusters=6", choices, f"sampler={sampler}")
     made = spelled(proposals(proposer, 60))
     assert len(made) == len(set(made)) == 5 + 5 * 2
+
+
+@pytest.mark.parametrize(("impact", "searches_fair_models"), [(0.9, False), (0.5, True)])
+def test_fair_models_are_searched_only_while_the_leader_is_not_fair(impact, searches_fair_models):
+    proposer, made = new_proposer(reference=FOUR_CLASSES), []
+    for number in range(60):
+        made.append(proposal := proposer.propose(number))
+        proposer.tell(proposal.point, judged(number, proposal).model_copy(update={"verdict": verdict(impact)}))
+    tried = Counter(proposal.point.algorithm for proposal in made)
+    assert [tried[name] > 1 for name in ("fair_classes", "fair_centres", "fair_rules")] == [searches_fair_models] * 3

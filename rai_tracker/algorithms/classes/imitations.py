@@ -90,9 +90,7 @@ class ClassCentres(_Imitation):
         self.weight = weight
         self.random_state = random_state
 
-    def fit(
-        self, X: Any, y: None = None, start: np.ndarray | None = None, sensitive_features: Any = None
-    ) -> Self:
+    def fit(self, X: Any, y: None = None, start: np.ndarray | None = None, sensitive_features: Any = None) -> Self:
         if start is not None and sensitive_features is not None:
             # Fair clusters may lie far from the classes, and so would lead back to others.
             whole, rows = X.taken

@@ -10,6 +10,7 @@ from sklearn.metrics import adjusted_rand_score
 
 from rai_tracker.algorithms import LatentClasses
 from rai_tracker.algorithms.classes import estimator
+from rai_tracker.algorithms.classes.columns import ClassTable
 from rai_tracker.algorithms.classes.em import Cells, Em, expected
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
@@ -79,6 +80,18 @@ def test_a_fit_from_its_own_classes_ends_there_at_once():
     model = LatentClasses(3, random_state=0).fit(table)
     again = LatentClasses(3).fit(table[5:], start=model.labels_[5:])
     assert np.mean(again.labels_ == model.labels_[5:]) > 0.995 and again.n_iter_ < 6
+
+
+@pytest.mark.parametrize("covariance", COVARIANCES)
+@pytest.mark.parametrize("coverage", [1.0, 0.8])
+def test_a_refit_on_columns_that_were_read_once_gives_the_plain_fits_classes(covariance, coverage):
+    typed = prepare(survey(missing=0.1)[0], Roles()).dataset.typed
+    model = LatentClasses(3, covariance=covariance, coverage=coverage, random_state=0)
+    rows = np.sort(np.random.default_rng(0).integers(len(typed), size=len(typed)))
+    start = model.fit_predict(typed)[rows]
+    plain = model.fit_predict(typed.take(rows), start=start)
+    assert np.mean(model.fit_predict(ClassTable.of(typed).take(rows), start=start) == plain) > 0.995
+    assert np.mean(model.predict(typed.take(rows)) == plain) > 0.995
 
 
 def test_a_missing_cell_is_neither_a_value_nor_a_median():
