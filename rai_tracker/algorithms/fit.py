@@ -78,7 +78,7 @@ class Candidate:
     ) -> np.ndarray:
         """The labels of a fit to `dataset.take(positions)`, which shares its work with others to the dataset.
 
-        An estimator that names a `refit_table` is given rows of that, and of `start`: a label for each of the dataset's.
+        An estimator that names a `refit_table` is given rows of that, and their labels in `start`.
         """
         return numbered_by_size(self._fitted(dataset, positions, start)[2])
 
@@ -193,8 +193,7 @@ def _placed(
     blocks = Rows.of(dataset).take(others).blocks(_PREDICTED_ROWS)
     if _takes_rows(estimator, algorithm, "predict_rows"):
         return np.concatenate([estimator.predict_rows(block) for block in blocks])
-    needs_no_groups = algorithm.groups == "none" or algorithm.rule == "tree"
-    if hasattr(estimator, "predict") and needs_no_groups and algorithm.input != "table":
+    if hasattr(estimator, "predict") and not algorithm.places_with_groups and algorithm.input != "table":
         return np.concatenate([estimator.predict(_input(algorithm, dataset, block.positions)) for block in blocks])
     by_row = np.empty(len(dataset), dtype=np.int64)
     by_row[drawn] = labels
