@@ -1,4 +1,4 @@
-"""The default sweep against that of the last release: time and peak memory, each as a whole command.
+"""`inspect`, `evaluate` and the default sweep against the last release's: time and peak memory of whole commands.
 
 `python -m benchmarks.against_release TABLE ...` runs only some of the tables.
 """
@@ -7,14 +7,17 @@ import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
+from statistics import median
 
 import pandas as pd
 
-from benchmarks.measuring import bank_churners, real_table, scratch, winner
-from benchmarks.release import ROOT, swept, unpacked_release
+from benchmarks.measuring import Measured, bank_churners, real_table, scratch, winner
+from benchmarks.million import people
+from benchmarks.release import ROOT, command_of, unpacked_release
 from rai_tracker.store.store import Store
 
-TABLES = ("demo", "bank-2000", "BankChurners", "adult", "diabetic_data")
+TABLES = ("demo", "bank-2000", "BankChurners", "adult", "diabetic_data", "million")
+_SMALL_TABLES, _SMALL_TURNS = ("demo", "bank-2000"), 5
 
 
 def main(tables: Sequence[str] = TABLES) -> None:
@@ -23,17 +26,34 @@ def main(tables: Sequence[str] = TABLES) -> None:
     with scratch():
         trees = {"release": unpacked_release(), "now": ROOT}
         for name, tree in trees.items():
-            swept(tree, f"{name}-compiling")
+            # Text columns and numbers alone take different kernels.
+            for table in _SMALL_TABLES:
+                command_of(tree, "sweep", *_arguments(table), "--store", f"{name}-compiling")
         for table in tables:
-            arguments = _arguments(table)
-            release, now = (swept(tree, f"{name}-{table}", *arguments) for name, tree in trees.items())
-            print(
-                f"{table}: {release.seconds / now.seconds:.2f}x as fast, "
-                f"in {now.peak_gb / release.peak_gb:.2f}x the memory"
-            )
-            for name, sweep in (("release", release), ("now", now)):
-                print(f"  {name}: {sweep.seconds:.1f} s, {sweep.peak_gb:.2f} GB; {winner(sweep.json)}")
-            print(f"  CPU seconds of today's trials: {_by_algorithm(Store(Path(f'now-{table}')))}", flush=True)
+            arguments, turns = _arguments(table), _SMALL_TURNS if table in _SMALL_TABLES else 1
+            if table == "bank-2000":
+                _compare(trees, table, turns, "inspect", *arguments)
+                _compare(trees, table, turns, "evaluate", *arguments, "--algorithm", "kmeans", "--clusters", 3)
+            for name, sweep in _compare(trees, table, turns, "sweep", *arguments).items():
+                print(f"  {name}: {winner(sweep.json)}")
+            print(f"  CPU seconds of today's trials: {_by_algorithm(Store(Path(f'now-{table}-sweep-0')))}", flush=True)
+
+
+def _compare(trees: dict[str, Path], table: str, turns: int, verb: str, *arguments: object) -> dict[str, Measured]:
+    """The two take turns, each in a new store. Prints the medians, and gives each one's last run."""
+    runs: dict[str, list[Measured]] = {name: [] for name in trees}
+    for turn in range(turns):
+        for name, tree in trees.items():
+            store = [] if verb == "inspect" else ["--store", f"{name}-{table}-{verb}-{turn}"]
+            runs[name].append(command_of(tree, verb, *arguments, *store))
+    (before, now), (before_gb, now_gb) = (
+        [median(getattr(run, figure) for run in own) for own in runs.values()] for figure in ("seconds", "peak_gb")
+    )
+    print(
+        f"{table}, {verb}: {before / now:.2f}x as fast ({now:.1f} s against {before:.1f}), "
+        f"in {now_gb / before_gb:.2f}x the memory ({now_gb:.2f} GB against {before_gb:.2f})"
+    )
+    return {name: own[-1] for name, own in runs.items()}
 
 
 def _by_algorithm(store: Store) -> dict[str, int]:
@@ -51,6 +71,9 @@ def _arguments(table: str) -> list[object]:
             "few.csv", index=False
         )
         return ["few.csv", "--sensitive", "marital", "--outcome", "y"]
+    if table == "million":
+        people(1_000_000).to_csv("million.csv", index=False)
+        return ["million.csv", "--sensitive", "sex"]
     if table == "BankChurners":
         bank_churners().to_csv("bank.csv", index=False)
         return ["bank.csv", "--sensitive", "Gender"]

@@ -21,6 +21,6 @@ def unpacked_release() -> Path:
     return Path("release").resolve()
 
 
-def swept(tree: Path, store: str, *arguments: object) -> Measured:
-    command = [sys.executable, "-P", "-m", "rai_tracker", "sweep", *arguments, "--store", store, "--json"]
+def command_of(tree: Path, *arguments: object) -> Measured:
+    command = [sys.executable, "-P", "-m", "rai_tracker", *arguments, "--json"]
     return measured(*command, variables={"PYTHONPATH": str(tree)})
