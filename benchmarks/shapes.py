@@ -4,7 +4,7 @@ import pandas as pd
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.measuring import DATA, real_table, scratch
-from benchmarks.release import ROOT, swept, unpacked_release
+from benchmarks.release import ROOT, command_of, unpacked_release
 
 
 def main() -> None:
@@ -16,7 +16,7 @@ def main() -> None:
             name, truth = file.name.partition(".")[0], pd.read_csv(file)["truth"]
             for version, tree in trees.items():
                 flags = ["--drop", "truth", "--seed", 101, "--save-labels", "labels.csv"]
-                best = swept(tree, version, file, *flags).json["best"]
+                best = command_of(tree, "sweep", file, *flags, "--store", version).json["best"]
                 score = adjusted_rand_score(truth, pd.read_csv("labels.csv")["cluster"])
                 scores.setdefault(version, {})[name] = score
                 print(f"{name}, {version}: {best['algorithm']} {best['cluster_sizes']}, ARI {score:.2f}", flush=True)
