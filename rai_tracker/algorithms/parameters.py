@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, fields
 from numbers import Integral, Real
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal, get_args, get_origin
 
 from sklearn.base import BaseEstimator, ClusterMixin
 
@@ -42,3 +42,5 @@ class Clusterer(ClusterMixin, BaseEstimator):
         for field in fields(self):
             for check in getattr(field.type, "__metadata__", ()):
                 check(field.name, getattr(self, field.name))
+            if get_origin(field.type) is Literal and (value := getattr(self, field.name)) not in get_args(field.type):
+                raise ConfigError(f"{field.name}={value!r} is none of {', '.join(get_args(field.type))}.")

@@ -1,26 +1,29 @@
 """The latent class model, as a scikit-learn clusterer."""
 
-from numbers import Integral, Real
-from typing import Any, Literal, Self, get_args
+from dataclasses import KW_ONLY, dataclass
+from functools import partial
+from numbers import Integral
+from typing import Annotated, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from scipy.special import softmax
-from sklearn.base import BaseEstimator, ClusterMixin
-from sklearn.utils import check_random_state, check_scalar
+from sklearn.utils import check_random_state
 from sklearn.utils.validation import check_is_fitted
 
 from rai_tracker.algorithms.classes.columns import ClassTable
 from rai_tracker.algorithms.classes.em import Cells, Covariance, Em, Parameters
 from rai_tracker.algorithms.classes.information import gain
-from rai_tracker.algorithms.fair.inputs import check_count, check_rows, check_share
+from rai_tracker.algorithms.fair.inputs import check_rows
+from rai_tracker.algorithms.parameters import Amount, Clusterer, Count, Share, check_amount
 from rai_tracker.data.encoding.features import MISSING_CODE, UNSEEN_CODE, Axis, Category, Feature, Number
 from rai_tracker.data.encoding.typed import TypedTable
-from rai_tracker.errors import ConfigError, DataError
+from rai_tracker.errors import DataError
 from rai_tracker.rules.classes import Classes
 
 
-class LatentClasses(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class LatentClasses(Clusterer):
     """A mixture of classes over numbers, categories and ordered scales together. A missing cell is left out.
 
     A category, or a number with at most seven values, has its shares in each class. So has a number of which 30% is
@@ -60,37 +63,26 @@ class LatentClasses(ClusterMixin, BaseEstimator):
 
     refit_table = ClassTable.of
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        *,
-        covariance: Covariance = "independent",
-        prior: float = 1.0,
-        coverage: float = 1.0,
-        min_variance: float = 0.05,
-        init: Literal["merged", "random"] = "merged",
-        n_init: int = 6,
-        max_iter: int = 200,
-        tol: float = 1e-4,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.covariance = covariance
-        self.prior = prior
-        self.coverage = coverage
-        self.min_variance = min_variance
-        self.init = init
-        self.n_init = n_init
-        self.max_iter = max_iter
-        self.tol = tol
-        self.random_state = random_state
+    n_clusters: Count = 3
+    _: KW_ONLY
+    covariance: Covariance = "independent"
+    prior: Amount = 1.0
+    coverage: Share = 1.0
+    min_variance: Annotated[float, partial(check_amount, least=1e-12)] = 0.05
+    init: Literal["merged", "random"] = "merged"
+    n_init: Count = 6
+    max_iter: Count = 200
+    tol: Amount = 1e-4
+    random_state: Any = None
 
     def fit(self, X: Any, y: None = None, start: np.ndarray | None = None) -> Self:
         """`X` is a frame, whose text columns are categories, or an array. `start` has labels to begin with."""
+        self.check_params()
         if not isinstance(X, ClassTable):
             self.features_ = X.features if isinstance(X, TypedTable) else _features(pd.DataFrame(X))
             X = ClassTable.of(self._typed(X))
-        table, em, self.features_ = X, self._em(), X.typed.features
+        table, self.features_ = X, X.typed.features
+        em = Em(**{name: getattr(self, name) for name in Em.__dataclass_fields__})
         check_rows(self.n_clusters, len(table.typed))
         if not table.answers and not table.numbers:
             raise DataError("No column has two values that five rows each share, so there are no classes to find.")
@@ -115,19 +107,6 @@ class LatentClasses(ClusterMixin, BaseEstimator):
     def predict_proba(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
         return softmax(self.rule_.affinities(self._typed(X)), axis=1)
-
-    def _em(self) -> Em:
-        """The checked settings."""
-        if self.covariance not in get_args(Covariance):
-            raise ConfigError(f"covariance={self.covariance!r} is none of {', '.join(get_args(Covariance))}.")
-        if self.init not in ("merged", "random"):
-            raise ConfigError(f"init={self.init!r} is neither merged nor random.")
-        for name in ("n_clusters", "n_init", "max_iter"):
-            check_count(name, getattr(self, name))
-        check_share("coverage", self.coverage)
-        check_scalar(self.prior, "prior", Real, min_val=0)
-        check_scalar(self.min_variance, "min_variance", Real, min_val=0, include_boundaries="neither")
-        return Em(**{name: getattr(self, name) for name in Em.__dataclass_fields__})
 
     def _starts(self, em: Em, cells: Cells, labels: np.ndarray | None) -> list[np.ndarray]:
         if labels is not None and labels.max() + 1 == self.n_clusters:

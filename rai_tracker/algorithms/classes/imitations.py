@@ -1,26 +1,30 @@
 """Simpler or fairer models that start from the latent classes, so that a search has near rivals to choose from."""
 
+from dataclasses import KW_ONLY, dataclass
 from functools import lru_cache
 from typing import Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClusterMixin
 from sklearn.tree import DecisionTreeClassifier
 
 from rai_tracker.algorithms.classes.columns import ClassTable
 from rai_tracker.algorithms.classes.em import Covariance
 from rai_tracker.algorithms.classes.estimator import LatentClasses
 from rai_tracker.algorithms.fair.fair_centres import FairCentres
+from rai_tracker.algorithms.parameters import Amount, Clusterer, Count
 from rai_tracker.algorithms.trees.threshold_tree import ThresholdTree
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.typed import TypedTable
 
 
-class _Imitation(ClusterMixin, BaseEstimator):
+@dataclass(eq=False, repr=False)
+class _Imitation(Clusterer):
     refit_table = ClassTable.of
-    n_clusters: int
-    covariance: Covariance
-    random_state: Any
+
+    n_clusters: Count = 3
+    _: KW_ONLY
+    covariance: Covariance = "independent"
+    random_state: Any = None
 
     def _points_and_classes(self, X: TypedTable | ClassTable, start: np.ndarray | None) -> tuple[np.ndarray, ...]:
         table = X if isinstance(X, ClassTable) else ClassTable.of(X)
@@ -35,21 +39,11 @@ def _classes(table: ClassTable, count: int, covariance: Covariance, seed: Any, s
 _remembered_classes = lru_cache(maxsize=1)(_classes)
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ClassTree(_Imitation):
     """A decision tree that gives the classes back as well as `leaves_per_cluster` leaves for each allow."""
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        *,
-        covariance: Covariance = "independent",
-        leaves_per_cluster: float = 2,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.covariance = covariance
-        self.leaves_per_cluster = leaves_per_cluster
-        self.random_state = random_state
+    leaves_per_cluster: Amount = 2
 
     def fit(self, X: TypedTable | ClassTable, y: None = None, start: np.ndarray | None = None) -> Self:
         grower = DecisionTreeClassifier(
@@ -74,21 +68,11 @@ class ClassTree(_Imitation):
         return self.tree_.cluster[self.tree_.leaves(X.points)]
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class ClassCentres(_Imitation):
     """Rows go to the nearest of the classes' means. Given groups, `FairCentres` moves those until that is fair."""
 
-    def __init__(
-        self,
-        n_clusters: int = 3,
-        *,
-        covariance: Covariance = "independent",
-        weight: float = 2.0,
-        random_state: Any = None,
-    ) -> None:
-        self.n_clusters = n_clusters
-        self.covariance = covariance
-        self.weight = weight
-        self.random_state = random_state
+    weight: Amount = 2.0
 
     def fit(self, X: Any, y: None = None, start: np.ndarray | None = None, sensitive_features: Any = None) -> Self:
         if start is not None and sensitive_features is not None:

@@ -1,6 +1,7 @@
 """The search for natural segments, as a scikit-learn clusterer."""
 
 import math
+from dataclasses import dataclass
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +15,7 @@ from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS, TESTED_ROWS
 from rai_tracker.algorithms.natural.pieces import TiedPieces
 
 
+@dataclass(eq=False, repr=False, kw_only=True)
 class NaturalSegments(ClusterMixin, BaseEstimator):
     """The finest partition found in which there is a gap between every two clusters: one cluster if there is none.
 
@@ -27,18 +29,10 @@ class NaturalSegments(ClusterMixin, BaseEstimator):
         An earlier fit's `start_`. The mixture is then fitted from there, with no search.
     """
 
-    def __init__(
-        self,
-        *,
-        min_share: float = 0.02,
-        min_rows: int = 5,
-        start: tuple[TiedPieces, np.ndarray] | None = None,
-        random_state: Any = None,
-    ) -> None:
-        self.min_share = min_share
-        self.min_rows = min_rows
-        self.start = start
-        self.random_state = random_state
+    min_share: float = 0.02
+    min_rows: int = 5
+    start: tuple[TiedPieces, np.ndarray] | None = None
+    random_state: Any = None
 
     def fit(self, X: ArrayLike, y: None = None) -> Self:
         points = validate_data(self, X, dtype=np.float64, ensure_min_samples=2)
