@@ -16,6 +16,7 @@ from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run
 from rai_tracker.config.build import importable, pinned_params, sampler_factory
 from rai_tracker.errors import StoreError
+from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.reference import find_reference, natural_of
 from rai_tracker.search.pool import LocalPool, Pool, packed
@@ -119,6 +120,8 @@ def _search(plan: Plan, sweep: Sweep, observer: Observer) -> str:
     with ExitStack() as cleanup:
         pool = cleanup.enter_context(closing(_open_pool(request, plan.job)))
         observer.began(plan.setup)
+        is_done, baseline = _is_done(sweep, plan), Baseline(request=request, table=plan.table)
+        examining = None if is_done else pool.submit(examine_table)  # While this process finds the reference.
         # Imported only now, so that the workers start while these load.
         from rai_tracker.search.coordinator import Coordinator
         from rai_tracker.search.finish import Finish
@@ -139,7 +142,6 @@ def _search(plan: Plan, sweep: Sweep, observer: Observer) -> str:
         schedule = Schedule(plan.spaces, ranking, search.opening_trials)
         grid_points = settings.sampler.get("grid_points", 5)
         proposer = Proposer(schedule, plan.job.dataset, settings.seed, sampler_factory(settings), grid_points)
-        is_done, baseline = _is_done(sweep, plan), Baseline(request=request, table=plan.table)
         if not is_done:
             baseline = model_to_beat(request, plan.table, sweep.experiment, sweep.key, ask_remote=publisher.is_answered)
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
@@ -164,6 +166,7 @@ def _search(plan: Plan, sweep: Sweep, observer: Observer) -> str:
             trial_timeout=settings.execution.trial_timeout,
             on_progress=on_progress,
             ranking=ranking,
+            examining=examining,
         )
         finish = Finish(
             coordinator=coordinator,

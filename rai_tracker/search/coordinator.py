@@ -41,6 +41,8 @@ class Coordinator:
     ranking: Ranking
     on_progress: Callable[[int], None]
     """Called with the number of recorded trials."""
+    examining: Future[Checked] | None = None
+    """`examine_table`, if it has been started."""
     trials: dict[int, Trial] = field(default_factory=dict)
     _running: dict[Future[Scored], tuple[int, Proposal]] = field(default_factory=dict)
 
@@ -65,7 +67,7 @@ class Coordinator:
         if not missing:
             return stop
         # Whichever trial a user picks must carry these, so they come before the first record.
-        searching = self.pool.submit(examine_table)
+        searching = self.examining or self.pool.submit(examine_table)
 
         @cache
         def table_checks() -> Checked:
