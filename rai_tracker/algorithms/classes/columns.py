@@ -74,8 +74,8 @@ class ClassTable:
         return ClassTable(self.typed.take(rows), answers, numbers, (self, rows))
 
     def only(self, positions: Collection[int]) -> Self:
-        answers, numbers = ([c for c in columns if c.position in positions] for columns in (self.answers, self.numbers))
-        return replace(self, answers=answers, numbers=numbers)
+        answers = [column for column in self.answers if column.position in positions]
+        return replace(self, answers=answers, numbers=[n for n in self.numbers if n.position in positions])
 
     @cached_property
     def banded(self) -> list[Answers]:
