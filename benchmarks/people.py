@@ -38,7 +38,7 @@ def speed() -> None:
             }
         )
         table, named = read_table(frame, ReadOptions()), NamedColumns(ids=("customer_id",))
-        columns = choose_columns(table, named, Space(), Conventions(table, ReadOptions()), None, {})
+        columns = choose_columns(Conventions(table, ReadOptions()), named, Space(), {})
 
         def ours(table=table, named=named, columns=columns) -> None:
             log = find_log(table, named, None, None, may_summarise=True)

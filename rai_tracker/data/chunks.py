@@ -11,8 +11,7 @@ from rai_tracker.data.columns.summary import of_rows
 from rai_tracker.data.columns.values import Reading, Values
 from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.files.cells import Cells
-from rai_tracker.data.files.frames import unequal_repeats
-from rai_tracker.data.files.sources import Source, as_table, read_batches, rereadable, source_name
+from rai_tracker.data.files.sources import Source, read_batches, rereadable, source_name
 from rai_tracker.data.files.table import Batch, joined
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
@@ -38,11 +37,9 @@ def read_chunks(source: Source, options: ReadOptions, encoder: Encoder, rows: in
     remarks: list[str] = []
     at_once = options.max_rows + 1 if summary else rows  # A person's rows may lie anywhere in a log.
     for batch in _rebatched(read_batches(source, options, remarks, encoder.hints), at_once):
-        table = as_table(batch, name, [])
+        table = batch.table(name, encoder.hints, [])
         options.check_size(name, rows=len(table) if summary else 0)
-        encoder.check_repeats(unequal_repeats(batch.names, batch.arrays.__getitem__), name)
-        conventions, found = Conventions(table, options), encoder.find(table.columns, name, encoder.sensitive_columns)
-        inputs = {column: table.columns[own] for column, own in found.items()}
+        conventions, inputs = Conventions(table, options), encoder.find(table, encoder.sensitive_columns)
         values, people = encoder.read_cells(inputs, partial(_read, conventions, settled))
         notes = conventions.notes + [note for note in remarks if note.startswith(_ABOUT_ROWS) or "--encoding" in note]
         if summary is None or people is None:

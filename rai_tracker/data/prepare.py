@@ -10,7 +10,6 @@ import pyarrow as pa
 
 from rai_tracker.data.columns.choosing import Column, ColumnReport
 from rai_tracker.data.columns.conventions import Conventions
-from rai_tracker.data.columns.given import with_columns
 from rai_tracker.data.columns.guesses import ChosenColumns, prepared_columns, telling_features
 from rai_tracker.data.columns.labels import labels_column, read_labels
 from rai_tracker.data.columns.names import looks_sensitive
@@ -26,7 +25,7 @@ from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.fitting import check_treatment, fit_features
 from rai_tracker.data.encoding.frozen import frozen_columns
 from rai_tracker.data.encoding.groups import GroupRule, fit_cut
-from rai_tracker.data.files.cells import as_text
+from rai_tracker.data.files.cells import Cells, as_text
 from rai_tracker.data.files.sources import Source, read_table
 from rai_tracker.data.files.table import Layout, ReadHints, Table
 from rai_tracker.data.remarks import column_remarks, id_remarks
@@ -86,17 +85,21 @@ def prepare(
     """Read and encode a table. A given `encoder` is applied as it is; `roles` can then only add audits."""
     roles = replace(roles, as_is=roles.as_is or space.encoding == "thesis")
     table = read_table(source, options, encoder.hints if encoder else ReadHints(layout=Layout(as_is=roles.as_is)))
-    table = with_columns(table if encoder else with_options(table), added_columns or {})
+    table = table if encoder else with_options(table)
+    table.columns.update({name: Cells(name, array, "sensitive=") for name, array in (added_columns or {}).items()})
     if len(table) < MIN_ROWS:
         raise DataError(
             f"There are only {counted(len(table), 'row')} in {table.source}; at least {MIN_ROWS} are needed."
         )
     given_labels, label_names = (None, {}) if labels is None else read_labels(labels, table, options)
-    held_in, headings = labels_column(labels, table), tuple(table.columns)
-    table, named = as_named(table, resolve_roles(roles, table, forbidden), held_in)
-    chosen, log = _chosen(table, roles, named, space, options, encoder, held_in, given_labels)
-    columns, named, summary = chosen.columns, chosen.named, chosen.summary
-    choices = [log.choice(summary), *chosen.choices] if log else chosen.choices
+    headings = tuple(table.columns)
+    table, named = as_named(table, resolve_roles(roles, table, forbidden, labels_column(labels, table)))
+    if named.labels in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:
+        raise DataError(f"--labels names the column {named.labels!r}, which has another role. Give it only one.")
+    if log := _log(table, roles, named, encoder, given_labels):
+        named = replace(named, ids=tuple(dict.fromkeys([*named.ids, log.key])))
+    columns, named, choices, notes, summary, proxies = _chosen(table, named, space, options, encoder, log)
+    choices = [log.choice(summary), *choices] if log else choices
     if summary is not None:  # A flag names a column as the user's table does.
         own = {part.source: part.name for part in summary.parts if part.how not in ("count", "span")}
         transforms = {own.get(name, name): kind for name, kind in named.transforms.items()}
@@ -142,10 +145,9 @@ def prepare(
         {column.name: as_text(column.cells.array).to_pandas() for column in columns if column.role == "id"},
         index=pd.RangeIndex(len(table)),
     )
-    notes = (*table.notes, *chosen.notes, *column_remarks(columns, fitted), *(() if log else id_remarks(ids)))
-    proxies = telling_features(columns, "sensitive")
+    notes = [*table.notes, *notes, *column_remarks(columns, fitted), *(() if log else id_remarks(ids))]
     # The cells' text can outweigh the points, so it goes before they come.
-    del table, chosen, columns, measured, identified
+    del table, columns, measured, identified
     pa.default_memory_pool().release_unused()
     frame = pd.DataFrame({name: to_pandas(column) for name, column in values.items()})
     # So do the numbers, of which the frame has made a copy.
@@ -168,7 +170,7 @@ def prepare(
     prepared = Prepared(
         dataset=dataset,
         columns=reports,
-        notes=notes,
+        notes=tuple(notes),
         ids=ids,
         labels=given_labels,
         label_names=label_names,
@@ -184,38 +186,32 @@ def prepare(
     return prepared if given_labels is None else replace(prepared, labels=prepared.clustered(given_labels))
 
 
+def _log(
+    table: Table, roles: Roles, named: NamedColumns, encoder: Encoder | None, labels: np.ndarray | None
+) -> Log | None:
+    if encoder and encoder.summary:
+        keys = encoder.find(table)[encoder.summary.key]
+        return Log(keys.name, People.of(keys, encoder.summary.nobody), "person")
+    if roles.as_is and not roles.per:
+        return None
+    return find_log(table, named, roles.per, labels, may_summarise=encoder is None)
+
+
 def _chosen(
-    table: Table,
-    roles: Roles,
-    named: NamedColumns,
-    space: Space,
-    options: ReadOptions,
-    encoder: Encoder | None,
-    held_in: str | None,
-    labels: np.ndarray | None,
-) -> tuple[ChosenColumns, Log | None]:
-    """`held_in` is the column that holds the `labels`, if one does."""
-    if held_in in (encoder.features if encoder else named.features) + named.sensitive + named.outcomes:
-        raise DataError(f"--labels names the column {held_in!r}, which has another role. Give it only one.")
-    log, summary = None, encoder.summary if encoder else None
-    if encoder and summary:
-        key = encoder.find(table.columns, table.source)[summary.key]
-        log = Log(key, People.of(table.columns[key], summary.nobody), "person")
-    elif roles.per or not roles.as_is:
-        log = find_log(table, named, roles.per, labels, may_summarise=encoder is None)
-    if log is not None:
-        named = replace(named, ids=tuple(dict.fromkeys([*named.ids, log.key])))
-        table = table if encoder else without_rare_options(table, log.people)
+    table: Table, named: NamedColumns, space: Space, options: ReadOptions, encoder: Encoder | None, log: Log | None
+) -> ChosenColumns:
+    if log and not encoder:
+        table = without_rare_options(table, log.people)
     for name in {*named.features, *named.drop, *named.transforms, *named.weights}.difference(table.columns):
         if log is None or log.per != "person":
             raise DataError(f"{name!r} is a column of a summary by person, and {table.source} is not summarised.")
     if encoder is None:
-        return prepared_columns(table, roles, named, space, options, held_in, log), log
+        return prepared_columns(table, named, space, options, log)
     conventions = Conventions(table, options)
     columns = frozen_columns(table, encoder, named, conventions)
-    if summary is not None and log is not None:
-        columns = summarised(columns, log, summary.keeping(encoder.readings), conventions.notes)
-    return ChosenColumns(columns, named, [], conventions.notes, summary), log
+    if encoder.summary and log:
+        columns = summarised(columns, log, encoder.summary.keeping(encoder.readings), conventions.notes)
+    return ChosenColumns(columns, named, [], conventions.notes, encoder.summary, telling_features(columns, "sensitive"))
 
 
 def _clustered_rows(

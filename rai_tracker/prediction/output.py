@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from rai_tracker.data.files.cells import as_text, holds_character, simplified
-from rai_tracker.data.files.frames import numbered_repeats
+from rai_tracker.data.files.table import numbered_repeats
 from rai_tracker.data.files.writing import FORMULA_SIGNS, atomic_output, spreadsheet_safe
 from rai_tracker.errors import ConfigError
 

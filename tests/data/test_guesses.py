@@ -76,6 +76,7 @@ ORDINARY = {
     "true zeros": {name: with_code(drawn("normal", 30, 4, seed=len(name)), 0) for name in ("hours", "weight_lost")},
     "unordered words": {"colour": drawn("choice", ["Fair", "Dark", "Medium"]), "ok": drawn("choice", ["Good", "Bad"])},
     "one skipped question": {"car": drawn("choice", ["Petrol", "Diesel", "Not applicable"])},
+    "a refusal among bands": {"band": drawn("choice", ["1", "2", "3+", "Refused"])},
     "a refused loan": {f"loan{n}": drawn("choice", ["Granted", "Refused"], seed=n) for n in range(2)},
     "a project's own records": {"status": drawn("choice", list("abc")), "duration": drawn("normal", 9, 2)},
     "a course": {name: drawn("normal", 9, 2, seed=len(name)) for name in ("completion_time", "progress", "status")},
@@ -103,6 +104,24 @@ def test_worded_answers_score_as_their_numbers():
     prepared = prepare(table(**words)).dataset.table
     np.testing.assert_array_equal(prepared["q1"], with_code(steps["q1"] + 1, np.nan, 9))
     np.testing.assert_array_equal(prepared["q2"], steps["q2"] + 1)
+
+
+@pytest.mark.parametrize("word", ["Don’t know", "not asked", "Prefer not to say"])
+@pytest.mark.parametrize("numbers", [drawn("integers", 1, 6), drawn("normal", 50, 9).round(2)], ids=["scale", "amount"])
+@pytest.mark.parametrize("rows", [3, 150])
+def test_a_non_answer_among_numbers_is_missing(word, numbers, rows):
+    first = prepare(frame := table(q=with_code(numbers.astype(str), word, rows)))
+    assert first.dataset.data_id == prepare(table(q=with_code(numbers, np.nan, rows))).dataset.data_id
+    np.testing.assert_array_equal(first.dataset.encoder.transform(frame).points, first.dataset.points)
+    assert [choice.undo for choice in first.preparation] == ["--categorical q"]
+    again = prepare(frame, options=with_choices(ReadOptions(), first.preparation))
+    assert (again.preparation, again.dataset.data_id) == ((), first.dataset.data_id)
+
+
+def test_undoing_rs_na_keeps_those_who_answered_none():
+    frame = table(religion=drawn("choice", ["None", "NA", "Hindu"]))
+    assert prepare(frame).preparation[-1].undo == "--categorical religion"
+    assert list(prepare(frame, Roles(categorical=("religion",))).dataset.table["religion"]) == list(frame["religion"])
 
 
 def test_a_block_that_was_not_asked_is_missing():

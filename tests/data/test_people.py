@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -171,6 +172,14 @@ def test_given_labels_are_the_peoples_unless_they_differ_within_one():
     assert len(prepare(log, labels=log.index % 3).labels) == len(log)
     with pytest.raises(DataError, match="use --per row"):
         prepare(log, Roles(per="person"), labels=log.index % 3)
+
+
+@pytest.mark.parametrize(("row", "label"), [(1, -1), (-1, 2)], ids=["noise", "the_last_of_many"])
+def test_one_row_with_another_label_keeps_it(row, label):
+    log = pd.DataFrame({"customer_id": np.arange(12_000) // 2, "amount": np.arange(12_000) % 97})
+    labels = np.arange(12_000) // 2 % 2
+    labels[row] = label
+    np.testing.assert_array_equal(prepare(log, labels=labels).labels, labels)
 
 
 def test_per_row_keeps_the_rows_and_counts_people():

@@ -12,7 +12,6 @@ from rai_tracker.data.columns.personal import personal_details
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing, is_missing, without_codes
 from rai_tracker.data.files.cells import Cells
-from rai_tracker.data.files.table import Table
 from rai_tracker.data.settings import Space
 from rai_tracker.errors import DataError
 
@@ -55,21 +54,16 @@ class Column:
 
 
 def choose_columns(
-    table: Table,
-    named: NamedColumns,
-    space: Space,
-    conventions: Conventions,
-    labels: str | None,
-    left_out: Mapping[str, str],
+    conventions: Conventions, named: NamedColumns, space: Space, left_out: Mapping[str, str]
 ) -> list[Column]:
     """`left_out` holds the reason for each column that is no feature unless --feature names it."""
-    literal = space.encoding == "thesis"
+    table, literal = conventions.table, space.encoding == "thesis"
     audits = literal or space.cluster_on_sensitive
 
     def read(name: str) -> Column:
-        return guessed_column(table.columns[name], named, conventions, literal, name in table.indexes)
+        return guessed_column(table.columns[name], named, conventions, literal)
 
-    chosen = {name: read(name) for name in named.features}
+    chosen = {name: read(name) for name in named.features if name in table.columns}
     # Naming only what would be left out adds to the usual features; naming any ordinary column selects.
     selects = any(
         name not in (*named.sensitive, *left_out) and not _unfit(column, literal) for name, column in chosen.items()
@@ -89,7 +83,7 @@ def choose_columns(
             column = used_column(read(name), "outcome", False)
         elif name in chosen:
             column = used_column(chosen[name], "feature", True)
-        elif name == labels:
+        elif name == named.labels:
             column = unused_column(cells, conventions, "holds the labels")
         elif name in named.forbidden:
             column = unused_column(cells, conventions, "among the forbidden_columns")
@@ -107,7 +101,7 @@ def choose_columns(
     return columns
 
 
-def guessed_column(cells: Cells, named: NamedColumns, conventions: Conventions, literal: bool, index: bool) -> Column:
+def guessed_column(cells: Cells, named: NamedColumns, conventions: Conventions, literal: bool) -> Column:
     name, missing = cells.name, conventions.answers.missing(cells.name)
     # Groups keep their words, so a scale is for a sensitive column only if that is clustered on or cut.
     keeps_words = name in named.categorical or (name in named.sensitive and name not in (*named.features, *named.bands))
@@ -116,19 +110,13 @@ def guessed_column(cells: Cells, named: NamedColumns, conventions: Conventions, 
     if not keeps_words and (order := conventions.answers.scale(cells)):
         guess = Guess("number", Reading(kind="number", order=order))
     else:
-        guess = guess_column(
-            _answered(cells, missing),
-            conventions,
-            literal=literal,
-            categorical=name in named.categorical,
-            banded=name in named.bands,
-        )
-    guess = replace(guess, reading=replace(guess.reading, missing=missing))
+        guess = guess_column(_answered(cells, missing), conventions, named, literal=literal)
+    reading = replace(guess.reading, missing=missing)
     if name in named.bands and guess.kind != "number":
         raise DataError(f"--bands needs a column of numbers, but {name!r} is read as {guess.kind}. Remove its bands.")
-    kind = "id" if index else guess.kind
-    values = None if kind in ("id", "text") else guess.reading.read(cells)
-    return Column(name=name, cells=cells, kind=kind, reading=guess.reading, values=values)
+    kind = "id" if name in conventions.table.indexes else guess.kind
+    values = None if kind in ("id", "text") else reading.read(cells)
+    return Column(name=name, cells=cells, kind=kind, reading=reading, values=values)
 
 
 def used_column(column: Column, role: Role, clustered: bool, reason: str | None = None) -> Column:
@@ -138,10 +126,9 @@ def used_column(column: Column, role: Role, clustered: bool, reason: str | None 
 
 def unused_column(cells: Cells, conventions: Conventions, reason: str) -> Column:
     """Described as far as that goes: a fault in a column that is not used stops nothing."""
-    quiet = replace(conventions, notes=[])
     cells = _answered(cells, conventions.answers.missing(cells.name))
     try:
-        guess = guess_column(cells, quiet, literal=False, categorical=False, banded=False)
+        guess = guess_column(cells, replace(conventions, notes=[]), NamedColumns(), literal=False)
     except DataError:
         guess = Guess("text", Reading(kind="category"))
     return Column(name=cells.name, cells=cells, kind=guess.kind, reading=guess.reading, reason=reason)

@@ -1,7 +1,6 @@
 """Values that come apart from the table, matched to its rows: sensitive attributes as fairlearn takes them."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -51,12 +50,6 @@ def sensitive_columns(given: Any, table: Table) -> tuple[list[str], dict[str, pa
     return names, added
 
 
-def with_columns(table: Table, added: Mapping[str, pa.Array]) -> Table:
-    return replace(
-        table, columns=table.columns | {name: Cells(name, array, "sensitive=") for name, array in added.items()}
-    )
-
-
 def _columns(given: Any) -> list[tuple[str, pd.Series]]:
     """With "" for a column that has no name."""
     if isinstance(given, Mapping) or hasattr(given, "columns"):
@@ -76,12 +69,7 @@ def _is_same(one: pa.Array, other: pa.Array) -> bool:
     cells, given = Cells("", one), Cells("", other)
     if given.holds_numbers and given.numbers is not None:
         return cells.numbers is not None and np.array_equal(cells.numbers, given.numbers, equal_nan=True)
-    present = other.is_valid()
-    return (
-        bool(other.null_count)
-        and other.null_count < len(other)
-        and same_cells(one.filter(present), other.filter(present))
-    )
+    return 0 < other.null_count < len(other) and same_cells(one.filter(other.is_valid()), other.drop_null())
 
 
 def by_index(values: object, table: Table, what: str) -> np.ndarray | None:
@@ -91,7 +79,10 @@ def by_index(values: object, table: Table, what: str) -> np.ndarray | None:
     given, rows = values.index, table.row_index
     if given.equals(rows):
         return None
-    if (positions := _positions(given, rows)) is not None:
+    # A resampled table repeats rows that the values have once; but a count as long as the table is only a count.
+    is_count = not rows.is_unique and len(given) == len(rows) and _only_counts(given)
+    is_comparable = given.is_unique and given.nlevels == rows.nlevels and not is_count
+    if is_comparable and ((positions := given.get_indexer(rows)) >= 0).all():
         table.notes.append(f"Matched {what} to the rows by their index, not by position.")
         return positions
     if _only_counts(given) or _only_counts(rows):
@@ -100,18 +91,6 @@ def by_index(values: object, table: Table, what: str) -> np.ndarray | None:
         f"The index of {what} does not match the table's: it repeats a row, or lacks one. Give both the same index, "
         "or pass .to_numpy() to match them by position."
     )
-
-
-def _positions(given: pd.Index, rows: pd.Index) -> np.ndarray | None:
-    # A resampled table repeats rows that the values have once; but a count as long as the table is only a count.
-    if (
-        not given.is_unique
-        or given.nlevels != rows.nlevels
-        or (not rows.is_unique and len(given) == len(rows) and _only_counts(given))
-    ):
-        return None
-    positions = given.get_indexer(rows)
-    return positions if (positions >= 0).all() else None
 
 
 def _only_counts(index: pd.Index) -> bool:

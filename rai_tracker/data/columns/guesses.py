@@ -19,13 +19,13 @@ from rai_tracker.data.columns.names import is_plainly_sensitive, joined_words, n
 from rai_tracker.data.columns.people import Log, per_person, without_numbering
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.scales import NON_ANSWERS, NOT_ASKED, shared_scales
-from rai_tracker.data.columns.spellings import has_missing_na
+from rai_tracker.data.columns.spellings import has_missing_na, non_answers_among_numbers
 from rai_tracker.data.columns.summary import Summary
 from rai_tracker.data.columns.values import Levels, to_pandas
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import Cells, fold, holds_character
 from rai_tracker.data.files.table import Table
-from rai_tracker.data.settings import SURVEY_WEIGHT, Choice, ReadOptions, Roles, Space, with_choices
+from rai_tracker.data.settings import SURVEY_WEIGHT, Choice, ReadOptions, Space, with_choices
 
 # Each is matched against a heading's words, written together.
 _WEIGHT = re.compile(
@@ -55,39 +55,33 @@ class ChosenColumns(NamedTuple):
     named: NamedColumns
     choices: list[Choice]
     notes: list[str]
-    summary: Summary | None = None
+    summary: Summary | None
+    proxies: dict[str, str]
+    """The features that tell a sensitive column."""
 
 
 def prepared_columns(
-    table: Table,
-    roles: Roles,
-    named: NamedColumns,
-    space: Space,
-    options: ReadOptions,
-    labels: str | None,
-    log: Log | None,
+    table: Table, named: NamedColumns, space: Space, options: ReadOptions, log: Log | None
 ) -> ChosenColumns:
     """The columns after every guess that their names and their values allow."""
+    guesses = not table.layout.as_is
 
     def chosen(choices: list[Choice]) -> ChosenColumns:
         conventions = Conventions(table, with_choices(options, choices))
         audited = tuple((choice.column,) for choice in choices if choice.action == "audited" and choice.column)
         now = replace(named, groupings=named.groupings + audited)
-        of_table = replace(now, features=tuple(name for name in now.features if name in table.columns))
-        columns = choose_columns(table, of_table, space, conventions, labels, _reasons(choices))
-        if not roles.as_is and (
-            found := list(_by_values(columns, now, conventions.answers, quoted=table.layout.quoted))
-        ):
+        columns = choose_columns(conventions, now, space, _reasons(choices))
+        if guesses and (found := list(_by_values(columns, now, conventions))):
             return chosen(choices + found)
         columns, summary = columns if log is None else without_numbering(columns, log, now), None
-        choices = choices if roles.as_is else [*choices, *_by_reading(columns)]
+        choices = [*choices, *_by_reading(columns)]
         if log is not None and log.per == "person":
             columns, summary = per_person(columns, log, now, conventions.notes)
-        return ChosenColumns(columns, now, choices, conventions.notes, summary)
+        return ChosenColumns(columns, now, choices, conventions.notes, summary, telling_features(columns, "sensitive"))
 
-    if roles.as_is:
+    if not guesses:
         return chosen([])
-    by_name = list(_by_name(table, named, labels, log, may_cluster_sensitive=space.cluster_on_sensitive))
+    by_name = [*_by_name(table, named, log, space), *_among_numbers(table, named, options)]
     first = result = chosen(by_name)
     telling = _by_what_they_tell(first, space)
     if any(choice.column in named.features for choice in telling):  # --feature brings it back among the usual ones.
@@ -118,16 +112,15 @@ def _without(chosen: ChosenColumns, telling: list[Choice]) -> ChosenColumns:
             else choice.column not in dropped
         )
     ]
-    return chosen._replace(columns=columns, choices=choices)
+    proxies = {name: told for name, told in chosen.proxies.items() if name not in reasons}
+    return chosen._replace(columns=columns, choices=choices, proxies=proxies)
 
 
 def _reasons(choices: Sequence[Choice]) -> dict[str, str]:
     return {choice.column: choice.reason for choice in choices if choice.action in _NO_FEATURE and choice.column}
 
 
-def _by_name(
-    table: Table, named: NamedColumns, labels: str | None, log: Log | None, *, may_cluster_sensitive: bool
-) -> Iterator[Choice]:
+def _by_name(table: Table, named: NamedColumns, log: Log | None, space: Space) -> Iterator[Choice]:
     """Before any column is read, so that a fault in one that is left out stops nothing."""
     plain = {name: joined_words(name) for name in table.columns}
     records = {name for name in plain.values() if _BOOKKEEPING.fullmatch(name)}
@@ -135,14 +128,14 @@ def _by_name(
         records = _FORMS_TIMES if records >= _FORMS_TIMES else set()
     weights = [name for name, cells in table.columns.items() if _is_survey_weight(plain[name], cells)]
     for name, cells in table.columns.items():
-        if name in (*named.sensitive, *named.ids, *named.outcomes, *named.drop, labels):
+        if name in (*named.sensitive, *named.ids, *named.outcomes, *named.drop, named.labels):
             continue
         if any(option.question == name for option in table.layout.options):
-            yield Choice(name, "split", "each of its options is a column", f"--categorical {shlex.quote(name)}")
+            yield Choice(name, "split", "each of its options is a column", _as_category(name))
         elif _is_sensitive(cells):
             if not named.sensitive and len(cells.texts) <= _MOST_GROUPS:
                 yield Choice(name, "audited", "it names a sensitive trait", f"--drop {shlex.quote(name)}")
-            elif not may_cluster_sensitive:
+            elif not space.cluster_on_sensitive:
                 yield _left_out(name, "sensitive")
         elif name in (*named.categorical, *named.transforms, *named.weights):
             continue
@@ -160,6 +153,18 @@ def _by_name(
 
 def _left_out(name: str, reason: str) -> Choice:
     return Choice(name, "left_out", reason, f"--feature {shlex.quote(name)}")
+
+
+def _as_category(name: str) -> str:
+    return f"--categorical {shlex.quote(name)}"
+
+
+def _among_numbers(table: Table, named: NamedColumns, options: ReadOptions) -> Iterator[Choice]:
+    """Also before any column is read, as a word among numbers would stop that."""
+    settled = (*dict(Answers.of(options, table).codes), *named.categorical, *named.ids)
+    for name, cells in table.columns.items():
+        if name not in settled and (words := non_answers_among_numbers(cells)):
+            yield Choice(name, "missing", "all other answers are numbers", _as_category(name), words)
 
 
 def _is_survey_weight(plain_name: str, cells: Cells) -> bool:
@@ -181,9 +186,9 @@ def _is_sensitive(cells: Cells) -> bool:
     return is_unnamed and any(sexes <= set(map(fold, cells.texts.to_pylist())) for sexes in _SEXES)
 
 
-def _by_values(columns: Sequence[Column], named: NamedColumns, answers: Answers, *, quoted: bool) -> Iterator[Choice]:
+def _by_values(columns: Sequence[Column], named: NamedColumns, conventions: Conventions) -> Iterator[Choice]:
     """Codes for "no answer" and worded scales. A column that --missing names has no other codes."""
-    coded = {name for name, _ in answers.codes}
+    coded, quoted = dict(conventions.answers.codes), conventions.table.layout.quoted
     used = [column for column in columns if column.role not in ("dropped", "id") and not column.reading.order]
     numbers = {
         column.name: column.values
@@ -210,11 +215,11 @@ def _by_values(columns: Sequence[Column], named: NamedColumns, answers: Answers,
             codes[column.name] = [*found, "NA"], reason
     for name, (found, reason) in codes.items():
         if name not in coded:
-            undo = f"--categorical {shlex.quote(name)}" if name in words else f"--missing {shlex.quote(f'{name}=none')}"
+            undo = f"--missing {shlex.quote(f'{name}=none')}" if name in numbers else _as_category(name)
             yield Choice(name, "missing", reason, undo, tuple(found))
     for name, scale in scales.items():
         if name not in codes or name not in coded:
-            yield Choice(name, "ordered", "its answers are a scale", f"--categorical {shlex.quote(name)}", scale)
+            yield Choice(name, "ordered", "its answers are a scale", _as_category(name), scale)
 
 
 def _is_scale(column: Column) -> bool:
@@ -226,7 +231,7 @@ def _is_scale(column: Column) -> bool:
 
 def _by_reading(columns: Sequence[Column]) -> Iterator[Choice]:
     for column in columns:
-        name, reading, undo = column.name, column.reading, f"--categorical {shlex.quote(column.name)}"
+        name, reading, undo = column.name, column.reading, _as_category(column.name)
         if reading.clock:
             yield Choice(name, "seconds", f"it holds times as {reading.clock}", undo)
         elif reading.serial:
@@ -259,6 +264,6 @@ def telling_features(columns: Sequence[Column], role: str) -> dict[str, str]:
 def _by_what_they_tell(chosen: ChosenColumns, space: Space) -> list[Choice]:
     found = {name: f"gives {told} away" for name, told in telling_features(chosen.columns, "outcome").items()}
     if not space.cluster_on_sensitive:
-        found |= {name: f"tells {told}" for name, told in telling_features(chosen.columns, "sensitive").items()}
+        found |= {name: f"tells {told}" for name, told in chosen.proxies.items()}
     wanted = (*chosen.named.transforms, *chosen.named.weights)
     return [_left_out(name, reason) for name, reason in found.items() if name not in wanted]

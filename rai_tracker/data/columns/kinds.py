@@ -13,6 +13,7 @@ from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.dates import DATE_ORDERS, names_a_day, parse_dates
 from rai_tracker.data.columns.durations import Clock, likeliest_clock, parse_durations
 from rai_tracker.data.columns.names import name_words, names_a_code, names_a_key, names_a_serial
+from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.spellings import find_synonyms, has_stray_periods
 from rai_tracker.data.columns.values import Reading, words_flag
 from rai_tracker.data.files.cells import Cells, holds_character
@@ -38,7 +39,8 @@ class Guess:
     """How to read the column if it is used, be it an id or free text."""
 
 
-def guess_column(cells: Cells, conventions: Conventions, *, literal: bool, categorical: bool, banded: bool) -> Guess:
+def guess_column(cells: Cells, conventions: Conventions, named: NamedColumns, *, literal: bool) -> Guess:
+    categorical, banded = cells.name in named.categorical, cells.name in named.bands
     category = Reading(kind="category", literal=literal)
     if cells.holds_dates:
         return Guess("category", category) if literal or categorical else Guess("date", Reading(kind="date"))

@@ -72,14 +72,12 @@ def find_log(
             f"{table.source} has several rows per person, and both {first!r} and {second!r} could be the person. "
             "Name the right one with --id, or add --as-is to take each row for a person."
         )
-    if not may_summarise:
-        per = "row"
-    elif per is None:
-        # Labels that differ within a person are those of the rows.
-        per = logs[0].per if labels is None or not _varies(keys[key], labels, 0) else "row"
-    elif per == "person" and labels is not None and _varies(keys[key], labels, 0):
+    people = keys[key]
+    # Labels that differ within a person are those of the rows.
+    by_row = labels is not None and (people.extreme(np.fmin, labels) != people.extreme(np.fmax, labels)).any()
+    if by_row and may_summarise and per == "person":
         raise DataError(f"The labels differ between the rows of one {key}. To score them as they are, use --per row.")
-    return replace(logs[0], per=per)
+    return replace(logs[0], per="row" if by_row or not may_summarise else per or logs[0].per)
 
 
 def repeating_keys(table: Table, named: NamedColumns, *, any_repeat: bool = False) -> list[Log]:
@@ -123,10 +121,9 @@ def _candidates(table: Table, named: NamedColumns) -> list[str]:
             for n in plain
             if n in given or (re.search(f"{_SURE}$", joined_words(n)) and not joined_words(n).startswith("emp"))
         ]
-        return [name for name in given if name in plain] or given or plain
     weaker = [name for name in free if _WEAKER_KEY.fullmatch(joined_words(name))]
     weaker += [name for name in free if joined_words(name) == "subject" and table.columns[name].numbers is not None]
-    return [name for name in given if name in plain] or given or plain or weaker
+    return [name for name in given if name in plain] or given or plain or ([] if unique else weaker)
 
 
 def _names_a_thing(name: str) -> bool:

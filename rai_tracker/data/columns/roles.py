@@ -24,6 +24,7 @@ class NamedColumns:
     """Never features, whatever other role they have."""
     ids: tuple[str, ...] = ()
     outcomes: tuple[str, ...] = ()
+    labels: str | None = None
     bands: dict[str, tuple[float, ...]] = field(default_factory=dict)
     transforms: dict[str, str] = field(default_factory=dict)
     weights: dict[str, float] = field(default_factory=dict)
@@ -33,7 +34,7 @@ class NamedColumns:
         return tuple(dict.fromkeys(column for columns in self.groupings for column in columns))
 
 
-def resolve_roles(roles: Roles, table: Table, forbidden: tuple[str, ...] = ()) -> NamedColumns:
+def resolve_roles(roles: Roles, table: Table, forbidden: tuple[str, ...], labels: str | None) -> NamedColumns:
     columns = partial(named_columns, table=table)
     groupings: dict[frozenset[str], tuple[str, ...]] = {}
     for entry in _listed(roles.sensitive, table):
@@ -47,6 +48,7 @@ def resolve_roles(roles: Roles, table: Table, forbidden: tuple[str, ...] = ()) -
         forbidden=tuple(_column("forbidden_columns", name, table) for name in forbidden),
         ids=columns("--id", roles.id),
         outcomes=columns("--outcome", roles.outcome),
+        labels=labels,
         bands={_column("--bands", name, table): _edges(name, edges) for name, edges in roles.bands.items()},
         transforms={_column("--transform", name, table): kind for name, kind in roles.transform.items()},
         weights={_column("--weight", name, table): weight for name, weight in roles.weight.items()},

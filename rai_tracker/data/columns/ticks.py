@@ -34,10 +34,10 @@ def with_options(table: Table) -> Table:
     return replace(table, columns=columns, layout=replace(table.layout, options=tuple(options)))
 
 
-def as_named(table: Table, named: NamedColumns, labels: str | None) -> tuple[Table, NamedColumns]:
+def as_named(table: Table, named: NamedColumns) -> tuple[Table, NamedColumns]:
     """A question that a flag gives another role stays whole. In --feature or --weight, it stands for its options."""
-    whole = (*named.sensitive, *named.categorical, *named.ids, *named.outcomes, *named.drop, *named.forbidden, labels)
-    options = tuple(option for option in table.layout.options if option.question not in whole)
+    whole = (*named.sensitive, *named.categorical, *named.ids, *named.outcomes, *named.drop, *named.forbidden)
+    options = tuple(option for option in table.layout.options if option.question not in (*whole, named.labels))
     gone = {option.column for option in table.layout.options if option not in options}
 
     def parts(name: str) -> list[str]:

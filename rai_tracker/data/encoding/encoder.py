@@ -18,9 +18,9 @@ from rai_tracker.data.columns.values import Levels, Reading, Values, count_missi
 from rai_tracker.data.encoding.features import KINDS, Axis, Category, Feature
 from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.encoding.typed import TypedTable
-from rai_tracker.data.files.cells import Cells, find_name, fold, to_arrow
-from rai_tracker.data.files.frames import frame_columns, numbered_repeats, unequal_repeats
-from rai_tracker.data.files.table import Layout, ReadHints, option_columns
+from rai_tracker.data.files.cells import Cells, find_name, fold
+from rai_tracker.data.files.frames import as_frame, frame_batch
+from rai_tracker.data.files.table import Layout, ReadHints, Table, option_columns
 from rai_tracker.errors import DataError, suggestion
 
 
@@ -70,7 +70,7 @@ class Encoder:
     def sensitive_columns(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(column for rule in self.rules for column in rule.columns))
 
-    @property
+    @cached_property
     def hints(self) -> ReadHints:
         words = [key for feature in self.encodings if isinstance(feature, Category) for key in feature.slots]
         words += [word for reading in self.raw_readings.values() for word in (*reading.order, *reading.missing)]
@@ -83,20 +83,19 @@ class Encoder:
         questions = {option.column: option.question for option in self.layout.options}
         return list(dict.fromkeys(questions.get(name, name) for name in self.raw_columns(list(columns))))
 
-    def find(self, names: Collection[str], source: str, optional: Iterable[str] = ()) -> dict[str, str]:
-        """A table's own names for the inputs that it must have, and for those of the `optional` columns that it has."""
-        required = self.inputs(self.required)
+    def find(self, table: Table, optional: Iterable[str] = ()) -> dict[str, Cells]:
+        """The inputs that a table must have, and those of the `optional` columns that it has."""
+        # Of two unequal columns under one heading, the model knows which to read only if its own table had both.
+        for name in table.layout.repeated:
+            if name not in self.layout.repeated and find_name(name, self.inputs(self.readings)):
+                raise DataError(f"There are two columns named {name!r} in {table.source}. Rename or remove one.")
+        required, names = self.inputs(self.required), table.columns
         found = {column: own for column in (*required, *self.inputs(optional)) if (own := find_name(column, names))}
         if absent := [column for column in required if column not in found]:
             hint = suggestion(absent[0], [name for name in names if name not in found.values()])
-            raise DataError(f"The model needs {', '.join(map(repr, absent))}, which {source} lacks. {hint}".strip())
-        return found
-
-    def check_repeats(self, repeated: Iterable[str], source: str) -> None:
-        """Of two unequal columns under one heading, the model knows which to read only if its own table had both."""
-        for name in repeated:
-            if name not in self.layout.repeated and find_name(name, self.inputs(self.readings)):
-                raise DataError(f"There are two columns named {name!r} in {source}. Rename or remove one.")
+            needed = ", ".join(map(repr, absent))
+            raise DataError(f"The model needs {needed}, which {table.source} lacks. {hint}".strip())
+        return {column: table.columns[own] for column, own in found.items()}
 
     def encode(self, read: Mapping[str, Values]) -> TypedTable:
         return TypedTable(self.encodings, [feature.values(read[feature.column]) for feature in self.encodings])
@@ -130,12 +129,8 @@ class Encoder:
 
     def read(self, frame: Any, optional: Iterable[str] = ()) -> dict[str, Values]:
         """A value for each row. In a log, that is its person's."""
-        columns = frame_columns(frame)
-        headings = [name for name, _ in columns]
-        self.check_repeats(unequal_repeats(headings, lambda place: to_arrow(columns[place][1])), "the table")
-        by_name = dict(zip(numbered_repeats(headings), (column for _, column in columns), strict=True))
-        found = self.find(by_name, "the table", optional)
-        values, people = self.read_cells({name: Cells(own, to_arrow(by_name[own])) for name, own in found.items()})
+        table = frame_batch(as_frame(frame)).table("the table", self.hints, [])
+        values, people = self.read_cells(self.find(table, optional))
         return values if people is None else {name: of_rows(own, people.codes) for name, own in values.items()}
 
     def read_cells(

@@ -12,10 +12,9 @@ from rai_tracker.data.files.table import Table
 
 def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventions: Conventions) -> list[Column]:
     """The columns under the names, kinds and roles that they had in training."""
-    encoder.check_repeats(table.layout.repeated, table.source)
     names = list(table.columns)
     readings, features = encoder.raw_readings, encoder.raw_columns(encoder.features)
-    trained = {own: name for name, own in encoder.find(names, table.source).items()}
+    trained = {cells.name: name for name, cells in encoder.find(table).items()}
     for name in (*encoder.sensitive_columns, *encoder.outcomes, *encoder.ids):
         if found := find_name(name, names):
             trained[found] = name
@@ -31,7 +30,7 @@ def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventi
             column = used_column(column, "sensitive" if name in encoder.sensitive_columns else "feature", clustered)
         elif found in named.sensitive or name in encoder.outcomes or found in named.outcomes:
             literal = any(reading.literal for reading in encoder.readings.values())
-            column = replace(guessed_column(cells, named, conventions, literal, False), name=name)
+            column = replace(guessed_column(cells, named, conventions, literal), name=name)
             column = used_column(column, "outcome", False)
         elif name in encoder.ids or found in named.ids:
             column = replace(id_column(cells), name=name)

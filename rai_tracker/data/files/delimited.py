@@ -4,6 +4,7 @@ import csv
 import re
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -14,7 +15,7 @@ import pyarrow.csv as arrow_csv
 
 from rai_tracker.data.files.body import is_cut_short, is_footnote
 from rai_tracker.data.files.cells import as_text, holds_character
-from rai_tracker.data.files.headers import HEAD_ROWS, find_header
+from rai_tracker.data.files.headers import HEAD_ROWS, Header, find_header
 from rai_tracker.data.files.separators import find_separator, is_aligned, single_spaced
 from rai_tracker.data.files.table import Batch, Layout, ReadHints
 from rai_tracker.data.settings import ReadOptions
@@ -38,7 +39,7 @@ def delimited_batches(
         path = single_spaced(path, scratch / "single-spaced")
         lines = _first_lines(path)
     reader = csv.reader(lines, delimiter=separator)
-    head, ends = [], []
+    head, ends = [], [0]
     try:
         for row in islice(reader, HEAD_ROWS):
             head.append(row)
@@ -55,17 +56,17 @@ def delimited_batches(
         raise DataError(f"{source} has a header but no rows. Export the table again.")
     # Some programs end only the header, or only the rows, with a separator.
     width = lengths.most_common(1)[0][0]
-    quoted = _quotes_texts(lines[[0, *ends][header.start] :], separator)
+    quoted = _quotes_texts(lines[ends[header.start] :], separator)
     is_r_table = quoted or (separator in " \t" and body[0][:1] == ["1"])
     if is_r_table and width == len(names) + 1 and any(row[-1] for row in body if len(row) == width):
         names = ["", *names]  # R gives its row names no heading.
     if any(names[width:]) or any(any(row[len(names) :]) for row in body):
         width = len(names)
-    names = (names + [""] * width)[:width]
+    header = replace(header, names=(names + [""] * width)[:width])
     block = max(2**21, 64 * max(map(len, lines)))
     quoted &= not hints.layout.as_is
     layout = Layout(encoding=encoding, header_rows=header.rows, separator=separator, quoted=quoted)
-    yield from _body(path, source, names, layout, header.end, [0, *ends][header.end], block, notes)
+    yield from _body(path, source, header, layout, ends[header.end], block, notes)
 
 
 def _quotes_texts(lines: list[str], separator: str) -> bool:
@@ -84,17 +85,10 @@ def _first_lines(path: Path) -> list[str]:
 
 
 def _body(
-    path: Path,
-    source: str,
-    names: list[str],
-    layout: Layout,
-    above: int,
-    skip: int,
-    block: int,
-    notes: list[str],
+    path: Path, source: str, header: Header, layout: Layout, skip: int, block: int, notes: list[str]
 ) -> Iterator[Batch]:
     odd: dict[int, list[str]] = {}
-    separator = layout.separator or ","
+    names, above, separator = header.names, header.end, layout.separator or ","
 
     def set_aside(row: arrow_csv.InvalidRow) -> str:
         odd[above + row.number - skip] = next(csv.reader([row.text[:50_000]], delimiter=separator), [])

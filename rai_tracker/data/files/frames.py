@@ -1,49 +1,32 @@
 """Tables that are already in memory. Stored models carry this module, so it imports no file reader."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.files.cells import cell_text, same_cells, tidy
+from rai_tracker.data.files.cells import cell_text, own_array, tidy
+from rai_tracker.data.files.table import Batch
 from rai_tracker.errors import DataError
 
 
-def frame_columns(data: Any) -> list[tuple[str, pd.Series]]:
-    """A frame's columns under names that are text, then its named index levels. An array's are x0, x1, ..."""
-    frame = as_frame(data)
-    columns = [
-        (tidy(" ".join(map(cell_text, name if isinstance(name, tuple) else (name,)))), column)
-        for name, column in frame.items()
-    ]
-    taken = {name for name, _ in columns}
-    return columns + [
-        (tidy(cell_text(name)), pd.Series(frame.index.get_level_values(level)))
+def frame_batch(frame: pd.DataFrame) -> Batch:
+    """A frame's columns under names that are text, then its named index levels."""
+    names = [tidy(" ".join(map(cell_text, name if isinstance(name, tuple) else (name,)))) for name in frame.columns]
+    levels = {
+        tidy(cell_text(name)): own_array(pd.Series(frame.index.get_level_values(level)))
         for level, name in enumerate(frame.index.names)
-        if name is not None and tidy(cell_text(name)) not in taken
-    ]
-
-
-def numbered_repeats(names: list[str]) -> list[str]:
-    """Distinct names, as pandas makes them: `Unnamed: 3` for a blank one, and `age.1` for a second `age`."""
-    distinct: dict[str, None] = {}
-    taken = set(names)
-    for place, name in enumerate(names):
-        chosen = name = name or f"Unnamed: {place}"
-        count = 0
-        while chosen in distinct or (count and chosen in taken):
-            count += 1
-            chosen = f"{name}.{count}"
-        distinct[chosen] = None
-    return list(distinct)
-
-
-def unequal_repeats(headings: list[str], column: Callable[[int], pa.Array]) -> list[str]:
-    first = {heading: place for place, heading in reversed(list(enumerate(headings)))}
-    later = [(heading, place) for place, heading in enumerate(headings) if heading and place != first[heading]]
-    return [heading for heading, place in later if not same_cells(column(place), column(first[heading]))]
+        if name is not None and tidy(cell_text(name)) not in names
+    }
+    return Batch(
+        names=[*names, *levels],
+        arrays=[*(own_array(column) for _, column in frame.items()), *levels.values()],
+        rows=np.arange(len(frame)) + 1,
+        indexes=frozenset(levels),
+        row_index=frame.index,
+    )
 
 
 def has_method(data: Any, name: str) -> bool:
@@ -52,7 +35,7 @@ def has_method(data: Any, name: str) -> bool:
 
 
 def as_frame(data: Any) -> pd.DataFrame:
-    """Any library's frame, a dict of columns, a list of records or rows, or a matrix."""
+    """Any library's frame, a dict of columns, a list of records or rows, or a matrix with the columns x0, x1, ..."""
     if isinstance(data, pd.DataFrame):
         return data
     if isinstance(data, Mapping):

@@ -4,7 +4,6 @@ import lzma
 import math
 import os
 import re
-import shlex
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -16,14 +15,13 @@ from tempfile import TemporaryDirectory
 from typing import Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.files.body import data_rows
-from rai_tracker.data.files.cells import Cells, declared_order, flags, fold, own_array, same_cells, simplified
+from rai_tracker.data.files.cells import flags, fold
 from rai_tracker.data.files.delimited import delimited_batches
-from rai_tracker.data.files.frames import as_frame, frame_columns, has_method, numbered_repeats, unreadable_type
+from rai_tracker.data.files.frames import as_frame, frame_batch, has_method, unreadable_type
 from rai_tracker.data.files.statistical import statistical_batches, statistical_format
 from rai_tracker.data.files.structured import folder_batches, json_batches, parquet_batches
 from rai_tracker.data.files.table import NO_HINTS, Batch, ReadHints, Table, joined, option_columns
@@ -65,8 +63,6 @@ def is_file(source: Source) -> bool:
 
 def read_table(source: Source, options: ReadOptions, hints: ReadHints = NO_HINTS) -> Table:
     source = rereadable(source)
-    if not is_file(source):
-        source = _checked_frame(source, options)
     notes: list[str] = []
     batches, rows = [], 0
     for batch in read_batches(source, options, notes, hints):
@@ -75,24 +71,19 @@ def read_table(source: Source, options: ReadOptions, hints: ReadHints = NO_HINTS
         options.check_size(source_name(source), rows=rows)
     if not batches:
         raise DataError(f"{source_name(source)} is empty. Export the table again.")
-    batch = joined(batches)
-    table = _without_copies(as_table(batch, source_name(source), notes), batch.names, hints)
+    table = joined(batches).table(source_name(source), hints, notes)
     unnamed = [cells for name, cells in table.columns.items() if _UNNAMED.fullmatch(name)]
-    empty = [cells.name for cells in unnamed if not any(cells.texts.to_pylist())]
-    if empty:
+    if empty := [cells.name for cells in unnamed if not any(cells.texts.to_pylist())]:
         notes.append(f"Skipped {counted(len(empty), 'empty column')}.")
-    aside = _side_tables(table, empty, hints)
-    if aside:
+    if aside := _side_tables(table, empty, hints):
         notes.append(
             f"Skipped a side table in {counted(len(aside), 'column')}. If they belong, remove the empty column."
         )
     columns = {name: cells for name, cells in table.columns.items() if name not in (*empty, *aside)}
     first = next(iter(columns.values()), None)
     saved_index = {first.name} if first in unnamed and first and first.counts.max() == 1 else set()
-    row_index = source.index if isinstance(source, pd.DataFrame) else None
     columns |= option_columns(columns, hints.layout.options)
-    layout = replace(table.layout, as_is=hints.layout.as_is)
-    return replace(table, columns=columns, layout=layout, indexes=table.indexes | saved_index, row_index=row_index)
+    return replace(table, columns=columns, indexes=table.indexes | saved_index)
 
 
 def _side_tables(table: Table, empty: list[str], hints: ReadHints) -> list[str]:
@@ -113,37 +104,14 @@ def source_name(source: Source) -> str:
     return Path(source).name if isinstance(source, str | os.PathLike) else "the table"
 
 
-def as_table(batch: Batch, source: str, notes: list[str]) -> Table:
-    columns = {
-        name: Cells(name, simplified(array), source, batch.rows, batch.value_labels.get(name), declared_order(array))
-        for name, array in zip(numbered_repeats(batch.names), batch.arrays, strict=True)
-    }
-    return Table(source=source, columns=columns, notes=notes, layout=batch.layout, indexes=batch.indexes)
-
-
-def _without_copies(table: Table, headings: list[str], hints: ReadHints) -> Table:
-    columns, repeated = dict(table.columns), []
-    for heading, (name, cells) in zip(headings, table.columns.items(), strict=True):
-        if heading in ("", name):
-            continue
-        if not same_cells(cells.array, columns[heading].array):
-            repeated.append(heading)
-            table.notes.append(
-                f"The header repeats {heading!r} over other values, so the later column is {name!r}. "
-                f"--drop {shlex.quote(name)} leaves it out."
-            )
-        elif fold(name) not in hints.columns:
-            del columns[name]
-            table.notes.append(f"The column {heading!r} is there twice with the same values, and is used once.")
-    return replace(table, columns=columns, layout=replace(table.layout, repeated=tuple(dict.fromkeys(repeated))))
-
-
-def read_batches(
-    source: Source, options: ReadOptions, notes: list[str], hints: ReadHints = NO_HINTS
-) -> Iterator[Batch]:
+def read_batches(source: Source, options: ReadOptions, notes: list[str], hints: ReadHints) -> Iterator[Batch]:
     """`source` must be `rereadable`."""
     if not is_file(source):
-        yield _frame_batch(_checked_frame(source, options), options)
+        if has_method(source, "toarray"):  # A sparse matrix may be far too large to fill in.
+            options.check_size("The sparse matrix", unpacked=8 * math.prod(source.shape))
+        frame = as_frame(source)
+        options.check_size("The table", rows=len(frame), columns=frame.shape[1])
+        yield frame_batch(frame)
         return
     path = Path(source.name if isinstance(source, FileContent) else source).expanduser()
     try:
@@ -187,22 +155,3 @@ def _file_batches(
     if re.match(rb"(?i)%PDF|<(\?xml|!doctype|html|table)", start):
         raise DataError(f"{name} is a document or web page, not a table. Save it as CSV or xlsx.")
     return data_rows(partial(delimited_batches, text, encoding, scratch, name, options, hints), name, hints, notes)
-
-
-def _checked_frame(data: Any, options: ReadOptions) -> pd.DataFrame:
-    if has_method(data, "toarray"):  # A sparse matrix may be far too large to fill in.
-        options.check_size("The sparse matrix", unpacked=8 * math.prod(data.shape))
-    return as_frame(data)
-
-
-def _frame_batch(frame: pd.DataFrame, options: ReadOptions) -> Batch:
-    columns = frame_columns(frame)
-    rows = len(columns[0][1]) if columns else 0
-    options.check_size("The table", rows=rows, columns=len(columns))
-    names = [name for name, _ in columns]
-    return Batch(
-        names=names,
-        arrays=[own_array(column) for _, column in columns],
-        rows=np.arange(rows) + 1,
-        indexes=frozenset(names[frame.shape[1] :]),
-    )

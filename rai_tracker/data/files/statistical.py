@@ -3,11 +3,11 @@
 import codecs
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
-
-from rai_tracker.data.files.cells import cell_text, tidy, to_arrow
+from rai_tracker.data.files.cells import cell_text, tidy
+from rai_tracker.data.files.frames import frame_batch
 from rai_tracker.data.files.table import Batch
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
@@ -51,19 +51,10 @@ def statistical_batches(path: Path, kind: str, source: str, options: ReadOptions
         ) from None
     notes.append(f"Read as {program} data, with its value labels and missing codes.")
     # A float is stored in 32 bits, and 0.1 would come out as 0.10000000149.
-    frame = frame.astype(
-        {
-            name: "float32"
-            for name, stored in about.readstat_variable_types.items()
-            if stored == "float" and frame[name].dtype.kind == "f"
-        }
-    )
-    yield Batch(
-        names=list(map(tidy, frame.columns)),
-        arrays=[to_arrow(column) for _, column in frame.items()],
-        rows=np.arange(len(frame)) + 1,
-        value_labels={
-            tidy(name): {cell_text(code): label for code, label in labels.items()}
-            for name, labels in about.variable_value_labels.items()
-        },
-    )
+    floats = [name for name, stored in about.readstat_variable_types.items() if stored == "float"]
+    frame = frame.astype({name: "float32" for name in floats if frame[name].dtype.kind == "f"})
+    value_labels = {
+        tidy(name): {cell_text(code): label for code, label in labels.items()}
+        for name, labels in about.variable_value_labels.items()
+    }
+    yield replace(frame_batch(frame), value_labels=value_labels, row_index=None)

@@ -1,5 +1,6 @@
 """A table's cells under their column names, before anything is known of their meaning."""
 
+import shlex
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
@@ -9,7 +10,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import Cells, find_name, fold
+from rai_tracker.data.files.cells import Cells, declared_order, find_name, fold, same_cells, simplified
 
 ONE_SEPARATOR = (("|", ";"), (",", ";"), ("; ", ";"), (" ;", ";"))
 """A form's download and its sheet part the same options differently, so all separators are one."""
@@ -67,9 +68,6 @@ class Layout:
     """No guess is made of what cells mean, as in the releases."""
     options: tuple[Option, ...] = ()
 
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "options", tuple(Option(*option) for option in self.options))  # JSON has only lists.
-
     def keeping(self, columns: Collection[str]) -> "Layout":
         """With no options but these columns'."""
         return replace(self, options=tuple(option for option in self.options if option.column in columns))
@@ -88,16 +86,16 @@ class ReadHints:
 NO_HINTS = ReadHints()
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(frozen=True, eq=False)
 class Table:
     source: str
     """What messages call it: the file's name without its folder."""
     columns: dict[str, Cells]
-    notes: list[str] = field(default_factory=list)
-    layout: Layout = field(default_factory=Layout)
-    indexes: frozenset[str] = frozenset()
+    notes: list[str]
+    layout: Layout
+    indexes: frozenset[str]
     """Columns that were a DataFrame's index."""
-    row_index: pd.Index | None = None
+    row_index: pd.Index | None
     """A DataFrame's index, by which a Series finds its rows."""
 
     def __len__(self) -> int:
@@ -116,6 +114,25 @@ class Batch:
     value_labels: dict[str, dict[str, str]] = field(default_factory=dict)
     schema: pa.Schema | None = None
     """A Parquet file's own. Its arrays, like a frame's, still have the types that they came in."""
+    row_index: pd.Index | None = None
+
+    def table(self, source: str, hints: ReadHints, notes: list[str]) -> Table:
+        """Each column under a name of its own. One that is there twice with the same values is used once."""
+        columns, repeated = dict[str, Cells](), dict[str, None]()
+        for heading, name, array in zip(self.names, numbered_repeats(self.names), self.arrays, strict=True):
+            if heading not in ("", name) and not same_cells(array, columns[heading].array):
+                repeated[heading] = None
+                notes.append(
+                    f"The header repeats {heading!r} over other values, so the later column is {name!r}. "
+                    f"--drop {shlex.quote(name)} leaves it out."
+                )
+            elif heading not in ("", name) and fold(name) not in hints.columns:
+                notes.append(f"The column {heading!r} is there twice with the same values, and is used once.")
+                continue
+            labels = self.value_labels.get(name)
+            columns[name] = Cells(name, simplified(array), source, self.rows, labels, declared_order(array))
+        layout = replace(self.layout, repeated=tuple(repeated), as_is=hints.layout.as_is)
+        return Table(source, columns, notes, layout, self.indexes, self.row_index)
 
     def original(self) -> pa.Table:
         """Every column as the source has it."""
@@ -127,6 +144,20 @@ class Batch:
         if wanted.all():
             return self
         return replace(self, arrays=[array.filter(pa.array(wanted)) for array in self.arrays], rows=self.rows[wanted])
+
+
+def numbered_repeats(names: list[str]) -> list[str]:
+    """Distinct names, as pandas makes them: `Unnamed: 3` for a blank one, and `age.1` for a second `age`."""
+    distinct: dict[str, None] = {}
+    taken = set(names)
+    for place, name in enumerate(names):
+        chosen = name = name or f"Unnamed: {place}"
+        count = 0
+        while chosen in distinct or (count and chosen in taken):
+            count += 1
+            chosen = f"{name}.{count}"
+        distinct[chosen] = None
+    return list(distinct)
 
 
 def joined(batches: list[Batch]) -> Batch:
