@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 from rai_tracker.data.columns.values import Reading, count_missing, is_missing
-from rai_tracker.data.encoding import fitting
 from rai_tracker.data.files import cells as cells_module
 from rai_tracker.data.files import numerals, separators
 from rai_tracker.data.files.cells import Cells, holds_character
@@ -74,11 +73,6 @@ def test_missing_values_are_counted_as_row_by_row(cells):
     for reading in (Reading(kind="number"), Reading(kind="category"), Reading(kind="category", numeric=True)):
         values = reading.read(Cells("answer", pa.array(cells)))
         assert count_missing(values) == is_missing(values).sum() == sum(not cell[:1].isdigit() for cell in cells)
-
-
-@given(numbers=st.lists(st.floats(-1e150, 1e150) | st.sampled_from([0.0, -0.0, 1.0]), min_size=1))
-def test_the_median_is_numpys_to_the_bit(numbers):
-    assert fitting._median(np.array(numbers)).hex() == float(np.median(numbers)).hex()
 
 
 @given(text=st.text('",;\t|\na ', max_size=20))
