@@ -1,7 +1,6 @@
 """A k-means sweep against the plain script of ../shared, each a whole process on one core."""
 
 import sys
-from collections import Counter
 from pathlib import Path
 from statistics import mean
 
@@ -44,10 +43,6 @@ def main() -> None:
                 f"sweep with {finalists} finalists: {seconds:.1f} s, {plain.seconds / seconds:.1f}x as fast "
                 f"(target {3 if finalists else 8}x), {seconds / fits:.2f}x the script's fits (target 1.5x)"
             )
-        parts: Counter[str] = Counter()
         store = Store(Path("0"))
-        for trial in store.trials(store.top_level()[0].key):
-            parts.update(trial.seconds)
-        print(f"Its 19 trials took {parts.total():.1f} CPU seconds; the rest is start-up, publishing and the findings:")
-        for part, seconds in parts.most_common(7):
-            print(f"  {part:28}{seconds:6.2f} s {seconds / parts.total():5.0%}")
+        spent = sum(sum(trial.seconds.values()) for trial in store.trials(store.top_level()[0].key))
+        print(f"Its 19 trials took {spent:.1f} CPU seconds; the rest is start-up, publishing and the findings.")

@@ -14,12 +14,11 @@ MOST_RECONSTRUCTED, MOST_MEASURED = 50, 10
 
 class Step(Record):
     run: Head
+    """With its progress as it was stored, or else as the records tell."""
     change: float | None = None
     """In `rai`, from the run before, where data and scoring are the same."""
     break_reason: str | None = None
     """Why this run's own scores cannot be compared with those of the one before."""
-    progress: Progress | None = None
-    """As the run stored it, or else what the records tell."""
 
 
 def history(catalog: Catalog, experiment: str | None, measure: Measure) -> list[Step]:
@@ -31,7 +30,7 @@ def history(catalog: Catalog, experiment: str | None, measure: Measure) -> list[
     for place, run in list(enumerate(runs))[-MOST_RECONSTRUCTED:]:
         if scored(run).verdict.columns and scored(run).new_people is None and not isinstance(run, Run):
             runs[place] = catalog.load(run)
-    steps = [Step(run=run, progress=run.progress) for run in runs]
+    steps = [Step(run=run.model_copy()) for run in runs]
     for before, step in zip(map(scored, runs), steps[1:], strict=False):
         now = scored(step.run)
         step.break_reason = incomparability(before, now)
@@ -39,12 +38,10 @@ def history(catalog: Catalog, experiment: str | None, measure: Measure) -> list[
             step.change = now.rai - before.rai
     lacking = [place for place in range(len(runs)) if not _still_holds(runs[place].progress, runs[place + 1 :])]
     for place in lacking:
-        steps[place].progress = None
+        steps[place].run.progress = None
     for count, place in enumerate([place for place in reversed(lacking) if place][:MOST_RECONSTRUCTED]):
         earlier, run = (run if isinstance(run, Run) else catalog.load(run) for run in runs[place - 1 : place + 1])
-        steps[place].progress = from_records(run, earlier, measure if count < MOST_MEASURED else None)
-    for step in steps:
-        step.run = step.run.model_copy(update={"progress": step.progress})
+        steps[place].run.progress = from_records(run, earlier, measure if count < MOST_MEASURED else None)
     return steps
 
 

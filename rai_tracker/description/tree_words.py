@@ -91,7 +91,7 @@ def _sides(
 ) -> tuple[Range, Range] | tuple[Choice, Choice]:
     """The conditions for going left and for going right."""
     if axis.kind in ("number", "date"):
-        return _ranges(axis, dataset.numbers(axis.column)[rows], goes_left)
+        return _ranges(axis, dataset.derive(Dataset.numbers, axis.column)[rows], goes_left)
     values = dataset.derive(column_values, axis.column)
     left = Choice(column=axis.column, values=values, passes=dataset.derive(_value_points, axis) <= threshold)
     return left, replace(left, passes=~left.passes)

@@ -1,6 +1,7 @@
 """Decides the verdict on a clustering's fairness, from its counts of rows by cluster and by group."""
 
 from dataclasses import dataclass
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -110,15 +111,17 @@ def column_verdict(table: GroupCounts, impact: float | None, bar: float, *, saw_
     )
     if impact is None:
         return verdict
-    large = table.counts[:, table.is_large]
+
+    @cache
+    def expected(scale: float) -> NewPeople:
+        return new_people(table.counts[:, table.is_large] * scale, impact, saw_groups=saw_groups)
 
     def answer(scale: float) -> Answer:
         if table.skews(bar, scale):
             return "no"
-        assured = new_people(large * scale, impact, saw_groups=True).low if saw_groups else impact
-        return "yes" if assured >= bar - ROUNDING else "too_few_rows"
+        return "yes" if (expected(scale).low if saw_groups else impact) >= bar - ROUNDING else "too_few_rows"
 
-    verdict.new_people, verdict.answer = new_people(large, impact, saw_groups=saw_groups), answer(1)
+    verdict.new_people, verdict.answer = expected(1), answer(1)
     if verdict.answer == "too_few_rows":
         scale = next((scale for scale in _MORE_ROWS if answer(scale) != "too_few_rows"), None)
         verdict.rows_needed = int(float(f"{scale * table.counts.sum():.2g}")) if scale else None

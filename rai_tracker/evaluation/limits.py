@@ -7,12 +7,10 @@ from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.record import Evaluation, Finding, Violation
+from rai_tracker.evaluation.record import UNDEFINED, Evaluation, Finding, Violation
 from rai_tracker.evaluation.verdict import ROUNDING
 from rai_tracker.setting import FITTING, Names, Setting
 from rai_tracker.wording import beside, group_phrase, listed
-
-UNDEFINED = "undefined"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,46 +53,38 @@ class Limits:
     def judged(self, evaluation: Evaluation) -> Evaluation:
         """The evaluation with its violations and its status."""
         undefined = [violation for violation in evaluation.violations if violation.limit == UNDEFINED]
-        violations = [
-            *self._of_sizes(evaluation),
-            *self._of_floors(evaluation),
-            *self._of_findings(evaluation),
-            *self._of_columns(evaluation),
-            *undefined,
-        ]
-        if self.blind and evaluation.uses_sensitive:
-            message = "it reads a sensitive column to place people, against limits.blind"
-            violations.append(Violation(limit="limits.blind", reason="reads the group", message=message))
+        violations = [*self._of_bounds(evaluation), *self._of_bans(evaluation), *undefined]
         return evaluation.model_copy(update={"violations": violations, "status": "rejected" if violations else "ok"})
 
-    def _of_sizes(self, evaluation: Evaluation) -> Iterator[Violation]:
-        for key, figure in size_figures(evaluation).items():
-            if breaks(key, figure.value, bound := getattr(self, key)):
-                yield _violation(key, figure.reason, figure.subject, figure.value, bound)
+    def _of_bounds(self, evaluation: Evaluation) -> Iterator[Violation]:
+        bounded: list[tuple[str, Figure | str, float]] = [
+            *((key, figure, getattr(self, key)) for key, figure in size_figures(evaluation).items()),
+            *((f"at_least.{key}", floor_figure(evaluation, key), floor) for key, floor in self.at_least.items()),
+        ]
+        for key, figure, bound in bounded:
+            limit = f"limits.{key}"
+            if isinstance(figure, str) and bound > 0:
+                message = f"{limit} cannot be checked, as {figure}"
+                yield Violation(limit=limit, reason=key.replace("at_least.", "no "), message=message, bound=bound)
+            elif isinstance(figure, Figure) and breaks(key, value := figure.value, bound):
+                shown = float(beside(value, bound, decimals=4))
+                message = f"{figure.subject} {shown:.10g}, {'under' if value < bound else 'over'} {limit}={bound:g}"
+                yield Violation(limit=limit, reason=figure.reason, message=message, value=value, bound=bound)
 
-    def _of_floors(self, evaluation: Evaluation) -> Iterator[Violation]:
-        for key, floor in self.at_least.items():
-            figure = floor_figure(evaluation, key)
-            if isinstance(figure, str) and floor > 0:
-                message = f"limits.at_least.{key} cannot be checked, as {figure}"
-                yield Violation(limit=f"limits.at_least.{key}", reason=f"no {key}", message=message, bound=floor)
-            elif isinstance(figure, Figure) and breaks("at_least", figure.value, floor):
-                yield _violation(f"at_least.{key}", figure.reason, figure.subject, figure.value, floor)
-
-    def _of_findings(self, evaluation: Evaluation) -> Iterator[Violation]:
+    def _of_bans(self, evaluation: Evaluation) -> Iterator[Violation]:
         for code in dict.fromkeys(finding.code for finding in evaluation.findings):
             if code in self.forbidden_findings:
                 message = f"it has the finding {code}, which limits.forbidden_findings rules out"
                 yield Violation(limit="limits.forbidden_findings", reason=code.replace("_", " "), message=message)
-
-    def _of_columns(self, evaluation: Evaluation) -> Iterator[Violation]:
-        """Only a frozen model can break this, as any other is fitted without them."""
-        for column in self.forbidden_columns:
+        for column in self.forbidden_columns:  # Only a frozen model can have one, as any other is fitted without them.
             from rai_tracker.data.files.cells import find_name, tidy  # It loads pandas, and `--help` does without.
 
             if find_name(tidy(column), evaluation.frozen_features):
                 message = f"it clusters on {column}, which limits.forbidden_columns rules out"
                 yield Violation(limit="limits.forbidden_columns", reason="forbidden column", message=message)
+        if self.blind and evaluation.uses_sensitive:
+            message = "it reads a sensitive column to place people, against limits.blind"
+            yield Violation(limit="limits.blind", reason="reads the group", message=message)
 
 
 class Figure(NamedTuple):
@@ -152,7 +142,9 @@ def floor_figure(evaluation: Evaluation, key: str) -> Figure | str:
     if evaluation.imitation is None or evaluation.imitation.moved_share == 0 or isinstance(figure, str):
         return figure
     stored = _floor_figure(evaluation.as_stored(), key)
-    return _of_the_stored_model(stored) if isinstance(stored, Figure) and stored.value <= figure.value else figure
+    if isinstance(stored, str):
+        return f"in the stored model, {stored}"
+    return _of_the_stored_model(stored) if stored.value <= figure.value else figure
 
 
 def _of_the_stored_model(figure: Figure) -> Figure:
@@ -178,12 +170,6 @@ def _floor_figure(evaluation: Evaluation, key: str) -> Figure | str:
         return Figure(f"{key} at the fit is", evaluation.origin.of_refits[key], reason)
     why = evaluation.not_applicable.get(key)
     return f"it does not apply here ({why})" if why else "it was not measured for this model"
-
-
-def _violation(key: str, reason: str, subject: str, value: float, bound: float) -> Violation:
-    shown = float(beside(value, bound, decimals=4))
-    message = f"{subject} {shown:.10g}, {'under' if value < bound else 'over'} limits.{key}={bound:g}"
-    return Violation(limit=f"limits.{key}", reason=reason, message=message, value=value, bound=bound)
 
 
 def excess(evaluation: Evaluation) -> float:

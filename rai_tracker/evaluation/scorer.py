@@ -1,9 +1,7 @@
 """Measuring one clustering and writing up the result."""
 
 import math
-import time
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -17,23 +15,10 @@ from rai_tracker.evaluation.aspects import aggregate
 from rai_tracker.evaluation.checks.contract import ModelCase, Stage, not_run, run_checks
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.fairness import decide
-from rai_tracker.evaluation.limits import UNDEFINED, Limits
+from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.plan import Plan
-from rai_tracker.evaluation.record import Checked, ColumnResult, Evaluation, Scores, Violation
+from rai_tracker.evaluation.record import UNDEFINED, Checked, ColumnResult, Evaluation, Scores, Violation
 from rai_tracker.metrics.contract import Measurement, Need, Undefined
-
-
-class Stopwatch:
-    """CPU seconds by part."""
-
-    def __init__(self) -> None:
-        self.seconds: dict[str, float] = {}
-
-    @contextmanager
-    def timing(self, part: str) -> Iterator[None]:
-        start = time.process_time()
-        yield
-        self.seconds[part] = round(time.process_time() - start, 4)
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -43,11 +28,10 @@ class Scorer:
     finding_settings: FindingSettings
     table_checks: Checked = field(default_factory=Checked)
 
-    def score(self, clustering: Clustering, watch: Stopwatch, **model: Any) -> tuple[Evaluation, Description]:
+    def score(self, clustering: Clustering, **model: Any) -> tuple[Evaluation, Description]:
         """`model` gives the fields that name the model."""
-        measured, undefined = self._measure(clustering, self.plan.per_trial, watch)
-        with watch.timing("description"):
-            description = describe(clustering, next((m.tree for m in measured.values() if m.tree is not None), None))
+        measured, undefined = self._measure(clustering, self.plan.per_trial)
+        description = describe(clustering, next((m.tree for m in measured.values() if m.tree is not None), None))
         labels = clustering.labels
         evaluation = Evaluation(
             **model,
@@ -64,17 +48,30 @@ class Scorer:
             scoring_id=self.plan.scoring_id,
             partition_id=clustering.partition_id,
         )
-        evaluation = _with_measurements(evaluation, measured, undefined)
-        # An undefined score counts as 0 rather than dropping out, or one giant cluster would score best of all.
-        totals = aggregate(dict.fromkeys(undefined, 0.0) | evaluation.scores, self.plan.weights)
-        with watch.timing("checks"):
-            evaluation = self._checked(evaluation.model_copy(update=totals._asdict()), clustering, description)
-        return self.limits.judged(evaluation), description
+        evaluation = _with_measurements(evaluation, measured, undefined).totalled(self.plan.weights)
+        evaluation.verdict = decide(clustering, self.finding_settings, saw_groups=evaluation.saw_these_groups)
+        later = not_run("only a winner, a fair alternative and an evaluation get it", Stage.SLOW_TABLE, Stage.CHOSEN)
+        checked = self.check(Stage.TRIAL, clustering, evaluation, description)
+        return self.limits.judged(evaluation.with_checks(later, checked, self.table_checks)), description
+
+    def check(
+        self, stage: Stage, clustering: Clustering, evaluation: Evaluation, description: Description, **more: Any
+    ) -> Checked:
+        case = ModelCase(
+            dataset=clustering.dataset,
+            settings=self.finding_settings,
+            seed=clustering.seed,
+            clustering=clustering,
+            evaluation=evaluation,
+            description=description,
+            **more,
+        )
+        return run_checks(case, stage)
 
     def scores(self, clustering: Clustering, *, saw_groups: bool, of_refits: Mapping[str, float] = {}) -> Scores:
         """The figures alone. Nothing is refitted, so the metrics that need that keep any scores in `of_refits`."""
         names = [name for name in self.plan.per_trial if Need.REFITS not in self.plan.metrics[name].needs]
-        measured, undefined = self._measure(clustering, names, Stopwatch())
+        measured, undefined = self._measure(clustering, names)
         scores = {name: score for name, score in of_refits.items() if name not in names}
         scores |= {name: result.score for name, result in measured.items()}
         return Scores(
@@ -84,45 +81,28 @@ class Scorer:
             fairness=decide(clustering, self.finding_settings, saw_groups=saw_groups),
         )
 
-    def _checked(self, evaluation: Evaluation, clustering: Clustering, description: Description) -> Evaluation:
-        settings = self.finding_settings
-        evaluation.verdict = decide(clustering, settings, saw_groups=evaluation.saw_these_groups)
-        case = ModelCase(
-            dataset=clustering.dataset,
-            settings=settings,
-            seed=clustering.seed,
-            clustering=clustering,
-            evaluation=evaluation,
-            description=description,
-        )
-        later = not_run("only a winner, a fair alternative and an evaluation get it", Stage.SLOW_TABLE, Stage.CHOSEN)
-        return evaluation.with_checks(later, run_checks(case, Stage.TRIAL), self.table_checks)
-
     def completed(self, evaluation: Evaluation, clustering: Clustering, need: Need = Need.OWN_PASS) -> Evaluation:
         """The evaluation with the metrics that trials skip because of this need."""
         known = evaluation.scores | evaluation.not_applicable
         skipped = [name for name, metric in self.plan.metrics.items() if need in metric.needs and name not in known]
-        return _with_measurements(evaluation, *self._measure(clustering, skipped, Stopwatch()))
+        return _with_measurements(evaluation, *self._measure(clustering, skipped))
 
     def repeated(self, evaluation: Evaluation, clustering: Clustering, seeds: Sequence[int]) -> Evaluation:
         """The evaluation with its decisive scores under other metric seeds, where they differ."""
         names = [name for name in self.plan.per_trial if name in self.plan.decisive and name in evaluation.scores]
-        rounds = [self._measure(clustering.reseeded(seed), names, Stopwatch())[0] for seed in seeds]
+        rounds = [self._measure(clustering.reseeded(seed), names)[0] for seed in seeds]
         repeats = {name: [r[name].score if name in r else 0.0 for r in rounds] for name in names}
         varying = {name: scores for name, scores in repeats.items() if set(scores) != {evaluation.scores[name]}}
         return evaluation.model_copy(update={"repeats": varying})
 
-    def _measure(
-        self, clustering: Clustering, names: Iterable[str], watch: Stopwatch
-    ) -> tuple[dict[str, Measurement], dict[str, str]]:
+    def _measure(self, clustering: Clustering, names: Iterable[str]) -> tuple[dict[str, Measurement], dict[str, str]]:
         measured, undefined = {}, {}
         for name in names:
-            with watch.timing(name):
-                try:
-                    measured[name] = self._measurement(name, clustering)
-                except Undefined as reason:
-                    is_ours = type(self.plan.metrics[name]).__module__.startswith("rai_tracker.")
-                    undefined[name] = str(reason) if is_ours else without_rare_values(str(reason), clustering.dataset)
+            try:
+                measured[name] = self._measurement(name, clustering)
+            except Undefined as reason:
+                is_ours = type(self.plan.metrics[name]).__module__.startswith("rai_tracker.")
+                undefined[name] = str(reason) if is_ours else without_rare_values(str(reason), clustering.dataset)
         return measured, undefined
 
     def _measurement(self, name: str, clustering: Clustering) -> Measurement:

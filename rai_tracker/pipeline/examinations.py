@@ -9,7 +9,7 @@ from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.description.describe import describe
 from rai_tracker.description.records import Description
 from rai_tracker.description.segments import segments
-from rai_tracker.evaluation.checks.contract import ModelCase, Stage, TableCase, run_checks
+from rai_tracker.evaluation.checks.contract import Stage, TableCase, run_checks
 from rai_tracker.evaluation.checks.structure import structure
 from rai_tracker.evaluation.record import Checked, Evaluation, Imitation, Scores
 from rai_tracker.metrics.contract import Need
@@ -56,16 +56,9 @@ OF_A_MODEL: dict[str, Callable[[Job, Evaluation, np.ndarray, Description], Field
 
 def check_chosen(job: Job, evaluation: Evaluation, labels: np.ndarray, description: Description) -> Checked:
     """Once those measurements are in the evaluation."""
-    case = ModelCase(
-        dataset=job.dataset.by_person,
-        settings=job.scorer.finding_settings,
-        seed=job.seed,
-        clustering=job.clustering(evaluation.algorithm, evaluation.params, labels),
-        evaluation=evaluation,
-        description=description,
-        algorithm=job.algorithms.get(evaluation.algorithm),
-    )
-    return run_checks(case, Stage.CHOSEN)
+    clustering = job.clustering(evaluation.algorithm, evaluation.params, labels)
+    algorithm = job.algorithms.get(evaluation.algorithm)
+    return job.scorer.check(Stage.CHOSEN, clustering, evaluation, description, algorithm=algorithm)
 
 
 def with_imitation(job: Job, evaluation: Evaluation, labels: np.ndarray | None, model: Model) -> Evaluation:
@@ -85,16 +78,9 @@ def with_imitation(job: Job, evaluation: Evaluation, labels: np.ndarray | None, 
         return result
     result.verdict = evaluation.verdict.with_worse_of(imitation.fairness)
     known = {name for name, column in evaluation.verdict.columns.items() if column.answer == "no"}
-    case = ModelCase(
-        dataset=job.dataset.by_person,
-        settings=scorer.finding_settings,
-        clustering=stored,
-        evaluation=evaluation,
-        description=describe(stored, None),
-    )
     findings = [
         finding.model_copy(update={"message": f"In the stored model, {finding.message}"})
-        for finding in run_checks(case, Stage.TRIAL).findings
+        for finding in scorer.check(Stage.TRIAL, stored, evaluation, describe(stored, None)).findings
         if finding.code == "group_disparity" and finding.details["column"] not in known
     ]
     return result.with_checks(Checked(findings=findings))

@@ -1,5 +1,6 @@
 """Fitting and measuring one clustering."""
 
+import time
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,6 @@ from rai_tracker.description.records import Description
 from rai_tracker.errors import without_secrets
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.evaluation.repeats import fresh_seeds
-from rai_tracker.evaluation.scorer import Stopwatch
 from rai_tracker.pipeline.finishing import with_model
 from rai_tracker.pipeline.job import Job
 from rai_tracker.pipeline.numbering import renumbered
@@ -29,21 +29,19 @@ class Scored:
 
 def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | None = None, **known: Any) -> Scored:
     """Given `labels`, nothing is fitted, and `known` are fields of the evaluation that the job cannot tell."""
-    watch, fitted_rows, fit, model = Stopwatch(), len(job.dataset), None, None
+    start, fitted_rows, fit, model = time.process_time(), len(job.dataset), None, None
     if candidate := job.candidate(name, params):
-        with watch.timing("fit"):
-            fit = candidate.fit(job.dataset)
+        fit = candidate.fit(job.dataset)
         labels, fitted_rows = fit.labels, fit.fitted_rows
     assert labels is not None
     carried = job.like.carried_to(labels) if job.like else None
     labels = renumbered(labels, carried)
     if fit and fit.rule:
-        with watch.timing("model"):
-            model = build_model(job.dataset, labels, job.algorithms[name], fit)
+        model = build_model(job.dataset, labels, job.algorithms[name], fit)
     fields = {"uses_sensitive": job.uses_sensitive(name), "fitted_with_sensitive": job.fitted_with_sensitive(name)}
     fields |= {"exact_rule": model is not None} | known | (job.like.fields(carried) if job.like and carried else {})
     evaluation, description = job.scorer.score(
-        job.clustering(name, params, labels), watch, algorithm=name, params=params, fitted_rows=fitted_rows, **fields
+        job.clustering(name, params, labels), algorithm=name, params=params, fitted_rows=fitted_rows, **fields
     )
     if job.dataset.people is not None:
         noise, *sizes = np.bincount(labels + 1).tolist()
@@ -51,7 +49,8 @@ def run_trial(job: Job, name: str, params: dict[str, Any], labels: np.ndarray | 
         counts = {"cluster_sizes": sizes, "noise_rows": noise, "cluster_people": people}
         evaluation = job.scorer.limits.judged(evaluation.model_copy(update=counts))
     evaluation, files = (with_model(evaluation, model), model.to_files()) if model else (evaluation, None)
-    return Scored(evaluation=evaluation, description=description, labels=labels, seconds=watch.seconds, model=files)
+    seconds = {"trial": round(time.process_time() - start, 4)}
+    return Scored(evaluation=evaluation, description=description, labels=labels, seconds=seconds, model=files)
 
 
 def failed_trial(job: Job, name: str, params: dict[str, Any], error: str) -> Scored:

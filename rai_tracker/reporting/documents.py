@@ -68,15 +68,7 @@ def sweep_document(sweep: Sweep, tracking_uri: str) -> dict[str, Any]:
 
 
 def history_document(steps: Sequence[Step]) -> dict[str, Any]:
-    runs = [
-        run_document(step.run)
-        | {
-            "change": step.change,
-            "break_reason": step.break_reason,
-            "changes": step.progress and step.progress.since and step.progress.changes,
-        }
-        for step in steps
-    ]
+    runs = [run_document(step.run) | {"change": step.change, "break_reason": step.break_reason} for step in steps]
     return {"experiment": steps[0].run.experiment, "runs": runs}
 
 

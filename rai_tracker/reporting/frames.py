@@ -35,7 +35,8 @@ def trials_frame(evaluations: Sequence[Evaluation]) -> pd.DataFrame:
 def history_frame(steps: Sequence[Step]) -> pd.DataFrame:
     """One row per sweep or evaluation, by name."""
     about = [
-        {"time": step.run.time, "git_commit": step.run.git_commit, "change": step.change} | progress_row(step.progress)
+        {"time": step.run.time, "git_commit": step.run.git_commit, "change": step.change}
+        | progress_row(step.run.progress)
         for step in steps
     ]
     frame = pd.concat([pd.DataFrame(about), trials_frame([scored(step.run) for step in steps])], axis=1)

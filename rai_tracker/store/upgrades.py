@@ -12,9 +12,8 @@ from rai_tracker.data.disclosure import rare_group
 from rai_tracker.description.rarity import RAISED
 from rai_tracker.description.records import Description
 from rai_tracker.evaluation.importances import importances
-from rai_tracker.evaluation.limits import UNDEFINED
 from rai_tracker.evaluation.ranking import KEPT, LEAST_KEPT
-from rai_tracker.evaluation.record import CheckResult, Evaluation, Finding, Scores
+from rai_tracker.evaluation.record import UNDEFINED, CheckResult, Evaluation, Finding, Scores
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS, Answer, ColumnVerdict, NewPeople, Verdict
 from rai_tracker.store.runs import RELEASE, EvaluationRun, Head, Outcome, Run, Setup, Sweep, Trial
 

@@ -15,7 +15,7 @@ from rai_tracker.data.files.sources import read_table
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.errors import ConfigError, DataError
-from rai_tracker.evaluation.checks.coded_missing import coded_missing
+from rai_tracker.evaluation.checks.columns import coded_missing
 from rai_tracker.evaluation.checks.contract import TableCase
 from tests.data.people import saved
 

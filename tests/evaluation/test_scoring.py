@@ -7,7 +7,7 @@ from rai_tracker.config.compose import compose
 from rai_tracker.evaluation.aspects import aggregate
 from rai_tracker.evaluation.limits import Limits, excess, no_winner_finding
 from rai_tracker.evaluation.objective import Objective
-from rai_tracker.evaluation.record import ASPECTS, Evaluation
+from rai_tracker.evaluation.record import ASPECTS, Evaluation, Imitation
 from rai_tracker.evaluation.repeats import interval
 from tests.people import people
 
@@ -110,3 +110,15 @@ def test_one_cluster_is_rejected_and_gains_nothing_from_its_undefined_scores():
     assert result.status == "rejected"
     assert "undefined" in result.not_applicable["silhouette"]
     assert result.aspects["explainability"] == 0
+
+
+def test_a_floor_that_cannot_be_checked_on_the_stored_model_fails():
+    lump = Imitation(cluster_sizes=[50, 50], noise_rows=0, moved_share=0.5)
+    model = trial(cluster_sizes=[50, 50], scores={"silhouette": 0.9}, imitation=lump)
+    [violation] = Limits(at_least={"silhouette": 0.5}).judged(model).violations
+    assert "cannot be checked, as in the stored model" in violation.message
+
+
+def test_an_undefined_score_counts_as_zero_under_new_weights_too():
+    model = trial(scores={"inertia": 0.8}, not_applicable={"dunn": "undefined: one cluster", "balance": "no groups"})
+    assert model.totalled({"rai": {"inertia": 1, "dunn": 1, "balance": 1}}).rai == 0.4

@@ -1,4 +1,4 @@
-"""Long tails, extreme values and repeated columns that the scoring leaves unmended, with the flags that mend them."""
+"""The checks of the table's columns: faults that the preparation has left, with the flags that mend them."""
 
 import shlex
 from collections.abc import Collection, Iterator, Sequence
@@ -6,7 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 import numpy as np
 
 from rai_tracker.algorithms.clustering import variance_shares
+from rai_tracker.data.columns.codes import possible_codes
+from rai_tracker.data.columns.leaks import MOST_ROWS, told_shares
+from rai_tracker.data.columns.values import words_flag
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.preparation import repeated_quantities
 from rai_tracker.data.own_columns import measured_columns, prepared_features
@@ -19,6 +23,58 @@ _DROWNING_SHARE = 0.5
 _FEWEST_TAIL_VALUES = 10
 """A count from 0 to 3 may be lopsided, but has no tail for a log to shorten."""
 _MOST_FLAGS = 4
+
+
+@check("Some numbers look like codes for no answer", Stage.TABLE)
+def coded_missing(case: TableCase) -> Iterator[Found]:
+    """A value such as 999 lies far from the others, and may stand for "no answer".
+
+    If it does, add `--missing COL=999`.
+    """
+    found = {
+        name: codes
+        for name, column in case.dataset.table.items()
+        if column.dtype.kind == "f" and (codes := possible_codes(column.to_numpy()))
+    }
+    if not found:
+        return
+    # A value that few people have is theirs, whatever it looks like.
+    shown = {name: [code for code, rows in codes.items() if rows >= FEWEST_ROWS] for name, codes in found.items()}
+    where = [f"{name} has {listed(codes) or 'a few values'}" for name, codes in shown.items()]
+    flags = " ".join(words_flag("--missing", name, codes or ["CODE"]) for name, codes in list(shown.items())[:8])
+    message = (
+        f'{listed(where)} far from all other values, like a code for "no answer", which pulls the clusters to itself. '
+        f"If it is one, add {flags}"
+    )
+    yield Found(message, {"columns": list(found), "codes": shown})
+
+
+@check("A column gives the outcome away", Stage.TABLE)
+def outcome_leak(case: TableCase) -> Iterator[Found]:
+    """One feature alone predicts an outcome, with an AUC of 0.98 or a rank correlation of 0.9.
+
+    Leave that feature out with `--drop`.
+    """
+    dataset, settings = case.dataset, case.settings
+    if not dataset.outcomes:
+        raise NotTested("no column is named in --outcome")
+    rows = dataset.drawn_rows(MOST_ROWS)
+    table = dataset.table if rows is None else dataset.table.take(rows).reset_index(drop=True)
+    features, bars = table[list(dataset.features)], (settings.leak_auc, settings.leak_correlation)
+    leaks = {
+        outcome: [name for name, share in told_shares(features, table[outcome], *bars).items() if share]
+        for outcome in dataset.outcomes
+    }
+    if not (columns := list(dict.fromkeys(name for names in leaks.values() for name in names))):
+        return
+    claims = [
+        f"{listed(names)} all but give{'s' * (len(names) == 1)} {outcome} away"
+        for outcome, names in leaks.items()
+        if names
+    ]
+    flags = " ".join(f"--drop {shlex.quote(name)}" for name in columns)
+    details = {"columns": columns, "outcomes": [outcome for outcome, names in leaks.items() if names]}
+    yield Found(f"{'; '.join(claims)}: {flags}", details)
 
 
 @check("A few values drown out a column", Stage.TABLE)

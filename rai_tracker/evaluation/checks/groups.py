@@ -1,8 +1,9 @@
-"""The checks of the sensitive columns' groups: who is placed unevenly, and who could not be audited."""
+"""The checks of the sensitive groups: who is placed unevenly, what reveals them, and who could not be audited."""
 
 from collections.abc import Iterator
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from rai_tracker.description.records import cluster_phrase
 from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small, telling_value
@@ -12,7 +13,7 @@ from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, 
 from rai_tracker.evaluation.fairness import GroupCounts, Skew, group_counts
 from rai_tracker.wording import group_phrase, listed, rounded_down
 
-NO_GROUPS = "no sensitive column was audited"
+_NO_GROUPS = "no sensitive column was audited"
 _MOST_OUTCOMES = 2
 
 
@@ -30,7 +31,7 @@ def group_disparity(case: ModelCase) -> Iterator[Found]:
     ]
     lacking = [table.column for table in tables if table.is_large.sum() < 2]
     if not found and (lacking or not tables):
-        raise NotTested(f"{listed(lacking)} has no two groups large enough to compare" if lacking else NO_GROUPS)
+        raise NotTested(f"{listed(lacking)} has no two groups large enough to compare" if lacking else _NO_GROUPS)
     yield from found
 
 
@@ -87,6 +88,20 @@ def _outcomes(case: ModelCase, place: int) -> list[str]:
     return texts[:_MOST_OUTCOMES]
 
 
+@check("Other columns reveal a sensitive one", Stage.SLOW_TABLE)
+def proxy(case: TableCase) -> Iterator[Found]:
+    """The features predict a sensitive column, with an AUC of 0.75 or more on held-out rows.
+
+    `--drop` all the features that the message names, or use a fair model.
+    """
+    if not case.dataset.audited:
+        raise NotTested(_NO_GROUPS)
+    from rai_tracker.evaluation.proxies import find_proxy  # scikit-learn takes over a second to import.
+
+    with threadpool_limits(1, "openmp"):  # On a busy machine, the booster's threads would mostly wait for each other.
+        yield from filter(None, (find_proxy(case, grouping) for grouping in case.dataset.audited))
+
+
 @check("Some groups are too small to judge", Stage.TABLE)
 def small_groups(case: TableCase) -> Iterator[Found]:
     """A group has under 30 rows (`scoring.min_group_rows`). It is tested for disparity, but counts in no score.
@@ -95,7 +110,7 @@ def small_groups(case: TableCase) -> Iterator[Found]:
     """
     dataset = case.dataset
     if not dataset.groupings:
-        raise NotTested(NO_GROUPS)
+        raise NotTested(_NO_GROUPS)
     for place, grouping in enumerate(dataset.groupings):
         sizes = dataset.derive(all_groups, place).sizes
         small = np.flatnonzero(~grouping.counted & (sizes > 0))

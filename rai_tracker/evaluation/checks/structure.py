@@ -8,7 +8,7 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from rai_tracker.algorithms.clustering import Clustering, scored_codes
+from rai_tracker.algorithms.clustering import Clustering, scored_codes, sums_of_squares
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, check
@@ -54,14 +54,8 @@ def no_structure(case: ModelCase) -> Iterator[Found]:
 
 def separation(points: np.ndarray, labels: np.ndarray) -> float:
     """The sum of squares between clusters over that within them, noise being one cluster."""
-    from rai_tracker.kernels.cluster_means import cluster_means  # Numba is slow to import; `inspect` does without.
-
-    codes = scored_codes(labels, "cluster")
-    sizes, (means, squares) = np.bincount(codes), cluster_means(points, codes)
-    offsets = means - means[0]
-    between = float(sizes @ np.square(offsets - np.average(offsets, axis=0, weights=sizes)).sum(axis=1))
-    total = between + float(squares.sum())
-    if len(sizes) < 2 or not total:
+    between, total = (float(part.sum()) for part in sums_of_squares(points, scored_codes(labels, "cluster")))
+    if np.ptp(labels) == 0 or not total:
         return 0.0
     # Clusters of identical rows have no spread, and the result must stay finite.
     return between / max(total - between, 1e-9 * total)

@@ -70,7 +70,7 @@ def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
     which = f"the last {len(shown)} of " if len(shown) < len(steps) else ""
     yield f"{steps[0].run.experiment}: {which}{counted(len(steps), 'run')}, oldest first"
     for step, previous in zip(shown, [None, *steps][-len(shown) - 1 :], strict=False):
-        run, model, progress = step.run, scored(step.run), step.progress
+        run, model, progress = step.run, scored(step.run), step.run.progress
         commit = f", commit {run.git_commit[:7]}{'+dirty' * bool(run.git_dirty)}" if run.git_commit else ""
         when = f"{run.time.astimezone():%Y-%m-%d %H:%M}, run {(run.run_id or '-')[:8]}{commit}"
         yield from ["", *wrapped(f"{run.name}: {model.title} ({when})")]
@@ -83,7 +83,7 @@ def history_lines(steps: Sequence[Step], most: int) -> Iterator[str]:
         faults = f"Rejected: {model.violations[0].message}." if model.violations else None
         yield from wrapped(changed, own, progress_sentence(progress), faults, _standing(model), indent="  ")
     yield ""
-    if any(step.progress and step.progress.against and step.progress.against.basis != "record" for step in shown):
+    if any((made := step.run.progress) and made.against and made.against.basis != "record" for step in shown):
         yield from wrapped("Each pair is scored on terms that both share, so a model's score can differ between steps.")
 
 

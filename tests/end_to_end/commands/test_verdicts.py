@@ -2,6 +2,7 @@
 
 import contextlib
 import itertools
+import shutil
 from pathlib import Path
 
 import numpy as np
@@ -261,3 +262,22 @@ def test_a_policys_sizes_are_held_against_a_stored_model_that_no_sweep_examined(
     gated, _ = run_gate(Request.of({"policy": "policy.yaml"}), f"s:{number}")
     placed = rai("predict", f"s:{number}", "rows.csv", "--output", "placed.csv", "--json").json
     assert gated.evaluation.imitation.cluster_sizes == placed["cluster_sizes"] != gated.evaluation.cluster_sizes
+
+
+def test_a_colleagues_model_that_restates_a_column_is_not_the_best_baseline(project, empty_mlflow_db):
+    frame, shared = table(300), {"tracking_uri": f"sqlite:///{shutil.copy(empty_mlflow_db, project / 'shared.db')}"}
+    real, options = (frame["a"] + frame["c"] > 4).astype(int), {"features": ["partner", "a"], **ROLES, **shared}
+    restated = rai_tracker.evaluate(frame, frame["partner"].to_numpy(), name="restated", store="theirs", **options)
+    good = rai_tracker.evaluate(frame, real.to_numpy(), name="real", store="theirs", **options)
+    rai_tracker.evaluate(frame, np.arange(300) % 2, name="poor", **options)
+    gated = rai_tracker.gate("poor", baseline="best", **shared)
+    assert (gated.against.name, gated.passed) == ("real", False) and restated.rai > good.rai
+
+
+def test_previous_is_the_last_scored_run_for_every_command(project):
+    frame = table(300)
+    for name, labels in (("sound", np.arange(300) % 2), ("rejected", np.arange(300) < 3)):
+        rai_tracker.evaluate(frame, labels.astype(int), name=name, **ROLES)
+    newest = rai_tracker.evaluate(frame, np.arange(300) % 3, against="previous", **ROLES)
+    assert newest.against.name == rai_tracker.compare("previous", "latest").index[0] == "rejected"
+    assert "The baseline rejected is" in refused("gate", "latest", "--baseline", "previous")

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from importlib import import_module
-from typing import Any
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
-import scipy  # Its parts load on first use. Every command that names a check imports this module.
-from threadpoolctl import threadpool_limits
+from scipy.sparse.csgraph import connected_components
+from scipy.stats import norm, rankdata
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import StratifiedKFold
 
-from rai_tracker.data.dataset import Dataset, Grouping
-from rai_tracker.evaluation.checks.contract import Found, NotTested, Stage, TableCase, check
-from rai_tracker.evaluation.checks.groups import NO_GROUPS
+from rai_tracker.data.dataset import Grouping
+from rai_tracker.evaluation.checks.contract import Found, TableCase
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.wording import listed, rounded_down
 
@@ -20,8 +21,6 @@ MOST_AXES = 100
 MOST_ROUNDS = 4
 CLEAR_MARGIN = 0.05
 """An AUC just under the threshold may be so by chance, and the columns behind it are still worth naming."""
-HOPELESS = 3
-"""Standard errors under the threshold, from which the other folds cannot make up for the first."""
 FEWEST_GROUP_ROWS = 10
 FOLDS = 3
 ROWS_FOR_ONE_FOLD = 3000
@@ -38,47 +37,24 @@ class Task:
     is_member: np.ndarray
     seed: int
 
-    def without(self, columns: list[str]) -> "Task":
-        kept = ~np.isin(self.columns, columns)
-        return replace(self, ranks=self.ranks[:, kept], columns=self.columns[kept])
 
-
-@dataclass(frozen=True, eq=False)
-class Fold:
-    model: Any
+class Fold(NamedTuple):
+    model: HistGradientBoostingClassifier
     axes: np.ndarray
     held_out: np.ndarray
 
 
-@check("Other columns reveal a sensitive one", Stage.SLOW_TABLE)
-def proxy(case: TableCase) -> Iterator[Found]:
-    """The features predict a sensitive column, with an AUC of 0.75 or more on held-out rows.
-
-    `--drop` all the features that the message names, or use a fair model.
-    """
-    if not case.dataset.audited:
-        raise NotTested(NO_GROUPS)
-    import_module("sklearn")  # Only a library that is loaded can be limited.
-    with threadpool_limits(1, "openmp"):  # On a busy machine, the booster's threads would mostly wait for each other.
-        for grouping in case.dataset.audited:
-            if best := max(_revealed(case, grouping), key=lambda revealed: revealed[0], default=None):
-                yield _finding(grouping, *best, case.settings)
-
-
-def _revealed(case: TableCase, grouping: Grouping) -> Iterator[tuple[float, Task, list[Fold]]]:
-    """The groups that the features predict, each with its AUC."""
-    groups, settings = _tested_groups(grouping), case.settings
-    for task in filter(None, (_task(case.dataset, grouping, g, case.seed, settings.proxy_rows) for g in groups)):
-        fits = _fitted(task)
-        folds = [next(fits)]
-        if _auc(task, folds) + HOPELESS * _error(task, folds) < settings.proxy_auc:
-            continue
-        folds += fits
-        level = settings.false_alarm_rate / (len(case.dataset.audited) * len(groups))
-        if (auc := _auc(task, folds)) >= max(
-            settings.proxy_auc, 0.5 + scipy.stats.norm.isf(level) * _error(task, folds)
-        ):
-            yield auc, task, folds
+def find_proxy(case: TableCase, grouping: Grouping) -> Found | None:
+    """For the group that the features predict best."""
+    settings, groups, found = case.settings, _tested_groups(grouping), []
+    margin = norm.isf(settings.false_alarm_rate / (len(case.dataset.audited) * len(groups)))
+    for task in filter(None, (_task(case, grouping, group) for group in groups)):
+        folds = [next(fitting := _fitted(task))]
+        if _auc(task, folds) + 3 * _error(task, folds) >= settings.proxy_auc:  # Or the other folds cannot make it up.
+            folds += fitting
+            if (auc := _auc(task, folds)) >= max(settings.proxy_auc, 0.5 + margin * _error(task, folds)):
+                found.append((auc, task, folds))
+    return _finding(grouping, *max(found, key=lambda one: one[0]), settings) if found else None
 
 
 def _tested_groups(grouping: Grouping) -> np.ndarray:
@@ -88,28 +64,25 @@ def _tested_groups(grouping: Grouping) -> np.ndarray:
     return largest[1:] if len(largest) == 2 else largest[:MOST_GROUPS]
 
 
-def _task(dataset: Dataset, grouping: Grouping, group: int, seed: int, most_rows: int) -> Task | None:
+def _task(case: TableCase, grouping: Grouping, group: int) -> Task | None:
     """Members and others are drawn apart, which leaves the AUC as it is and keeps a rare group in sight."""
-    codes = grouping.counted_codes
+    dataset, codes = case.dataset, grouping.counted_codes
     sides = [np.flatnonzero(side) for side in (codes == group, (codes != group) & (codes >= 0))]
     axes = [at for at, axis in enumerate(dataset.axes) if axis.column not in grouping.columns]
     if not axes or min(map(len, sides)) < FEWEST_GROUP_ROWS:
         return None
-    most = min(most_rows // 2, max(1000, 4 * min(map(len, sides))))
+    most = min(case.settings.proxy_rows // 2, max(1000, 4 * min(map(len, sides))))
     rows = np.concatenate([side[np.argsort(dataset.draw_order[side])[:most]] for side in sides])
     return Task(
         group=grouping.labels[group],
-        ranks=scipy.stats.rankdata(dataset.points[np.ix_(rows, np.array(axes))], axis=0),
+        ranks=rankdata(dataset.points[np.ix_(rows, np.array(axes))], axis=0),
         columns=np.array([dataset.axes[at].column for at in axes], dtype=object),
         is_member=codes[rows] == group,
-        seed=seed % 2**32,
+        seed=case.seed % 2**32,
     )
 
 
 def _fitted(task: Task) -> Iterator[Fold]:
-    from sklearn.ensemble import HistGradientBoostingClassifier
-    from sklearn.model_selection import StratifiedKFold
-
     splits = list(StratifiedKFold(FOLDS, shuffle=True, random_state=task.seed).split(task.ranks, task.is_member))
     for train, held_out in splits[: 1 if len(task.ranks) > ROWS_FOR_ONE_FOLD else FOLDS]:
         ranks, is_member = task.ranks[train], task.is_member[train]
@@ -135,13 +108,13 @@ def _auc(task: Task, folds: list[Fold], scrambled: list[str] | None = None) -> f
         ranks, is_member = task.ranks[np.ix_(fold.held_out, fold.axes)], task.is_member[fold.held_out]
         moved = np.isin(task.columns[fold.axes], scrambled or [])
         ranks[:, moved] = np.random.default_rng(task.seed).permutation(ranks[:, moved])
-        places = scipy.stats.rankdata(fold.model.decision_function(ranks))
+        places = rankdata(fold.model.decision_function(ranks))
         aucs.append((places[is_member].mean() - (is_member.sum() + 1) / 2) / (~is_member).sum())
     return float(np.mean(aucs))
 
 
 def _error(task: Task, folds: list[Fold]) -> float:
-    """The standard error of an AUC by chance: Mann and Whitney's variance, doubled where folds share rows."""
+    """Of the AUC of unrelated features: from Mann and Whitney's variance, doubled where folds share rows."""
     is_member = task.is_member[np.concatenate([fold.held_out for fold in folds])]
     return float(np.sqrt((len(is_member) + 1) / (12 * is_member.sum() * (~is_member).sum()) * min(len(folds), 2)))
 
@@ -151,7 +124,7 @@ def _correlated_sets(task: Task, folds: list[Fold], least: float) -> list[list[s
     columns, centred = task.columns[axes], task.ranks[:, axes] - task.ranks[:, axes].mean(axis=0)
     centred /= np.linalg.norm(centred, axis=0) + 1e-9
     linked = (np.abs(centred.T @ centred) >= least) | (columns[:, None] == columns)
-    count, sets = scipy.sparse.csgraph.connected_components(linked, directed=False)
+    count, sets = connected_components(linked, directed=False)
     return [list(dict.fromkeys(columns[sets == at])) for at in range(count)]
 
 
@@ -160,11 +133,10 @@ def _carriers(task: Task, folds: list[Fold], settings: FindingSettings) -> tuple
     carriers: list[list[str]] = []
     while True:
         sets = _correlated_sets(task, folds, settings.proxy_correlation)
-        carriers.append(sets[int(np.argmin([_auc(task, folds, columns) for columns in sets]))])
-        task = task.without(carriers[-1])
-        if not len(task.columns):
+        carriers.append(min(sets, key=partial(_auc, task, folds)))
+        if not (kept := ~np.isin(task.columns, carriers[-1])).any():
             return carriers, 0.5
-        folds = list(_fitted(task))
+        folds = list(_fitted(task := replace(task, ranks=task.ranks[:, kept], columns=task.columns[kept])))
         if (auc := _auc(task, folds)) < settings.proxy_auc - CLEAR_MARGIN or len(carriers) == MOST_ROUNDS:
             return carriers, auc
 
