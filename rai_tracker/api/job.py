@@ -12,9 +12,10 @@ from rai_tracker.config.build import build_algorithm, build_metrics
 from rai_tracker.config.logged import logged_config, masked
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.columns.choosing import ColumnReport
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.prepare import Prepared
 from rai_tracker.data.settings import with_choices
-from rai_tracker.description.small_cells import SMALLEST_SHOWN, published
+from rai_tracker.description.small_cells import published
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.checks.contract import Stage, run_checks
 from rai_tracker.evaluation.plan import plan
@@ -123,5 +124,5 @@ def make_setup(
 
 
 def _summary(column: ColumnReport) -> ColumnSummary:
-    missing = published(column.missing, 0 < column.missing < SMALLEST_SHOWN)
+    missing = published(column.missing, 0 < column.missing < FEWEST_ROWS)
     return ColumnSummary(name=column.name, kind=column.kind, role=column.role, missing=missing, reason=column.reason)

@@ -8,11 +8,11 @@ import pandas as pd
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import OTHER_VALUES
+from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES
 from rai_tracker.description.pictures import distributions, outlines
 from rai_tracker.description.rarity import coarse_means, is_dominated
 from rai_tracker.description.records import ClusterSize, Description, Profile
-from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, is_small, published
+from rai_tracker.description.small_cells import hidden_in_list, is_small, published
 from rai_tracker.description.tallies import (
     Coded,
     cross_counts,
@@ -111,11 +111,11 @@ def _commonest(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     narrow, places = picked_tally(counts, picks)
     counts, lines = np.vstack([counts, counts.sum(axis=0)]), np.arange(len(picks))
     rows = counts[lines, picks]
-    hidden = np.vstack([narrow.hidden, narrow.hidden_totals])[lines, places] | (rows < SMALLEST_SHOWN)
+    hidden = np.vstack([narrow.hidden, narrow.hidden_totals])[lines, places] | (rows < FEWEST_ROWS)
     shares, decimals = (rows / counts.sum(axis=1).clip(1)).tolist(), 2 if is_tiny.any() else 3
     return Profile(
         column=column,
         statistic="most common",
-        values=[values.labels[pick] if n >= SMALLEST_SHOWN else "<5" for pick, n in zip(picks, rows, strict=True)],
+        values=[values.labels[pick] if n >= FEWEST_ROWS else "<5" for pick, n in zip(picks, rows, strict=True)],
         shares=[None if hide else round(share, decimals) for share, hide in zip(shares, hidden, strict=True)],
     )

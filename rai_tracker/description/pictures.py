@@ -10,8 +10,8 @@ from sklearn.utils.extmath import randomized_svd
 
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.description.records import Distribution, Outline
-from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.description.tallies import Coded, coded, column_values, cross_counts, is_categorical
 
 _MOST_COLUMNS = 6
@@ -50,7 +50,7 @@ def distributions(dataset: Dataset, columns: list[str], clusters: Coded) -> list
 
 def _distribution(column: str, binned: _Binned, counts: np.ndarray) -> Distribution:
     """Rows are counted in fives, and fewer than five are none."""
-    fives = np.where(counts < SMALLEST_SHOWN, 0, np.rint(counts / SMALLEST_SHOWN))
+    fives = np.where(counts < FEWEST_ROWS, 0, np.rint(counts / FEWEST_ROWS))
     shares = (fives / fives.sum(axis=1, keepdims=True).clip(1)).round(2)
     labels = list(binned.values.labels)
     if binned.is_histogram:
@@ -66,10 +66,10 @@ def _binned(dataset: Dataset, column: str) -> _Binned | None:
     sample = dataset.sample
     if is_categorical(sample, column, _MOST_VALUES + 1):
         values = column_values(sample, column)
-        return _Binned(values.commonest(_MOST_VALUES + (len(values.labels) == _MOST_VALUES + 1), SMALLEST_SHOWN), False)
+        return _Binned(values.commonest(_MOST_VALUES + (len(values.labels) == _MOST_VALUES + 1), FEWEST_ROWS), False)
     numbers = sample.numbers(column)
     present = np.sort(numbers[np.isfinite(numbers)])
-    tail = max(SMALLEST_SHOWN, int(_TAIL_SHARE * len(present)))
+    tail = max(FEWEST_ROWS, int(_TAIL_SHARE * len(present)))
     if len(present) <= 2 * tail or not 0 < (span := present[-1 - tail] - present[tail]) < math.inf:
         return None
     least = max(span / _MOST_BINS, 1.0 if (present == np.rint(present)).all() else 0.0)

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import RARE_VALUE, round_mean
+from rai_tracker.data.disclosure import FEWEST_ROWS, RARE_VALUE, round_mean
 from rai_tracker.data.files.cells import fold
-from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small
+from rai_tracker.description.small_cells import is_small
 
 DOMINATING_SHARE = 0.99
 """Of a column's variance. With it, the spread gives the farthest value to half a percent."""
@@ -22,10 +22,10 @@ _DATE = re.compile(r"\d{4}-\d\d-\d\d(?:[T ][\d:.]+)?")
 def is_dominated(numbers: np.ndarray) -> bool:
     """Whether fewer than five rows all but decide the mean and the spread, which then give their values back."""
     present = numbers[~np.isnan(numbers)]
-    if len(present) < SMALLEST_SHOWN:
+    if len(present) < FEWEST_ROWS:
         return len(present) > 0
     squares = np.square(present - np.median(present))
-    farthest = np.partition(squares, -SMALLEST_SHOWN + 1)[-SMALLEST_SHOWN + 1 :]
+    farthest = np.partition(squares, -FEWEST_ROWS + 1)[-FEWEST_ROWS + 1 :]
     return bool(farthest.sum() > DOMINATING_SHARE * squares.sum())
 
 

@@ -12,17 +12,12 @@ from rai_tracker.algorithms.natural.gaps import FEWEST_ROWS as FEWEST_TESTED
 from rai_tracker.algorithms.natural.gaps import set_apart
 from rai_tracker.algorithms.natural.sample import gap_test_of, tested
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.own_columns import gap_columns
 from rai_tracker.description.rarity import coarse_means, is_dominated
 from rai_tracker.description.records import Description, Segment
 from rai_tracker.description.sentences import sentences
-from rai_tracker.description.small_cells import (
-    SMALLEST_SHOWN,
-    count_ranges,
-    hidden_in_list,
-    hidden_in_table,
-    telling_value,
-)
+from rai_tracker.description.small_cells import count_ranges, hidden_in_list, hidden_in_table, telling_value
 from rai_tracker.description.tallies import MOST_CLUSTERS, all_groups, column_values, group_tallies, shown_clusters
 from rai_tracker.wording import group_phrase
 
@@ -98,7 +93,7 @@ def _outcomes_by_group(clustering: Clustering, description: Description, place: 
     for at, (grouping, tally) in enumerate(zip(dataset.groupings, clustering.derive(group_tallies), strict=True)):
         if len(grouping.columns) > 1 and single & set(grouping.columns):
             continue  # The figures of `sex` are sums of those of `sex*race`.
-        groups = dataset.derive(all_groups, at).commonest(_MOST_GROUPS, least_rows=SMALLEST_SHOWN)
+        groups = dataset.derive(all_groups, at).commonest(_MOST_GROUPS, least_rows=FEWEST_ROWS)
         for heading, values, is_published in _outcome_values(dataset, description, place):
             means = _group_means(values[members], groups.codes[members], len(groups.labels))
             for label, mean in zip(groups.labels, means, strict=True):

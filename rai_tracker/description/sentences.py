@@ -8,10 +8,9 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import OTHER_VALUES
+from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES
 from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.description.records import Description, Profile
-from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.description.tallies import Coded, cross_counts, nameable_values, picked_tally, shown_clusters
 from rai_tracker.wording import percent
 
@@ -41,7 +40,7 @@ def sentences(clustering: Clustering, description: Description) -> dict[str, str
                 traits[place].append(trait)
     questions = {option.column: option.question for option in dataset.encoder.layout.options}
     return {
-        name: _sentence(found, questions) if rows >= SMALLEST_SHOWN else "too few rows to describe"
+        name: _sentence(found, questions) if rows >= FEWEST_ROWS else "too few rows to describe"
         for name, rows, found in zip(clusters.labels, clusters.sizes, traits, strict=True)
     }
 
@@ -84,18 +83,18 @@ def _of_a_number(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterato
 def _of_a_category(dataset: Dataset, clusters: Coded, profile: Profile) -> Iterator[tuple[int, _Trait]]:
     values = nameable_values(dataset, profile.column, _MOST_VALUES)
     # A tiny cluster is set aside, or hiding its few rows would blank the figures of a large one.
-    counts = cross_counts(clusters, values) * (clusters.sizes >= SMALLEST_SHOWN)[:, None]
+    counts = cross_counts(clusters, values) * (clusters.sizes >= FEWEST_ROWS)[:, None]
     sizes = counts.sum(axis=1)
     shares, overall = counts / sizes.clip(1)[:, None], counts.sum(axis=0) / max(sizes.sum(), 1)
     effects = (shares - overall) / np.sqrt(np.maximum(overall * (1 - overall), 1e-12))
     # A value that only a sliver of the cluster holds does not describe it, however rare it is elsewhere.
-    effects *= (counts >= SMALLEST_SHOWN) * (np.array(values.labels) != OTHER_VALUES) * np.minimum(2 * shares, 1)
+    effects *= (counts >= FEWEST_ROWS) * (np.array(values.labels) != OTHER_VALUES) * np.minimum(2 * shares, 1)
     narrow, places = picked_tally(counts, picks := effects.argmax(axis=1))
     for place, value in enumerate(picks):
         label, at = values.labels[value], places[place]
         text = f"{profile.column} {'missing' if label == MISSING else label}"
         exceptions = sizes[place] - counts[place, value]
-        if narrow.hidden[place, at] or narrow.hidden_totals[at] or 0 < exceptions < SMALLEST_SHOWN:
+        if narrow.hidden[place, at] or narrow.hidden_totals[at] or 0 < exceptions < FEWEST_ROWS:
             text += " (most)" if shares[place, value] > 0.5 else " (more than elsewhere)"
         else:
             text += f" ({percent(shares[place, value])} against {percent(overall[value])})"

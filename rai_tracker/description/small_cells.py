@@ -10,18 +10,16 @@ from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.description.records import Count, CountTable, Description
 from rai_tracker.wording import percent
 
-SMALLEST_SHOWN = FEWEST_ROWS
-
 
 def is_small(counts: np.ndarray) -> np.ndarray:
-    return (counts > 0) & (counts < SMALLEST_SHOWN)
+    return (counts > 0) & (counts < FEWEST_ROWS)
 
 
 def published(count: int, hidden: bool) -> Count:
     """A hidden zero reads `<5` too, so that `<5` never proves that someone is there."""
     if not hidden:
         return int(count)
-    return "<5" if count < SMALLEST_SHOWN else "hidden"
+    return "<5" if count < FEWEST_ROWS else "hidden"
 
 
 def hidden_in_list(counts: np.ndarray) -> np.ndarray:
@@ -31,8 +29,8 @@ def hidden_in_list(counts: np.ndarray) -> np.ndarray:
     """
     hidden = is_small(counts)
     # Fours can only be fewer, so a sum of nothing but fours would spell them out.
-    if hidden.any() and (counts[hidden].sum() < SMALLEST_SHOWN or (counts[hidden] == SMALLEST_SHOWN - 1).all()):
-        larger = np.flatnonzero(counts >= SMALLEST_SHOWN)
+    if hidden.any() and (counts[hidden].sum() < FEWEST_ROWS or (counts[hidden] == FEWEST_ROWS - 1).all()):
+        larger = np.flatnonzero(counts >= FEWEST_ROWS)
         if len(larger):
             hidden[larger[np.argmin(counts[larger])]] = True
     return hidden
@@ -54,8 +52,8 @@ def hidden_in_table(counts: np.ndarray) -> np.ndarray:
     # A zero is poor cover, so it is the last resort.
     price = np.where(hidden, 0.0, np.where(counts == 0, everyone, counts))
     # A move must leave each cell's label true; where none can, a rectangle still stops plain subtraction.
-    barred_gain = 4 * everyone * (counts == SMALLEST_SHOWN - 1)
-    barred_loss = 4 * everyone * ((counts == 0) | (counts == SMALLEST_SHOWN))
+    barred_gain = 4 * everyone * (counts == FEWEST_ROWS - 1)
+    barred_loss = 4 * everyone * ((counts == 0) | (counts == FEWEST_ROWS))
     for row, column in np.argwhere(is_small(counts)):
         gain, loss = price + barred_gain, price + barred_loss
         costs = np.minimum(
@@ -98,7 +96,7 @@ class Range(NamedTuple):
 def count_ranges(table: CountTable, sizes: Sequence[int]) -> list[list[Range]]:
     """A line for each cluster, whose `sizes` are given, then one for all rows."""
     cells, wholes = [*table.counts, table.totals], np.array([*sizes, sum(sizes)])[:, None]
-    labels: dict[Count, tuple[int, int]] = {"<5": (0, SMALLEST_SHOWN - 1), "hidden": (SMALLEST_SHOWN, sum(sizes))}
+    labels: dict[Count, tuple[int, int]] = {"<5": (0, FEWEST_ROWS - 1), "hidden": (FEWEST_ROWS, sum(sizes))}
     bounds = np.array([[labels.get(count, (count, count)) for count in line] for line in cells], int)
     low, high = bounds[..., 0], bounds[..., 1]
     for _ in range(len(cells) + len(table.totals)):  # Each sum narrows its parts, and they narrow the other sums.
@@ -108,7 +106,7 @@ def count_ranges(table: CountTable, sizes: Sequence[int]) -> list[list[Range]]:
         if before == (low.sum(), high.sum()):
             break
     is_few = np.array(cells, object) == "<5"  # Such a count keeps its whole range, so that it proves nobody there.
-    low, high = np.where(is_few, 0, low), np.where(is_few, SMALLEST_SHOWN - 1, high)
+    low, high = np.where(is_few, 0, low), np.where(is_few, FEWEST_ROWS - 1, high)
     return [
         list(map(Range, *line))
         for line in zip(low.tolist(), high.tolist(), wholes.repeat(low.shape[1], 1).tolist(), strict=True)

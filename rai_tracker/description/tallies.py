@@ -7,10 +7,10 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import OTHER_VALUES, rare_group
+from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES, rare_group
 from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.description.records import NOISE_NAME, POOLED_NAME, CountTable
-from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, hidden_in_table, published
+from rai_tracker.description.small_cells import hidden_in_list, hidden_in_table, published
 
 MOST_CLUSTERS = 50
 MOST_GROUPS = 50
@@ -83,7 +83,7 @@ def column_values(dataset: Dataset, column: str) -> Coded:
 
 
 def nameable_values(dataset: Dataset, column: str, most: int) -> Coded:
-    return column_values(dataset, column).commonest(most, least_rows=SMALLEST_SHOWN)
+    return column_values(dataset, column).commonest(most, least_rows=FEWEST_ROWS)
 
 
 def cross_counts(clusters: Coded, values: Coded) -> np.ndarray:
@@ -105,7 +105,7 @@ def picked_tally(counts: np.ndarray, picks: np.ndarray) -> tuple[Tally, np.ndarr
 def all_groups(dataset: Dataset, position: int) -> Coded:
     """A group of under five rows has no name, as the name would point to them."""
     groups = coded(dataset.groupings[position].labels, dataset.groupings[position].codes)
-    is_named = groups.sizes >= SMALLEST_SHOWN
+    is_named = groups.sizes >= FEWEST_ROWS
     return replace(
         groups, labels=tuple(name if is_named[at] else rare_group(at) for at, name in enumerate(groups.labels))
     )

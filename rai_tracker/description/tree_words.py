@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import shortest_between
+from rai_tracker.data.disclosure import FEWEST_ROWS, shortest_between
 from rai_tracker.data.encoding.features import MISSING, Axis
 from rai_tracker.description.records import LeafRule, Node
-from rai_tracker.description.small_cells import SMALLEST_SHOWN, hidden_in_list, published
+from rai_tracker.description.small_cells import hidden_in_list, published
 from rai_tracker.description.tallies import Coded, column_values
 from rai_tracker.metrics.contract import Tree
 from rai_tracker.rules.tree import Range
@@ -32,7 +32,7 @@ class Choice:
         negated = self.passes.sum() > (~self.passes).sum()
         listed = np.flatnonzero(self.passes != negated)
         # A value that under five people hold would point to them.
-        common = listed[self.values.sizes[listed] >= SMALLEST_SHOWN]
+        common = listed[self.values.sizes[listed] >= FEWEST_ROWS]
         named = np.sort(common[np.argsort(-self.values.sizes[common], kind="stable")[:MOST_NAMED_VALUES]])
         names = [self.values.labels[place] for place in named]
         if len(listed) == len(named) == 1:
@@ -59,7 +59,7 @@ def tree_in_words(dataset: Dataset, tree: Tree, labels: np.ndarray) -> tuple[lis
         if tree.left[at] < 0:
             cluster, count = int(tree.cluster[at]), published(tree.rows[at], hidden[at])
             nodes.append(Node(cluster=cluster, rows=count))
-            if tree.rows[at] >= SMALLEST_SHOWN:
+            if tree.rows[at] >= FEWEST_ROWS:
                 text = " and ".join(map(str, conditions.values())) or ("nearly all rows" if at else "all rows")
                 members = np.count_nonzero(labels[rows] == cluster)
                 covers, is_right = (
@@ -73,7 +73,7 @@ def tree_in_words(dataset: Dataset, tree: Tree, labels: np.ndarray) -> tuple[lis
         paths = [conditions, conditions]
         # "region is north" reads better as a question than its negation.
         yes = int(axis.kind == "indicator")
-        if min(tree.rows[child] for child in children) < SMALLEST_SHOWN:
+        if min(tree.rows[child] for child in children) < FEWEST_ROWS:
             yes, question = int(tree.rows[children[1]] > tree.rows[children[0]]), f"{axis.column} (condition hidden)"
         else:
             sides = _sides(dataset, axis, tree.threshold[at], rows, goes_left)
@@ -112,7 +112,7 @@ def _ranges(axis: Axis, numbers: np.ndarray, goes_left: np.ndarray) -> tuple[Ran
     if len(lower) and len(upper):
         low, high = float(lower.max()), float(upper.min())
         # A limit that is someone's value is avoided, unless many share it or no whole number lies beyond it.
-        is_common = int(np.count_nonzero(lower == low)) >= SMALLEST_SHOWN
+        is_common = int(np.count_nonzero(lower == low)) >= FEWEST_ROWS
         is_forced = low.is_integer() and high - low == 1 and (axis.whole or axis.kind == "date")
         limit = shortest_between(low, high, may_be_low=is_common or is_forced)
     else:

@@ -8,11 +8,11 @@ import numpy as np
 from scipy.special import betaln, ndtri
 
 from rai_tracker.algorithms.clustering import Clustering
-from rai_tracker.description.small_cells import SMALLEST_SHOWN
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.description.tallies import all_groups, cross_counts, shown_clusters
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.verdict import ROUNDING, Answer, ColumnVerdict, NewPeople, Verdict
-from rai_tracker.metrics.groups import FEWEST_CLUSTER_ROWS, DisparateImpact
+from rai_tracker.metrics.groups import DisparateImpact
 
 _MOST_REFERENCE_GROUPS = 10
 _TAIL = 0.05
@@ -75,17 +75,17 @@ def decide(clustering: Clustering, settings: FindingSettings, *, saw_groups: boo
             table.column: column_verdict(table, impacts.get(table.column), settings.rate_ratio, saw_groups=saw_groups)
             for table in clustering.derive(group_counts, settings.false_alarm_rate)
         },
-        set_aside=numbers[sizes < FEWEST_CLUSTER_ROWS].tolist(),
+        set_aside=numbers[sizes < FEWEST_ROWS].tolist(),
     )
 
 
 def group_counts(clustering: Clustering, false_alarm_rate: float) -> list[GroupCounts]:
     dataset, clusters = clustering.dataset, clustering.derive(shown_clusters)
-    kept, tables = np.flatnonzero(clusters.sizes >= FEWEST_CLUSTER_ROWS), []
+    kept, tables = np.flatnonzero(clusters.sizes >= FEWEST_ROWS), []
     for place, grouping in enumerate(dataset.groupings):
         groups = dataset.derive(all_groups, place)
         counts = cross_counts(clusters, groups)[kept]
-        compared = np.flatnonzero((grouping.counted | (groups.sizes >= SMALLEST_SHOWN)) & counts.any(axis=0))
+        compared = np.flatnonzero((grouping.counted | (groups.sizes >= FEWEST_ROWS)) & counts.any(axis=0))
         tables.append(
             GroupCounts(
                 column=grouping.name,

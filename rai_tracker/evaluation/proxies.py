@@ -23,6 +23,8 @@ CLEAR_MARGIN = 0.05
 """An AUC just under the threshold may be so by chance, and the columns behind it are still worth naming."""
 FEWEST_GROUP_ROWS = 10
 FOLDS = 3
+HOPELESS = 3
+"""Standard errors under the threshold, from which the other folds cannot make up for the first."""
 ROWS_FOR_ONE_FOLD = 3000
 
 
@@ -50,7 +52,7 @@ def find_proxy(case: TableCase, grouping: Grouping) -> Found | None:
     margin = norm.isf(settings.false_alarm_rate / (len(case.dataset.audited) * len(groups)))
     for task in filter(None, (_task(case, grouping, group) for group in groups)):
         folds = [next(fitting := _fitted(task))]
-        if _auc(task, folds) + 3 * _error(task, folds) >= settings.proxy_auc:  # Or the other folds cannot make it up.
+        if _auc(task, folds) + HOPELESS * _error(task, folds) >= settings.proxy_auc:
             folds += fitting
             if (auc := _auc(task, folds)) >= max(settings.proxy_auc, 0.5 + margin * _error(task, folds)):
                 found.append((auc, task, folds))

@@ -9,11 +9,9 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering, scored_codes
 from rai_tracker.data.dataset import Dataset
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.metrics.contingency import Contingency, contingency
 from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Situation, Undefined, clipped
-
-FEWEST_CLUSTER_ROWS = 5
-"""No group's rate can be read from a smaller cluster, and one stray row would make every worst ratio 0."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -89,8 +87,9 @@ class DisparateImpact(GroupMetric):
     revision = 2
 
     def by_column(self, clustering: Clustering) -> dict[str, Measurement]:
+        # No group's rate can be read from a tiny cluster, and one stray row would make every worst ratio 0.
         codes = scored_codes(clustering.labels, "cluster")
-        tables = _tables(clustering.dataset, codes, (np.bincount(codes) >= FEWEST_CLUSTER_ROWS)[codes])
+        tables = _tables(clustering.dataset, codes, (np.bincount(codes) >= FEWEST_ROWS)[codes])
         return {name: self.of_column(table) for name, table in tables}
 
     def of_column(self, table: Contingency) -> Measurement:

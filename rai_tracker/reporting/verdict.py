@@ -1,7 +1,7 @@
 """A model's verdict, in the sentences that the terminal, the MLflow page and the report share."""
 
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.description.records import cluster_phrase
-from rai_tracker.description.small_cells import SMALLEST_SHOWN
 from rai_tracker.evaluation.record import ASPECTS, Evaluation, Finding
 from rai_tracker.evaluation.verdict import Answer, ColumnVerdict, Verdict
 from rai_tracker.reporting.figures import label, model_name, score
@@ -91,7 +91,7 @@ def _grounds(name: str, column: ColumnVerdict, bar: float | None) -> str:
 def _set_aside_sentence(evaluation: Evaluation) -> str | None:
     if not (tiny := [cluster_phrase(cluster, evaluation.segment_names) for cluster in evaluation.verdict.set_aside]):
         return None
-    return f"This leaves out {listed(tiny, 4)}, with under {SMALLEST_SHOWN} rows{' each' * (len(tiny) > 1)}."
+    return f"This leaves out {listed(tiny, 4)}, with under {FEWEST_ROWS} rows{' each' * (len(tiny) > 1)}."
 
 
 def _imitation_sentence(evaluation: Evaluation) -> str | None:

@@ -96,7 +96,7 @@ def test_stopping_at_a_hopeless_first_fold_loses_no_proxy(gap, monkeypatch):
     sex = rng.integers(2, size=600)
     dataset = dataset_of({"height": gap * sex + rng.normal(size=600), "sex": sex}, sensitive=("sex",))
     quick = table_findings(dataset, Stage.SLOW_TABLE)
-    monkeypatch.setattr("rai_tracker.evaluation.checks.proxy.HOPELESS", np.inf)
+    monkeypatch.setattr("rai_tracker.evaluation.proxies.HOPELESS", np.inf)
     assert quick == table_findings(dataset, Stage.SLOW_TABLE)
 
 

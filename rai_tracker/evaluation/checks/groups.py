@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 from threadpoolctl import threadpool_limits
 
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.description.records import cluster_phrase
-from rai_tracker.description.small_cells import SMALLEST_SHOWN, is_small, telling_value
+from rai_tracker.description.small_cells import is_small, telling_value
 from rai_tracker.description.tallies import Tally, all_groups, group_tallies
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.checks.contract import Found, ModelCase, NotTested, Stage, TableCase, check
@@ -72,7 +73,7 @@ def _is_shown(tally: Tally, place: int, group: str) -> bool:
 
 def _coarse_bound(count: int, whole: float) -> float:
     """A round number above `count / whole`, on a grid of five rows or more, so that it gives no hidden count away."""
-    step = next((step for step in (1, 2, 5, 10, 20, 25, 50) if step * whole >= 100 * SMALLEST_SHOWN), 100)
+    step = next((step for step in (1, 2, 5, 10, 20, 25, 50) if step * whole >= 100 * FEWEST_ROWS), 100)
     return float((100 * count // (whole * step) + 1) * step / 100)
 
 
