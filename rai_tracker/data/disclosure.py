@@ -10,6 +10,7 @@ FEWEST_ROWS = 5
 RARE_VALUE = "(rare value)"
 MASKED = "(rare value "
 """Begins the name that stands for a value which many rows but few people hold."""
+RARE_GROUP = "(rare group "
 OTHER_VALUES = "(other values)"
 _FINEST_STEP = 2.0**-40
 _MOST_OPTIMISM = 0.09
@@ -20,7 +21,7 @@ Twice this tells them apart at an AUC of 0.55, and a fit that also chooses its c
 
 
 def rare_group(code: int) -> str:
-    return f"(rare group {code + 1})"
+    return f"{RARE_GROUP}{code + 1})"
 
 
 def coarse(figures: ArrayLike, influence: ArrayLike, shift: ArrayLike = 0.0) -> np.ndarray:

@@ -107,6 +107,12 @@ def test_a_fair_model_can_do_without_the_groups(database):
     assert_as_predicted(database, model_of("offsets"), frame, ignore_groups=True)
 
 
+def test_a_group_that_counts_but_is_too_rare_to_name_is_placed_as_a_new_one(database):
+    frame = table(240, 0).assign(grade=[7] * 3 + [0, 1, 1] * 79)
+    dataset = dataset_of(frame, replace(ROLES, sensitive=("grade",)), space=Space(min_group_rows=2))
+    assert_as_predicted(database, fitted("fair_kmeans", dataset)[0], frame)
+
+
 def test_each_spelling_reaches_its_own_category(database):
     towns = ["Köln", "Koln", "St John's", "Gießen", "Αθήνας", "İzmir", "서울", "ガ市", "10 m²", "c:\\new", "a\\", "276"]
     model, _ = fitted("rules", dataset_of(pd.DataFrame({"town": towns * 10}), Roles()), n_clusters=len(towns))

@@ -11,7 +11,7 @@ import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers, day_text
 from rai_tracker.data.columns.values import Levels, Values
-from rai_tracker.data.disclosure import rare_group
+from rai_tracker.data.disclosure import RARE_GROUP, rare_group
 from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.data.files.cells import cell_text
 
@@ -60,7 +60,7 @@ class Cut:
             bands = self.levels(np.empty(0, dtype)).keys
             tests |= dict(zip(bands, [*limits, f"{value} IS NOT NULL"], strict=True))
         else:
-            named = [key for key in keys if key]
+            named = [key for key in keys if key and not key.startswith(RARE_GROUP)]
             held = as_numbers(np.array(named, dtype))
             tests |= {key: f"{value} = {query.number(own)}" for key, own in zip(named, held, strict=True)}
         return query.let(column, query.case([(test, str(place.get(key, -1))) for key, test in tests.items()], "-1"))
