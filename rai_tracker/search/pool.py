@@ -86,7 +86,7 @@ class LocalPool:
         SPARES.keep(workers)
         self._cleanup = contextlib.ExitStack()
         if workers > 1:
-            packed_job = packed_job._replace(arrays=self._cleanup.enter_context(shared(packed_job.arrays)))
+            packed_job = packed_job._replace(arrays=shared(packed_job.arrays, self._cleanup))
         self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._abandoned = threading.Event()
         self._closed = threading.Event()

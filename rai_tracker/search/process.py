@@ -18,9 +18,9 @@ from typing import Any, NamedTuple
 
 import psutil
 
-from rai_tracker.forks import Fork, Reserve
+from rai_tracker.forks import ONE_THREAD, Fork, Reserve
 from rai_tracker.search.shared_arrays import Arrays
-from rai_tracker.search.worker import Surroundings, serve
+from rai_tracker.search.worker import serve
 
 Process = subprocess.Popen[bytes] | Fork
 SPARES = Reserve(serve)
@@ -59,16 +59,18 @@ class WorkerProcess:
         if self._process is not None and self._process.poll() is None:
             return
         self.stop()
-        surroundings = Surroundings.present(self._allowance.threads)
+        path = list(map(str, sys.path))
+        own = {"NUMBA_NUM_THREADS": str(self._allowance.threads), "PYTHONPATH": os.pathsep.join(path)}
+        variables = os.environ | ONE_THREAD | own
         self._process = SPARES.take() or subprocess.Popen(
             [sys.executable, "-P", "-m", "rai_tracker.search.worker", str(os.getpid())],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env=surroundings.variables,
+            env=variables,
             start_new_session=True,  # Ctrl-C is for the coordinator to handle.
         )
         try:
-            self._exchange((tuple(surroundings), *self._packed_job), None, abandoned)
+            self._exchange((variables, path, *self._packed_job), None, abandoned)
         except TaskFailed:
             self.stop()
             raise

@@ -2,11 +2,11 @@
 
 import mmap
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import ExitStack
 from pathlib import Path
 from pickle import PickleBuffer
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 _ALIGNMENT = 64
 
@@ -27,22 +27,15 @@ class SharedArrays(NamedTuple):
 Arrays = Sequence[PickleBuffer] | SharedArrays
 
 
-@contextmanager
-def shared(arrays: Arrays) -> Iterator[Arrays]:
+def shared(arrays: Arrays, cleanup: ExitStack) -> Arrays:
     """Where Python has no such files, as on macOS or from conda-forge, each worker is sent a copy."""
-    with ExitStack() as cleanup:
-        if hasattr(os, "memfd_create") and not isinstance(arrays, SharedArrays):
-            with suppress(OSError):
-                file = cleanup.enter_context(os.fdopen(os.memfd_create("rai-tracker"), "wb", buffering=0))
-                spans, end = [], 0
-                for array in arrays:
-                    start = -(-end // _ALIGNMENT) * _ALIGNMENT
-                    spans.append((start, end := start + array.raw().nbytes))
-                file.truncate(end + 1)
-                found = SharedArrays(f"/proc/{os.getpid()}/fd/{file.fileno()}", spans)
-                with Path(found.path).open("r+b") as writer:
-                    for array, (start, _) in zip(arrays, spans, strict=True):
-                        writer.seek(start)
-                        writer.write(array.raw())
-                arrays = found
-        yield arrays
+    try:
+        file, spans = cleanup.enter_context(os.fdopen(os.memfd_create("rai-tracker"), "wb")), []
+        for array in cast(Sequence[PickleBuffer], arrays):
+            start = file.seek(-file.tell() % _ALIGNMENT, os.SEEK_CUR)
+            spans.append((start, start + file.write(array.raw())))
+        file.truncate(file.tell() + 1)  # An empty file cannot be mapped.
+        path = Path(f"/proc/{os.getpid()}/fd/{file.fileno()}")
+        return SharedArrays(str(path), spans) if path.exists() else arrays
+    except (AttributeError, OSError):
+        return arrays

@@ -7,24 +7,11 @@ import sys
 import threading
 import time
 from io import BufferedReader
-from typing import Any, BinaryIO, NamedTuple, Self
+from typing import Any, BinaryIO
 
 from rai_tracker.errors import cause_of
-from rai_tracker.forks import ONE_THREAD, die_with_parent
+from rai_tracker.forks import die_with_parent
 from rai_tracker.search.shared_arrays import SharedArrays
-
-
-class Surroundings(NamedTuple):
-    """The coordinator's, when it takes a worker on. A spare was forked before they were set."""
-
-    variables: dict[str, str]
-    path: list[str]
-
-    @classmethod
-    def present(cls, threads: int) -> Self:
-        path = list(map(str, sys.path))
-        own = {"NUMBA_NUM_THREADS": str(threads), "PYTHONPATH": os.pathsep.join(path)}
-        return cls(os.environ | ONE_THREAD | own, path)
 
 
 def serve(requests: BufferedReader, replies: BinaryIO) -> None:
@@ -42,7 +29,8 @@ def serve(requests: BufferedReader, replies: BinaryIO) -> None:
 
     on_compiling(lambda started: reply("compiling", started))
     try:
-        (variables, sys.path[:]), pickled, arrays = pickle.load(requests)
+        # A spare was forked before the coordinator's variables and path were set.
+        variables, sys.path[:], pickled, arrays = pickle.load(requests)
         os.environ.clear()
         os.environ.update(variables)
         limit_threads()

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rai_tracker.algorithms.classes.columns import ClassTable
-from rai_tracker.algorithms.classes.em import Cells, Covariance, Em
+from rai_tracker.algorithms.classes.em import Cells, Covariance, Em, icl
 from rai_tracker.algorithms.classes.information import entropy, gain
 from rai_tracker.algorithms.clustering import jaccard_overlaps
 
@@ -47,13 +47,12 @@ class ClassSearch:
         options = []
         for count, start in Em().starts(self.cells, self.counts, self.seed).items():
             for covariance in _COVARIANCES[: 1 + (self.cells.numbers.shape[1] > 1)]:
-                fitted = (em := Em(covariance=covariance)).converged(self.cells, start)
-                options.append(Option(count, covariance, fitted.memberships.argmax(axis=0), em.icl(self.cells, fitted)))
+                fitted = Em(covariance=covariance).converged(self.cells, start)
+                options.append(Option(count, covariance, fitted.memberships.argmax(axis=0), icl(self.cells, fitted)))
         best, price = max(options, key=lambda option: option.icl), 0.0
         # Where columns are related within classes, ICL rises with every class. Then it is the elbow that counts.
         if best.clusters >= _NO_PEAK:
-            em = Em(covariance="shared")
-            of_one = em.icl(self.cells, em.converged(self.cells, np.ones((1, len(self.cells)))))
+            of_one = icl(self.cells, Em(covariance="shared").converged(self.cells, np.ones((1, len(self.cells)))))
             price = max(0.0, best.icl - of_one) / (best.clusters - 1)
         return sorted(options, key=lambda option: price * option.clusters - option.icl)
 

@@ -216,17 +216,17 @@ class Em:
         own = (scatter + width * shared) / (rows + width) if self.covariance == "own" else shared
         return np.broadcast_to(own + self.min_variance * np.eye(width), scatter.shape)
 
-    def icl(self, cells: Cells, fitted: Fitted) -> float:
-        """The log-likelihood of the rows together with their classes, less BIC's price for each free parameter."""
-        (count, width), has_covariance = fitted.parameters.means.shape, fitted.parameters.covariances is not None
-        spreads = (
-            width * (width + 1) / 2 * (count if self.covariance == "own" else 1) if has_covariance else count * width
-        )
-        free = count * ((cells.levels - 1).sum() + width + 1) - 1 + spreads
-        levels = fitted.parameters.levels(cells, weighted=False)  # Or models with other weights could not be compared.
-        return float(
-            levels[fitted.memberships.argmax(axis=0), np.arange(len(cells))].sum() - free / 2 * np.log(len(cells))
-        )
+
+def icl(cells: Cells, fitted: Fitted) -> float:
+    """The log-likelihood of the rows together with their classes, less BIC's price for each free parameter.
+
+    Any covariance is taken for a shared one.
+    """
+    count, width = fitted.parameters.means.shape
+    spreads = count * width if fitted.parameters.covariances is None else width * (width + 1) / 2
+    free = count * ((cells.levels - 1).sum() + width + 1) - 1 + spreads
+    levels = fitted.parameters.levels(cells, weighted=False)  # Or models with other weights could not be compared.
+    return float(levels[fitted.memberships.argmax(axis=0), np.arange(len(cells))].sum() - free / 2 * np.log(len(cells)))
 
 
 def expected(levels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -5,7 +5,7 @@ import pickle
 import sqlite3
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import numpy as np
 import optuna
@@ -85,7 +85,8 @@ def test_shared_arrays_equal_copies_and_a_write_stays_with_its_worker():
     arrays = [np.arange(7, dtype=np.int8), np.empty(0), np.asfortranarray(np.random.default_rng(0).normal(size=(9, 3)))]
     buffers = []
     pickled = pickle.dumps(arrays, 5, buffer_callback=buffers.append)
-    with shared(buffers) as held:
+    with ExitStack() as cleanup:
+        held = shared(buffers, cleanup)
         assert isinstance(held, SharedArrays)
         one, other = (pickle.loads(pickled, buffers=held.opened()) for _ in range(2))
     one[2][:] = 0
