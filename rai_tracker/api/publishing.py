@@ -80,8 +80,7 @@ def published(request: Request, run: Run) -> Run:
 
 def ui_links(request: Request, reference: str, server: str) -> dict[str, str]:
     """To the run's pages. `latest` is the latest that nobody has deleted in MLflow."""
-    from rai_tracker.tracking.front_page import overview_link, renew_front_page
-    from rai_tracker.tracking.views import run_link, view_links
+    from rai_tracker.tracking.front_page import overview_link, renew_front_page, run_link, view_links
 
     connection, first = request.connection, request.run(reference)
     earlier = request.catalog.top_level(first.experiment)[-2::-1] if reference == "latest" else []

@@ -36,7 +36,7 @@ def verdict_sentence(against: Against) -> str:
             f"Refit it: since its fit in {name}, {listed([*against.falls, *['the data has drifted'] * has_drifted])}."
         )
     if against.basis == "fit":
-        drifted = " But the data has drifted." * has_drifted
+        drifted = " But the data has drifted, so refit it." * has_drifted
         opening = "It holds up against" if against.verdict == "same" else _OPENINGS["rejected"]
         return f"{opening} its own fit in {name}: it scores {pair}.{drifted}"
     scored = f"it scores {pair}"

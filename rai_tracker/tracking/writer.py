@@ -25,10 +25,9 @@ from rai_tracker.tracking.artifacts import Artifacts
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.descriptions import rewritten
 from rai_tracker.tracking.experiments import all_runs, ensure_experiment
-from rai_tracker.tracking.front_page import latest_runs, renew_front_page
+from rai_tracker.tracking.front_page import latest_runs, renew_front_page, run_link, view_links
 from rai_tracker.tracking.logged_models import log_model
 from rai_tracker.tracking.pyfunc import save_pyfunc
-from rai_tracker.tracking.views import run_link, view_links
 from rai_tracker.tracking.workspaces import check_home
 
 _READ_AT_ONCE = 15

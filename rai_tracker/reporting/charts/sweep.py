@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
 
@@ -26,10 +26,8 @@ _MARKS = {
 }
 """Colour, marker and size, in the order of drawing."""
 
-
-class _Series(NamedTuple):
-    name: str
-    points: tuple[tuple[float, ...], ...]
+_Series = tuple[tuple[str, tuple[tuple[float, ...], ...]], ...]
+"""Each role with its trials' points."""
 
 
 def sweep_charts(outcome: Outcome) -> dict[str, Markup]:
@@ -39,44 +37,35 @@ def sweep_charts(outcome: Outcome) -> dict[str, Markup]:
     if len(within) < 2:
         return {}
     if len({len(trial.sizes) for trial in within}) > 1:
-        series = _series(outcome, within, lambda trial: (len(trial.sizes), values[trial.number]))
+        series = _series(outcome, lambda trial: (len(trial.sizes), values[trial.number]))
         charts["by_cluster_count"] = _scatter("Score by number of clusters", "clusters", objective, series)
     if all("disparate_impact" in trial.scores for trial in within):
-        across = "disparate impact on new people"
-        is_impact = outcome.objective == "disparate_impact"
-        up = {trial.number: trial.rai for trial in within} if is_impact else values
-        series = _series(outcome, within, lambda trial: (expected_impact(trial), up[trial.number]))
-        charts["fairness_against_score"] = _scatter(
-            "Fairness against score", across, label("rai") if is_impact else objective, series, within[0].verdict.bar
-        )
+        is_impact = outcome.objective == "disparate_impact"  # Both axes would then show it.
+        series = _series(outcome, lambda t: (expected_impact(t), t.rai if is_impact else values[t.number]))
+        across, up = "disparate impact on new people", label("rai") if is_impact else objective
+        charts["fairness_against_score"] = _scatter("Fairness against score", across, up, series, within[0].verdict.bar)
     if aspects := outcome.pareto_aspects:
-        series = _series(outcome, within, lambda trial: [trial.score_of(key) for key in aspects], by_front=True)
+        series = _series(outcome, lambda trial: [trial.score_of(key) for key in aspects], by_front=True)
         charts["pareto_front"] = _parallel_axes(tuple(one_line(label(key)) for key in aspects), series)
     return charts
 
 
-def _series(
-    outcome: Outcome,
-    trials: list[Evaluation],
-    position: Callable[[Evaluation], Sequence[float | None]],
-    *,
-    by_front: bool = False,
-) -> tuple[_Series, ...]:
+def _series(outcome: Outcome, position: Callable[[Evaluation], Sequence[Any]], *, by_front: bool = False) -> _Series:
     chosen = (("fair alternative", outcome.fair_alternative), ("winner", outcome.best))
     roles = {trial.number: role for role, trial in chosen if trial}
     points: dict[str, set[tuple[float, ...]]] = {name: set() for name in _MARKS}
-    for trial in trials:
+    for trial in (trial for trial in outcome.trials if trial.status == "ok"):
         role = "passed over" if trial.passed_over else "could win"
         if by_front:
             role = "on the front" if trial.number in outcome.pareto_front else "off the front"
         # Rounded, so that the trials that a reader could not tell apart are drawn once.
         point = tuple(float("nan") if value is None else round(value, 3) for value in position(trial))
         points[roles.get(trial.number, role)].add(point)
-    return tuple(_Series(name, tuple(sorted(found))) for name, found in points.items() if found)
+    return tuple((name, tuple(sorted(found))) for name, found in points.items() if found)
 
 
 @lru_cache(maxsize=2)  # A sweep's pages and files show the same charts.
-def _scatter(title: str, across: str, up: str, series: tuple[_Series, ...], bar: float | None = None) -> Markup:
+def _scatter(title: str, across: str, up: str, series: _Series, bar: float | None = None) -> Markup:
     def draw(figure: "Figure") -> None:
         axes = figure.add_axes((0.2, 0.32, 0.75, 0.58))
         for name, points in series:
@@ -95,7 +84,7 @@ def _scatter(title: str, across: str, up: str, series: tuple[_Series, ...], bar:
 
 
 @lru_cache(maxsize=1)
-def _parallel_axes(aspects: tuple[str, ...], series: tuple[_Series, ...]) -> Markup:
+def _parallel_axes(aspects: tuple[str, ...], series: _Series) -> Markup:
     def draw(figure: "Figure") -> None:
         axes = figure.subplots()
         for name, points in series:

@@ -1,7 +1,7 @@
 """The four questions of the report's first screen, each answered in plain words."""
 
 from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +23,12 @@ RULES_PER_SEGMENT = 4
 TELLING_SHARE, LEAST_GAIN = 0.9, 0.2
 """A label reveals a value that this share of its segment holds, if that is so much more than among all rows."""
 MOST_NAMED = 3
-
-Tone = Literal["good", "bad", "caution", "neutral"]
-_TONES: dict[str, Tone] = {"Yes": "good", "No": "bad"}
+_TONES = {"Yes": "good", "No": "bad"}
 
 
 class Answer(NamedTuple):
     question: str
-    tone: Tone
+    tone: str
     verdict: str
     detail: str
 

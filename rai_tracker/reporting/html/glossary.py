@@ -52,10 +52,8 @@ ASPECT_ENTRIES = {
 }
 
 
-class Line(NamedTuple):
-    key: str
-    entry: Entry
-    detail: str
+Line = tuple[str, Entry, str]
+"""A score's name, its entry, and what there is to say of it in this run."""
 
 
 def aspect_lines(subject: Subject) -> Iterator[Line]:
@@ -63,7 +61,7 @@ def aspect_lines(subject: Subject) -> Iterator[Line]:
     for name in dict.fromkeys(["rai", *evaluation.aspects, *weights]):
         parts = {part: w for part, w in weights.get(name, {}).items() if w and evaluation.score_of(part) is not None}
         made_of = ", ".join(f"{label(part)} {weight / sum(parts.values()):.0%}" for part, weight in parts.items())
-        yield Line(name, ASPECT_ENTRIES.get(name, OWN_ASPECT), made_of and f"Made of: {made_of}")
+        yield name, ASPECT_ENTRIES.get(name, OWN_ASPECT), made_of and f"Made of: {made_of}"
 
 
 def metric_lines(subject: Subject) -> Iterator[Line]:
@@ -74,7 +72,7 @@ def metric_lines(subject: Subject) -> Iterator[Line]:
         name: f"Value: {number(v)}" for name, v in evaluation.values.items() if v != evaluation.scores.get(name)
     }
     for name in evaluation.scores | evaluation.not_applicable:
-        yield Line(name, _metric_entry(subject.setup, name), details.get(name, ""))
+        yield name, _metric_entry(subject.setup, name), details.get(name, "")
 
 
 def _metric_entry(setup: Setup, name: str) -> Entry:

@@ -13,7 +13,7 @@ from sklearn.cluster import KMeans
 import rai_tracker
 from rai_tracker.comparison.differences import kept_share
 from rai_tracker.store.store import Store
-from rai_tracker.tracking.views import view_tags
+from rai_tracker.tracking.front_page import view_tags
 from tests.formats.freeze import HERE
 from tests.people import people
 from tests.running import logged_runs, mlflow_client, rai, refused
