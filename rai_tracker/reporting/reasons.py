@@ -21,13 +21,13 @@ def _why_sentence(outcome: Outcome) -> str | None:
     if outcome.best is None:
         return None
     if (eligible := _eligible(outcome)) == 1:
-        return "It is the only trial that could win."
+        return "The winner is the only trial that could win."
     among = f"of the {eligible} trials that could win"
     if outcome.objective == "pareto":
         among = f"on the Pareto front, which holds {len(outcome.pareto_front)} {among}"
     elif outcome.best.confirmed:
         among += ", as a mean over fresh seeds"
-    return f"It has the highest {objective_label(outcome)} {among}."
+    return f"The winner has the highest {objective_label(outcome)} {among}."
 
 
 def _eligible(outcome: Outcome) -> int:

@@ -58,7 +58,7 @@ def renew_front_page(connection: Connection, experiment_id: str, run: Run | None
         logger.warning("The experiment's description or views were not saved. %s", str(error)[:300])
 
 
-def over_view_link(logged: Any) -> str:
+def overview_link(logged: Any) -> str:
     """A run that an earlier release logged has its overview once its owner has run `sync`."""
     has_overview = names.RELEASE in logged.data.tags and logged.info.status == "FINISHED"
     return run_link(logged.info.experiment_id, logged.info.run_id, OVERVIEW if has_overview else None)
@@ -74,7 +74,7 @@ def _note(connection: Connection, experiment_id: str) -> str | None:
 
 
 def _links(logged: Any) -> dict[str, str]:
-    tags, links = logged.data.tags, {"Open its overview": over_view_link(logged)}
+    tags, links = logged.data.tags, {"Open its overview": overview_link(logged)}
     if tags[names.KIND] == "sweep":
         links["Leaderboard"] = _view_link(logged.info.experiment_id, tags[names.KEY])
     return links

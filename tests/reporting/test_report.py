@@ -6,7 +6,9 @@ from html import unescape
 import numpy as np
 import pytest
 
+from rai_tracker.comparison.against import _against_fit
 from rai_tracker.config.policy_file import read_policy
+from rai_tracker.data.settings import Choice
 from rai_tracker.description.describe import describe
 from rai_tracker.description.records import CountTable
 from rai_tracker.description.small_cells import count_ranges
@@ -17,6 +19,8 @@ from rai_tracker.evaluation.verdict import ColumnVerdict
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.html.subject import Subject
+from rai_tracker.reporting.progress import verdict_sentence
+from rai_tracker.reporting.terminal.segments import segment_lines
 from tests.evaluation.partitions import labelled
 from tests.reporting.sample_runs import PLAIN, examined, fair_alternative, frozen, sweep, verdict
 
@@ -245,3 +249,25 @@ def test_stable_cuts_through_a_table_without_segments_are_only_partly_robust():
     run = examined()
     run.reference = Reference(kind="neither", clusters=1, sizes=[300])
     assert verdicts(run)[2] == "Partly" and "only a way to cut it" in first_screen(run)
+
+
+def test_a_summarised_log_is_counted_in_people_and_says_how_it_was_prepared():
+    run = examined()
+    run.setup.people = run.setup.rows
+    run.setup.preparation = [Choice(column="customer", action="per", reason="it repeats", undo="", values=("person",))]
+    text = text_of(report_html(run))
+    assert "sorts 300 people into" in text and f"Segment 0 {run.evaluation.cluster_sizes[0]} people" in text
+    assert "people.csv has 300 people. Prepared: made one row of each customer" in text
+
+
+@pytest.mark.parametrize(("people", "heading"), [(None, "people"), ([40, 30], "rows")])
+def test_the_terminal_does_not_call_the_rows_of_a_log_people(people, heading):
+    run = examined()
+    run.evaluation.cluster_people = people
+    assert segment_lines(run.evaluation, None)[0].split()[0] == heading
+
+
+def test_the_terminal_and_the_report_agree_that_a_drifted_model_is_to_be_refitted():
+    run = frozen(examined(), [Finding(code="drift", message="Older.")])
+    run.evaluation.rai = run.evaluation.origin.rai
+    assert "Refit it" in first_screen(run) and "refit it" in verdict_sentence(_against_fit(run.evaluation))

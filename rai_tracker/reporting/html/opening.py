@@ -110,10 +110,10 @@ def _sorting(subject: Subject) -> str:
     rows = evaluation.rows
     noise = f" It leaves {percent(evaluation.noise_rows / rows)} in none." * bool(evaluation.noise_rows)
     if evaluation.is_bare_labels:
-        return f"These segments of {counted(rows, 'row')} were made elsewhere, and only scored here.{noise}"
+        return f"These segments of {subject.counted(rows)} were made elsewhere, and only scored here.{noise}"
     by = ""
     if evaluation.stored and (columns := evaluation.stored.columns):
         is_short = len(", ".join(columns)) <= _MOST_NAMED_LETTERS
         by = f" by {listed(columns, len(columns)) if is_short else counted(len(columns), 'column')}"
         by += " that the appendix lists" * (not is_short)
-    return f"The model sorts {counted(rows, 'row')} into segments (clusters){by}.{noise}"
+    return f"The model sorts {subject.counted(rows)} into segments (clusters){by}.{noise}"

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.evaluation.policy import Policy
-from rai_tracker.reporting import progress, reasons, verdict
+from rai_tracker.reporting import preparation, progress, reasons, verdict
 from rai_tracker.reporting.charts.sweep import sweep_charts
 from rai_tracker.reporting.html import glossary, segments, tables
 from rai_tracker.reporting.html.answers import answers
@@ -51,6 +51,6 @@ def notebook_html(run: Run) -> str:
 def _page(template: str, subject: Subject, **values: object) -> str:
     """The pages share their parts, and so the record and the modules that word it."""
     values |= {"subject": subject, "run": subject.run, "evaluation": subject.run.evaluation, "outcome": subject.outcome}
-    values |= {"verdict": verdict, "reasons": reasons, "progress": progress, "segments": segments, "tables": tables}
-    values |= {"answers": answers(subject), "checks": all_checks(), "sweep_charts": sweep_charts}
-    return str(render(template, subject.users_names, **values))
+    values |= {"preparation": preparation, "progress": progress, "reasons": reasons, "verdict": verdict}
+    values |= {"segments": segments, "tables": tables, "sweep_charts": sweep_charts}
+    return str(render(template, subject.users_names, answers=answers(subject), checks=all_checks(), **values))

@@ -49,7 +49,7 @@ def cards(subject: Subject) -> Iterator[Card]:
     who["noise"] = "The rows that fit no segment."
     total = sum(cluster.rows for cluster in description.clusters)
     for at, cluster in enumerate(description.clusters):
-        name, size = cluster.name, f"{cluster.rows:,} rows ({percent(cluster.rows / total)})"
+        name, size = cluster.name, f"{subject.counted(cluster.rows)} ({percent(cluster.rows / total)})"
         outcomes = list(_outcomes(description, at))
         yield Card(subject.title(name), cluster_colour(name), size, who.get(name, ""), outcomes, segments.get(name))
 

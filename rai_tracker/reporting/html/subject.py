@@ -9,6 +9,7 @@ from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.policy_checks import policy_verdict
 from rai_tracker.comparison.references import scored
 from rai_tracker.description.records import Description, cluster_title
+from rai_tracker.errors import counted
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.reporting import verdict
@@ -69,6 +70,10 @@ class Subject:
         values = [*(table.labels for table in tables), *(picture.labels for picture in described.distributions)]
         columns = [column.name for column in self.setup.columns]
         return [self.setup.source, *self.segment_names.values(), *columns, *chain.from_iterable(values)]
+
+    def counted(self, size: int) -> str:
+        """Where a log was summarised, what is clustered is not the table's rows."""
+        return f"{size:,} people" if self.setup.people == self.setup.rows and size != 1 else counted(size, "row")
 
     def short_title(self, cluster: int | str) -> str:
         name = self.segment_names.get(int(cluster)) if str(cluster).isdigit() else None

@@ -55,7 +55,7 @@ def _in_parts(table: Table) -> Iterator[Table]:
 
 def profile_tables(subject: Subject) -> list[Table]:
     description, rows = subject.description, []
-    heading = [Cell(subject.title(cluster.name), f"{cluster.rows:,} rows") for cluster in description.clusters]
+    heading = [Cell(subject.title(cluster.name), subject.counted(cluster.rows)) for cluster in description.clusters]
     for profile in description.profiles:
         shares = ["" if share is None else percent(share) for share in profile.shares] or [""] * len(profile.values)
         *cells, overall = map(Cell, profile.texts, shares)

@@ -10,9 +10,9 @@ from rai_tracker.evaluation.aspects import weighted_metrics
 from rai_tracker.evaluation.record import ASPECTS
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.figures import score, score_of
+from rai_tracker.reporting.preparation import people_phrase, preparation_lines, table_lines
 from rai_tracker.reporting.progress import progress_sentence
 from rai_tracker.reporting.reasons import reference_sentence
-from rai_tracker.reporting.terminal.preparation import people_phrase, preparation_lines, table_lines
 from rai_tracker.reporting.terminal.segments import finding_lines, segment_lines
 from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.store.runs import EvaluationRun, Run

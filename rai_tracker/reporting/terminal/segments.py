@@ -18,7 +18,8 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     """The last column is not cut, as it is the one to read."""
     if not (segments := evaluation.segments):
         return aligned([["", "rows"], *([cluster, f"{rows:,}"] for cluster, rows in evaluation.sizes.items())])
-    columns = {"": [str(segment.cluster) for segment in segments], "people": [f"{s.rows:,}" for s in segments]}
+    unit = "people" if evaluation.cluster_people is None else "rows"
+    columns = {"": [str(segment.cluster) for segment in segments], unit: [f"{s.rows:,}" for s in segments]}
     if any(segment.stability is not None for segment in segments):
         columns["stability"] = [score_of("cluster_stability", segment.stability) for segment in segments]
     if len({segment.set_apart for segment in segments} - {None}) > 1:

@@ -7,9 +7,9 @@ from rai_tracker.evaluation.ranking import STABILITY, near_counts
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import reasons, verdict
 from rai_tracker.reporting.figures import ABSENT, impact_text, model_name, score, score_of, sizes_text
+from rai_tracker.reporting.preparation import table_lines
 from rai_tracker.reporting.progress import progress_sentence
 from rai_tracker.reporting.standings import objective_label, objective_values
-from rai_tracker.reporting.terminal.preparation import table_lines
 from rai_tracker.reporting.terminal.segments import finding_lines, segment_lines
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, wrapped
 from rai_tracker.store.runs import Outcome, Sweep

@@ -1,4 +1,4 @@
-"""The first lines of a result: what is clustered, and what was done to the table unasked."""
+"""What is clustered, and what was done to the table unasked."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
