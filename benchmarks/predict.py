@@ -14,11 +14,11 @@ import pyarrow.csv
 from sklearn.metrics import adjusted_rand_score
 
 from benchmarks.measuring import DATA, own_peak_mb, seconds
+from rai_tracker.algorithms.algorithm import AlgorithmSpec
 from rai_tracker.algorithms.fit import Candidate, Fit
 from rai_tracker.algorithms.space import default_params
 from rai_tracker.config.build import build_algorithm
 from rai_tracker.config.compose import compose
-from rai_tracker.config.schema import AlgorithmSpec
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-MOVED_TARGETS = {
-    "rai_tracker.metrics.dunn.Dunn": "rai_tracker.metrics.pairs.Dunn",
-    "rai_tracker.algorithms.estimators.mixture.FastGaussianMixture": "sklearn.mixture.GaussianMixture",
+RENAMED = {
+    ("_target_", "rai_tracker.metrics.dunn.Dunn"): "rai_tracker.metrics.pairs.Dunn",
+    ("_target_", "rai_tracker.algorithms.estimators.mixture.FastGaussianMixture"): "sklearn.mixture.GaussianMixture",
+    ("columns", "ruler"): "scored",
 }
-"""The `_target_` paths that a release wrote, and where each class is now."""
+"""Keys with a value that a release wrote, and today's value for each."""
 
 GONE_KEYS = ("data.legacy_reading", "search.coverage_every")
 
@@ -33,4 +34,4 @@ def _renamed(node: Any, key: str = "") -> Any:
         return [_renamed(item) for item in node]
     if isinstance(node, Mapping):
         return {name: _renamed(value, name) for name, value in node.items()}
-    return MOVED_TARGETS.get(node, node) if key == "_target_" and isinstance(node, str) else node
+    return RENAMED.get((key, node), node) if isinstance(node, str) else node

@@ -16,8 +16,12 @@ def test_an_absent_key_has_its_old_meaning_only_in_a_logged_config():
 
 
 def test_a_folder_that_a_release_wrote_still_composes(tmp_path, monkeypatch):
-    monkeypatch.setitem(stored_config.MOVED_TARGETS, "rai_tracker.old.Means", "sklearn.cluster.KMeans")
+    monkeypatch.setitem(stored_config.RENAMED, ("_target_", "rai_tracker.old.Means"), "sklearn.cluster.KMeans")
     (tmp_path / "algorithm").mkdir()
-    (tmp_path / "algorithm/mine.yaml").write_text("mine: {estimator: {_target_: rai_tracker.old.Means}}")
+    (tmp_path / "algorithm/mine.yaml").write_text(
+        "mine: {estimator: {_target_: rai_tracker.old.Means}, columns: ruler}"
+    )
     (tmp_path / "config.yaml").write_text("data: {legacy_reading: false}")
-    assert compose(config_dir=tmp_path).algorithm["mine"].estimator == {"_target_": "sklearn.cluster.KMeans"}
+    mine = compose(config_dir=tmp_path).algorithm["mine"]
+    assert (mine.estimator, mine.columns) == ({"_target_": "sklearn.cluster.KMeans"}, "scored")
+    assert compose(["algorithm.kmeans.columns=ruler"]) == compose()

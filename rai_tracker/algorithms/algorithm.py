@@ -2,7 +2,9 @@
 
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+from pydantic import Field, NonNegativeInt
 
 from rai_tracker.data.settings import Columns
 
@@ -27,11 +29,9 @@ class Dimension:
     """What `evaluate` uses, in the same unit, when the parameter is not pinned."""
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
-class Algorithm:
-    name: str
-    estimator: Any
-    """An unfitted scikit-learn-style template, cloned for every fit."""
+@dataclass(frozen=True, kw_only=True)
+class AlgorithmSpec:
+    estimator: dict[str, Any]
     family: str = "other"
     """`scoring=thesis` measures inertia and privacy loss only for the family `partition`."""
     count: str | None = None
@@ -41,16 +41,23 @@ class Algorithm:
     """What `fit` needs as `sensitive_features`: nothing, one column of two groups, or any groups."""
     input: Literal["points", "typed", "table"] = "points"
     """`typed` passes a `TypedTable`. `table` passes the feature columns unencoded, and the groups as text."""
-    columns: Columns = "ruler"
+    columns: Columns = "scored"
     """What it makes of the columns for itself. Its clusters are scored as the sweep's others are, all the same."""
-    max_rows: int | None = None
+    max_rows: Annotated[int, Field(ge=10)] | None = None
     """Past this, fit on a sample and assign the other rows."""
-    pair_bytes: int = 0
+    pair_bytes: NonNegativeInt = 0
     """Memory that a fit needs per pair of rows (n squared), so that hopeless jobs are refused early."""
     rule: str = "learned"
     """The `kind` of its `Rule`, `group_offsets` (centres that read the groups) or `learned`."""
-    first_trials: dict[str, Any] | None = None
+    first_trials: dict[Literal["params", "max_clusters", "most"], Any] | None = None
     """Opens a sweep: `{params: {...}, max_clusters: 8, most: 4}` gives one trial per allowed count."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Algorithm(AlgorithmSpec):
+    name: str
+    estimator: Any
+    """An unfitted scikit-learn-style template, cloned for every fit."""
 
     def is_tied_to(self, rows: int) -> bool:
         """Whether it has a value for each row or pair, as a `connectivity` matrix, and so fits no other rows."""

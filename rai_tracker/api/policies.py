@@ -6,7 +6,6 @@ from typing import Any
 
 from rai_tracker.api.request import Request
 from rai_tracker.config.policy_file import read_policy
-from rai_tracker.config.schema import Settings
 from rai_tracker.data.files.cells import find_name, tidy
 from rai_tracker.errors import ConfigError, suggestion
 from rai_tracker.evaluation.checks.contract import all_checks
@@ -21,7 +20,7 @@ def within_policy(request: Request) -> Request:
     if request.settings.policy is None:
         return request
     policy = read_policy(request.settings.policy)
-    _check_names(f"The policy {policy.name}", policy.lines, _scores(request.settings))
+    _check_names(f"The policy {policy.name}", policy.lines, request.settings.scores)
     given = [key for key in policy.lines if request.sets(f"limits.{key}")]
     limits = {f"limits.{key}": line for key, line in policy.imposed_on(request.settings.limits, given).items()}
     return replace(request, flags={**request.flags, **limits}, policy=policy)
@@ -58,7 +57,7 @@ def policy_for(request: Request, run: Run) -> Policy | None:
     if request.settings.policy is None:
         return setup.policy
     policy = read_policy(request.settings.policy)
-    scores = [*_scores(request.settings), *setup.config["scoring"]["weights"], *setup.config["metric"]]
+    scores = [*request.settings.scores, *setup.config["scoring"]["weights"], *setup.config["metric"]]
     _check_names(f"The policy {policy.name}", policy.lines, scores)
     origin = run.evaluation and run.evaluation.origin
     columns = dict.fromkeys([*(column.name for column in setup.columns), *(origin.columns if origin else ())])
@@ -69,10 +68,6 @@ def policy_for(request: Request, run: Run) -> Policy | None:
                 f"{suggestion(column, columns)}"
             )
     return policy
-
-
-def _scores(settings: Settings) -> list[str]:
-    return ["rai", "min_aspect", *settings.scoring.weights, *settings.metric]
 
 
 def _check_names(owner: str, lines: Mapping[str, Any], scores: Collection[str] = ()) -> None:

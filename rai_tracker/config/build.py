@@ -13,9 +13,10 @@ from hydra.errors import InstantiationException
 from hydra.utils import instantiate
 from omegaconf.errors import OmegaConfBaseException
 
-from rai_tracker.algorithms.algorithm import Algorithm, Dimension, rule_names
+from rai_tracker.algorithms.algorithm import Algorithm, AlgorithmSpec, Dimension, rule_names
 from rai_tracker.config.logged import PLACEHOLDER, is_loggable
-from rai_tracker.config.schema import AlgorithmSpec, Settings
+from rai_tracker.config.schema import Settings
+from rai_tracker.config.values import leaves
 from rai_tracker.errors import ConfigError, cause_of, suggestion
 from rai_tracker.metrics.contract import Metric
 
@@ -46,7 +47,7 @@ def build_algorithm(name: str, spec: AlgorithmSpec, estimator: Any = None) -> Al
     for param, dimension in spec.space.items():
         if param != count and (fault := _fault_of(dimension)):
             raise ConfigError(f"{key}.space.{param} {fault}.")
-    return Algorithm(**{**dict(spec), "name": name, "estimator": estimator, "count": count})
+    return Algorithm(**{**vars(spec), "name": name, "estimator": estimator, "count": count})
 
 
 def _check_estimator(key: str, estimator: Any) -> None:
@@ -128,9 +129,7 @@ def check_targets(logged: Any, settings: Settings) -> None:
 
 
 def _targets(config: Any) -> set[str]:
-    if isinstance(config, dict):
-        return ({str(config["_target_"])} if "_target_" in config else set()) | _targets(list(config.values()))
-    return set().union(*map(_targets, config)) if isinstance(config, list) else set()
+    return {str(value) for place, value in leaves(config) if "_target_" in place}
 
 
 def sampler_factory(settings: Settings) -> Callable[..., Any] | None:

@@ -30,7 +30,7 @@ def compose(
 ) -> Settings:
     """`flags` maps dotted keys to values, which are never parsed. `preset` may be a run's logged config."""
     folders = config_folders(config_dir)
-    flags = {key: plain_values(v) if OmegaConf.is_config(v) else literal(v) for key, v in (flags or {}).items()}
+    flags = {key: plain_values(v, key) if OmegaConf.is_config(v) else literal(v) for key, v in (flags or {}).items()}
     asked, changes = _sorted_out([Override.of(line) for line in overrides], flags, folders)
     layers = [*folder_layers(folders), *([] if preset is None else preset_layers(preset, folders)), *asked]
     mandatory = [key for layer in layers if isinstance(layer, dict) for key in _pop_mandatory(layer)]

@@ -1,13 +1,15 @@
 """Describing an estimator that was passed in Python as the config would, so that its run can be reproduced."""
 
 import inspect
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from hydra.utils import get_class
 
+from rai_tracker.algorithms.algorithm import AlgorithmSpec
 from rai_tracker.config.logged import is_loggable, placeholder
-from rai_tracker.config.schema import AlgorithmSpec, Settings
+from rai_tracker.config.schema import Settings
 
 
 def spec_of(estimator: Any, settings: Settings) -> tuple[str, AlgorithmSpec]:
@@ -15,7 +17,7 @@ def spec_of(estimator: Any, settings: Settings) -> tuple[str, AlgorithmSpec]:
     described = _described(estimator)
     for name, spec in settings.algorithm.items():
         if _is_named_by(estimator, str(spec.estimator.get("_target_"))):
-            return name, spec.model_copy(update={"estimator": described, "space": {}, "max_rows": None})
+            return name, replace(spec, estimator=described, space={}, max_rows=None)
     takes_groups = "sensitive_features" in inspect.signature(estimator.fit).parameters
     return type(estimator).__name__, AlgorithmSpec(
         estimator=described,

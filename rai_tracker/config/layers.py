@@ -89,10 +89,12 @@ def _built_on(name: str, folders: list[Path], within: tuple[Path, ...]) -> Itera
         raise ConfigError(f"{source} builds on {name!r}, which is no other file or preset. {suggestion(name, files)}")
 
 
-def _plain(value: Any) -> Any:
-    if OmegaConf.is_config(value):
-        return plain_values(value, keep_unknown=True)
-    return {key: _plain(item) for key, item in value.items()} if isinstance(value, Mapping) else copy.deepcopy(value)
+def _plain(value: Any, section: str = "") -> Any:
+    if OmegaConf.is_config(value):  # One that stands alone is resolved last, as a file is.
+        return OmegaConf.to_container(value) if value._get_parent() is None else plain_values(value, section)
+    return (
+        {k: _plain(v, section or k) for k, v in value.items()} if isinstance(value, Mapping) else copy.deepcopy(value)
+    )
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from rai_tracker.algorithms.algorithm import Dimension
 from rai_tracker.config.schema import Settings
+from rai_tracker.config.values import leaves
 from rai_tracker.errors import without_secrets
 from rai_tracker.store.runs import FORMAT_VERSION
 
@@ -49,13 +50,8 @@ def placeholder(value: Any) -> str:
 
 def is_loggable(name: str, value: Any) -> bool:
     """Whether a parameter may be recorded and published as it is."""
-    return _is_plain(value) and masked({name: value})[name] == value
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, dict | list | tuple):
-        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str | int | float | None)
+    is_plain = all(isinstance(leaf, str | int | float | None) for _, leaf in leaves(value))
+    return is_plain and masked({name: value})[name] == value
 
 
 def masked(value: Any) -> Any:

@@ -6,8 +6,9 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from rai_tracker.algorithms.algorithm import Dimension
-from rai_tracker.data.settings import Columns, ReadOptions, Roles, Space
+from rai_tracker.algorithms.algorithm import AlgorithmSpec
+from rai_tracker.config.values import pairs
+from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.limits import Limits
 from rai_tracker.evaluation.objective import Objective
@@ -17,12 +18,6 @@ from rai_tracker.setting import EVERY, FITTING, REFITTING, TABLE, TRACKED, Names
 
 Share = Annotated[float, Field(ge=0, le=1)]
 SWEEP, GATE, EXPORT = ("sweep",), ("gate",), ("export",)
-
-
-def _pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
-    from rai_tracker.config.values import pairs  # Hydra is slow to import, and `--help` does without.
-
-    return pairs(flag, texts)
 
 
 def _comma_lists(_flag: str, texts: Sequence[str]) -> list[str]:
@@ -50,20 +45,6 @@ class Scoring(Space):
     @property
     def space(self) -> Space:
         return Space(**{field.name: getattr(self, field.name) for field in fields(Space)})
-
-
-class AlgorithmSpec(Section):
-    estimator: dict[str, Any]
-    family: str = "other"
-    count: str | None = None
-    space: dict[str, Dimension] = {}
-    groups: Literal["none", "two", "any"] = "none"
-    input: Literal["points", "typed", "table"] = "points"
-    columns: Columns = "ruler"
-    max_rows: Annotated[int, Field(ge=10)] | None = None
-    pair_bytes: NonNegativeInt = 0
-    rule: str = "learned"
-    first_trials: dict[Literal["params", "max_clusters", "most"], Any] | None = None
 
 
 class Search(Section):
@@ -131,9 +112,7 @@ class Tracking(Section):
 
 
 class Output(Section):
-    as_json: Annotated[bool, Setting("Print one JSON document.", "--json", EVERY, functions=(), keyword="as_json")] = (
-        False
-    )
+    as_json: Annotated[bool, Setting("Print one JSON document.", "--json", EVERY, functions=())] = False
     labels: Annotated[str | None, Setting("Write each row's cluster as CSV.", "--save-labels FILE", FITTING)] = None
     file: Annotated[
         str | None, Setting("The file to write.", "--output FILE", ("history", "predict", "export", "report"))
@@ -145,7 +124,7 @@ class Output(Section):
 
 class Gate(Section):
     at_least: Annotated[
-        dict[str, Share], Setting("A minimum for rai or another score.", "--at-least KEY=VALUE", GATE, parse=_pairs)
+        dict[str, Share], Setting("A minimum for rai or another score.", "--at-least KEY=VALUE", GATE, parse=pairs)
     ] = {}
     baseline: Annotated[str | None, Setting("Fail if the score is below this run's.", "--baseline RUN", GATE)] = None
     tolerance: Annotated[NonNegativeFloat, Setting("The drop in score that is allowed.", "--tolerance X", GATE)] = 0.01
@@ -196,7 +175,7 @@ class Settings(Section):
     ] = ()
     params: Annotated[
         dict[str, Any],
-        Setting("Fix a parameter, as in n_init=10.", "--param KEY=VALUE", FITTING, keyword="params", parse=_pairs),
+        Setting("Fix a parameter, as in n_init=10.", "--param KEY=VALUE", FITTING, keyword="params", parse=pairs),
     ] = {}
     limits: Limits
     policy: Annotated[
@@ -246,6 +225,11 @@ class Settings(Section):
             least_information=search.least_information,
             least_stability=self.findings.min_stability,
         )
+
+    @property
+    def scores(self) -> list[str]:
+        """What a floor or the objective may name."""
+        return ["rai", "min_aspect", *self.scoring.weights, *self.metric]
 
     def named_scores(self, *, with_objective: bool = True) -> dict[str, str]:
         """The scores that limits and the objective read, each with the setting that names it."""

@@ -15,10 +15,11 @@ def validated(config: dict[str, Any], known_keys: list[str]) -> Settings:
     except ValidationError as error:
         raise ConfigError(explained(error, known_keys)) from None
     check_weights(settings.scoring.weights, settings.metric)
-    scores = ["rai", "min_aspect", *settings.scoring.weights, *settings.metric]
     for key, setting in settings.named_scores().items():
-        if key not in scores:
-            options = scores if setting.startswith("limits") else ["weakest_weighted", "pareto", *scores]
+        if key not in settings.scores:
+            options = (
+                settings.scores if setting.startswith("limits") else ["weakest_weighted", "pareto", *settings.scores]
+            )
             raise ConfigError(f"{setting} names {key!r}, which is no score or aspect. {suggestion(key, options, 40)}")
     for name in (*settings.algorithms, *settings.search.algorithms):
         if name not in settings.algorithm:

@@ -1,11 +1,13 @@
-"""Settings as nested plain values: parsing, naming and merging them. It knows no setting in particular."""
+"""Settings as nested plain values: walking, parsing and merging them. It knows no setting in particular."""
 
 import copy
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
-from rai_tracker.config.hydra_calls import parsed
 from rai_tracker.setting import split_pair
+
+Place = tuple[Any, ...]
+"""The keys and list positions that lead to a value."""
 
 
 def merged(base: Any, layer: Any) -> Any:
@@ -30,15 +32,28 @@ def dotted_keys(config: Mapping[str, Any], prefix: str = "") -> list[str]:
     return keys
 
 
-def parsed_value(text: str) -> Any:
-    """A value as Hydra reads it (3, 0.5, null, [a,b], 'quoted'), or else the text itself."""
-    read = parsed(text)
-    return text if read is None or read.is_sweep_override() else read.value()
+def leaves(value: Any, place: Place = ()) -> Iterator[tuple[Place, Any]]:
+    if isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*place, key))
+    else:
+        yield place, value
+
+
+def with_texts(value: Any, change: Callable[[Place, str], Any], place: Place = ()) -> Any:
+    if isinstance(value, dict):
+        return {key: with_texts(item, change, (*place, key)) for key, item in value.items()}
+    if type(value) in (list, tuple):
+        return type(value)(with_texts(item, change, (*place, at)) for at, item in enumerate(value))
+    return change(place, value) if isinstance(value, str) else value
 
 
 def pairs(flag: str, texts: Sequence[str]) -> dict[str, Any]:
-    """KEY=VALUE arguments. `kmeans.n_init=3` nests."""
+    """KEY=VALUE arguments, read as Hydra reads them (3, null, [a,b]) or else as text. `kmeans.n_init=3` nests."""
+    from rai_tracker.config.hydra_calls import parsed  # Hydra is slow to import, and `--help` does without.
+
     found: dict[str, Any] = {}
-    for key, value in (split_pair(flag, text, text.find("=")) for text in texts):
-        found = merged(found, nested(key.strip(), parsed_value(value)))
+    for key, text in (split_pair(flag, pair, pair.find("=")) for pair in texts):
+        value = text if (read := parsed(text)) is None or read.is_sweep_override() else read.value()
+        found = merged(found, nested(key.strip(), value))
     return found

@@ -12,7 +12,7 @@ from rai_tracker.data.settings import Columns
 
 
 def seen_as(dataset: Dataset, columns: Columns) -> Dataset:
-    return dataset if columns == "ruler" else dataset.derive(_prepared, columns)
+    return dataset if columns == "scored" else dataset.derive(_prepared, columns)
 
 
 def measured_columns(dataset: Dataset) -> list[str]:

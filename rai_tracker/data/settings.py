@@ -12,7 +12,7 @@ from rai_tracker.setting import READING, TABLE, Names, Setting, column_pairs, sp
 
 EVERY_COLUMN = "*"
 
-Columns = Literal["ruler", "prepared", "numbers", "gaps"]
+Columns = Literal["scored", "prepared", "numbers", "gaps"]
 """What an algorithm is fitted on: the columns as scored, prepared, only the numbers, or those tested for gaps."""
 
 

@@ -14,7 +14,7 @@ SMALL = ["people.csv", "--algorithm", "kmeans", "--trials", 2, "--finalists", 0,
 
 
 @pytest.mark.slow
-def test_four_sweeps_continue_after_a_kill_and_rank_only_within_a_ruler(project):
+def test_four_sweeps_continue_after_a_kill_and_rank_only_within_a_scoring(project):
     command = ["sweep", "-m", "scoring=standard,robust", "seed=1,2", *SMALL]
     with started(*command) as process:
         until(lambda: recorded_trials() >= 3)

@@ -153,7 +153,7 @@ def test_the_served_model_takes_the_log(tmp_path):
     assert served.predict(served.input_example).min() >= 0
 
 
-@pytest.mark.parametrize("columns", ["ruler", "numbers"])
+@pytest.mark.parametrize("columns", ["scored", "numbers"])
 def test_a_row_with_no_feature_gets_minus_one_everywhere(engine, columns):
     (dialect, run), (table, prepared) = engine, survey_case()
     model, fit = fitted(replace(load_algorithm("kmeans"), columns=columns), prepared.dataset, n_clusters=3)

@@ -158,7 +158,7 @@ def _shaping_columns(case: TableCase) -> set[str]:
         return {feature.column for feature in features}
     if case.algorithm is None:
         raise NotTested("this model was not fitted here")
-    if case.algorithm.columns != "ruler":
+    if case.algorithm.columns != "scored":
         raise NotApplicable(f"{case.algorithm.name} mends the columns for itself")
     sample = case.clustering.sample
     points = np.column_stack([feature.coordinates(sample.dataset.numbers(feature.column)) for feature in features])
