@@ -11,7 +11,8 @@ from sklearn.metrics import adjusted_rand_score
 import rai_tracker
 from rai_tracker.data.columns.choosing import choose_columns
 from rai_tracker.data.columns.conventions import Conventions
-from rai_tracker.data.columns.people import find_log, per_person, without_numbering
+from rai_tracker.data.columns.logs import find_log
+from rai_tracker.data.columns.people import per_person, without_numbering
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.files.sources import read_table
 from rai_tracker.data.settings import ReadOptions, Space

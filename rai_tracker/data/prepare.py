@@ -12,14 +12,14 @@ from rai_tracker.data.columns.choosing import Column, ColumnReport
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.guesses import ChosenColumns, prepared_columns, telling_features
 from rai_tracker.data.columns.labels import labels_column, read_labels
+from rai_tracker.data.columns.logs import Log, find_log, names_held_by_many, repeating_keys, with_rare_values_masked
 from rai_tracker.data.columns.names import looks_sensitive
-from rai_tracker.data.columns.people import Log, find_log, repeating_keys, summarised, with_rare_values_masked
+from rai_tracker.data.columns.people import summarised
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
 from rai_tracker.data.columns.summary import People, of_rows
 from rai_tracker.data.columns.ticks import as_named, with_options, without_rare_options
 from rai_tracker.data.columns.values import Levels, Values, to_pandas
 from rai_tracker.data.dataset import Dataset, Grouping, data_id, one_row_each
-from rai_tracker.data.disclosure import FEWEST_ROWS, MASKED
 from rai_tracker.data.encoding.encoder import Encoder, without_any
 from rai_tracker.data.encoding.features import Number
 from rai_tracker.data.encoding.fitting import check_treatment, fit_features
@@ -123,7 +123,7 @@ def prepare(
     # Also where each row is taken for a person, what is published must be held by five real ones.
     if owners := log or next(iter(repeating_keys(table, named) if roles.as_is and positions is None else ()), None):
         values = values if log else {name: with_rare_values_masked(own, owners.people) for name, own in values.items()}
-        label_names = _names_held_by_many(label_names, given_labels, owners.people)
+        label_names = names_held_by_many(label_names, given_labels, owners.people)
     # Bounds, medians and quartiles are published, so one person's many rows must not set them.
     measured = {name: own if isinstance(own, Levels) else own[drawn] for name, own in values.items()}
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, measured, space, encoder)]
@@ -228,13 +228,6 @@ def _clustered_rows(
     kept, moved = np.flatnonzero(~gaps), np.where(gaps, -1, np.cumsum(~gaps) - 1)
     columns = [c if c.values is None else replace(c, values=of_rows(c.values, kept)) for c in columns]
     return columns, by_table_row(moved, positions), None if people is None else people[kept]
-
-
-def _names_held_by_many(names: dict[int, str], labels: np.ndarray | None, people: People) -> dict[int, str]:
-    if labels is None or not names:
-        return names
-    holders = np.bincount(people.pairs(labels, int(labels.max()) + 1)[1], minlength=max(names) + 1)
-    return {label: name if holders[label] >= FEWEST_ROWS else f"{MASKED}{label + 1})" for label, name in names.items()}
 
 
 def _mended(dataset: Dataset) -> Iterator[Choice]:

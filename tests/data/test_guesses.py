@@ -85,6 +85,7 @@ ORDINARY = {
     "a date that is no timestamp": {"joined": pd.Timestamp("2020") + pd.to_timedelta(drawn("integers", 900), "D")},
     "near a postcode": {"zip_count": drawn("integers", 6), "post_count": drawn("integers", 6, seed=2)},
     "near a trait": {"race_time": drawn("integers", 40, 50), "Essex": drawn("integers", 3), "age": drawn("normal")},
+    "names and labels": {name: drawn("choice", list("abc"), seed=len(name)) for name in ("source", "label", "value")},
     "another's sex": {"pet": drawn("choice", ["male", "female"])},
     "some empty cells": {"z": with_code(drawn("normal"), np.nan, 200)},
 }
@@ -160,6 +161,7 @@ def test_a_sensitive_trait_is_audited_and_never_a_feature_unasked():
     [
         *("religious_affiliation", "Gender of respondent (optional)", "How do you describe your gender?"),
         *("donor_gender", "PassengerSex", "Subscriber ethnicity"),
+        *("gender_id", "GenderDesc", "race_concept_id", "ethnicity_name", "Kön", "Płeć", "Пол", "性别"),
     ],
 )
 def test_a_trait_is_known_within_a_question(name):

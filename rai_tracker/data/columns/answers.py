@@ -1,6 +1,6 @@
 """What `--missing` and `--ordered` say about each column of a table."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from rai_tracker.data.columns.roles import named_columns
 from rai_tracker.data.columns.values import Reading
@@ -12,15 +12,10 @@ from rai_tracker.errors import ConfigError
 Words = tuple[str, ...]
 
 
-@dataclass(frozen=True)
 class Answers:
     """Each list holds a column, or None for any, with its words."""
 
-    codes: list[tuple[str | None, Words]]
-    scales: list[tuple[str | None, Words]]
-
-    @classmethod
-    def of(cls, options: ReadOptions, table: Table) -> "Answers":
+    def __init__(self, options: ReadOptions, table: Table) -> None:
         for column, words in options.ordered.items():
             if len(words) < 2 or not all(words) or len(set(map(fold, words))) < len(words):
                 raise ConfigError(
@@ -30,7 +25,8 @@ class Answers:
         for column, words in options.missing.items():
             if not words or not all(words):
                 raise ConfigError(f"--missing has an empty code for {column!r}. Give one, as in --missing age=999.")
-        return cls(_resolved("--missing", options.missing, table), _resolved("--ordered", options.ordered, table))
+        self.codes = _resolved("--missing", options.missing, table)
+        self.scales = _resolved("--ordered", options.ordered, table)
 
     def missing(self, column: str) -> Words:
         return tuple(dict.fromkeys(code for name, codes in self.codes if name in (column, None) for code in codes))

@@ -1,14 +1,18 @@
-"""Numbers that stand for "no answer": surely, where no real value could be meant, or possibly."""
+"""Numbers and words that stand for "no answer": surely, where no real value could be meant, or possibly."""
 
 import re
 from collections import Counter
 from collections.abc import Mapping
 
 import numpy as np
+import pyarrow.compute as pc
 
 from rai_tracker.data.columns.names import is_never_zero, name_words, names_an_amount
+from rai_tracker.data.columns.scales import NON_ANSWERS
+from rai_tracker.data.columns.values import NO_NUMBER
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import cell_text
+from rai_tracker.data.files.cells import Cells, cell_text, fold
+from rai_tracker.data.files.numerals import parse_both_ways
 
 Tally = dict[float, int]
 """A column's values in rising order, each with its rows."""
@@ -17,6 +21,8 @@ _MAY_BE_HIGH = re.compile(rf"{_HIGH.pattern}|9+6|[89]")
 _LOW = re.compile(r"-([1-9]|9+[6-9]|99+\.99?|88+|77+|66+)")
 _FEWEST_ITEMS = 3
 _MANY_VALUES = 10
+_MOST_WORDS = 30
+_PLACES = {"country", "nation", "nationality", "iso", "continent", "region", "territory", "market", "geo", "land"}
 
 
 def missing_codes(columns: Mapping[str, np.ndarray]) -> dict[str, list[str]]:
@@ -127,3 +133,25 @@ def _block_codes(tallies: Mapping[str, Tally]) -> dict[str, list[float]]:
         if len(block) >= _FEWEST_ITEMS and sum(map(bool, used)) >= 2 and at_top >= 0.01 * rows:
             found |= dict.fromkeys(block, sorted(set().union(*used)))
     return found
+
+
+def non_answers_among_numbers(cells: Cells) -> tuple[str, ...]:
+    """Such as "Don't know" on a scale from 1 to 5."""
+    if cells.numbers is not None or cells.holds_dates:
+        return ()
+    has_digit = pc.match_substring_regex(cells.texts, r"\d")
+    numbers, rest = cells.texts.filter(has_digit), cells.texts.filter(pc.invert(has_digit))
+    words = set(map(fold, rest[:_MOST_WORDS].to_pylist())).difference(NO_NUMBER)
+    found = tuple(word for word in NON_ANSWERS if fold(word) in words)
+    is_only_those = 0 < len(found) == len(words) and len(numbers) > 1
+    return found if is_only_those and np.isfinite(parse_both_ways(numbers)).all(axis=1).any() else ()
+
+
+def has_missing_na(cells: Cells, *, quoted: bool) -> bool:
+    """Whether `NA` is no answer here. In quotes it is a value, and so it is as Namibia or North America."""
+    texts = set(cells.texts.to_pylist()) - {""}
+    if quoted or "NA" not in texts:
+        return quoted and cells.array.null_count > 0 and "NA" not in texts
+    is_place = not _PLACES.isdisjoint(name_words(cells.name))
+    codes = [text for text in texts - {"NA"} if re.fullmatch("[A-Z]{2,5}" if is_place else "[A-Z]{2}|EMEA|APAC", text)]
+    return 2 * len(codes) < len(texts) or (len(codes) < 2 and not is_place)

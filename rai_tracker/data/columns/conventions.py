@@ -32,7 +32,7 @@ class Conventions:
             raise ConfigError(f"--decimal must be '.' or ',', not {self.options.decimal!r}.")
         if self.options.date_order not in (None, *DATE_ORDERS):
             raise ConfigError(f"--date-order must be 'dmy' or 'mdy', not {self.options.date_order!r}.")
-        self.answers = Answers.of(self.options, self.table)
+        self.answers = Answers(self.options, self.table)
 
     def is_plain(self, cells: Cells) -> bool:
         """Whether `cells.numbers` is the only way to read the column, so that its marks need no study."""

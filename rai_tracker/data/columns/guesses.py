@@ -12,14 +12,14 @@ import pandas as pd
 
 from rai_tracker.data.columns.answers import Answers
 from rai_tracker.data.columns.choosing import Column, choose_columns
-from rai_tracker.data.columns.codes import missing_codes
+from rai_tracker.data.columns.codes import has_missing_na, missing_codes, non_answers_among_numbers
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.leaks import MOST_ROWS, told_shares
+from rai_tracker.data.columns.logs import Log
 from rai_tracker.data.columns.names import is_plainly_sensitive, joined_words, name_words
-from rai_tracker.data.columns.people import Log, per_person, without_numbering
+from rai_tracker.data.columns.people import per_person, without_numbering
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.scales import NON_ANSWERS, NOT_ASKED, shared_scales
-from rai_tracker.data.columns.spellings import has_missing_na, non_answers_among_numbers
 from rai_tracker.data.columns.summary import Summary
 from rai_tracker.data.columns.values import Levels, to_pandas
 from rai_tracker.data.disclosure import FEWEST_ROWS
@@ -161,7 +161,7 @@ def _as_category(name: str) -> str:
 
 def _among_numbers(table: Table, named: NamedColumns, options: ReadOptions) -> Iterator[Choice]:
     """Also before any column is read, as a word among numbers would stop that."""
-    settled = (*dict(Answers.of(options, table).codes), *named.categorical, *named.ids)
+    settled = (*dict(Answers(options, table).codes), *named.categorical, *named.ids)
     for name, cells in table.columns.items():
         if name not in settled and (words := non_answers_among_numbers(cells)):
             yield Choice(name, "missing", "all other answers are numbers", _as_category(name), words)

@@ -11,6 +11,7 @@ PERSON = (
 _TRAITS = re.compile(
     r"sex[eo]?|sesso|sexual\w*|gender|genero|geschlecht|(fe)?male|rac(e|ial)|raza|ethni\w+|raceeth\w*|hispanic|caste"
     r"|indigenous|religio\w+|faith|disab(led|ility|ilities)|handicap\w+|nationalit\w+|citizenship|riagendr|ridreth"
+    r"|geslacht|kon|køn|kjønn|płec|pohlavi|cinsiyet|пол|性别|性別"
 )
 _SENSITIVE = re.compile(
     rf"{_TRAITS.pattern}|age|agegroup|alter|edad|birth\w*|dob|born|disab\w+|handicap|marital|married|pregnan\w+"
@@ -19,7 +20,7 @@ _SENSITIVE = re.compile(
 _AROUND_TRAITS = re.compile(
     r"what|which|is|are|your|you|of|at|the|or|and|has|birth|assigned|biological|legal|self|reported|q|f|m|code|cd|cat"
     r"|category|group|status|identity|orientation|origin|background|affiliation|flag|white|black|asian|latino|other"
-    rf"|{PERSON}|derived|s"
+    rf"|{PERSON}|derived|s|id|key|name|label|desc|description|concept|source|value|encoded"
     r"|how|do|would|have|a|an|any|as|to|with|best|describes?|identify|belong|please|select|specify|optional|required"
 )
 _AMOUNTS = re.compile(
