@@ -69,8 +69,8 @@ def time_trial(name: str, params: dict[str, Any], dataset: Dataset) -> None:
     params = params | {key: in_data_units(d, d.default, params, dataset, cap) for key, d in space.items() if d.unit}
     candidate = Candidate(algorithm, params)
     candidate.fit(dataset.take(np.arange(100)))  # Compiles.
-    fit, first = timed(partial(candidate.fit, dataset))
-    refit = candidate.clustering(dataset, fit.labels).sample.refit_rows
+    _, first = timed(partial(candidate.fit, dataset))
+    refit = partial(candidate.refit, sample)
     omitted = np.array_split(np.random.default_rng(0).permutation(len(sample))[: len(sample) // 20], REFITS)
     refits = sum(timed(partial(refit, np.delete(np.arange(len(sample)), rows)))[1] for rows in omitted)
     print(f"{name} {params}: {first + refits:.1f} s, of which refits {refits:.1f}")

@@ -10,6 +10,7 @@ from functools import cached_property
 from typing import TypeVar
 
 import numpy as np
+import pandas as pd
 
 from rai_tracker.data.cache import DerivedCache
 from rai_tracker.data.dataset import Dataset
@@ -20,18 +21,8 @@ NOISE = -1
 
 def numbered_by_size(labels: np.ndarray) -> np.ndarray:
     """Integer labels renamed to 0, 1, ... by falling size, ties going to the earlier row. Negative ones are noise."""
-    if len(labels) and labels.dtype.kind == "i" and -1 <= labels.min() <= labels.max() < len(labels):  # Needs no sort.
-        inverse = labels.astype(np.intp) + 1
-        sizes = np.bincount(inverse)
-        names, first_rows = np.arange(len(sizes)) - 1, np.full(len(sizes), len(labels))
-        np.minimum.at(first_rows, inverse, np.arange(len(labels)))
-    else:
-        names, first_rows, inverse, sizes = np.unique(
-            labels, return_index=True, return_inverse=True, return_counts=True
-        )
-    order = np.lexsort((first_rows, -sizes, names < 0))
-    numbers = np.empty(len(names), dtype=np.int32)
-    numbers[order] = np.arange(len(names))
+    inverse, names = pd.factorize(labels)  # In the order of their first rows, which the stable sort keeps.
+    numbers = np.argsort(np.lexsort((-np.bincount(inverse), names < 0))).astype(np.int32)
     numbers[names < 0] = NOISE
     return numbers[inverse]
 
@@ -70,8 +61,11 @@ class Clustering:
     dataset: Dataset
     labels: np.ndarray
     """Each row's cluster number as users see it; -1 is noise."""
-    refit: Callable[[Dataset], np.ndarray] | None = None
-    """Fits the same model, with its own seed, to other rows and gives their labels. None for bare labels."""
+    refit: Callable[..., np.ndarray] | None = None
+    """`refit(dataset)` fits the same model, with its own seed, and gives the labels. None for bare labels.
+
+    `refit(dataset, positions)` does so for some of the rows, in less time than for a copy of them.
+    """
     seed: int = 0
     """The metric seed."""
     cache: DerivedCache = field(default_factory=DerivedCache, repr=False)
@@ -116,16 +110,6 @@ class Clustering:
     def derive(self, compute: Callable[..., T], *arguments: Hashable) -> T:
         """`compute(self, *arguments)`, remembered for this trial. A result that is random takes the seed too."""
         return self.cache.get((compute, arguments), lambda: compute(self, *arguments))
-
-    def refit_rows(self, positions: np.ndarray, *, same_start: bool = False) -> np.ndarray:
-        """`refit` to these rows of the dataset, in less time. A row may come more than once.
-
-        A class model's seed draws other starts from other rows. With `same_start`, it begins at these clusters.
-        """
-        assert self.refit is not None
-        on_rows = getattr(self.refit, "on_rows", None)
-        start = scored_codes(self.labels, "cluster") if same_start else None
-        return on_rows(self.dataset, positions, start) if on_rows else self.refit(self.dataset.take(positions))
 
     def reseeded(self, seed: int) -> Clustering:
         """The same partition and derived results, under another metric seed."""

@@ -9,10 +9,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.cluster import HDBSCAN
+from sklearn.mixture import GaussianMixture
 
 from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
-from rai_tracker.algorithms.estimators.hdbscan import hdbscan_labels
+from rai_tracker.algorithms.estimators.hdbscan import FastHDBSCAN
+from rai_tracker.algorithms.estimators.mixture import FastGaussianMixture
 from rai_tracker.algorithms.nearest import nearest_drawn
 from rai_tracker.algorithms.publishing import exact_rule
 from rai_tracker.algorithms.rows import Rows
@@ -22,6 +25,8 @@ from rai_tracker.data.own_columns import seen_as
 from rai_tracker.rules.rule import Rule
 
 _PREDICTED_ROWS = 10_000
+_FASTER = {HDBSCAN: FastHDBSCAN, GaussianMixture: FastGaussianMixture}
+"""Configs name scikit-learn's own classes, and a stored sweep continues only under the names that it began with."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -51,6 +56,8 @@ class Candidate:
     @cached_property
     def _unfitted(self) -> Any:
         estimator = clone(self.algorithm.estimator).set_params(**self.params)
+        if faster := _FASTER.get(type(estimator)):
+            estimator = faster(**estimator.get_params())
         unseeded = [
             name
             for name, value in estimator.get_params().items()
@@ -116,19 +123,8 @@ class Candidate:
         return rule
 
     def clustering(self, dataset: Dataset, labels: np.ndarray) -> Clustering:
-        refit = None if self.algorithm.is_tied_to(len(dataset)) else _Refit(self)
+        refit = None if self.algorithm.is_tied_to(len(dataset)) else self.refit
         return Clustering(dataset=dataset, labels=labels, refit=refit, seed=self.seed)
-
-
-@dataclass(frozen=True, eq=False)
-class _Refit:
-    candidate: Candidate
-
-    def __call__(self, dataset: Dataset) -> np.ndarray:
-        return self.candidate.refit(dataset)
-
-    def on_rows(self, dataset: Dataset, positions: np.ndarray, start: np.ndarray | None) -> np.ndarray:
-        return self.candidate.refit(dataset, positions, start)
 
 
 def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | pd.DataFrame:
@@ -139,22 +135,15 @@ def sensitive_features(algorithm: Algorithm, dataset: Dataset) -> np.ndarray | p
     return np.where(codes < 0, np.nan, codes)
 
 
-def _takes_rows(estimator: Any, algorithm: Algorithm, method: str) -> bool:
-    """A user's subclass of ours may fit in its own way, so an inherited method does not count."""
-    return method in vars(type(estimator)) and algorithm.input == "points"
-
-
 def _fit_labels(
     estimator: Any, algorithm: Algorithm, dataset: Dataset, table: Any, start: np.ndarray | None, positions: np.ndarray
 ) -> np.ndarray:
     given = {"start": start[positions]} if start is not None and table is not None else {}
     if algorithm.groups != "none":
         given["sensitive_features"] = _taken(sensitive_features(algorithm, dataset), positions)
-    if _takes_rows(estimator, algorithm, "fit_rows"):
+    # A user's subclass of ours may fit in its own way, so an inherited method does not count.
+    if "fit_rows" in vars(type(estimator)) and algorithm.input == "points":
         return estimator.fit_rows(_shared_rows(dataset, positions), **given).astype(np.int64)
-    is_plain = algorithm.input == "points" and not given
-    if is_plain and (found := hdbscan_labels(estimator, _shared_rows(dataset, positions))) is not None:
-        return found.astype(np.int64)
     rows = _input(algorithm, dataset, positions) if table is None else table.take(positions)
     if hasattr(estimator, "fit_predict"):
         labels = estimator.fit_predict(rows, **given)
@@ -190,11 +179,9 @@ def _placed(
     estimator: Any, algorithm: Algorithm, dataset: Dataset, others: np.ndarray, drawn: np.ndarray, labels: np.ndarray
 ) -> np.ndarray:
     """Rows outside the sample follow the estimator's own rule, or else their nearest sampled row."""
-    blocks = Rows.of(dataset).take(others).blocks(_PREDICTED_ROWS)
-    if _takes_rows(estimator, algorithm, "predict_rows"):
-        return np.concatenate([estimator.predict_rows(block) for block in blocks])
     if hasattr(estimator, "predict") and not algorithm.places_with_groups and algorithm.input != "table":
-        return np.concatenate([estimator.predict(_input(algorithm, dataset, block.positions)) for block in blocks])
+        blocks = np.array_split(others, 1 + len(others) // _PREDICTED_ROWS)
+        return np.concatenate([estimator.predict(_input(algorithm, dataset, block)) for block in blocks])
     by_row = np.empty(len(dataset), dtype=np.int64)
     by_row[drawn] = labels
     return by_row[nearest_drawn(dataset, min(len(drawn), len(dataset) - 1), others, drawn)]

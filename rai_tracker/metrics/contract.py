@@ -115,3 +115,13 @@ def clipped(value: float, score: float) -> Measurement:
 def neutral_codes(clustering: Clustering) -> np.ndarray:
     """The codes by falling size, then first row, so that renaming clusters moves no random draw and breaks no tie."""
     return numbered_by_size(clustering.codes).astype(np.intp)
+
+
+def refitted(clustering: Clustering, rows: np.ndarray, start: np.ndarray | None = None) -> np.ndarray:
+    """The labels of the same model, fitted to these rows. A class model begins at the clusters `start`, if given."""
+    if clustering.refit is None:
+        raise Undefined("these labels come with no model to refit")
+    try:
+        return clustering.refit(clustering.dataset, rows, start)
+    except ValueError as error:
+        raise Undefined(f"the model cannot be refitted on {len(rows)} of the rows: {error}") from error

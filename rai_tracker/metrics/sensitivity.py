@@ -7,7 +7,16 @@ from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import Clustering, scored_codes
 from rai_tracker.metrics.contingency import contingency
-from rai_tracker.metrics.contract import CheckedMetric, Fraction, Measurement, Need, Undefined, clipped, neutral_codes
+from rai_tracker.metrics.contract import (
+    CheckedMetric,
+    Fraction,
+    Measurement,
+    Need,
+    Undefined,
+    clipped,
+    neutral_codes,
+    refitted,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,17 +56,13 @@ class SensitivityAnalysis(CheckedMetric):
 
 
 def _mean_overlap(sample: Clustering, metric: SensitivityAnalysis, _seed: int) -> float:
-    if sample.refit is None:
-        raise Undefined("these labels come with no model to refit")
-    codes, overlaps = sample.derive(neutral_codes), []
+    # From other rows, a class model's seed would draw other starts.
+    codes, start, overlaps = sample.derive(neutral_codes), scored_codes(sample.labels, "cluster"), []
     for omitted in metric.omitted_sets(codes, sample.generator("sensitivity_analysis")):
         kept = np.delete(np.arange(len(codes)), omitted)
         if not len(kept):
             raise Undefined("too few rows are left to refit the model")
-        try:
-            labels = sample.refit_rows(kept, same_start=True)
-        except ValueError as error:
-            raise Undefined(f"the model cannot be refitted on {len(kept)} of the rows: {error}") from error
+        labels = refitted(sample, kept, start)
         overlaps.append(_overlap(codes[kept], scored_codes(labels, sample.dataset.space.noise)))
     return float(np.mean(overlaps))
 

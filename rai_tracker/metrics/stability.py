@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import PositiveInt
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering, jaccard_overlaps
-from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Undefined, clipped
+from rai_tracker.metrics.contract import CheckedMetric, Measurement, Need, Undefined, clipped, refitted
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,19 +31,13 @@ class ClusterStability(CheckedMetric):
 
 
 def _overlaps(sample: Clustering, metric: ClusterStability) -> dict[int, float]:
-    if sample.refit is None:
-        raise Undefined("these labels come with no model to refit")
     generator, rows = sample.generator("cluster_stability"), len(sample.labels)
     count = sample.labels.max() + 1
     totals, times = np.zeros(count), np.zeros(count)
     for _ in range(metric.samples):
         drawn = np.sort(generator.integers(rows, size=min(rows, metric.max_rows)))
         distinct, first = np.unique(drawn, return_index=True)
-        try:
-            again = sample.refit_rows(drawn)[first]
-        except ValueError as error:
-            raise Undefined(f"the model cannot be refitted on resampled rows: {error}") from error
-        own = sample.labels[distinct]
+        own, again = sample.labels[distinct], refitted(sample, drawn)[first]
         totals += jaccard_overlaps(own, again, count, again.max() + 1).max(axis=1, initial=0)
         times += np.bincount(own[own != NOISE], minlength=count) > 0
     return {int(cluster): float(totals[cluster] / times[cluster]) for cluster in np.flatnonzero(times)}

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy.spatial.distance import cdist
@@ -11,6 +12,8 @@ from rai_tracker.algorithms.clustering import numbered_by_size
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.algorithms.fit import Candidate
 from rai_tracker.algorithms.nearest import nearest_drawn
+from rai_tracker.data.prepare import prepare
+from rai_tracker.data.settings import Roles
 from tests.algorithms.catalogue import dataset_of, mixed_points, packaged
 
 POINTS = np.random.default_rng(0).normal(size=(500, 3))
@@ -50,6 +53,14 @@ def test_rows_past_the_cap_follow_the_estimators_own_rule():
     assert_array_equal(fit.raw_labels, cdist(dataset.points, fit.estimator.cluster_centers_).argmin(axis=1))
 
 
+@pytest.mark.parametrize("name", ["fair_centres", "fair_classes"])
+def test_rows_past_the_cap_follow_the_rule_of_a_model_that_was_only_fitted_on_groups(name):
+    frame = pd.DataFrame(POINTS).add_prefix("x").assign(sex=np.arange(500) % 2)
+    dataset = prepare(frame, Roles(sensitive=("sex",))).dataset
+    fit = Candidate(packaged(name, max_rows=100), {}).fit(dataset)
+    assert_array_equal(fit.raw_labels, cdist(dataset.points, fit.estimator.cluster_centers_).argmin(axis=1))
+
+
 @pytest.mark.parametrize(
     ("name", "params"),
     [
@@ -79,7 +90,13 @@ def test_refits_that_share_their_work_equal_the_estimator_on_a_copy(name, params
         elif drawn is not None:
             fitted, labels = labels, labels[cdist(part.points, part.points[drawn]).argmin(axis=1)]
             labels[drawn] = fitted
-        assert_array_equal(sample.refit_rows(rows), numbered_by_size(labels))
+        assert_array_equal(sample.refit(sample.dataset, rows), numbered_by_size(labels))
+
+
+@pytest.mark.parametrize("name", ["hdbscan", "gaussian_mixture"])
+def test_scikit_learns_classes_are_fitted_by_their_faster_forms(name):
+    template, fitted = packaged(name).estimator, Candidate(packaged(name), {}).estimator()
+    assert type(fitted).__bases__ == (type(template),)
 
 
 def test_a_subclass_of_our_estimator_is_fitted_in_its_own_way():

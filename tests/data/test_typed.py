@@ -76,4 +76,5 @@ def test_an_algorithm_gets_the_typed_columns_in_refits_too(max_rows):
     clustering = candidate.clustering(dataset, candidate.fit(dataset).labels)
     assert clustering.labels.tolist() == [0, 1, 0, 0] * 5
     rows = np.arange(1, 17)
-    assert clustering.refit_rows(rows).tolist() == clustering.refit(dataset.take(rows)).tolist() == [1, 0, 0, 0] * 4
+    assert clustering.refit(dataset, rows).tolist() == clustering.refit(dataset.take(rows)).tolist()
+    assert clustering.refit(dataset, rows).tolist() == [1, 0, 0, 0] * 4

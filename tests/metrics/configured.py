@@ -60,9 +60,9 @@ def dataset_of(frame, space=None, sensitive=None):
     return replace(dataset, natural=(first.rank() > (len(frame) + 1) / 2).to_numpy().astype(int))
 
 
-def thirds(dataset):
+def thirds(dataset, rows=slice(None), start=None):
     """A model that a few omitted rows move a little."""
-    return np.searchsorted(np.quantile(dataset.points[:, 0], [0.5, 0.8]), dataset.points[:, 0])
+    return np.searchsorted(np.quantile(dataset.points[rows, 0], [0.5, 0.8]), dataset.points[rows, 0])
 
 
 def clustering_of(frame, labels, space=None, seed=0):

@@ -18,10 +18,9 @@ def test_it_matches_each_rows_jaccard_overlap(noise, sample_rows):
     clustering = clustering_of(frame, labels, Space(noise=noise, sample_rows=sample_rows))
     overlaps, sample = [], clustering.sample
 
-    def refit(dataset):
-        kept = np.isin(sample.dataset.draw_order, dataset.draw_order)
-        assert len(sample.codes) > kept.sum() == len(dataset)
-        new = np.where(dataset.points[:, 1] > 1.8, -1, thirds(dataset))
+    def refit(dataset, kept, start):
+        assert len(sample.codes) == len(dataset) > len(kept) == len(set(kept))
+        new = np.where(dataset.points[kept, 1] > 1.8, -1, thirds(dataset, kept))
         overlaps.append(plain.jaccard_overlap(sample.codes[kept], scored_codes(new, noise)))
         return new
 
@@ -53,7 +52,7 @@ def test_the_omitted_rows(sizes, refits, picks, omitted, sets):
 
 
 def test_a_model_that_needs_every_row_has_no_value():
-    def refit(dataset):
+    def refit(*given):
         raise ValueError("n_samples should be >= n_clusters")
 
     with pytest.raises(Undefined, match="cannot be refitted on 148 of the rows: n_samples"):

@@ -14,8 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from rai_tracker.algorithms.classes.columns import ClassTable
 from rai_tracker.algorithms.classes.em import Cells, Covariance, Em, Parameters
 from rai_tracker.algorithms.classes.information import gain
-from rai_tracker.algorithms.fair.inputs import check_rows
-from rai_tracker.algorithms.parameters import Amount, Clusterer, Count, Share, check_amount
+from rai_tracker.algorithms.parameters import Amount, Clusterer, Count, Share, check_amount, check_rows
 from rai_tracker.data.encoding.features import MISSING_CODE, UNSEEN_CODE, Axis, Category, Feature, Number
 from rai_tracker.data.encoding.typed import TypedTable
 from rai_tracker.errors import DataError

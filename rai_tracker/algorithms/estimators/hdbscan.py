@@ -1,6 +1,4 @@
-"""The labels of scikit-learn's HDBSCAN, from distances that refits share."""
-
-from typing import Any
+"""scikit-learn's HDBSCAN, from distances that refits share."""
 
 import numpy as np
 from sklearn.cluster import HDBSCAN
@@ -11,31 +9,31 @@ from rai_tracker.algorithms.rows import Rows
 _CACHED_ROWS = 64
 
 
-def hdbscan_labels(estimator: Any, rows: Rows) -> np.ndarray | None:
-    """None leaves the fit to the estimator. Stored configs name scikit-learn's class, so this is no subclass."""
-    if type(estimator) is not HDBSCAN or estimator.metric_params or estimator.n_jobs is not None:
-        return None
-    try:
-        from sklearn.cluster._hdbscan.hdbscan import MST_edge_dtype, _process_mst, tree_to_labels
-    except ImportError:  # These are private, and may move in any release.
-        return None
-    estimator._validate_params()
-    neighbours = estimator.min_samples or estimator.min_cluster_size
-    is_usual = (estimator.algorithm, estimator.metric, estimator.alpha) == ("brute", "euclidean", 1)
-    if not is_usual or len(rows) < max(2, neighbours):
-        return None
-    # Its own distances, as their rounding orders the many ties.
-    order, costs = _spanning_tree(*rows.pairs(euclidean_distances), neighbours)
-    edges = np.empty(len(costs), MST_edge_dtype)
-    edges["current_node"], edges["next_node"], edges["distance"] = order[:-1], order[1:], costs
-    return tree_to_labels(
-        _process_mst(edges),
-        estimator.min_cluster_size,
-        estimator.cluster_selection_method,
-        estimator.allow_single_cluster,
-        estimator.cluster_selection_epsilon,
-        estimator.max_cluster_size,
-    )[0]
+class FastHDBSCAN(HDBSCAN):
+    """`fit_rows` gives the labels of `fit`."""
+
+    def fit_rows(self, rows: Rows) -> np.ndarray:
+        try:
+            from sklearn.cluster._hdbscan.hdbscan import MST_edge_dtype, _process_mst, tree_to_labels
+        except ImportError:  # These are private, and may move in any release.
+            return self.fit(rows.points).labels_
+        self._validate_params()
+        neighbours = self.min_samples or self.min_cluster_size
+        is_usual = (self.algorithm, self.metric, self.alpha, self.n_jobs) == ("brute", "euclidean", 1, None)
+        if not is_usual or self.metric_params or len(rows) < max(2, neighbours):
+            return self.fit(rows.points).labels_
+        # Its own distances, as their rounding orders the many ties.
+        order, costs = _spanning_tree(*rows.pairs(euclidean_distances), neighbours)
+        edges = np.empty(len(costs), MST_edge_dtype)
+        edges["current_node"], edges["next_node"], edges["distance"] = order[:-1], order[1:], costs
+        return tree_to_labels(
+            _process_mst(edges),
+            self.min_cluster_size,
+            self.cluster_selection_method,
+            self.allow_single_cluster,
+            self.cluster_selection_epsilon,
+            self.max_cluster_size,
+        )[0]
 
 
 def _spanning_tree(distances: np.ndarray, members: np.ndarray, neighbours: int) -> tuple[np.ndarray, np.ndarray]:

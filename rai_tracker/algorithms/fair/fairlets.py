@@ -1,7 +1,7 @@
 """Fair k-center through fairlets (Chierichetti, Kumar, Lattanzi and Vassilvitskii, 2017)."""
 
 from dataclasses import KW_ONLY, dataclass
-from typing import Annotated, Any
+from typing import Any, Literal
 
 import numpy as np
 from scipy.spatial.distance import cdist
@@ -9,14 +9,6 @@ from scipy.spatial.distance import cdist
 from rai_tracker.algorithms.fair.decomposition import matched, plain
 from rai_tracker.algorithms.fair.fairlet_clusterer import FairletClusterer, nearest_centres, representatives
 from rai_tracker.algorithms.parameters import Count
-from rai_tracker.errors import ConfigError, suggestion
-
-DECOMPOSITIONS = ("plain", "matching")
-
-
-def _check_decomposition(name: str, value: Any) -> None:
-    if value not in DECOMPOSITIONS:
-        raise ConfigError(f"{name}={value!r} is unknown. {suggestion(str(value), DECOMPOSITIONS)}")
 
 
 @dataclass(eq=False, repr=False)
@@ -30,7 +22,7 @@ class Fairlets(FairletClusterer):
     n_clusters: Count = 8
     ratio: str | float | None = None
     _: KW_ONLY
-    decomposition: Annotated[str, _check_decomposition] = "plain"
+    decomposition: Literal["plain", "matching"] = "plain"
     fairlet_size: Count = 9
     random_state: Any = None
 

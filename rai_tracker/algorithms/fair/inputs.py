@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rai_tracker.algorithms.parameters import check_count, check_rows, check_share  # noqa: F401
 from rai_tracker.errors import ConfigError, DataError
 
 
