@@ -15,9 +15,8 @@ from rai_tracker.forks import ONE_THREAD
 PACKAGE = Path(rai_tracker.__file__).parent
 KERNEL_CALL = """
 import numpy as np
-from rai_tracker.kernels.density_links import _join
-_join(parents := np.arange(3), 2, 1)
-print(parents[2], sum(_join.stats.cache_hits.values()))
+from rai_tracker.kernels.pairwise import _squared_gap
+print(int(_squared_gap(np.ones((1, 1)), 0, np.zeros((1, 1)), 0)), sum(_squared_gap.stats.cache_hits.values()))
 """
 THREADS_AFTER_A_COMMAND = """
 import contextlib, sys

@@ -21,7 +21,9 @@ def test_the_thesis_scores_are_reproduced(name):
     clustering = Clustering(
         dataset=prepare(folder / case["file"], Roles(drop=tuple(case["drop"])), THESIS).dataset,
         labels=numbered_by_size(pd.read_csv(folder / case["labels"])["label"].to_numpy()),
-        refit=lambda rows: ESTIMATORS[case["algorithm"]](**case["params"]).fit_predict(rows.points),
+        refit=lambda dataset, rows, _: ESTIMATORS[case["algorithm"]](**case["params"]).fit_predict(
+            dataset.points[rows]
+        ),
     )
     expected = {
         metric: pytest.approx(score["expected"], abs=score["tolerance"])
