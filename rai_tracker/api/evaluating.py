@@ -109,7 +109,7 @@ def run_evaluation(
                 run,
                 labels=result.labels,
                 model=model.to_files() if model else None,
-                file=table.seen_from(store.root),
+                file=table.file,
                 positions=table.prepared.positions,
             )
             observer.progressed("Publishing to MLflow")

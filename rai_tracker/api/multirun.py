@@ -13,10 +13,9 @@ from rai_tracker.config.logged import logged_config
 from rai_tracker.config.multirun import Combination, combinations, single_valued
 from rai_tracker.errors import ConfigError, RaiTrackerError
 from rai_tracker.evaluation.identity import digest
+from rai_tracker.search.resume import FREE_KEYS
 
 _LONGEST_PART = 90
-# A sweep continues under other values of these, so they leave its name alone.
-_BUDGET = ("trials", "time_limit", "finalists", "finalist_seeds", "fair_impact")
 
 
 def is_multirun(request: Request) -> bool:
@@ -49,7 +48,8 @@ def _checked(request: Request, combination: Combination) -> tuple[str, list[obje
     except RaiTrackerError as error:
         raise type(error)(f"With {combination}: {error}" if combination.values else str(error)) from None
     asked = logged_config(request.settings, plan.job.algorithms)  # `latest` is another run at the next start.
-    config = asked | {"search": {k: v for k, v in asked["search"].items() if k not in _BUDGET}, "data": None}
+    search = {key: value for key, value in asked["search"].items() if f"search.{key}" not in FREE_KEYS}
+    config = asked | {"search": search, "data": None}
     return plan.table.stem, [plan.setup.data_id, plan.setup.scoring_id, config, request.settings.tracking.experiment]
 
 

@@ -147,7 +147,7 @@ def _search(plan: Plan, sweep: Sweep, observer: Observer) -> str:
             plan.setup.config["execution"] = {"workers": pool.workers}  # Proposals depend on it.
             sweep = sweep.model_copy(update={"setup": plan.setup, "state": "running", "progress": None, **git_state()})
             sweep.natural = natural_of(plan.job.dataset)
-            store.save(sweep, file=plan.table.seen_from(store.root), positions=plan.table.prepared.positions)
+            store.save(sweep, file=plan.table.file, positions=plan.table.prepared.positions)
             cleanup.callback(_mark_if_unfinished, store, sweep.key)
         publisher.start(sweep.key)
 

@@ -1,6 +1,5 @@
 """Reading the table that a request names."""
 
-import os
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,7 @@ class OpenTable:
     """The file's name, or what stands in for it."""
     file: Path | None
     is_demo: bool
-    labels_output: Path | None
+    labels_output: str | None
 
     @property
     def stem(self) -> str:
@@ -42,11 +41,6 @@ class OpenTable:
         return TableCase(
             dataset=dataset.by_person, settings=settings.findings, seed=settings.seed, looks_sensitive=suspects
         )
-
-    def seen_from(self, folder: Path) -> str | None:
-        if self.file is None:
-            return None
-        return os.path.relpath(self.file, folder) if self.file.drive == folder.drive else str(self.file)
 
     def save_labels(self, labels: Any) -> None:
         if self.labels_output is not None and labels is not None:
@@ -60,11 +54,8 @@ def open_table(request: Request, *, labels: Any = None, encoder: Encoder | None 
     is_demo = file is None and request.data is None
     if is_demo and not roles.sensitive and "sex" not in (*roles.drop, *roles.features):
         roles = replace(roles, sensitive=("sex",))
-    output = None if settings.output.labels is None else Path(settings.output.labels).expanduser()
-    if output is not None:
-        refuse_overwrite(
-            output, [Path(p) for p in (file, labels, request.preset, settings.policy) if isinstance(p, str | Path)]
-        )
+    if (output := settings.output.labels) is not None:
+        refuse_overwrite(output, [file, labels, request.preset, settings.policy, *request.store.root.glob("*.db")])
     source = demo_table() if is_demo else file or request.data
     prepared = prepare(
         source,

@@ -48,7 +48,7 @@ def inspect(request: Request) -> None:
     from rai_tracker.reporting.terminal.results import inspection_lines
 
     inspection = run_inspection(request)
-    show(request, lambda: inspection, lambda: inspection_lines(inspection))
+    show(request, inspection, inspection_lines(inspection))
 
 
 @options.command("evaluate", "[FILE]", "Score and log one model, existing labels, or an earlier model on new data.")
@@ -67,8 +67,8 @@ def evaluate(request: Request) -> None:
     policy = own_verdict(run)
     show(
         request,
-        lambda: evaluated_document(run) | preparation_fields(run.setup) | policy_field(policy),
-        lambda: [*evaluation_lines(run), *policy_lines(policy)],
+        evaluated_document(run) | preparation_fields(run.setup) | policy_field(policy),
+        [*evaluation_lines(run), *policy_lines(policy)],
     )
 
 
@@ -85,13 +85,9 @@ def compare(request: Request, *references: str) -> None:
 
     result = run_comparison(request, references)
     if isinstance(result, Leaderboard):
-        show(
-            request,
-            lambda: leaderboard_document(result),
-            lambda: leaderboard_lines(result, request.settings.output.rows),
-        )
+        show(request, leaderboard_document(result), leaderboard_lines(result, request.settings.output.rows))
     else:
-        show(request, lambda: side_by_side_document(result), lambda: side_by_side_lines(result))
+        show(request, side_by_side_document(result), side_by_side_lines(result))
 
 
 @options.command("history", "", "Show an experiment's winners and evaluations over time.")
@@ -106,9 +102,7 @@ def history(request: Request) -> None:
 
     steps, chart = run_history(request, chart_in_store=True)
     ending = f"Trend chart: {chart}" if chart else "For a trend chart, add --output trend.svg"
-    show(
-        request, lambda: history_document(steps), lambda: [*history_lines(steps, request.settings.output.rows), ending]
-    )
+    show(request, history_document(steps), [*history_lines(steps, request.settings.output.rows), ending])
 
 
 @options.command("gate", "RUN", "For CI: fail if a run misses a minimum, or is worse than a baseline.")
@@ -118,7 +112,7 @@ def gate(request: Request, reference: str) -> int:
     from rai_tracker.reporting.terminal.runs import gate_lines
 
     run, verdict = run_gate(request, reference)
-    show(request, lambda: verdict.model_dump(mode="json"), lambda: gate_lines(run, verdict))
+    show(request, verdict.model_dump(mode="json"), gate_lines(run, verdict))
     return 0 if verdict.passed else 1
 
 
@@ -131,7 +125,7 @@ def report(request: Request, reference: str) -> None:
 
     run, output, policy = run_report(request, reference)
     document = {"run_id": run.run_id, "output": str(output)} | policy_field(policy)
-    show(request, lambda: document, lambda: [f"Wrote {output} on {run.name}.", *policy_lines(policy)])
+    show(request, document, [f"Wrote {output} on {run.name}.", *policy_lines(policy)])
 
 
 @options.command("name", "RUN CLUSTER TEXT [CLUSTER TEXT]...", "Name a run's segments.")
@@ -150,8 +144,8 @@ def name(request: Request, reference: str, *words: str) -> None:
     table = [("", "rows", "name"), *((number, rows, names.get(number, "")) for number, rows in sizes.items())]
     show(
         request,
-        lambda: {"run_id": run.run_id, "segments": segments},
-        lambda: [f"The segments of {run.name} ({scored(run).title}):", *aligned(table)],
+        {"run_id": run.run_id, "segments": segments},
+        [f"The segments of {run.name} ({scored(run).title}):", *aligned(table)],
     )
 
 
@@ -164,7 +158,7 @@ def predict(request: Request, reference: str, file: str) -> None:
     run, model, summary, output = predict_to_file(request, reference, file)
     document = {"run_id": run.run_id, "output": str(output), "agreement": model.agreement, **asdict(summary)}
     document["findings"] = [finding.model_dump() for finding in summary.findings]
-    show(request, lambda: document, lambda: prediction_lines(run, model, summary, output))
+    show(request, document, prediction_lines(run, model, summary, output))
 
 
 @options.command("export", "RUN", "Write a run's model as one SQL query.")
@@ -178,7 +172,7 @@ def export(request: Request, reference: str) -> None:
     lines = [f"Wrote {run.name} ({model.algorithm}) to {output}, as a {dialect} query of the table {table}."]
     if model.needs_sensitive and not request.settings.predict.ignore_groups:
         lines.append(f"It uses {', '.join(model.needs_sensitive)} to place people; --ignore-groups does without.")
-    show(request, lambda: document, lambda: lines)
+    show(request, document, lines)
 
 
 @options.command("register", "RUN NAME", "Put a run's model in MLflow's model registry.")
@@ -202,7 +196,7 @@ def register(request: Request, reference: str, name: str) -> int:
         lines.append(f"Load it as {shlex.quote(uri)} with {request.connection.assignments(with_registry=True)}")
     document = {"name": name, "version": version, "alias": alias, "model_uri": uri, "run_id": run.run_id}
     document["registry_uri"] = request.connection.registry.address
-    show(request, lambda: document | policy_field(policy), lambda: lines)
+    show(request, document | policy_field(policy), lines)
     return 1 if version is None else 0
 
 
@@ -230,7 +224,7 @@ def ui(request: Request, reference: str = "latest") -> None:
 
 
 def _show_links(request: Request, links: dict[str, str]) -> None:
-    show(request, lambda: links, lambda: [f"{name.capitalize() + ':':13}{link}" for name, link in links.items()])
+    show(request, links, [f"{name.capitalize() + ':':13}{link}" for name, link in links.items()])
 
 
 @options.command("sync", "", "Send MLflow the runs that it lacks.")
@@ -247,7 +241,7 @@ def sync(request: Request) -> None:
         raise TrackingError(
             f"{' '.join(synced.errors)} Runs published: {synced.published}; the rest stay in the store."
         )
-    show(request, lambda: asdict(synced), lambda: [f"{where} is up to date. Runs published: {synced.published}."])
+    show(request, asdict(synced), [f"{where} is up to date. Runs published: {synced.published}."])
 
 
 @options.command("config", "", "Print all settings, or write an editable copy of them.")
@@ -260,12 +254,12 @@ def config(request: Request, init: str | None) -> None:
 
     shown = shown_config(request.settings)
     if init is None:
-        show(request, lambda: shown, lambda: [yaml_text(shown).rstrip()])
+        show(request, shown, [yaml_text(shown).rstrip()])
         return
     files = [str(file) for file in write_editable_copy(Path(init).expanduser())]
     advice = f"Wrote {len(files)} files. Edit some, delete the rest if you like, and add: "
     advice += f"--config-dir {shlex.quote(str(Path(init).expanduser()))}"
-    show(request, lambda: {"files": files}, lambda: [advice])
+    show(request, {"files": files}, [advice])
 
 
 _DEMO_FLAGS = ("--sensitive", "sex", "--outcome", "left", "--name", "demo")

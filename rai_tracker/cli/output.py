@@ -1,7 +1,7 @@
 """Results go to stdout; progress and notes go to stderr."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 from rai_tracker.api.request import Request
@@ -12,11 +12,11 @@ def printable(text: str) -> str:
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "\N{REPLACEMENT CHARACTER}", text)
 
 
-def show(request: Request, document: Callable[[], Any], lines: Callable[[], Iterable[str]]) -> None:
+def show(request: Request, document: Any, lines: Iterable[str]) -> None:
     if request.settings.output.as_json:
         from rai_tracker.reporting.documents import json_text
 
-        print(json_text(document()), flush=True)
+        print(json_text(document), flush=True)
     else:
-        for line in lines():
+        for line in lines:
             print(printable(line), flush=True)

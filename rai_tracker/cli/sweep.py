@@ -25,14 +25,14 @@ def single(request: Request) -> int:
             sweep = run_sweep(request, observer)
     except SweepInterrupted as interruption:
         sweep = interruption.sweep
-        show(request, lambda: sweep_document(sweep, request.connection.address), lambda: sweep_lines(sweep))
+        show(request, sweep_document(sweep, request.connection.address), sweep_lines(sweep))
         # A name may hold the time, and is then another one at the next start.
         return _interrupted([] if request.flags.get("name") else ["--name", sweep.name])
     following = f"Next: {_ui_command(request)}  (this sweep is named {sweep.name})"
     show(
         request,
-        lambda: sweep_document(sweep, request.connection.address),
-        lambda: [*sweep_lines(sweep), *policy_lines(own_verdict(sweep)), following],
+        sweep_document(sweep, request.connection.address),
+        [*sweep_lines(sweep), *policy_lines(own_verdict(sweep)), following],
     )
     return _status(sweep)
 
@@ -52,8 +52,8 @@ def multirun(request: Request) -> int:
         following = [] if is_interrupted else [f"Next: {_ui_command(first)}"]
         show(
             first,
-            lambda: {"sweeps": [sweep_document(s, m.connection.address) | {"overrides": v} for m, v, s in done]},
-            lambda: [*multirun_lines([(values, sweep) for _, values, sweep in done]), *following],
+            {"sweeps": [sweep_document(s, m.connection.address) | {"overrides": v} for m, v, s in done]},
+            [*multirun_lines([(values, sweep) for _, values, sweep in done]), *following],
         )
     return _interrupted([]) if is_interrupted else max(map(_status, sweeps))
 

@@ -54,7 +54,7 @@ def combinations(overrides: Sequence[str]) -> list[Combination]:
 def _has_several(override: Override) -> bool:
     text = override.text or ""
     # Hydra's grammar refuses many column names and paths, such as `âge,sex`.
-    is_list_of_texts = override.is_text and override.parsed is None and "," in text and not text.startswith("[")
+    is_list_of_texts = override.is_text and override.parsed is None and "," in text[1:] and not text.startswith("[")
     return not override.removes and (override.is_sweep or is_list_of_texts)
 
 

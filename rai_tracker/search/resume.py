@@ -7,7 +7,7 @@ from rai_tracker.errors import ConfigError
 from rai_tracker.store.runs import Setup, Sweep
 
 # These say how long and where to search, or are covered by data_id.
-_FREE = (
+FREE_KEYS = (
     "format", "data", "execution", "evaluate", "search.algorithms", "search.trials",
     "search.time_limit", "search.finalists", "search.finalist_seeds", "search.fair_impact",
     "search.may_read_groups",
@@ -42,7 +42,7 @@ def check_same_sweep(stored: Sweep, setup: Setup, experiment: str | None) -> Non
 def _matters(key: str, before: dict[str, Any], now: dict[str, Any]) -> bool:
     if key.startswith(("data.transform.", "data.weight.")):
         return True
-    if any(key == free or key.startswith(f"{free}.") for free in _FREE):
+    if any(key == free or key.startswith(f"{free}.") for free in FREE_KEYS):
         return False
     section, name, part, *_ = *key.split("."), "", ""
     # A setting that a later version introduced is no change, and an added algorithm shows in `algorithms`.

@@ -1,6 +1,7 @@
 """The store's own database. A record is written in one transaction, so a kill leaves it whole or absent."""
 
 import io
+import os
 import sqlite3
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
@@ -60,8 +61,8 @@ class Store:
         if self.exists():
             return
         try:
-            if not self.root.is_dir():
-                self.root.mkdir(parents=True, exist_ok=True)
+            self.root.mkdir(parents=True, exist_ok=True)
+            if not any(self.root.iterdir()):  # Other files there are the user's to commit.
                 (self.root / ".gitignore").write_text("# People's labels are in here.\n*\n")
         except OSError as error:
             raise StoreError(f"The store {self.root} cannot be created: {error.strerror}.") from None
@@ -88,10 +89,11 @@ class Store:
         *,
         labels: np.ndarray | None = None,
         model: Mapping[str, bytes] | None = None,
-        file: str | None = None,
+        file: Path | None = None,
         positions: np.ndarray | None = None,
     ) -> None:
         """Add the run, or replace it with its next revision. `file` is where its table lies."""
+        place = file and (os.path.relpath(file, self.root) if file.drive == self.root.drive else str(file))
         number, body = (run.number, {"description"}) if isinstance(run, Trial) else (None, _BULKY)
         row = (run.key, run.family, run.kind, run.name, number, run.experiment, run.time.timestamp())
         with self.transaction() as database:
@@ -105,7 +107,7 @@ class Store:
                 database.execute(
                     "INSERT INTO origins VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET "
                     "destination = excluded.destination, file = coalesce(excluded.file, file)",
-                    (run.key, self._destination, file),
+                    (run.key, self._destination, place),
                 )
             for key, array in ((run.key, labels), (f"{run.key} positions", positions)):
                 if array is not None:

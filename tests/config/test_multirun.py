@@ -54,6 +54,7 @@ def test_four_sweeps_continue_after_a_kill_and_rank_only_within_a_scoring(projec
         ("data.drop=âge,<=50K", ["âge", "<=50K"]),
         ("+params.a='x,y',z", ["'x,y'", "z"]),
         ("data.drop='a,b'", ["'a,b'"]),
+        ("data.decimal=,", [","]),
     ],
 )
 def test_hydras_grammar_gives_the_values(override, values):
