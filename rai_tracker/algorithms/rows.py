@@ -5,13 +5,14 @@ An estimator of ours takes them through `fit_rows`, which gives the labels.
 
 from __future__ import annotations
 
+import ctypes
+import sys
 from collections.abc import Callable, Hashable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from rai_tracker.data.cache import release_freed
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.kernels.sparse import SparseRows, fill_products, padded, sparse_rows, table_of, transposed, typical_row
 
@@ -52,7 +53,7 @@ class SharedTable:
                 drawn = np.argsort(self._draw_order, kind="stable")[: int(len(positions) * (1 + _SPARE_SHARE))]
                 wanted = np.sort(drawn) if np.isin(positions, drawn).all() else positions
             if len(wanted) >= _LARGE_MATRIX_ROWS:
-                release_freed()
+                _release_freed()
             self._pairs = key, wanted, compute(self.points[wanted], *arguments)
         return self._pairs[2], self._pairs[1].searchsorted(positions)
 
@@ -60,6 +61,12 @@ class SharedTable:
         """Another algorithm's matrix is seldom of use, and would add to the peak of memory."""
         if algorithm != self._algorithm:
             self._algorithm, self._pairs = algorithm, None
+
+
+def _release_freed() -> None:
+    """Before a large allocation. glibc keeps the room of freed arrays of up to 32 MB, and will not use it for that."""
+    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
 
 
 def _shared_table(dataset: Dataset) -> SharedTable:

@@ -1,8 +1,6 @@
 """A cache for results that belong to one dataset or one clustering."""
 
-import ctypes
 import dataclasses
-import sys
 from collections.abc import Callable, Hashable
 from typing import TypeVar
 
@@ -38,9 +36,3 @@ def _bytes_of(value: object) -> int:
     if isinstance(value, list | tuple):
         return sum(map(_bytes_of, value)) + _ENTRY_BYTES
     return _ENTRY_BYTES
-
-
-def release_freed() -> None:
-    """Before a large allocation. glibc keeps the room of freed arrays of up to 32 MB, and will not use it for that."""
-    if sys.platform == "linux" and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
-        trim(0)
