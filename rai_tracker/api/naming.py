@@ -6,12 +6,14 @@ from contextlib import closing, nullcontext
 from dataclasses import replace
 
 from rai_tracker.api.models import load_model
+from rai_tracker.api.publishing import destination_of
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.data.files.cells import fold
 from rai_tracker.errors import ConfigError, RunError
 from rai_tracker.store.locks import coordinating, lock
 from rai_tracker.store.runs import Run
+from rai_tracker.store.store import Store
 from rai_tracker.tracking.publisher import Publisher
 
 _LONGEST_NAME = 100
@@ -24,7 +26,8 @@ def name_segments(request: Request, reference: str, words: Sequence[str]) -> Run
         run = model_run(request.catalog, request.run(reference))
         if not request.catalog.is_local(run):
             raise RunError(f"{run.name} is not in the store {store.root}. Name it in the --store that it was made in.")
-        sweep = store.head(run.sweep_key)
+        connection = destination_of(request, run)
+        store, sweep = Store(store.root, connection.destination), store.head(run.sweep_key)
         with coordinating(store.root, sweep.name) if sweep else nullcontext(), lock(store.root, "name", run.key):
             names = _merged(store.load(run.key), words)
             files = replace(load_model(request, run), names=names).to_files()
@@ -32,9 +35,9 @@ def name_segments(request: Request, reference: str, words: Sequence[str]) -> Run
                 record = store.load(key)
                 holds_model = record.evaluation is not None and record.evaluation.number == run.evaluation.number
                 store.save(_named(record, scored(run).number, names), model=files if holds_model else None)
-        with closing(Publisher(store, request.connection)) as publisher:
-            publisher.start(run.family)
-        return request.catalog.load(run)
+    with connection.environment(), closing(Publisher(store, connection)) as publisher:
+        publisher.start(run.family)
+    return store.load(run.key)
 
 
 def _merged(run: Run, words: Sequence[str]) -> dict[int, str]:

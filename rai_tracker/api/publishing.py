@@ -7,7 +7,7 @@ from itertools import chain
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import no_runs
 from rai_tracker.errors import RunError, TrackingError, Unreachable, suggestion
-from rai_tracker.store.ledger import intended_destinations
+from rai_tracker.store.ledger import known_destinations
 from rai_tracker.store.locks import SweepBusy, coordinating
 from rai_tracker.store.runs import Head, Run
 from rai_tracker.store.store import Store
@@ -22,11 +22,15 @@ class Synced:
     errors: list[str] = field(default_factory=list)
 
 
-def run_sync(request: Request) -> Synced:
-    """Given a tracking URI, every run goes there. Otherwise each goes where it was meant to.
+def destination_of(request: Request, run: Head) -> Connection:
+    """Only a flag or a config sends a stored run to an MLflow that is new to it. A variable in the shell does not."""
+    named, known = request.connection, [place for place, _ in known_destinations(request.store, run.family)]
+    is_known = named.was_named and any(place.address == named.address for place in known)
+    return named if request.settings.tracking.uri or is_known else Connection.to(named.root, known[-1])
 
-    Either way, a run stays in the workspace that it has on that server.
-    """
+
+def run_sync(request: Request) -> Synced:
+    """Wherever a run goes, it stays in the workspace that it has on that server."""
     store, experiment = request.store, request.settings.tracking.experiment
     if not store.exists():
         raise no_runs(request.catalog)
@@ -35,10 +39,9 @@ def run_sync(request: Request) -> Synced:
     if every and not heads:
         known = dict.fromkeys(head.experiment for head in every)
         raise RunError(f"The store has no runs of the experiment {experiment!r}. {suggestion(str(experiment), known)}")
-    named, intended = request.connection, intended_destinations(store)
     synced, unreachable, latest = Synced(), set(), {head.experiment: head for head in heads}
     for head in heads:
-        connection = named if named.was_named else Connection.to(store.root, intended[head.key])
+        connection = destination_of(request, head)
         if connection.address not in synced.tracking_uris:
             synced.tracking_uris.append(connection.address)
         if connection.address in unreachable:
@@ -85,6 +88,12 @@ def ui_links(request: Request, reference: str, server: str) -> dict[str, str]:
     connection, first = request.connection, request.run(reference)
     earlier = request.catalog.top_level(first.experiment)[-2::-1] if reference == "latest" else []
     for run in chain([first], map(request.catalog.load, earlier)):
+        would_send = request.catalog.is_local(run) and not connection.is_own
+        if would_send and (home := destination_of(request, run)) is not connection:
+            raise RunError(
+                f"{run.name} was logged to {home.address}, but MLFLOW_TRACKING_URI names {connection.address}. Give "
+                "the first as --tracking-uri to see it there, or the second to copy it."
+            )
         run = published(request, run)
         family = request.sweep_of(run) or run
         with connection.calling():

@@ -62,11 +62,6 @@ class Ledger:
             database.executemany("DELETE FROM publications WHERE key = ? AND destination = ?", gone)
 
 
-def intended_destinations(store: Store) -> dict[str, str]:
-    """For each family, the MLflow that it was last meant for."""
-    return dict(store.query("SELECT key, destination FROM origins"))
-
-
 def known_destinations(store: Store, family: str) -> list[tuple[Destination, str | None]]:
     """Where the family has been published, each with the id of one of its runs there; then where it is meant for."""
     rows = store.query(

@@ -70,9 +70,9 @@ class Connection:
         self._tracking_uri = self.uri
 
     @classmethod
-    def to(cls, root: Path, destination: str) -> Self:
+    def to(cls, root: Path, destination: Destination) -> Self:
         """To where a run was meant to go, whatever the environment names today."""
-        address, workspace = Destination.parse(destination)
+        address, workspace = destination
         return cls(root, sqlite_url(root / "mlflow.db") if address == OWN else address).in_workspace(workspace)
 
     def unopened(self) -> Self:

@@ -169,6 +169,19 @@ def test_no_command_moves_a_run_out_of_its_workspace(project, server, monkeypatc
     assert [run_ids(server, name, "teams") for name in ("team-a", "team-b", "default")] == [published, set(), set()]
 
 
+def test_only_a_flag_sends_a_local_run_to_the_server_that_the_shell_names(project, server, monkeypatch):
+    rai(*EVALUATE, "--experiment", "draft", "--name", "mine")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", server.uri)
+    rai("sync")
+    run_id = rai("name", "mine", 0, "Loyal", "--json").json["run_id"]
+    assert "Loyal" in mlflow_client().get_run(run_id).data.tags["rai.segments"]
+    assert "or the second to copy it" in refused("ui", "mine")
+    assert not run_ids(server, "default", "draft")
+    rai("sync", "--tracking-uri", server.uri)
+    [copy] = run_ids(server, "default", "draft")
+    assert copy in rai("ui", "mine", "--json").json["run"]
+
+
 def test_a_workspace_that_does_not_exist_is_no_first_run(ci_job, monkeypatch):
     monkeypatch.setenv("MLFLOW_WORKSPACE", "team-z")
     assert "team-z" in refused(*NEED_MLFLOW["gate"])
