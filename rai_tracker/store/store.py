@@ -103,11 +103,11 @@ class Store:
                 (*row, run.model_dump_json(exclude=_BULKY)),
             )
             database.execute("REPLACE INTO bodies VALUES (?, ?)", (run.key, run.model_dump_json(include=body)))
-            if run.kind != "trial":
+            if run.kind != "trial":  # Of a stored run, only a sweep that goes on is meant for today's MLflow.
                 database.execute(
                     "INSERT INTO origins VALUES (?, ?, ?) ON CONFLICT (key) DO UPDATE SET "
-                    "destination = excluded.destination, file = coalesce(excluded.file, file)",
-                    (run.key, self._destination, place),
+                    "destination = excluded.destination, file = coalesce(excluded.file, file) WHERE ?",
+                    (run.key, self._destination, place, run.state == "running"),
                 )
             for key, array in ((run.key, labels), (f"{run.key} positions", positions)):
                 if array is not None:
