@@ -22,7 +22,6 @@ from rai_tracker.comparison.references import check_name, model_run, scored
 from rai_tracker.config.build import build_algorithm, importable, pinned_params
 from rai_tracker.config.estimators import changed_params, spec_of
 from rai_tracker.config.schema import Settings
-from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.prepare import Prepared, by_table_row
 from rai_tracker.errors import ConfigError, RaiTrackerError, cause_of
@@ -157,14 +156,14 @@ def _as_given(prepared: Prepared, *, keep_numbers: bool) -> tuple[np.ndarray, di
     """Small numbers stay the clusters' numbers. Any other label becomes its segment's name, unless few rows have it."""
     assert prepared.labels is not None
     given, names = prepared.labels, prepared.label_names
-    if keep_numbers and not names and given.max() < _HIGHEST_KEPT_NUMBER:
+    if keep_numbers and all(name == str(label) for label, name in names.items()) and given.max() < _HIGHEST_KEPT_NUMBER:
         return given.astype(np.int32), {"unused_numbers": sorted(set(range(given.max())) - set(np.unique(given)))}
     numbered = numbered_by_size(given)
-    numbers, rows, sizes = np.unique(numbered, return_index=True, return_counts=True)
+    numbers, rows = np.unique(numbered, return_index=True)
     named = {
-        int(number): " ".join(names.get(given[row], str(given[row])).split())[:_LONGEST_NAME]
-        for number, row, size in zip(numbers, rows, sizes, strict=True)
-        if number != NOISE and size >= FEWEST_ROWS
+        int(number): " ".join(names[given[row]].split())[:_LONGEST_NAME]
+        for number, row in zip(numbers, rows, strict=True)
+        if number != NOISE and given[row] in names
     }
     return numbered, {"segment_names": named}
 

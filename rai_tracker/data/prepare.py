@@ -11,8 +11,8 @@ import pyarrow as pa
 from rai_tracker.data.columns.choosing import Column, ColumnReport
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.guesses import ChosenColumns, prepared_columns, telling_features
-from rai_tracker.data.columns.labels import labels_column, read_labels
-from rai_tracker.data.columns.logs import Log, find_log, names_held_by_many, repeating_keys, with_rare_values_masked
+from rai_tracker.data.columns.labels import common_names, labels_column, read_labels
+from rai_tracker.data.columns.logs import Log, find_log, repeating_keys, with_rare_values_masked
 from rai_tracker.data.columns.names import looks_sensitive
 from rai_tracker.data.columns.people import summarised
 from rai_tracker.data.columns.roles import NamedColumns, resolve_roles
@@ -44,6 +44,7 @@ class Prepared:
     ids: pd.DataFrame
     labels: np.ndarray | None
     label_names: dict[int, str]
+    """Each label as it was written, if enough people have it for that to be published."""
     headings: tuple[str, ...]
     """The table's own columns, which a summary of each person renames."""
     looks_sensitive: tuple[str, ...]
@@ -121,9 +122,11 @@ def prepare(
     uses = {column.name: f"{column.role} {column.clustered}" for column in columns}
     identified = values | ({} if people is None else {"": people.astype(float)})  # Scores depend on whose a row is.
     # Also where each row is taken for a person, what is published must be held by five real ones.
-    if owners := log or next(iter(repeating_keys(table, named) if roles.as_is and positions is None else ()), None):
-        values = values if log else {name: with_rare_values_masked(own, owners.people) for name, own in values.items()}
-        label_names = names_held_by_many(label_names, given_labels, owners.people)
+    owners = log or next(iter(repeating_keys(table, named) if roles.as_is and positions is None else ()), None)
+    if owners and not log:
+        values = {name: with_rare_values_masked(own, owners.people) for name, own in values.items()}
+    if given_labels is not None:
+        label_names = common_names(given_labels, label_names, owners.people if owners else None)
     # Bounds, medians and quartiles are published, so one person's many rows must not set them.
     measured = {name: own if isinstance(own, Levels) else own[drawn] for name, own in values.items()}
     assigned = [rule.assign(values) for rule in _group_rules(named, trained_names, measured, space, encoder)]

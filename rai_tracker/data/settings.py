@@ -153,6 +153,8 @@ Action = Literal[
     "unanswered", "per",
 ]  # fmt: skip
 SURVEY_WEIGHT = "a survey weight"
+TELLING_AUC, TELLING_CORRELATION = 0.98, 0.9
+"""From these on, one feature gives another column away."""
 
 
 @dataclass(frozen=True)

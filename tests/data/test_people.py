@@ -157,6 +157,13 @@ def test_what_one_person_has_in_many_rows_is_not_named(roles):
         assert dataset.data_id == unkeyed.data_id and "Zzyzx" not in dataset.table["town"].cat.categories
 
 
+@pytest.mark.parametrize("roles", [{}, {"per": "row"}, {"as_is": True}])
+def test_a_label_of_one_person_is_not_named_though_it_is_a_number(roles):
+    log = orders(60, rows_each=6)[0]
+    labels = np.where(log["customer_id"] == log["customer_id"][0], 87_654, 10_115)
+    assert prepare(log, Roles(**roles), labels=labels).label_names == {10_115: "10115"}
+
+
 def test_where_two_columns_could_be_the_person_both_are_named():
     log = LOG.assign(employee_id=LOG.index % 20)
     with pytest.raises(DataError, match="both 'customer_id' and 'employee_id' could be the person"):

@@ -14,7 +14,7 @@ from rai_tracker.data.columns.answers import Answers
 from rai_tracker.data.columns.choosing import Column, choose_columns
 from rai_tracker.data.columns.codes import has_missing_na, missing_codes, non_answers_among_numbers
 from rai_tracker.data.columns.conventions import Conventions
-from rai_tracker.data.columns.leaks import MOST_ROWS, told_shares
+from rai_tracker.data.columns.leaks import told_shares
 from rai_tracker.data.columns.logs import Log
 from rai_tracker.data.columns.names import is_plainly_sensitive, joined_words, name_words
 from rai_tracker.data.columns.people import per_person, without_numbering
@@ -243,20 +243,17 @@ def _by_reading(columns: Sequence[Column]) -> Iterator[Choice]:
 
 def telling_features(columns: Sequence[Column], role: str) -> dict[str, str]:
     """The features that by themselves tell an outcome, or a sensitive column, each with what it tells."""
-    features, targets = ([column for column in columns if column.role == own] for own in ("feature", role))
+    targets = {c.name: c.values for c in columns if c.role == role and c.values is not None}
+    features = {c.cells.name: c.values for c in columns if c.role == "feature" and c.values is not None}
     if not targets or not features:
         return {}
-    values = {c.cells.name: to_pandas(c.values) for c in (*features, *targets) if c.values is not None}
-    if (rows := len(values[targets[0].cells.name])) > MOST_ROWS:
-        drawn = np.random.default_rng(0).choice(rows, MOST_ROWS, replace=False)
-        values = {name: own[drawn] for name, own in values.items()}
-    table = pd.DataFrame({column.cells.name: values[column.cells.name] for column in features}, copy=False)
+    table = pd.DataFrame({name: to_pandas(values) for name, values in features.items()}, copy=False)
     # One class of many that stands apart is a segment, not a leak. But to tell one group is to read it.
     least = 0.5 if role == "outcome" else 0
     return {
-        name: target.name
-        for target in targets
-        for name, share in told_shares(table, pd.Series(values[target.cells.name])).items()
+        name: target
+        for target, values in targets.items()
+        for name, share in told_shares(table, pd.Series(to_pandas(values))).items()
         if share > least
     }
 

@@ -11,7 +11,9 @@ import pyarrow.compute as pc
 
 from rai_tracker.data.columns.given import by_index
 from rai_tracker.data.columns.names import names_a_key
+from rai_tracker.data.columns.summary import People
 from rai_tracker.data.columns.values import Levels, Reading
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import Cells, as_text, cell_text, find_name, to_arrow
 from rai_tracker.data.files.numerals import parse_numbers
 from rai_tracker.data.files.sources import read_table
@@ -46,6 +48,13 @@ def read_labels(labels: object, table: Table, options: ReadOptions) -> tuple[np.
             "Give one label for each row, in the same order."
         )
     return _coded(cells)
+
+
+def common_names(labels: np.ndarray, names: dict[int, str], people: People | None) -> dict[int, str]:
+    """Of the labels that five people have. Without `people`, each row is one."""
+    codes, distinct = pd.factorize(labels)
+    holders = np.bincount(codes if people is None else people.pairs(codes, len(distinct))[1], minlength=len(distinct))
+    return {label: names.get(label, str(label)) for label in distinct[holders >= FEWEST_ROWS].tolist()}
 
 
 def _file_cells(path: Path, table: Table, options: ReadOptions) -> Cells:

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-MOST_ROWS = 10_000
-TELLING_AUC = 0.98
-TELLING_CORRELATION = 0.9
+from rai_tracker.data.settings import TELLING_AUC, TELLING_CORRELATION
+
+_MOST_ROWS = 10_000
 _FEWEST_ROWS = 10
 _MOST_CLASSES = 10
 
@@ -14,6 +14,9 @@ def told_shares(
     features: pd.DataFrame, target: pd.Series, auc: float = TELLING_AUC, correlation: float = TELLING_CORRELATION
 ) -> dict[str, float]:
     """For each feature, the share of the rows whose class it tells from all others. A number is told wholly or not."""
+    if len(target) > _MOST_ROWS:
+        drawn = np.random.default_rng(0).choice(len(target), _MOST_ROWS, replace=False)
+        features, target = features.take(drawn), target.take(drawn)
     if target.hasnans:
         features, target = features[target.notna()], target.dropna()
     halves = np.random.default_rng(0).integers(2, size=len(target))

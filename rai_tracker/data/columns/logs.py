@@ -130,13 +130,6 @@ def with_rare_values_masked(values: Values, people: People) -> Values:
     return replace(values, keys=keys, labels=labels)
 
 
-def names_held_by_many(names: dict[int, str], labels: np.ndarray | None, people: People) -> dict[int, str]:
-    if labels is None or not names:
-        return names
-    holders = np.bincount(people.pairs(labels, int(labels.max()) + 1)[1], minlength=max(names) + 1)
-    return {label: name if holders[label] >= FEWEST_ROWS else f"{MASKED}{label + 1})" for label, name in names.items()}
-
-
 def looked_at(people: People, values: np.ndarray) -> pd.DataFrame:
     """For some of the people who have several values: how many, how many distinct ones, and their range."""
     rows = np.flatnonzero((people.codes >= 0) & (people.codes < _LOOKED_AT))

@@ -7,7 +7,7 @@ import numpy as np
 
 from rai_tracker.algorithms.clustering import variance_shares
 from rai_tracker.data.columns.codes import possible_codes
-from rai_tracker.data.columns.leaks import MOST_ROWS, told_shares
+from rai_tracker.data.columns.leaks import told_shares
 from rai_tracker.data.columns.values import words_flag
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.disclosure import FEWEST_ROWS
@@ -58,11 +58,9 @@ def outcome_leak(case: TableCase) -> Iterator[Found]:
     dataset, settings = case.dataset, case.settings
     if not dataset.outcomes:
         raise NotTested("no column is named in --outcome")
-    rows = dataset.drawn_rows(MOST_ROWS)
-    table = dataset.table if rows is None else dataset.table.take(rows).reset_index(drop=True)
-    features, bars = table[list(dataset.features)], (settings.leak_auc, settings.leak_correlation)
+    features, bars = dataset.table[list(dataset.features)], (settings.leak_auc, settings.leak_correlation)
     leaks = {
-        outcome: [name for name, share in told_shares(features, table[outcome], *bars).items() if share]
+        outcome: [name for name, share in told_shares(features, dataset.table[outcome], *bars).items() if share]
         for outcome in dataset.outcomes
     }
     if not (columns := list(dict.fromkeys(name for names in leaks.values() for name in names))):

@@ -5,6 +5,7 @@ from typing import Annotated
 
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
+from rai_tracker.data.settings import TELLING_AUC, TELLING_CORRELATION
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
 
 Share = Annotated[float, Field(gt=0, le=1)]
@@ -23,8 +24,8 @@ class FindingSettings:
     """For `group_disparity`, `proxy` and `drift`, each over all its clusters, groups and columns together."""
     proxy_auc: Share = 0.75
     proxy_rows: Annotated[int, Field(ge=100)] = 10_000
-    leak_auc: Share = 0.98
-    leak_correlation: Share = 0.9
+    leak_auc: Share = TELLING_AUC
+    leak_correlation: Share = TELLING_CORRELATION
     min_stability: Share = 0.6
     proxy_correlation: Share = 0.7
     """Columns whose rank correlation reaches this are named together."""
