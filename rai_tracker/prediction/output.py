@@ -83,4 +83,5 @@ def _write_rows(sink: IO[bytes] | gzip.GzipFile, columns: list[pa.Array], separa
     cells = pa.table([_quoted(texts, separator) for texts in columns], names=[""] * len(columns))
     for part in cells.to_batches(_PART_ROWS):
         lines = pc.binary_join_element_wise(*part.columns, separator)
-        sink.write("\n".join(lines.to_pylist()).encode() + b"\n")
+        text = pc.binary_join(pa.ListArray.from_arrays([0, len(lines)], lines), "\n")[0]
+        sink.writelines([text.as_buffer(), b"\n"])
