@@ -190,7 +190,7 @@ def data_id(values: Mapping[str, Values], roles: Mapping[str, str], rules: Itera
     """Equal for the same values in the same roles, however they were saved."""
     columns = sorted((fold(name), roles[name], _digest(column)) for name, column in values.items())
     groupings = sorted(
-        sorted((fold(cut.column), _digest(np.array(cut.edges, float)), cut.edge_goes_up) for cut in rule.cuts)
+        sorted((fold(c.column), _digest(c.exact_edges(values[c.column])), c.edge_goes_up) for c in rule.cuts)
         for rule in rules
     )
     return hashlib.sha256(json.dumps([columns, groupings]).encode()).hexdigest()[:32]

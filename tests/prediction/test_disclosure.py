@@ -1,6 +1,7 @@
 """What a reader of a stored model can work out about one person."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ from scipy.special import logsumexp
 from sklearn.metrics import roc_auc_score
 
 from rai_tracker.data.disclosure import coarse
+from rai_tracker.data.encoding.groups import Cut, GroupRule
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.description.describe import describe
 from tests.evaluation.partitions import labelled
@@ -91,6 +93,22 @@ def test_the_stored_median_is_nobodys_value_unless_many_share_it(name, answered)
     assert pay not in {frame.pay.median(), *frame.pay} and 149 <= (frame.pay < pay).sum() <= 151
     assert children == frame.children.median()
     assert not model.learned and np.array_equal(model.predict(frame), fit.labels)
+
+
+@pytest.mark.parametrize("column", ["pay", "born"])
+def test_a_groups_edge_is_nobodys_value_and_the_groups_and_the_data_id_are_the_quartiles(column):
+    rng = np.random.default_rng(0)
+    born = pd.to_datetime(rng.choice(np.arange(-9000, 12_000, 3), 200, replace=False), unit="D")
+    frame = pd.DataFrame({"x": rng.normal(size=200), "pay": rng.lognormal(10, 1, 200).round(2), "born": born})
+    dataset = dataset_of(frame, Roles(sensitive=(column,)))
+    [rule], numbers = dataset.published_encoder.rules, dataset.numbers(column)
+    assert not np.isin(rule.cuts[0].edges, numbers).any()
+    exact = Cut(column=column, edges=tuple(np.sort(numbers)[[49, 99, 149]]), edge_goes_up=False)
+    by_quartiles = replace(dataset.encoder, rules=(GroupRule(name=column, cuts=(exact,)),))
+    for encoder in (by_quartiles, dataset.encoder):
+        again = dataset_of(frame, Roles(), encoder=encoder)
+        assert again.data_id == dataset.data_id
+        assert np.array_equal(again.groupings[0].codes, dataset.groupings[0].codes)
 
 
 def test_the_drift_baselines_of_two_models_one_row_apart_mostly_hide_its_answers():

@@ -11,7 +11,7 @@ import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers, day_text
 from rai_tracker.data.columns.values import Levels, Values
-from rai_tracker.data.disclosure import RARE_GROUP, rare_group
+from rai_tracker.data.disclosure import FEWEST_ROWS, RARE_GROUP, rare_group, shortest_between
 from rai_tracker.data.encoding.features import MISSING
 from rai_tracker.data.files.cells import cell_text
 
@@ -26,6 +26,15 @@ class Cut:
     column: str
     edges: tuple[float, ...] = ()
     edge_goes_up: bool = True
+    is_rounded: bool = False
+    """Some edge stands in for a quartile that few people share."""
+
+    def exact_edges(self, values: Values) -> np.ndarray:
+        """The table's own values that its groups end at, where the edges are rounded."""
+        if not self.is_rounded:
+            return np.array(self.edges, float)
+        numbers = as_numbers(np.asarray(values))
+        return np.array([numbers[numbers <= edge].max(initial=-np.inf) for edge in self.edges])
 
     def levels(self, values: Values) -> Levels:
         if isinstance(values, Levels):
@@ -78,7 +87,16 @@ def fit_cut(column: str, values: Values, bands: tuple[float, ...], max_values: i
     inner = quartiles[quartiles < numbers.max()]
     if not len(inner):  # Three quarters of the rows sit at the maximum.
         return Cut(column=column, edges=(float(numbers.max()),))
-    return Cut(column=column, edges=tuple(inner.tolist()), edge_goes_up=False)
+    edges = [_nobodys(quartile, numbers) for quartile in inner.tolist()]
+    return Cut(column=column, edges=tuple(edges), edge_goes_up=False, is_rounded=edges != inner.tolist())
+
+
+def _nobodys(quartile: float, numbers: np.ndarray) -> float:
+    """A round edge that parts the rows as the quartile does. Between two whole numbers in a row there is none."""
+    following = float(numbers[numbers > quartile].min())
+    if np.count_nonzero(numbers == quartile) >= FEWEST_ROWS or (quartile.is_integer() and following == quartile + 1):
+        return quartile
+    return shortest_between(quartile, following, may_be_low=False)
 
 
 @dataclass(frozen=True, kw_only=True)
