@@ -1,13 +1,10 @@
 """Notes on the columns in use. They are published, so they quote no id and describe no small group."""
 
-import shlex
 from collections.abc import Iterator
 
-import numpy as np
 import pandas as pd
 
 from rai_tracker.data.columns.choosing import Column
-from rai_tracker.data.columns.names import names_a_code
 from rai_tracker.data.columns.values import Levels
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.encoding.encoder import Encoder
@@ -21,9 +18,6 @@ def column_remarks(columns: list[Column], encoder: Encoder) -> Iterator[str]:
     for column in used:
         if isinstance(column.values, Levels) and column.values.merged:
             yield f"In {column.name!r}, spellings that differ only in case, spaces or Unicode form are merged."
-        if column.clustered and column.kind == "number" and _looks_coded(column):
-            flag = f"--categorical {shlex.quote(column.name)}"
-            yield f"{column.name!r} is read as a number. If its values are codes, add {flag}."
     for name in dict.fromkeys(cut.column for rule in encoder.rules for cut in rule.cuts if not cut.edge_goes_up):
         yield f"The groups of {name!r} are its quartiles. --bands sets other edges; --categorical keeps each value."
     for feature in encoder.encodings:
@@ -35,10 +29,3 @@ def id_remarks(ids: pd.DataFrame) -> Iterator[str]:
     if len(ids.columns) and (repeats := int(ids.duplicated().sum())):
         count = f"{repeats:,} rows" if repeats >= FEWEST_ROWS else "A few rows"
         yield f"{count} repeat an earlier id ({', '.join(map(repr, ids.columns))}). Every row is kept and counted."
-
-
-def _looks_coded(column: Column) -> bool:
-    values = column.values
-    if column.reading.order or not names_a_code(column.name) or not isinstance(values, np.ndarray):
-        return False
-    return bool(((values == np.rint(values)) | np.isnan(values)).all())

@@ -149,8 +149,8 @@ class Space:
 
 AnySettings = TypeVar("AnySettings", bound=Roles | ReadOptions)
 Action = Literal[
-    "left_out", "audited", "missing", "ordered", "split", "seconds", "dates", "merged", "log", "clip", "weighted",
-    "unanswered", "per",
+    "left_out", "audited", "missing", "ordered", "split", "seconds", "dates", "merged", "codes", "log", "clip",
+    "weighted", "unanswered", "per",
 ]  # fmt: skip
 SURVEY_WEIGHT = "a survey weight"
 TELLING_AUC, TELLING_CORRELATION = 0.98, 0.9

@@ -52,6 +52,7 @@ def preparation_lines(choices: Sequence[Choice]) -> Iterator[str]:
         "seconds": "read {} as seconds",
         "dates": "read the numbers of {} as dates",
         "merged": "merged spellings in {}",
+        "codes": "read the codes in {} as categories",
         "audited": "set {} apart to audit",
         "log": "took the log of {}",
         "clip": "clipped extremes in {}",

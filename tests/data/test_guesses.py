@@ -1,5 +1,7 @@
 """Each guess of the default preparation: where it acts, and an ordinary table on which it must not."""
 
+import shlex
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -86,6 +88,8 @@ ORDINARY = {
     "near a postcode": {"zip_count": drawn("integers", 6), "post_count": drawn("integers", 6, seed=2)},
     "near a trait": {"race_time": drawn("integers", 40, 50), "Essex": drawn("integers", 3), "age": drawn("normal")},
     "names and labels": {name: drawn("choice", list("abc"), seed=len(name)) for name in ("source", "label", "value")},
+    "ranks": {name: drawn("integers", 1, 6, seed=len(name)) for name in ("health_status", "income_category", "class")},
+    "sales by region": {"share_of_region": drawn("random").round(1), "id_checks": drawn("integers", 4)},
     "another's sex": {"pet": drawn("choice", ["male", "female"])},
     "some empty cells": {"z": with_code(drawn("normal"), np.nan, 200)},
 }
@@ -117,6 +121,17 @@ def test_a_non_answer_among_numbers_is_missing(word, numbers, rows):
     assert [choice.undo for choice in first.preparation] == ["--categorical q"]
     again = prepare(frame, options=with_choices(ReadOptions(), first.preparation))
     assert (again.preparation, again.dataset.data_id) == ((), first.dataset.data_id)
+
+
+@pytest.mark.parametrize("name", ["ward_id", "Region", "payment type", "BranchCode"])
+def test_codes_are_categories_unless_a_flag_treats_them_as_numbers(name):
+    frame = table(**{name: drawn("choice", [1, 2, 7, 30])})
+    prepared = prepare(frame)
+    assert prepared.dataset.data_id == prepare(frame, Roles(categorical=(name,))).dataset.data_id
+    [choice] = prepared.preparation
+    assert (choice.action, shlex.split(choice.undo)) == ("codes", ["--transform", f"{name}=none"])
+    undone, as_is = prepare(frame, Roles(transform={name: "none"})), prepare(frame, Roles(as_is=True))
+    assert undone.dataset.data_id == as_is.dataset.data_id != prepared.dataset.data_id
 
 
 def test_undoing_rs_na_keeps_those_who_answered_none():

@@ -63,7 +63,7 @@ def test_ids_and_outcomes_are_never_features():
         prepare(P, ROLES, labels="sex")
 
 
-def test_unfit_columns_are_left_out_with_a_note_and_codes_get_a_hint():
+def test_unfit_columns_are_left_out_with_a_note():
     frame = P.assign(line=P.index + 1, remark="told us about case " + P.id, site="A", fax=None, ward_id=P.index % 4)
     read = prepare(frame)
     assert read.notes == (
@@ -72,7 +72,6 @@ def test_unfit_columns_are_left_out_with_a_note_and_codes_get_a_hint():
         "Left out 'remark': it looks like free text. --feature brings it back.",
         "Left out 'site': it is constant. --feature brings it back.",
         "Left out 'fax': it is empty.",
-        "'ward_id' is read as a number. If its values are codes, add --categorical ward_id.",
     )
     coded = prepare(frame, Roles(categorical=("ward_id",), features=("remark", "site")))
     assert {"remark", "site"} < set(coded.dataset.features)

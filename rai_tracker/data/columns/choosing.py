@@ -41,6 +41,11 @@ class Column:
     values: Values | None = None
     reason: str | None = None
 
+    @property
+    def holds_codes(self) -> bool:
+        """Whether its numbers are read as a category, and not merely because there are two of them."""
+        return self.reading.numeric and isinstance(self.values, Levels) and len(self.values.keys) > 2
+
     def report(self) -> ColumnReport:
         if self.values is not None:
             missing = count_missing(self.values)

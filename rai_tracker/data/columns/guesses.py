@@ -74,7 +74,7 @@ def prepared_columns(
         if guesses and (found := list(_by_values(columns, now, conventions))):
             return chosen(choices + found)
         columns, summary = columns if log is None else without_numbering(columns, log, now), None
-        choices = [*choices, *_by_reading(columns)]
+        choices = [*choices, *_by_reading(columns, named)]
         if log is not None and log.per == "person":
             columns, summary = per_person(columns, log, now, conventions.notes)
         return ChosenColumns(columns, now, choices, conventions.notes, summary, telling_features(columns, "sensitive"))
@@ -229,13 +229,15 @@ def _is_scale(column: Column) -> bool:
     return not column.reading.numeric and 2 <= len(words) == len(column.cells.order) <= most
 
 
-def _by_reading(columns: Sequence[Column]) -> Iterator[Choice]:
+def _by_reading(columns: Sequence[Column], named: NamedColumns) -> Iterator[Choice]:
     for column in columns:
         name, reading, undo = column.name, column.reading, _as_category(column.name)
         if reading.clock:
             yield Choice(name, "seconds", f"it holds times as {reading.clock}", undo)
         elif reading.serial:
             yield Choice(name, "dates", "its name and its range are those of a spreadsheet's dates", "--as-is")
+        elif column.holds_codes and name not in named.categorical:
+            yield Choice(name, "codes", "its name says so", f"--transform {shlex.quote(f'{name}=none')}")
         elif reading.synonyms or reading.periods:
             words = tuple(dict.fromkeys(word for _, word in reading.synonyms))
             yield Choice(name, "merged", "it spells one answer in several ways", undo, words)

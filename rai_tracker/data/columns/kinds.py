@@ -12,7 +12,7 @@ import pyarrow.compute as pc
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.dates import DATE_ORDERS, names_a_day, parse_dates
 from rai_tracker.data.columns.durations import Clock, likeliest_clock, parse_durations
-from rai_tracker.data.columns.names import name_words, names_a_code, names_a_key, names_a_serial
+from rai_tracker.data.columns.names import may_name_a_rank, name_words, names_a_code, names_a_key, names_a_serial
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.spellings import find_synonyms, has_stray_periods
 from rai_tracker.data.columns.values import Reading, words_flag
@@ -57,8 +57,7 @@ def guess_column(cells: Cells, conventions: Conventions, named: NamedColumns, *,
         if mixed_signs(cells.texts):
             conventions.notes.append(f"{cells.name!r} mixes units (currencies or percent); none is converted.")
     coded = replace(number, kind="category", numeric=True)
-    guesses = not (literal or banded or conventions.table.layout.as_is)
-    if categorical or (guesses and _are_padded_codes(cells)):
+    if categorical:
         return Guess("category", coded)
     numbers = np.asarray(number.read(cells))
     if literal or banded:
@@ -66,16 +65,21 @@ def guess_column(cells: Cells, conventions: Conventions, named: NamedColumns, *,
     numbers = numbers[~np.isnan(numbers)]
     if not len(numbers) or ((numbers == numbers.min()) | (numbers == numbers.max())).all():
         return Guess("category", coded)
+    guesses = not conventions.table.layout.as_is
     if guesses and _are_serial_dates(cells.name, numbers):
         return Guess("date", replace(number, kind="date", serial=True))
-    return Guess("id" if _is_id(cells.name, numbers) else "number", number)
+    if _is_id(cells.name, numbers):
+        return Guess("id", number)
+    if guesses and cells.name not in named.transforms and _are_codes(cells, numbers):
+        return Guess("category", coded)
+    return Guess("number", number)
 
 
-def _are_padded_codes(cells: Cells) -> bool:
-    """No amount is written as 007. An id has more values than these."""
-    if cells.holds_numbers or not names_a_code(cells.name) or 2 * len(cells.texts) > len(cells.array):
+def _are_codes(cells: Cells, numbers: np.ndarray) -> bool:
+    """Whole numbers that repeat, under a heading that says so. A class may be a rank, but no rank is written as 007."""
+    if not names_a_code(cells.name) or 2 * len(cells.texts) > len(cells.array) or (numbers != np.rint(numbers)).any():
         return False
-    return not names_a_key(cells.name) and pc.match_substring_regex(cells.texts, r"^0\d+$").true_count > 0
+    return not may_name_a_rank(cells.name) or pc.match_substring_regex(cells.texts, r"^0\d+$").true_count > 0
 
 
 def _are_serial_dates(name: str, numbers: np.ndarray) -> bool:

@@ -32,7 +32,8 @@ _BODY = re.compile(
 )
 _KEYS = {"id", "uuid", "guid", "identifier", "nbr", "ssn", "mrn", "iban"}
 _SERIALS = {"no", "nr", "num", "number", "key", "index", "idx", "code", "ref", "row", "phone"}
-_CODES = {"id", "code", "type", "category", "class", "status", "region", "zip", "zipcode", "postcode", "plz"}
+_RANKS = {"category", "class", "status"}
+_CODES = {"id", "code", "type", "region", "zip", "zipcode", "postcode", "plz", *_RANKS}
 _JOINED = re.compile(rf"({PERSON}|account|row)(id|num|no)")
 
 
@@ -67,6 +68,11 @@ def names_a_serial(name: str) -> bool:
 
 def names_a_code(name: str) -> bool:
     return bool(_CODES.intersection(name_words(name)[-1:]))
+
+
+def may_name_a_rank(name: str) -> bool:
+    """As `health_status` and `income_category` do."""
+    return bool(_RANKS.intersection(name_words(name)[-1:]))
 
 
 def joined_words(name: str) -> str:

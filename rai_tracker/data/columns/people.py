@@ -40,7 +40,8 @@ def without_numbering(columns: Sequence[Column], log: Log, named: NamedColumns) 
 def _numbering(column: Column, log: Log) -> str | None:
     assert column.values is not None
     if names_a_key(column.name) or names_a_serial(column.name):
-        if column.kind == "number" or len(column.cells.texts) > log.people.count / 2:
+        is_coded_key = names_a_key(column.name) and column.holds_codes
+        if column.kind == "number" or is_coded_key or len(column.cells.texts) > log.people.count / 2:
             return "it looks like an id"
     elif isinstance(values := column.values, Levels):
         if len(values.keys) > log.people.count / 2 and not varies(log.people, values.codes, 0.1):
