@@ -24,7 +24,7 @@ def upgraded(config: Mapping[str, Any]) -> dict[str, Any]:
             today[section].pop(key, None)
     for dotted, meaning in OLD_MEANINGS.items():
         section, key = dotted.split(".")
-        if "format" in today and section in today:
+        if "format" in today and isinstance(today.get(section), dict):
             today[section].setdefault(key, meaning)
     return today
 

@@ -128,8 +128,8 @@ def _laid(layers: Sequence[Layer], folders: list[Path]) -> dict[str, Any]:
         elif "format" in layer:
             config = _with_logged(config, layer, chosen_later)
         else:
-            if "objective" in chosen_later:
-                layer.get("objective", {}).pop("name", None)
+            if "objective" in chosen_later and isinstance(layer.get("objective"), dict):
+                layer["objective"].pop("name", None)
             if "sampler" in chosen_later:
                 layer.pop("sampler", None)
             config = merged(config, layer)
@@ -156,5 +156,5 @@ def _with_logged(config: dict[str, Any], logged: dict[str, Any], chosen_later: C
     skipped = {"format", *(set(GROUPS) & set(chosen_later)), *(["metric"] if "scoring" in chosen_later else [])}
     layer = {key: literal(value) for key, value in upgraded(logged).items() if key not in skipped}
     whole = {key: layer.pop(key) for key in (*GROUPS, "params") if key in layer}
-    entries = {key: config[key] | layer.pop(key) for key in ("algorithm", "metric") if key in layer}
+    entries = {key: config[key] | layer.pop(key) for key in ("algorithm", "metric") if type(layer.get(key)) is dict}
     return dict(merged(config, layer) | whole | entries)

@@ -68,12 +68,12 @@ def _layers(content: dict[str, Any], folders: list[Path], within: tuple[Path, ..
 
 def _chosen(key: str, option: Any, folders: list[Path], within: tuple[Path, ...]) -> Iterator[Layer]:
     """An entry of a defaults list such as `scoring: thesis`, `override /limits: strict` or `optional local: mine`."""
-    *keywords, group = str(key).replace(" /", " ").lstrip("/").split()
+    keywords, _, group = str(key).replace(" /", " ").lstrip("/").rpartition(" ")
     is_absent = "optional" in keywords and option not in options_of(group, folders)
     if is_absent or option is None or group == "metric" or group.startswith("hydra/"):  # Every metric is loaded.
         return
     if group in PRESET_GROUPS:
-        yield from _built_on(option, folders, within)
+        yield from _built_on(str(option), folders, within)
     else:
         yield {"algorithms": option} if group == "algorithm" else Choice(group, option)
 

@@ -101,7 +101,9 @@ class Evaluate(Section):
 
 
 class Tracking(Section):
-    store: Annotated[str, Setting("The folder that holds your runs.", "--store DIR", TRACKED)] = "rai-runs"
+    store: Annotated[str, Field(min_length=1), Setting("The folder that holds your runs.", "--store DIR", TRACKED)] = (
+        "rai-runs"
+    )
     experiment: Annotated[
         Annotated[str, Field(min_length=1, max_length=250)] | None,
         Setting("MLflow's experiment; by default the file's name, or the last used.", "--experiment NAME", TRACKED),
