@@ -7,7 +7,8 @@ from difflib import get_close_matches
 
 _URL_LOGIN = re.compile(r"(?<=://)\S+@")
 _URL_SECRET = re.compile(r"([?&;]\w*(?:password|pwd|token|secret|key|signature)=)[^&;\s'\"]+", re.IGNORECASE)
-_SECRET_VARIABLES = ["MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN", "DATABRICKS_TOKEN", "PGPASSWORD"]
+SECRET_VARIABLES = {"MLFLOW_TRACKING_PASSWORD", "MLFLOW_TRACKING_TOKEN", "DATABRICKS_TOKEN", "PGPASSWORD"}
+"""Their values are starred out. A config adds those that it takes secrets from."""
 
 
 class RaiTrackerError(Exception):
@@ -42,28 +43,18 @@ class RunError(RaiTrackerError):
     """A RUN reference is unknown or ambiguous, or the run cannot do what was asked."""
 
 
-def keep_secret(variable: str) -> None:
-    """From now on, this environment variable's value is starred out as well."""
-    if variable not in _SECRET_VARIABLES:
-        _SECRET_VARIABLES.append(variable)
-
-
-def secret_variables() -> list[str]:
-    return list(_SECRET_VARIABLES)
-
-
 def secret_variable_in(text: str) -> str | None:
     return next((name for name, secret in _secrets().items() if secret in text), None)
 
 
 def _secrets() -> dict[str, str]:
     # Starring a shorter one would garble ordinary words.
-    return {name: secret for name in _SECRET_VARIABLES if len(secret := os.environ.get(name, "")) > 3}
+    return {name: secret for name in tuple(SECRET_VARIABLES) if len(secret := os.environ.get(name, "")) > 3}
 
 
 def without_secrets(text: str) -> str:
     """The text with any login in a URL, and any password or token from the environment, starred out."""
-    for secret in _secrets().values():
+    for secret in sorted(_secrets().values(), key=len, reverse=True):  # One may be part of another.
         text = text.replace(secret, "***")
     return _URL_SECRET.sub(r"\1***", _URL_LOGIN.sub("***@", text))
 

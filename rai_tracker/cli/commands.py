@@ -231,7 +231,7 @@ def _show_links(request: Request, links: dict[str, str]) -> None:
 def sync(request: Request) -> None:
     """Publish each local record and page that MLflow lacks, once. Also repairs a store that was moved.
 
-    Each run goes to the MLflow that it was meant for. With a tracking URI, all of them go there.
+    Each run goes to the MLflow that it was meant for. With --tracking-uri, all of them go there.
     """
     from rai_tracker.api.publishing import run_sync
 

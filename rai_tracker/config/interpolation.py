@@ -13,7 +13,7 @@ from omegaconf.errors import InterpolationKeyError, OmegaConfBaseException
 
 from rai_tracker.config.hydra_calls import own_resolvers
 from rai_tracker.config.values import Place, leaves, with_texts
-from rai_tracker.errors import ConfigError, keep_secret, without_secrets
+from rai_tracker.errors import SECRET_VARIABLES, ConfigError, without_secrets
 
 _VARIABLE = re.compile(r"\$\{\s*oc\.env\s*:\s*['\"]?(\w+)")
 _SECRET_NAME = re.compile(
@@ -75,7 +75,7 @@ def _keep_secrets(unresolved: Any, values: Mapping[str, Any]) -> None:
         value = os.environ.get(name, "")
         is_plain = _PLAIN_VALUE.fullmatch(value) or os.path.exists(value)  # noqa: PTH110 (Path raises on long text.)
         if _SECRET_NAME.search(name) or (not is_plain and any(value in argument for argument in arguments)):
-            keep_secret(name)
+            SECRET_VARIABLES.add(name)
 
 
 def _texts(value: Any) -> list[str]:

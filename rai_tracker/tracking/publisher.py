@@ -17,14 +17,7 @@ from pathlib import Path
 from select import select
 from typing import Any, BinaryIO
 
-from rai_tracker.errors import (
-    ExperimentDeleted,
-    RaiTrackerError,
-    TrackingError,
-    cause_of,
-    keep_secret,
-    secret_variables,
-)
+from rai_tracker.errors import SECRET_VARIABLES, ExperimentDeleted, RaiTrackerError, TrackingError, cause_of
 from rai_tracker.evaluation.checks.contract import all_checks
 from rai_tracker.forks import Reserve
 from rai_tracker.reporting.markup import load_templates
@@ -134,7 +127,7 @@ class Publisher:
 
     def _run(self, task: str, *arguments: Any) -> None:
         for fork in _FORKS.waiting[:1]:
-            state = (_Tasks(self._store, self._connection.unopened()), dict(os.environ), secret_variables())
+            state = (_Tasks(self._store, self._connection.unopened()), dict(os.environ), set(SECRET_VARIABLES))
             try:
                 pickle.dump((None if self._fork_has_tasks else state, task, arguments), fork.stdin)
                 fork.stdin.flush()
@@ -172,8 +165,7 @@ def _serve(requests: BufferedReader, replies: BinaryIO) -> None:
             tasks, variables, secrets = state
             os.environ.clear()
             os.environ.update(variables)
-            for name in secrets:
-                keep_secret(name)
+            SECRET_VARIABLES.update(secrets)
         failure = None
         try:
             getattr(tasks, task)(*arguments)

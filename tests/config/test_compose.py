@@ -193,3 +193,9 @@ def test_an_estimator_that_cannot_be_cloned_is_refused(kind):
 def test_what_hydra_raises_unwrapped_names_its_key(setting, message):
     with pytest.raises(ConfigError, match=f"algorithm.kmeans.estimator.*{message}"):
         build_algorithm("kmeans", compose([f"algorithm.kmeans.estimator.{setting}"]).algorithm["kmeans"])
+
+
+def test_a_secret_that_begins_with_another_is_starred_out_whole(monkeypatch):
+    monkeypatch.setenv("MLFLOW_TRACKING_PASSWORD", "hunter22")
+    monkeypatch.setenv("PGPASSWORD", "hunter22-and-more")
+    assert shown_config(compose(["params.login=hunter22-and-more"]))["params"] == {"login": "***"}

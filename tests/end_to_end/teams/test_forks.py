@@ -53,14 +53,14 @@ def test_the_command_publishes_by_itself_if_its_fork_dies(project):
 
 LATE_SECRET = """
 import os, pathlib
-from rai_tracker.errors import TrackingError, keep_secret
+from rai_tracker.errors import SECRET_VARIABLES, TrackingError
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.publisher import Publisher, publishing_fork
 
 with publishing_fork(for_sweep=False):
     os.environ["ACME"] = "k-81Xq"
-    keep_secret("ACME")
+    SECRET_VARIABLES.add("ACME")
     try:
         Publisher(Store(pathlib.Path.cwd()), Connection(pathlib.Path.cwd(), None))._run("k-81Xq")
     except TrackingError as error:
