@@ -243,6 +243,7 @@ def _frozen_subject(request: Request, reference: str) -> _Subject:
             "fitted_with_sensitive": reads_groups or scored(origin).fitted_with_sensitive,
             "unused_numbers": scored(origin).unused_numbers,
             "segment_names": model.names,
+            "stored": scored(origin).stored,
             "origin": origin_of(named, settings, job),
             "drift": drift(model, job.dataset.by_person, labels[job.dataset.person_rows]),
         },

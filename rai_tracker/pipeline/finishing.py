@@ -1,5 +1,6 @@
 """From a scored clustering to an examined one with its stored model."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
@@ -18,6 +19,8 @@ from rai_tracker.prediction.model import Model
 Start = Callable[..., Callable[[], Any]]
 """`start(what, task, *arguments)` begins `task(job, *arguments)`, and gives a wait for its result: None if it fails."""
 Finished = tuple[Evaluation, Model | None]
+_NOISE_OPTIMISM = 9
+"""Clusters that are cut from noise tell their own rows apart as well as real ones do with so many times fewer rows."""
 
 
 def in_this_process(job: Job) -> Start:
@@ -61,7 +64,10 @@ def finishing(
 def with_model(evaluation: Evaluation, model: Model) -> Evaluation:
     """With what only the stored model can tell: its exact rules, what it holds and what it reads."""
     columns = [*model.rule.columns(model.encoder.encodings), *model.needs_sensitive]
-    rows = evaluation.fitted_rows or sum(model.cluster_sizes.values())
+    people = sum(model.cluster_sizes.values())
+    rows = min(evaluation.fitted_rows or people, people)
+    if any(finding.code == "no_structure" for finding in evaluation.findings):
+        rows = math.ceil(rows / _NOISE_OPTIMISM)
     stored = StoredSummary(
         holds=model.rule.holds,
         columns=list(dict.fromkeys(columns)),
@@ -69,6 +75,7 @@ def with_model(evaluation: Evaluation, model: Model) -> Evaluation:
         may_remember=model.rule.may_remember(model.encoder.encodings, rows),
     )
     segments = with_exact_rules(evaluation.segments, model.leaf_rules())
+    stored = (evaluation.origin and evaluation.stored) or stored  # What a frozen model remembers was set at its fit.
     return evaluation.model_copy(update={"stored": stored, "segments": segments})
 
 

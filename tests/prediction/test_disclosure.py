@@ -15,6 +15,7 @@ from rai_tracker.data.settings import Roles, Space
 from rai_tracker.description.describe import describe
 from tests.evaluation.partitions import labelled
 from tests.prediction.people import dataset_of, fitted
+from tests.running import rai
 
 MEANS = {"kmeans": "centres", "gaussian_mixture": "means"}
 
@@ -163,3 +164,15 @@ def test_a_classs_mean_times_its_size_is_not_its_only_large_claim():
         own = model.rule.components(model.encoder.transform(frame[:1]))[0]
         errors.append(abs(model.rule.means[own, -1] * 100 / claim - 1))
     assert np.median(errors) > 0.3
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("apart", "flagged"), [(0, True), (2, False)])
+def test_clusters_cut_from_noise_may_remember_their_rows_also_when_frozen_on_more(project, apart, flagged):
+    segments(400, 20, seed=1, apart=apart).to_csv("few.csv", index=False)
+    segments(4000, 20, seed=1, apart=apart).to_csv("many.csv", index=False)
+    fit = rai(
+        "evaluate", "few.csv", "--algorithm", "kmeans", "--clusters", 4, "--name", "fit", "evaluate.repeats=0", "--json"
+    ).json
+    frozen = rai("evaluate", "many.csv", "--model", "fit", "evaluate.repeats=0", "--json").json
+    assert fit["stored"]["may_remember"] == frozen["stored"]["may_remember"] == flagged
