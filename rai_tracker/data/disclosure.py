@@ -12,6 +12,7 @@ MASKED = "(rare value "
 """Begins the name that stands for a value which many rows but few people hold."""
 RARE_GROUP = "(rare group "
 OTHER_VALUES = "(other values)"
+MISSING = "(missing)"
 _FINEST_STEP = 2.0**-40
 _MOST_OPTIMISM = 0.09
 """How much likelier a model's own rows may be than new ones, in standard deviations.

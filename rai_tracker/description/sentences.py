@@ -8,8 +8,7 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES
-from rai_tracker.data.encoding.features import MISSING
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, OTHER_VALUES
 from rai_tracker.description.records import Description, Profile
 from rai_tracker.description.tallies import Coded, cross_counts, nameable_values, picked_tally, shown_clusters
 from rai_tracker.wording import percent

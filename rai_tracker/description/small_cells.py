@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rai_tracker.data.disclosure import FEWEST_ROWS
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, OTHER_VALUES
 from rai_tracker.description.records import Count, CountTable, Description
 from rai_tracker.wording import percent
 
@@ -124,10 +124,11 @@ def _narrowed(
 def telling_value(description: Description, table: CountTable) -> tuple[int, Sequence[Range]]:
     """The place of the rarer of two values, or else of the one whose share differs most; its shares, then overall."""
     columns = list(zip(*count_ranges(table, [cluster.rows for cluster in description.clusters]), strict=True))
+    answers = [at for at, label in enumerate(table.labels) if label not in (MISSING, OTHER_VALUES)]
 
     def interest(at: int) -> float:
         shares = [share.least / share.of for share in columns[at]]
-        return -shares[-1] if len(columns) == 2 else max(shares) - min(shares)
+        return -shares[-1] if len(answers) == 2 else max(shares) - min(shares)
 
-    at = max(range(len(columns)), key=interest)
+    at = max(answers, key=interest, default=0)
     return at, columns[at]

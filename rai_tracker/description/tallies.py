@@ -7,8 +7,7 @@ import pandas as pd
 
 from rai_tracker.algorithms.clustering import NOISE, Clustering
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES, rare_group
-from rai_tracker.data.encoding.features import MISSING
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, OTHER_VALUES, rare_group
 from rai_tracker.description.records import NOISE_NAME, POOLED_NAME, CountTable
 from rai_tracker.description.small_cells import hidden_in_list, hidden_in_table, published
 

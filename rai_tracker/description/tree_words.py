@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rai_tracker.data.dataset import Dataset
-from rai_tracker.data.disclosure import FEWEST_ROWS, shortest_between
-from rai_tracker.data.encoding.features import MISSING, Axis
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, shortest_between
+from rai_tracker.data.encoding.features import Axis
 from rai_tracker.description.records import LeafRule, Node
 from rai_tracker.description.small_cells import hidden_in_list, published
 from rai_tracker.description.tallies import Coded, column_values

@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from rai_tracker.data.disclosure import FEWEST_ROWS, shortest_between
-from rai_tracker.data.encoding.features import MISSING, Category, Feature, Number
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, shortest_between
+from rai_tracker.data.encoding.features import Category, Feature, Number
 from rai_tracker.prediction.baseline import BINS
 from rai_tracker.prediction.model import Model
 from rai_tracker.rules.mixture import Mixture

@@ -9,8 +9,8 @@ import numpy as np
 
 from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.columns.values import Values
-from rai_tracker.data.disclosure import FEWEST_ROWS, shortest_between
-from rai_tracker.data.encoding.features import MISSING, Category, Feature, Number, Scale
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, shortest_between
+from rai_tracker.data.encoding.features import Category, Feature, Number, Scale
 from rai_tracker.data.encoding.typed import SqlRow, TypedTable, axis_spans
 from rai_tracker.data.files.cells import cell_text
 from rai_tracker.rules.fitted import Fitted

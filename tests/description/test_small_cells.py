@@ -3,7 +3,8 @@ import pytest
 from scipy.linalg import null_space
 
 from rai_tracker.description.describe import describe
-from rai_tracker.description.small_cells import count_ranges, hidden_in_list, is_small
+from rai_tracker.description.records import ClusterSize, Description
+from rai_tracker.description.small_cells import count_ranges, hidden_in_list, is_small, telling_value
 from rai_tracker.description.tallies import tally
 from tests.evaluation.partitions import from_counts, labelled
 
@@ -92,3 +93,11 @@ def test_each_range_holds_its_count(seed):
     least, most, _ = np.array(count_ranges(table, counts.sum(axis=1).tolist())).transpose(2, 0, 1)
     truth = np.vstack([counts, counts.sum(axis=0)])
     assert (least <= truth).all() and (truth <= most).all()
+
+
+@pytest.mark.parametrize("rest", ["(missing)", "(other values)"])
+def test_an_outcome_with_gaps_is_still_shown_by_its_rarer_answer(rest):
+    description = Description(clusters=[ClusterSize(name=name, rows=100) for name in "01"])
+    table = tally(("no", "yes", rest), np.array([[90, 10, 0], [30, 20, 50]])).table("left")
+    at, shares = telling_value(description, table)
+    assert (table.labels[at], [part.share for part in shares]) == ("yes", [0.1, 0.2, 0.15])

@@ -16,13 +16,12 @@ import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers, day_text
 from rai_tracker.data.columns.values import Levels, Values, count_missing
-from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES, RARE_VALUE, coarse, rounded_median
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, OTHER_VALUES, RARE_VALUE, coarse, rounded_median
 from rai_tracker.data.files.cells import cell_text, recoded
 
 if TYPE_CHECKING:
     from rai_tracker.data.sql.query import Query
 
-MISSING = "(missing)"
 MISSING_CODE, UNSEEN_CODE = -1, -2
 """So a table with a line for each level takes two more lines at its end, and a code indexes it as it is."""
 _ORIGIN_ERROR = 1 / 32

@@ -10,8 +10,9 @@ from rai_tracker.data.columns.choosing import Column
 from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.values import Levels, Reading, Values, count_missing
+from rai_tracker.data.disclosure import MISSING
 from rai_tracker.data.encoding.encoder import Encoder
-from rai_tracker.data.encoding.features import MISSING, Axis, Category, Date, Feature, Number, Scale
+from rai_tracker.data.encoding.features import Axis, Category, Date, Feature, Number, Scale
 from rai_tracker.data.encoding.preparation import fit_transform, repeated_quantities
 from rai_tracker.data.settings import Space
 from rai_tracker.errors import ConfigError

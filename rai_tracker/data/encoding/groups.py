@@ -11,8 +11,7 @@ import numpy as np
 
 from rai_tracker.data.columns.dates import as_numbers, day_text
 from rai_tracker.data.columns.values import Levels, Values
-from rai_tracker.data.disclosure import FEWEST_ROWS, RARE_GROUP, rare_group, shortest_between
-from rai_tracker.data.encoding.features import MISSING
+from rai_tracker.data.disclosure import FEWEST_ROWS, MISSING, RARE_GROUP, rare_group, shortest_between
 from rai_tracker.data.files.cells import cell_text
 
 if TYPE_CHECKING:

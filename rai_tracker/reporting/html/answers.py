@@ -6,9 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from rai_tracker.comparison.against import falls
+from rai_tracker.data.disclosure import OTHER_VALUES
 from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import count_ranges
-from rai_tracker.description.tallies import OTHER_VALUES
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.limits import breaks, floor_figure

@@ -4,9 +4,9 @@ import math
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from rai_tracker.data.disclosure import MISSING, OTHER_VALUES
 from rai_tracker.description.records import Description, Distribution, Outline, Segment
 from rai_tracker.description.small_cells import telling_value
-from rai_tracker.description.tallies import MISSING, OTHER_VALUES
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.charts.figure import cluster_colour
 from rai_tracker.reporting.html.subject import Subject
