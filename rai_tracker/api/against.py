@@ -7,6 +7,8 @@ from datetime import UTC, datetime
 from typing import Any, Self
 
 import numpy as np
+from scipy.optimize import linear_sum_assignment
+from sklearn.metrics.cluster import contingency_matrix
 
 from rai_tracker.algorithms.clustering import Clustering, numbered_by_size
 from rai_tracker.api.models import load_earlier_model
@@ -14,7 +16,7 @@ from rai_tracker.api.request import Request
 from rai_tracker.api.table import OpenTable
 from rai_tracker.comparison.against import NoComparison, compared
 from rai_tracker.comparison.changes import changes, unchanged_columns
-from rai_tracker.comparison.differences import kept_share, sampling_noise, seed_noise
+from rai_tracker.comparison.noise import rai_noise, sampling_noise
 from rai_tracker.comparison.references import features_of, model_run, previous, resolve, scored
 from rai_tracker.config.build import build_metrics
 from rai_tracker.config.schema import Data, Settings
@@ -56,16 +58,14 @@ class Placed:
         try:
             holder = model_run(request.catalog, run)
             if (stored := request.catalog.labels(holder)) is not None:
+                if scored(run).data_id == prepared.dataset.data_id:
+                    return replace(placed, labels=by_table_row(stored, prepared.positions))
                 stored = by_table_row(stored, request.store.positions(run.family))
-                if scored(run).data_id == prepared.dataset.data_id and len(stored) == len(prepared.ids):
-                    return replace(placed, labels=stored)
                 if len(stored) == len(prepared.ids) and run.description is not None:
-                    now = describe(
-                        Clustering(dataset=prepared.dataset, labels=prepared.clustered(stored)).by_person, None
-                    )
+                    laid = Clustering(dataset=prepared.dataset, labels=prepared.clustered(stored)).by_person
                     numbers = prepared.dataset.table.select_dtypes(float)
                     ranges = (numbers.max() - numbers.min()).to_dict()
-                    placed = replace(placed, unchanged=unchanged_columns(run.description, now, ranges))
+                    placed = replace(placed, unchanged=unchanged_columns(run.description, describe(laid, None), ranges))
             same = list(placed.unchanged.values())
             if same and all(same):
                 return replace(placed, labels=stored)
@@ -167,11 +167,17 @@ def measured_alike(request: Request, table: OpenTable, own: Placed, other: Place
         **dict(theirs),
         own=ours,
         basis=other.basis,
-        noise=max(seed_noise(runs) or 0, sampling_noise(len(dataset.by_person.sample))),
+        noise=max(rai_noise(*runs) or 0, sampling_noise(len(dataset.by_person.sample))),
         kept_share=kept_share(*labels),
         columns=list(dataset.features),
         left_out=sorted({name for run in runs for name in run.setup.scoring["metrics"]} - set(scorer.plan.metrics)),
     )
+
+
+def kept_share(before: np.ndarray, after: np.ndarray) -> float:
+    """The share of rows that stay put, once clusters are matched one to one. Noise counts as a cluster."""
+    table = contingency_matrix(before, after)
+    return float(table[linear_sum_assignment(table, maximize=True)].sum() / len(before))
 
 
 def _common_scoring(request: Request, runs: list[Run]) -> Settings:
@@ -186,9 +192,11 @@ def _common_scoring(request: Request, runs: list[Run]) -> Settings:
 def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
     """The others are dropped, and no feature is named, so that the preparation still leaves out one that leaks."""
     present, logged = table.prepared.headings, [run.setup.config["data"] for run in runs]
+    sources = runs[0].setup.sources | runs[1].setup.sources
 
     def here(names: Iterable[str]) -> tuple[str, ...]:
-        return tuple(sorted({found for name in names if (found := find_name(tidy(name), present))}))
+        """The table's own columns that they are, or are made of."""
+        return tuple(sorted({found for name in names if (found := find_name(tidy(sources.get(name, name)), present))}))
 
     def by_column(key: str) -> dict[str, Any]:
         given = [*logged[1].get(key, {}).items(), *logged[0].get(key, {}).items()]
@@ -197,9 +205,6 @@ def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
     def in_role(role: str) -> tuple[str, ...]:
         return here(column.name for run in runs for column in run.setup.columns if column.role == role)
 
-    def sources(names: Iterable[str]) -> tuple[str, ...]:
-        return here((runs[0].setup.sources | runs[1].setup.sources).get(name, name) for name in names)
-
     audits = {name for run in runs for name in run.setup.sensitive}
     sensitive = sorted(name for name in audits if here([name]) or all(here([part]) for part in name.split("*")))
     forbidden = here(name for run in runs for name in run.setup.config["limits"].get("forbidden_columns", ()))
@@ -207,20 +212,21 @@ def _common_columns(data: Data, table: OpenTable, runs: list[Run]) -> Data:
     outcomes = tuple(name for name in in_role("outcome") if name not in (*in_role("sensitive"), *ids))
     features = {name for run in runs for name in features_of(scored(run), run.setup)}
     unused_counts = [name for name in OWN_COLUMNS if name not in features and runs[0].setup.is_by_person]
-    used = set(sources(features)) - set(forbidden)
-    used |= {*in_role("sensitive"), *outcomes, *ids}
-    codes = (column.name for run in runs for column in run.setup.columns if column.kind == "category")
+    used = set(here(features)) - set(forbidden) | {*in_role("sensitive"), *outcomes, *ids}
+    # Not a question's options: as a category, it would stay whole.
+    codes = [c.name for run in runs for c in run.setup.columns if c.kind == "category" and c.role != "dropped"]
+    codes = [name for name in codes if f"{sources.get(name)}: " not in name]
     return replace(
         data,
         as_is=False,
         features=(),
         transform={},
         weight={},
-        drop=(*(name for name in present if name not in used), *unused_counts),
+        drop=(*(name for name in present if sources.get(name, name) not in used), *unused_counts),
         sensitive=tuple(sensitive),
         outcome=outcomes,
         id=ids,
-        categorical=tuple(name for name in sources(codes) if name in used),
+        categorical=tuple(name for name in here(codes) if name in used),
         bands=by_column("bands"),
         missing=by_column("missing"),
         ordered=by_column("ordered"),
@@ -246,9 +252,8 @@ def _predicted(request: Request, holder: Run, table: OpenTable, may_refit: bool)
     if not (files := request.catalog.model(holder)) and not may_refit:
         raise NoComparison("It has no stored model.")
     model = Model.from_files(files) if files else load_earlier_model(request, holder)
-    present = [column.name for column in table.prepared.columns]
     needed = model.encoder.inputs((*model.encoder.features, *model.needs_sensitive))
-    if absent := [c for c in needed if find_name(c, present) is None]:
+    if absent := [c for c in needed if find_name(c, table.prepared.headings) is None]:
         raise NoComparison(
             f"Its model needs {listed(absent, 4)}, which this table lacks, and its rows were other ones."
         )

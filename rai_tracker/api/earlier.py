@@ -71,6 +71,7 @@ def origin_of(run: Run, settings: Settings, job: Job) -> Origin:
         source=setup.source,
         rows=setup.rows,
         columns=[column.name for column in setup.columns],
+        sources=setup.sources,
         data_id=setup.data_id,
         rai=totals.rai if alike else None,
         disparate_impact=evaluation.scores.get("disparate_impact"),

@@ -143,7 +143,7 @@ def report(run: str | Result | Search = "latest", *, overrides: Sequence[str] = 
     """
     from rai_tracker.api.sign_off import run_report
 
-    return run_report(_request(None, overrides, options, [run]), _reference(run)).output
+    return run_report(_request(None, overrides, options, [run]), _reference(run))[1]
 
 
 def load(

@@ -13,6 +13,7 @@ from rai_tracker.config.logged import logged_config, masked
 from rai_tracker.config.schema import Settings
 from rai_tracker.data.columns.choosing import ColumnReport
 from rai_tracker.data.disclosure import FEWEST_ROWS
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.prepare import Prepared
 from rai_tracker.data.settings import with_choices
 from rai_tracker.description.small_cells import published
@@ -94,7 +95,6 @@ def make_setup(
     """Its config spells out the automatic choices, and its command reproduces the run from that."""
     settings = settings.model_copy(update={"data": with_choices(settings.data, table.prepared.preparation)})
     file = [] if table.is_demo else [table.name if table.file else "FILE"]
-    summary = job.dataset.encoder.summary
     return Setup(
         source=table.name,
         rows=len(job.dataset),
@@ -111,7 +111,7 @@ def make_setup(
         command=shlex.join(["rai-tracker", verb, *file, "--preset", "config.yaml"]),
         policy=policy,
         versions=versions(),
-        sources={part.name: part.source for part in (summary.parts if summary else ()) if part.how != "count"},
+        sources=_sources(job.dataset.encoder),
         own_metrics={
             name: cleandoc(metric.__doc__)
             for name, metric in job.scorer.plan.metrics.items()
@@ -121,6 +121,12 @@ def make_setup(
             and not metric.__doc__.startswith(f"{type(metric).__name__}(")
         },
     )
+
+
+def _sources(encoder: Encoder) -> dict[str, str]:
+    questions = {option.column: option.question for option in encoder.layout.options}
+    parts = [part for part in (encoder.summary.parts if encoder.summary else ()) if part.how != "count"]
+    return questions | {part.name: questions.get(part.source, part.source) for part in parts}
 
 
 def _summary(column: ColumnReport) -> ColumnSummary:

@@ -2,16 +2,18 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rai_tracker.api.request import Request
 from rai_tracker.config.policy_file import read_policy
-from rai_tracker.data.files.cells import find_name, tidy
 from rai_tracker.errors import ConfigError, suggestion
 from rai_tracker.evaluation.checks.contract import all_checks
+from rai_tracker.evaluation.limits import is_among
 from rai_tracker.evaluation.policy import Policy
-from rai_tracker.pipeline.job import Job
 from rai_tracker.store.runs import Run
+
+if TYPE_CHECKING:  # It loads scikit-learn, and `gate` does without.
+    from rai_tracker.pipeline.job import Job
 
 
 def within_policy(request: Request) -> Request:
@@ -26,7 +28,7 @@ def within_policy(request: Request) -> Request:
     return replace(request, flags={**request.flags, **limits}, policy=policy)
 
 
-def refuse_hopeless(request: Request, job: Job) -> None:
+def refuse_hopeless(request: Request, job: "Job") -> None:
     """Before a search is paid for: what the table alone breaks, or gives no means to check."""
     limits, policy = request.settings.limits, request.policy
     where = f"The policy {policy.name} has " if policy else "The config has limits."
@@ -62,7 +64,7 @@ def policy_for(request: Request, run: Run) -> Policy | None:
     origin = run.evaluation and run.evaluation.origin
     columns = dict.fromkeys([*(column.name for column in setup.columns), *(origin.columns if origin else ())])
     for column in policy.lines.get("forbidden_columns", ()):
-        if not find_name(tidy(column), columns):
+        if not is_among(column, list(columns), setup.sources):
             raise ConfigError(
                 f"The policy {policy.name} forbids the column {column!r}, but {setup.source} has no such column.\n"
                 f"{suggestion(column, columns)}"

@@ -4,7 +4,6 @@ import mimetypes
 import shlex
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 from rai_tracker.api.policies import policy_for
 from rai_tracker.api.remeasuring import remeasured, with_stored_model_judged
@@ -59,13 +58,7 @@ def _no_baseline(request: Request, run: Run) -> Check:
     return Check(name="baseline", passed=True, message=message)
 
 
-class Written(NamedTuple):
-    run: Run
-    output: Path
-    policy: GateResult | None
-
-
-def run_report(request: Request, reference: str) -> Written:
+def run_report(request: Request, reference: str) -> tuple[Run, Path, GateResult | None]:
     from rai_tracker.reporting.html.report import report_html
 
     settings = request.settings
@@ -87,17 +80,11 @@ def run_report(request: Request, reference: str) -> Written:
         )
     with atomic_output(output) as draft:
         draft.write_bytes(report_html(run, sweep, policy).encode())
-    return Written(run, output, policy_verdict(policy, run) if policy else None)
+    return run, output, policy_verdict(policy, run) if policy else None
 
 
-class Registration(NamedTuple):
-    run: Run
-    version: int | None
-    """None where the policy stopped it, and nothing was written."""
-    policy: GateResult | None
-
-
-def run_registration(request: Request, reference: str, name: str) -> Registration:
+def run_registration(request: Request, reference: str, name: str) -> tuple[Run, int | None, GateResult | None]:
+    """The version is None where the policy stopped it, and nothing was written."""
     from rai_tracker.api.models import load_model
     from rai_tracker.api.publishing import published
     from rai_tracker.tracking.registry import check_registration, policy_tags, register
@@ -111,7 +98,7 @@ def run_registration(request: Request, reference: str, name: str) -> Registratio
         if policy:
             verdict = policy_verdict(policy, run)
             if not verdict.passed:
-                return Registration(run, None, verdict)
+                return run, None, verdict
             tags = policy_tags(policy, verdict)
         evaluation, run = scored(run), model_run(request.catalog, run)
         if evaluation.status != "ok":
@@ -119,4 +106,4 @@ def run_registration(request: Request, reference: str, name: str) -> Registratio
             raise RunError(f"{run.name} is {evaluation.status} ({faults}), so it cannot be registered.")
         files = load_model(request, run).to_files()
         run.run_id = run.evaluation.run_id = published(request, run).run_id
-        return Registration(run, register(request.connection, run, files, name, alias, tags), verdict)
+        return run, register(request.connection, run, files, name, alias, tags), verdict

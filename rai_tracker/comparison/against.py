@@ -4,10 +4,10 @@ import math
 from collections.abc import Callable, Iterator
 
 from rai_tracker.comparison.changes import changes
-from rai_tracker.comparison.differences import LEAST_NOISE, sampling_noise, seed_noise
 from rai_tracker.comparison.leaderboard import objective_of
+from rai_tracker.comparison.noise import LEAST_NOISE, rai_noise, sampling_noise
 from rai_tracker.comparison.references import emptiness, features_of, restated_columns, scored
-from rai_tracker.errors import RunError
+from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.evaluation.limits import breaks, floor_figure
 from rai_tracker.evaluation.record import Evaluation, Scores
 from rai_tracker.evaluation.verdict import Verdict
@@ -54,7 +54,8 @@ def from_records(run: Run, earlier: Run, measure: Measure | None = None) -> Prog
     progress = run.progress.model_copy() if run.progress and is_stored else Progress(changes=changes(earlier, run))
     try:
         progress.against = compared(run, earlier, measure)
-    except RunError as why:  # An earlier release's comparison then stays, for want of a better one.
+    except (RunError, DataError, ConfigError) as why:  # The table may have changed, or a user's metric be gone.
+        # An earlier release's comparison then stays, for want of a better one.
         progress.reason = None if is_stored else str(why)
     progress.since = progress.against.name if progress.against else earlier.name
     return progress
@@ -68,7 +69,7 @@ def compared(run: Run, other: Run, measure: Measure | None) -> Against:
     if _is_frozen_from(run, other):
         return _against_fit(ours)
     if not incomparability(ours, theirs):
-        noise, kept = seed_noise([run, other]), stored.kept_share if stored else None
+        noise, kept = rai_noise(run, other), stored.kept_share if stored else None
         stored = Measured(**dict(Scores.of(theirs)), own=Scores.of(ours), basis="record", noise=noise, kept_share=kept)
     if stored:
         return judged(run, other, stored)
@@ -206,6 +207,8 @@ def _fairer_by(one: Verdict, other: Verdict) -> list[str]:
 
 
 def _flaw(run: Run, other: Run) -> str | None:
+    if scored(run).status == "rejected":
+        return "is outside the limits"
     return f"only restates {listed(columns, 3)}" if (columns := _restated(run, other)) else emptiness(scored(run))
 
 

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 
 from rai_tracker.comparison.gate import Check, GateResult
 from rai_tracker.comparison.references import features_of
-from rai_tracker.data.files.cells import find_name, tidy
-from rai_tracker.evaluation.limits import Figure, breaks, closest, floor_figure, size_figures
+from rai_tracker.evaluation.limits import Figure, breaks, closest, floor_figure, is_among, size_figures
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.store.runs import Run, Setup, Sweep
@@ -69,7 +68,7 @@ def _column(evaluation: Evaluation, setup: Setup, column: str) -> Check:
     name = f"forbidden_columns.{column}"
     if evaluation.is_bare_labels:
         return _unchecked(name, _BARE_LABELS)
-    if find_name(tidy(column), features_of(evaluation, setup)):
+    if is_among(column, features_of(evaluation, setup), setup.sources):
         return Check(name=name, passed=False, message=f"it clusters on {column}, which the policy forbids")
     return Check(name=name, passed=True, message=f"it does not cluster on {column}")
 

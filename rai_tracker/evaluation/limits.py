@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
@@ -77,14 +77,19 @@ class Limits:
                 message = f"it has the finding {code}, which limits.forbidden_findings rules out"
                 yield Violation(limit="limits.forbidden_findings", reason=code.replace("_", " "), message=message)
         for column in self.forbidden_columns:  # Only a frozen model can have one, as any other is fitted without them.
-            from rai_tracker.data.files.cells import find_name, tidy  # It loads pandas, and `--help` does without.
-
-            if find_name(tidy(column), evaluation.frozen_features):
+            if evaluation.origin and is_among(column, evaluation.frozen_features, evaluation.origin.sources):
                 message = f"it clusters on {column}, which limits.forbidden_columns rules out"
                 yield Violation(limit="limits.forbidden_columns", reason="forbidden column", message=message)
         if self.blind and evaluation.uses_sensitive:
             message = "it reads a sensitive column to place people, against limits.blind"
             yield Violation(limit="limits.blind", reason="reads the group", message=message)
+
+
+def is_among(column: str, names: Sequence[str], sources: Mapping[str, str]) -> bool:
+    """Whether it is one of these columns, or the one that any of them is made of."""
+    from rai_tracker.data.files.cells import find_name, tidy  # It loads pandas, and `--help` does without.
+
+    return find_name(tidy(column), [*names, *(sources[name] for name in names if name in sources)]) is not None
 
 
 class Figure(NamedTuple):

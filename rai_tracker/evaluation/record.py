@@ -137,6 +137,8 @@ class Origin(Record):
     source: str
     rows: int
     columns: list[str]
+    sources: dict[str, str] = {}
+    """The table's column that each of a summary's columns, or of a question's options, is made of."""
     data_id: str
     rai: float | None = None
     """Of the metrics that count on the new data too, so that like is compared with like."""

@@ -46,7 +46,7 @@ class Setup(Record):
     versions: dict[str, str]
     policy: Policy | None = None
     sources: dict[str, str] = {}
-    """For each column of a summary per person, the table's column that it is made of."""
+    """For each column of a summary per person, and each option of a question, the table's column that it is made of."""
     own_metrics: dict[str, str] = {}
     """The docstring of each metric that the user added."""
 

@@ -147,3 +147,9 @@ def test_a_higher_score_that_loses_the_four_fifths_rule_is_a_trade_however_sligh
 def test_a_band_of_numbers_reads_as_a_comparison():
     phrases = [group_phrase("born", label) for label in (">1977", "<=1959", "1960 to <1977")]
     assert phrases == ["born > 1977", "born <= 1959", "born=1960 to <1977"]
+
+
+def test_a_higher_score_outside_the_limits_makes_no_model_worse():
+    sound, lump = evaluated([[50, 50], [50, 50]]), evaluated([[95, 95], [5, 5]])
+    against = judged(sound, lump, Measured(rai=0.9, own=Scores(rai=0.7), basis="labels", noise=0.01))
+    assert (against.verdict, against.doubt) == ("unsure", "that model is outside the limits")

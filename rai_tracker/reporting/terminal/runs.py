@@ -3,12 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from rai_tracker.comparison.against import incomparability
-from rai_tracker.comparison.differences import Movement
 from rai_tracker.comparison.gate import GateResult
 from rai_tracker.comparison.history import Step
 from rai_tracker.comparison.leaderboard import Leaderboard
 from rai_tracker.comparison.references import emptiness, scored
-from rai_tracker.comparison.side_by_side import SideBySide
+from rai_tracker.comparison.side_by_side import Movement, SideBySide
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting.figures import impact_text, score, score_of

@@ -6,7 +6,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import rai_tracker
-from rai_tracker.comparison.differences import movement
+from rai_tracker.comparison.side_by_side import movement
 from tests.people import people
 from tests.running import mlflow_client, rai, refused
 

@@ -11,7 +11,7 @@ import pytest
 from sklearn.cluster import KMeans
 
 import rai_tracker
-from rai_tracker.comparison.differences import kept_share
+from rai_tracker.api.against import kept_share
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.front_page import view_tags
 from tests.formats.freeze import HERE

@@ -281,3 +281,39 @@ def test_previous_is_the_last_scored_run_for_every_command(project):
     newest = rai_tracker.evaluate(frame, np.arange(300) % 3, against="previous", **ROLES)
     assert newest.against.name == rai_tracker.compare("previous", "latest").index[0] == "rejected"
     assert "The baseline rejected is" in refused("gate", "latest", "--baseline", "previous")
+
+
+def survey():
+    rng = np.random.default_rng(0)
+    ticked = [rng.choice(["asthma", "diabetes", "gout", "eczema"], rng.integers(1, 4), False) for _ in range(240)]
+    return people().assign(conditions=list(map(";".join, ticked)))
+
+
+@pytest.mark.parametrize(
+    ("make", "source", "made"),
+    [(survey, "conditions", "conditions: gout"), (lambda: orders()[0], "amount", "mean amount")],
+)
+def test_a_feature_that_is_made_of_a_column_counts_as_that_column(project, make, source, made):
+    make().to_csv("rows.csv", index=False)
+    rai_tracker.evaluate("rows.csv", "kmeans", name="whole", track=True, overrides=["evaluate.repeats=0"])
+    Path("policy.yaml").write_text(f"forbidden_columns: [{source}]")
+    assert f"it clusters on {source}," in rai("gate", "whole", "--policy", "policy.yaml", status=1).out
+    frozen = rai_tracker.evaluate("rows.csv", run="whole", policy="policy.yaml")
+    assert [violation.limit for violation in frozen.violations] == ["limits.forbidden_columns"]
+    assert made in rai_tracker.evaluate("rows.csv", "kmeans", drop=source, against="whole").against.columns
+
+
+def test_a_later_log_is_set_against_the_model_of_an_earlier_one(project):
+    log = orders()[0].assign(returned=lambda rows: rows["amount"].rank() % 7)
+    options = {"outcome": "returned", "overrides": ["evaluate.repeats=0"]}
+    rai_tracker.evaluate(log.iloc[:-50], "kmeans", name="first", track=True, **options)
+    against = rai_tracker.evaluate(log, "kmeans", against="first", **options).against
+    assert against.basis == "model" and "outcome_separation" in against.own.values
+
+
+def test_history_goes_on_where_a_table_has_changed_beyond_reading(project):
+    options = {"sensitive": "sex", "track": True, "against": "none", "overrides": ["evaluate.repeats=0"]}
+    for dropped in ("age", "hours"):
+        rai_tracker.evaluate("people.csv", "kmeans", drop=dropped, **options)
+    people().drop(columns="sex").to_csv("people.csv", index=False)
+    assert "no such column" in rai("history", "--json").json["runs"][1]["against_reason"]
