@@ -9,6 +9,7 @@ from rai_tracker.comparison.references import scored
 from rai_tracker.errors import RunError, suggestion
 from rai_tracker.evaluation.limits import breaks, floor_figure
 from rai_tracker.evaluation.record import Evaluation, Record
+from rai_tracker.evaluation.verdict import Verdict
 from rai_tracker.store.progress import Against
 from rai_tracker.store.runs import Run
 from rai_tracker.wording import beside, listed, rounded_down
@@ -71,7 +72,7 @@ def gate(
         if evaluation.status != "failed":
             against = compared(run, baseline, measure)
             checks += [_watched(against, key, tolerance) for key in watch]
-            checks += _beyond_tolerance(against)
+            checks += _beyond_tolerance(against, before.verdict)
     return GateResult(checks=checks, against=against)
 
 
@@ -108,7 +109,7 @@ def _watched(against: Against, key: str, tolerance: float) -> Check:
     return check
 
 
-def _beyond_tolerance(against: Against) -> Iterator[Check]:
+def _beyond_tolerance(against: Against, at_its_run: Verdict) -> Iterator[Check]:
     """The losses that no tolerance accepts."""
     now, then = against.own.fairness, against.fairness
     for name in against.lost_rule:
@@ -118,6 +119,10 @@ def _beyond_tolerance(against: Against) -> Iterator[Check]:
         yield Check(
             name=f"four-fifths rule by {name}", value=ours.expected, bound=now.bar, passed=False, message=message
         )
+    for name, column in at_its_run.columns.items():
+        if column.reaches(at_its_run.bar) and not (name in now.columns and now.columns[name].new_people):
+            message = f"{against.name} met it, and it cannot be checked, as this run has no such groups to compare"
+            yield Check(name=f"four-fifths rule by {name}", bound=now.bar, passed=False, message=message)
     if against.restates:
         message = f"its clusters only restate {listed(against.restates, 3)}, which those of {against.name} do not"
         yield Check(name="substance", passed=False, message=message)

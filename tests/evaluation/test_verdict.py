@@ -153,3 +153,10 @@ def test_a_higher_score_outside_the_limits_makes_no_model_worse():
     sound, lump = evaluated([[50, 50], [50, 50]]), evaluated([[95, 95], [5, 5]])
     against = judged(sound, lump, Measured(rai=0.9, own=Scores(rai=0.7), basis="labels", noise=0.01))
     assert (against.verdict, against.doubt) == ("unsure", "that model is outside the limits")
+
+
+def test_a_gate_fails_where_the_rule_that_the_baseline_met_cannot_be_checked():
+    fair, unaudited = evaluated([[50, 50], [50, 50]]), evaluated([[90, 10], [90, 10]])
+    measured = Measured(rai=0.7, own=Scores(rai=0.8, fairness=unaudited.evaluation.verdict), basis="model", noise=0.01)
+    checks = gate(unaudited, {}, fair, 0, ["rai"], lambda *_: measured).checks
+    assert [check.name for check in checks if not check.passed] == ["four-fifths rule by sex"]
