@@ -214,7 +214,7 @@ def test_a_version_keeps_the_tags_of_earlier_ones_and_all_of_a_long_policy():
 
 
 def test_a_search_for_proxies_that_failed_does_not_pass_for_none(project, monkeypatch):
-    monkeypatch.setattr("rai_tracker.search.coordinator.examine_table", math.sqrt)  # It fails in the worker.
+    monkeypatch.setattr("rai_tracker.api.sweeping.examine_table", math.sqrt)  # It fails in the worker.
     Path("p.yaml").write_text("forbidden_findings: [proxy]")
     flags = ["--sensitive", "sex", "--trials", 1, "--finalists", 0, "--workers", 1, "--policy", "p.yaml", "--json"]
     [check] = rai("sweep", "people.csv", *flags, status=1).json["policy"]["checks"]
