@@ -24,6 +24,7 @@ def check_experiment_name(connection: Connection, name: str) -> None:
 
 
 def find_experiment(connection: Connection, name: str) -> Any:
+    check_experiment_name(connection, name)
     experiment = connection.client.get_experiment_by_name(name)
     if experiment is not None and not experiment.experiment_id:  # MLflow takes an empty page for an answer.
         raise TrackingError(f"What answers at {connection.address} is not MLflow.")
@@ -39,7 +40,6 @@ def find_experiment(connection: Connection, name: str) -> Any:
 def ensure_experiment(connection: Connection, name: str) -> str:
     from mlflow.exceptions import MlflowException
 
-    check_experiment_name(connection, name)
     if (experiment := find_experiment(connection, name)) is not None:
         return str(experiment.experiment_id)
     # Given only a database, MLflow would put the artifacts in `mlruns` under the working directory.
@@ -61,6 +61,8 @@ def every_experiment(connection: Connection) -> dict[str, str]:
 
 def all_runs(connection: Connection, ids: Sequence[str], condition: str, most: int = 0, **options: Any) -> list[Any]:
     """Of the experiments with these ids: the `most` that began last, or else all."""
+    if not ids:
+        return []
     search = partial(connection.client.search_runs, list(ids), condition, **options)
     runs = search(max_results=most) if most else _every_page(search)
     # Pages are offsets from the newest run, so a run that a colleague logs meanwhile repeats another.

@@ -35,8 +35,7 @@ def latest_runs(connection: Connection, experiment_id: str, most: int, condition
     found = connection.client.search_runs(
         [experiment_id], " and ".join(conditions), max_results=most, order_by=["attributes.end_time DESC"]
     )
-    # People can delete a tag.
-    return [run for run in found if {names.KEY, names.NAME, names.TIME, names.STATUS} <= run.data.tags.keys()]
+    return [run for run in found if names.is_whole(run.data.tags, names.TIME, names.STATUS)]
 
 
 def renew_front_page(connection: Connection, experiment_id: str, run: Run | None = None) -> None:

@@ -85,6 +85,11 @@ def identifying_tags(run: Run) -> dict[str, str]:
     return {KEY: run.key, FAMILY: run.family, KIND: run.kind, NAME: run.name, "rai.screened": "true"}
 
 
+def is_whole(tags: Mapping[str, str], *more: str) -> bool:
+    """Whether the run is ours, and nobody has deleted a tag that tells which it is."""
+    return {KEY, FAMILY, KIND, NAME, *more} <= tags.keys()
+
+
 def tags(run: Run) -> Tags:
     found: Tags = {
         NAME: run.name,

@@ -97,8 +97,8 @@ class MlflowSource:
                 if found is None:  # A workspace that does not exist gives the same answer, but fails this.
                     self._connection.client.search_experiments(max_results=1)
                 experiments = {} if found is None else {found.experiment_id: experiment}
-            runs = all_runs(self._connection, list(experiments), condition, most) if experiments else ()
-            return [_head_of(run, experiments[run.info.experiment_id]) for run in runs if names.KEY in run.data.tags]
+            runs = all_runs(self._connection, list(experiments), condition, most)
+            return [_head_of(run, experiments[run.info.experiment_id]) for run in runs if names.is_whole(run.data.tags)]
 
 
 def _head_of(run: Any, experiment: str) -> Head:
@@ -109,8 +109,8 @@ def _head_of(run: Any, experiment: str) -> Head:
             algorithm=run.data.params.get("algorithm", ""),
             status=tags[names.STATUS],
             rai=run.data.metrics.get("rai"),
-            data_id=tags[names.DATA_ID],
-            scoring_id=tags[names.SCORING_ID],
+            data_id=tags.get(names.DATA_ID, ""),
+            scoring_id=tags.get(names.SCORING_ID, ""),
         )
     return Head(
         key=tags[names.KEY],

@@ -24,7 +24,7 @@ from rai_tracker.tracking import names
 from rai_tracker.tracking.artifacts import Artifacts
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.descriptions import rewritten
-from rai_tracker.tracking.experiments import all_runs, ensure_experiment
+from rai_tracker.tracking.experiments import all_runs, ensure_experiment, every_experiment, find_experiment
 from rai_tracker.tracking.front_page import latest_runs, renew_front_page, run_link, view_links
 from rai_tracker.tracking.logged_models import log_model
 from rai_tracker.tracking.pyfunc import save_pyfunc
@@ -70,14 +70,23 @@ class FamilyWriter:
     def _reconcile(self) -> None:
         """Ask MLflow what it has, as a kill can fall between its write and our note of it."""
         check_home(self._store, self._connection, self._root.key)
-        self.experiment_id = ensure_experiment(self._connection, self._root.experiment)
-        condition = f"tags.`{names.FAMILY}` = '{self._root.key}'"
-        found = all_runs(self._connection, [self.experiment_id], condition, run_view_type=ViewType.ALL)
+        named = find_experiment(self._connection, self._root.experiment)
+        found = self._family_in([named.experiment_id] if named else [])
+        if not found and self._ledger.run_id(self._root.key):  # Someone may have renamed its experiment.
+            found = self._family_in(list(every_experiment(self._connection)))
+        self.experiment_id = (
+            found[0].info.experiment_id if found else ensure_experiment(self._connection, self._root.experiment)
+        )
         self._infos = {run.data.tags[names.KEY]: run.info for run in found}
         self._ledger.keep_only(self._root.key, {key: info.run_id for key, info in self._infos.items()})
         active = [run.data.tags for run in found if run.info.lifecycle_stage != "deleted"]
         self._lacks_pages = any(tags[names.KEY] == self._root.key and names.RELEASE not in tags for tags in active)
         self._places = places(self._root)
+
+    def _family_in(self, experiments: list[str]) -> list[Any]:
+        condition = f"tags.`{names.FAMILY}` = '{self._root.key}'"
+        found = all_runs(self._connection, experiments, condition, run_view_type=ViewType.ALL)
+        return [run for run in found if names.KEY in run.data.tags]
 
     def _write_root(self, pending: dict[str, int]) -> None:
         """Last, as it links to the trials. Where only its pages are missing, no file that MLflow has is replaced."""
