@@ -1,9 +1,11 @@
 """The tables of the pages, as cells of text."""
 
+from bisect import bisect
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from rai_tracker.description.small_cells import Range, count_ranges
+from rai_tracker.evaluation.checks.drift import NOTABLE_PSI
 from rai_tracker.evaluation.ranking import CONDITIONS
 from rai_tracker.evaluation.record import ASPECTS, Evaluation
 from rai_tracker.evaluation.verdict import FOUR_FIFTHS
@@ -28,6 +30,7 @@ from rai_tracker.wording import beside, percent, shortened
 COLUMNS_PER_TABLE = 6
 """More would not fit on paper, so a wide table continues in further ones."""
 _LEADERS = 6
+_PSI_BOUNDS = (NOTABLE_PSI, 0.25)
 _ROLES = {"winner": "winner", "fair": "fair alternative", "top": "highest score"}
 
 
@@ -161,7 +164,7 @@ def drift_tables(subject: Subject) -> list[Table]:
         for entry in drift.get("clusters", [])
     ]
     features = [
-        [Cell(entry["column"]), Cell(_shift_in_words(entry["psi"]), beside(entry["psi"], 0.1, 0.25, decimals=3))]
+        [Cell(entry["column"]), Cell(_shift_in_words(entry["psi"]), beside(entry["psi"], *_PSI_BOUNDS, decimals=3))]
         for entry in sorted(drift.get("features", []), key=lambda entry: -entry["psi"])
     ]
     tables = [
@@ -172,4 +175,4 @@ def drift_tables(subject: Subject) -> list[Table]:
 
 
 def _shift_in_words(psi: float) -> str:
-    return "little" if psi < 0.1 else "moderate" if psi < 0.25 else "large"
+    return ("little", "moderate", "large")[bisect(_PSI_BOUNDS, psi)]

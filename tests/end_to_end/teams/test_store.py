@@ -1,6 +1,9 @@
+import json
 import os
 import shutil
 import sqlite3
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
@@ -57,6 +60,17 @@ def test_a_run_deleted_in_mlflow_stays_deleted(swept):
     mlflow_client().delete_run(swept["trials"][3]["run_id"])
     rai("sync")
     assert len(logged_runs(mlflow_client())) == 26
+
+
+def test_a_trial_that_is_no_longer_passed_over_loses_that_tag(swept):
+    for reason in ("unstable", None):
+        sql(
+            "rai-runs/records.db",
+            f"UPDATE runs SET head = json_set(head, '$.evaluation.passed_over', json('{json.dumps(reason)}')), "
+            f"revision = revision + 1 WHERE number = {swept['best']['number']}",
+        )
+        rai("sync")
+        assert mlflow_client().get_run(swept["best"]["run_id"]).data.tags.get("rai.passed_over") == reason
 
 
 def test_a_newer_store_is_refused_untouched(swept):
@@ -135,3 +149,14 @@ def test_a_run_logged_between_two_pages_repeats_none(tmp_path, monkeypatch):
 
     monkeypatch.setattr(client, "search_runs", search_while_a_colleague_logs)
     assert [run.info.run_id for run in all_runs(connection, [experiment], "", max_results=2)] == older
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_an_evaluation_is_published_without_loading_mlflow_in_the_command(project):
+    script = "import atexit, sys; atexit.register(lambda: print('mlflow' in sys.modules, file=sys.stderr))"
+    script += "; from rai_tracker.cli.main import run; run()"
+    flags = ["evaluate", "people.csv", "--algorithm", "kmeans", "evaluate.repeats=0", "--json"]
+    ran = subprocess.run([sys.executable, "-c", script, *flags], capture_output=True, text=True, check=True)
+    result = json.loads(ran.stdout)
+    assert mlflow_client().get_run(result["run_id"]).data.metrics["rai"] == result["rai"]
+    assert ran.stderr.split()[-1] == "False"
