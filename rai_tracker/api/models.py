@@ -4,18 +4,23 @@ import logging
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import model_run, scored
 from rai_tracker.config.build import check_targets
+from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.errors import RunError
 from rai_tracker.prediction.model import Model
 from rai_tracker.store.runs import Run
 
+if TYPE_CHECKING:
+    from rai_tracker.api.table import OpenTable
+
 logger = logging.getLogger(__name__)
+_GIVE_THE_TABLE = "Put it back, or give it as --training-file to a command that takes that."
 
 
 def load_model(request: Request, run: Run) -> Model:
@@ -45,23 +50,23 @@ def trusted_config(request: Request, run: Run, sections: Iterable[str]) -> dict[
     return config
 
 
-def as_it_ran(request: Request, run: Run, sections: Iterable[str]) -> Request:
-    """A request for the run's own table, with these sections of its config."""
-    config = trusted_config(request, run, sections)
-    file = _training_file(request, run)
-    return Request(
-        preset=config,
-        flags={"data.file": file and str(file)},
-        config_dir=request.config_dir,
-        data=request.data,
-        added_columns=request.added_columns,
-    )
+def reopened(
+    request: Request, run: Run, sections: Iterable[str], encoder: Encoder | None = None
+) -> tuple[Request, "OpenTable"]:
+    """The run's own table, and the request that read it with these sections of the run's config."""
+    from rai_tracker.api.table import open_table
+
+    config, file = trusted_config(request, run, sections), _training_file(request, run)
+    original = replace(request, preset=config, flags={"data.file": file and str(file)}, overrides=(), policy=None)
+    table = open_table(original, labels=original.settings.evaluate.labels, encoder=encoder)
+    if table.prepared.dataset.data_id != scored(run).data_id:
+        raise RunError(f"{table.name} is not the data that {run.name} was scored on. {_GIVE_THE_TABLE}")
+    return original, table
 
 
 def _refitted(request: Request, run: Run) -> Model:
     from rai_tracker.algorithms.clustering import numbered_by_size
     from rai_tracker.algorithms.fit import Candidate
-    from rai_tracker.api.table import open_table
     from rai_tracker.config.build import build_algorithm, importable
     from rai_tracker.pipeline.numbering import renumbered
     from rai_tracker.pipeline.reference import with_natural_segments
@@ -70,19 +75,19 @@ def _refitted(request: Request, run: Run) -> Model:
     evaluation = scored(run)
     if evaluation.status == "failed":
         raise RunError(f"{run.name} failed ({evaluation.error}), so it has no model.")
-    original = as_it_ran(request, run, ("format", "seed", "data", "params", "limits", "scoring", "algorithm"))
+    original, table = reopened(request, run, ("format", "seed", "data", "params", "limits", "scoring", "algorithm"))
     logger.info("%s has no stored model, so it is being fitted again.", run.name)
-    dataset, settings = open_table(original).prepared.dataset, original.settings
-    if dataset.data_id != evaluation.data_id:
-        raise RunError(
-            f"{settings.data.file or 'This table'} is not the data that {run.name} was fitted on. "
-            "Give that as --training-file."
-        )
+    dataset, settings = table.prepared.dataset, original.settings
     with importable(request.config_dir):
         algorithm = build_algorithm(evaluation.algorithm, settings.algorithm[evaluation.algorithm])
         if algorithm.is_natural:
+            shared = run.setup.config["search"]["reference"]
             dataset, [algorithm] = with_natural_segments(
-                dataset, [algorithm], settings.limits, settings.seed, shared_gaps=settings.search.reference
+                dataset,
+                [algorithm],
+                settings.limits,
+                settings.seed,
+                shared_gaps=shared,
             )
         fit = Candidate(algorithm, evaluation.params, settings.seed).fit(dataset)
         # Releases 1 and 2 scored the estimator's labels, and not those of the stored rule.
@@ -107,7 +112,4 @@ def _training_file(request: Request, run: Run) -> Path | None:
     for file in (remembered, run.setup.config["data"]["file"]):
         if file is not None and Path(file).exists():
             return Path(file)
-    raise RunError(
-        f"{run.name} has no stored model, and fitting it again needs its table ({run.setup.source}), "
-        "which is not where it was. Give it as --training-file."
-    )
+    raise RunError(f"That needs the table of {run.name} ({run.setup.source}), which has moved. {_GIVE_THE_TABLE}")

@@ -61,18 +61,7 @@ def with_stored_model_judged(request: Request, run: Run, policy: Policy | None, 
 
 
 def _reopened(request: Request, run: Run) -> tuple[Request, OpenTable]:
-    """The run's table, read with the run's own config."""
-    from rai_tracker.api.models import as_it_ran, load_model
-    from rai_tracker.api.table import open_table
+    from rai_tracker.api.models import load_model, reopened
 
-    holder, again = model_run(request.catalog, run), "`gate` and `register` take it as --training-file."
-    try:
-        original = as_it_ran(request, holder, _SECTIONS)
-    except RunError:
-        raise RunError(f"That needs the table of {run.name}, which is not where it was. {again}") from None
-    evaluate = original.settings.evaluate
-    encoder = None if evaluate.model is None else load_model(request, holder).scoring_encoder
-    table = open_table(original, labels=evaluate.labels, encoder=encoder)
-    if table.prepared.dataset.data_id != scored(run).data_id:
-        raise RunError(f"{table.name} is no longer the table that {run.name} was scored on. {again}")
-    return original, table
+    encoder = load_model(request, run).scoring_encoder if scored(run).origin else None
+    return reopened(request, model_run(request.catalog, run), _SECTIONS, encoder)

@@ -12,11 +12,24 @@ from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.comparison.references import selected
 from rai_tracker.data.prepare import by_table_row
 from rai_tracker.evaluation.record import Evaluation, Finding, Interval, Violation
-from rai_tracker.reporting.documents import evaluated_document, evaluation_document, preparation_fields, sweep_document
+from rai_tracker.reporting.documents import (
+    evaluated_document,
+    evaluation_document,
+    preparation_fields,
+    progress_document,
+    sweep_document,
+)
 from rai_tracker.reporting.frames import evaluation_frame, segments_frame, trials_frame
 from rai_tracker.reporting.html.report import notebook_html
+from rai_tracker.store.progress import Against, Progress
 from rai_tracker.store.runs import Run, Sweep
 from rai_tracker.store.store import Store
+
+
+def _run_fields(run: Run, progress: Progress | None) -> dict[str, Any]:
+    of_setup = ("preparation", "people", "unanswered_rows", "data_id", "scoring_id", "notes")
+    compared = progress_document(progress) | {"against": progress and progress.against}
+    return {name: getattr(run.setup, name) for name in of_setup} | compared
 
 
 class Result:
@@ -44,14 +57,13 @@ class Result:
     number: int | None
     confirmed: Interval | None
     tied_with_best: bool | None
+    against: Against | None
 
     def __init__(self, evaluation: Evaluation, run: Run, store: Store, labels: np.ndarray | None = None) -> None:
         """`run` is the evaluation's own record, or else its sweep's, and then the store holds the rest."""
         vars(self).update({name: value for name, value in evaluation if name != "segments"})
-        self.store = store.root
-        self.preparation, self.people = run.setup.preparation, run.setup.people
-        self.unanswered_rows = run.setup.unanswered_rows
-        self.against = run.progress.against if run.progress and run.kind != "sweep" else None
+        vars(self).update(_run_fields(run, None if run.kind == "sweep" else run.progress))
+        self.store, self.new_people = store.root, evaluation.new_people
         self._evaluation, self._run, self._store, self._labels = evaluation, run, store, labels
 
     @property
@@ -97,19 +109,19 @@ class Result:
 class Search:
     """A finished sweep. `best` is None if no trial met the limits, and `findings` then says which to relax."""
 
+    against: Against | None
+
     def __init__(self, sweep: Sweep, request: Request) -> None:
         outcome = sweep.outcome
+        vars(self).update(dict(outcome) | _run_fields(sweep, sweep.progress))
         self._sweep, self._outcome, self._request = sweep, outcome, request
         self.run_id, self.name, self.experiment = sweep.run_id, sweep.name, sweep.experiment
         self.store, self.tracking_uri = request.store.root, request.connection.address
         self.objective, self.structure, self.findings = outcome.objective, outcome.structure, outcome.findings
-        self.against = sweep.progress and sweep.progress.against
         self.best = None if outcome.best is None else self._result(outcome.best)
         self.fair_alternative = None if outcome.fair_alternative is None else self._result(outcome.fair_alternative)
         self.highest_score = None if outcome.highest_score is None else self._result(outcome.highest_score)
         self.natural, self.reference = sweep.natural, sweep.reference
-        self.preparation, self.people = sweep.setup.preparation, sweep.setup.people
-        self.unanswered_rows = sweep.setup.unanswered_rows
         self.finalists = [self._result(finalist) for finalist in outcome.finalists]
         self.best_by_clusters = {int(count): self._result(best) for count, best in outcome.best_by_clusters.items()}
         self.policy = own_verdict(sweep)

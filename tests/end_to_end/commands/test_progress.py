@@ -109,7 +109,7 @@ def test_the_gate_measures_a_baseline_again_only_when_asked(story):
     )
     Path("narrow.csv").rename("moved.csv")
     assert "--training-file" in refused("gate", "narrow", "--baseline", "clean", "--remeasure")
-    assert "no longer" in refused(
+    assert "not the data" in refused(
         "gate", "narrow", "--baseline", "clean", "--remeasure", "--training-file", "clean.csv"
     )
     Path("moved.csv").rename("narrow.csv")

@@ -136,3 +136,9 @@ def test_a_trial_without_a_stored_model_is_refitted_on_its_own_table_and_not_on_
     assert len(rai_tracker.evaluate(new, run=second, training_file="people.csv").labels) == 150
     carried = rai_tracker.evaluate(new, "kmeans", id="person", sensitive=new.sex.rename("group"), like=third)
     assert carried.like.run == third
+
+
+def test_a_result_and_a_search_have_every_field_of_their_json(project):
+    search = rai_tracker.sweep("people.csv", algorithms="kmeans", trials=1, finalists=0, workers=1)
+    for returned in (search, search.best, rai_tracker.evaluate("people.csv", "kmeans", against=search)):
+        assert [name for name in returned.to_dict() if not hasattr(returned, name)] == []
