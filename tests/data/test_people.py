@@ -52,6 +52,14 @@ def test_counters_are_left_out_and_what_never_changes_keeps_its_name():
     assert prepare(log).dataset.features == (COUNT, RECENCY, SPAN, "mean amount", "usual channel", "age")
 
 
+def test_a_measure_whose_name_ends_like_a_serial_stays_a_feature():
+    rng, rows = np.random.default_rng(0), len(LOG)
+    measures = {"body_mass_index": rng.normal(27, 4, rows).round(1), "Charlson index": rng.integers(8, size=rows)}
+    serials = {"visit_index": LOG.groupby("customer_id").cumcount(), "invoice_no": LOG.index // 3}
+    features = prepare(LOG.assign(**measures, **serials)).dataset.features
+    assert features == (*prepare(LOG).dataset.features, "mean body_mass_index", "mean Charlson index")
+
+
 def test_an_outcome_is_a_mean_or_whether_it_ever_held_and_a_varying_group_is_noted():
     log = LOG.assign(returned=np.where(LOG.index % 11 == 0, "yes", "no"), stars=LOG.index % 5)
     log.loc[log.index[-1], "sex"] = "M" if log["sex"].iloc[-1] == "F" else "F"

@@ -9,7 +9,7 @@ import numpy as np
 from rai_tracker.data.columns.choosing import NOT_SELECTED, Column, uninformative
 from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.columns.logs import Log, looked_at, varies
-from rai_tracker.data.columns.names import names_a_key, names_a_serial
+from rai_tracker.data.columns.names import name_words, names_a_key, names_a_serial
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.summary import COUNT, OWN_COLUMNS, RECENCY, SPAN, Part, People, Summary
 from rai_tracker.data.columns.values import Levels, Reading, Values, is_missing
@@ -39,7 +39,7 @@ def without_numbering(columns: Sequence[Column], log: Log, named: NamedColumns) 
 
 def _numbering(column: Column, log: Log) -> str | None:
     assert column.values is not None
-    if names_a_key(column.name) or names_a_serial(column.name):
+    if (names_a_key(column.name) or names_a_serial(column.name)) and not _is_measure(column, log):
         is_coded_key = names_a_key(column.name) and column.holds_codes
         if column.kind == "number" or is_coded_key or len(column.cells.texts) > log.people.count / 2:
             return "it looks like an id"
@@ -51,6 +51,14 @@ def _numbering(column: Column, log: Log) -> str | None:
         if ((found["nunique"] == found["count"]) & (found["max"] - found["min"] + 1 == found["count"])).mean() > 0.9:
             return "it counts a person's rows"
     return None
+
+
+def _is_measure(column: Column, log: Log) -> bool:
+    """Nothing is numbered in fractions, and an index with few values is a score, such as Charlson's."""
+    if column.kind != "number":
+        return False
+    is_score = name_words(column.name)[-1:] == ("index",) and len(column.cells.texts) <= log.people.count / 2
+    return is_score or bool((np.asarray(column.values) % 1 > 0).any())
 
 
 def per_person(
