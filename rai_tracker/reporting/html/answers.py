@@ -183,7 +183,7 @@ def _explainable(subject: Subject) -> Iterator[str]:
         yield "Yes" if accuracy >= CLOSE_RULES and is_short else "Partly" if accuracy >= ROUGH_RULES else "No"
         yield (
             f"The {counted(len(description.rules), 'rule')} in the appendix give the right segment for "
-            f"{percent(accuracy)} of people. They describe the model, which does not itself use them."
+            f"{percent(accuracy)} of people. They were learned from the segments, to describe them."
         )
     if subject.findings("restates_column"):
         yield f"The segments only restate {listed(subject.findings('restates_column')[0].details['columns'], 1)}."
