@@ -62,7 +62,7 @@ def evaluate(
         options["labels"], labels = labels, None
     request = _request(data, overrides, options | {"model": run})
     record, placed = run_evaluation(request, Observer(), estimator=estimator, labels=labels, track=track)
-    return Result(scored(record), record, request.store, placed)
+    return Result(scored(record), record, request.store, placed, None)
 
 
 @with_settings
@@ -79,8 +79,8 @@ def sweep(data: Any = None, *, overrides: Sequence[str] = (), **options: Any) ->
 
     request = _request(data, overrides, options)
     if is_multirun(request):
-        return [Search(run_sweep(member, Observer()), member) for member, _ in members(request)]
-    return Search(run_sweep(request, Observer()), request)
+        return [Search(member, *run_sweep(member, Observer())) for member, _ in members(request)]
+    return Search(request, *run_sweep(request, Observer()))
 
 
 @with_settings

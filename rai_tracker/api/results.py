@@ -59,19 +59,25 @@ class Result:
     tied_with_best: bool | None
     against: Against | None
 
-    def __init__(self, evaluation: Evaluation, run: Run, store: Store, labels: np.ndarray | None = None) -> None:
-        """`run` is the evaluation's own record, or else its sweep's, and then the store holds the rest."""
+    def __init__(
+        self, evaluation: Evaluation, run: Run, store: Store, labels: np.ndarray | None, positions: np.ndarray | None
+    ) -> None:
+        """`run` is the evaluation's own record, or else its sweep's, and then the store holds the rest.
+
+        `positions` are the given table's. Its rows may lie otherwise than when the sweep began.
+        """
         vars(self).update({name: value for name, value in evaluation if name != "segments"})
         vars(self).update(_run_fields(run, None if run.kind == "sweep" else run.progress))
         self.store, self.new_people = store.root, evaluation.new_people
-        self._evaluation, self._run, self._store, self._labels = evaluation, run, store, labels
+        self._evaluation, self._run, self._store = evaluation, run, store
+        self._labels, self._positions = labels, positions
 
     @property
     def labels(self) -> np.ndarray | None:
         """Each row's cluster, in input order; -1 for noise and for a row with no feature. None for a failed trial."""
         if self._labels is not None or (stored := self._store.labels(self._record().key)) is None:
             return self._labels
-        return by_table_row(stored, self._store.positions(self._run.key))
+        return by_table_row(stored, self._positions)
 
     @property
     def segments(self) -> pd.DataFrame:
@@ -111,10 +117,10 @@ class Search:
 
     against: Against | None
 
-    def __init__(self, sweep: Sweep, request: Request) -> None:
+    def __init__(self, request: Request, sweep: Sweep, positions: np.ndarray | None) -> None:
         outcome = sweep.outcome
         vars(self).update(dict(outcome) | _run_fields(sweep, sweep.progress))
-        self._sweep, self._outcome, self._request = sweep, outcome, request
+        self._sweep, self._outcome, self._request, self._positions = sweep, outcome, request, positions
         self.run_id, self.name, self.experiment = sweep.run_id, sweep.name, sweep.experiment
         self.store, self.tracking_uri = request.store.root, request.connection.address
         self.objective, self.structure, self.findings = outcome.objective, outcome.structure, outcome.findings
@@ -158,7 +164,7 @@ class Search:
         return stored.predict(data, ignore_groups=ignore_groups, **reading)
 
     def _result(self, evaluation: Evaluation) -> Result:
-        return Result(evaluation, self._sweep, self._request.store)
+        return Result(evaluation, self._sweep, self._request.store, None, self._positions)
 
     def _repr_html_(self) -> str:
         return notebook_html(self._sweep)

@@ -5,6 +5,8 @@ import time
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from rai_tracker.algorithms.checks import check_params
 from rai_tracker.algorithms.space import SearchSpace, search_space
 from rai_tracker.api.against import Baseline, model_to_beat
@@ -47,7 +49,8 @@ class Plan:
     deadline: float | None
 
 
-def run_sweep(request: Request, observer: Observer) -> Sweep:
+def run_sweep(request: Request, observer: Observer) -> tuple[Sweep, np.ndarray | None]:
+    """The sweep, and the `positions` of the request's table."""
     with importable(request.config_dir), request.connection.environment():
         plan = plan_sweep(request)
         name = request.settings.name or f"{plan.table.stem[:100]}-{secrets.token_hex(3)}"
@@ -58,7 +61,7 @@ def run_sweep(request: Request, observer: Observer) -> Sweep:
         sweep = request.store.load_sweep(key)
         if sweep.evaluation is not None:
             plan.table.save_labels(request.store.labels(model_run(request.catalog, sweep).key))
-    return sweep
+    return sweep, plan.table.prepared.positions
 
 
 def plan_sweep(request: Request) -> Plan:

@@ -22,7 +22,7 @@ from rai_tracker.store.runs import Sweep
 def single(request: Request) -> int:
     try:
         with watching() as observer:
-            sweep = run_sweep(request, observer)
+            sweep, _positions = run_sweep(request, observer)
     except SweepInterrupted as interruption:
         sweep = interruption.sweep
         show(request, sweep_document(sweep, request.connection.address), sweep_lines(sweep))
@@ -43,7 +43,7 @@ def multirun(request: Request) -> int:
         for number, (member, _) in enumerate(planned, 1):
             print(printable(f"Sweep {number} of {len(planned)}: {member.settings.name}"), file=sys.stderr)
             with watching() as observer:
-                sweeps.append(run_sweep(member, observer))
+                sweeps.append(run_sweep(member, observer)[0])
     except KeyboardInterrupt as interruption:
         sweeps += [interruption.sweep] if isinstance(interruption, SweepInterrupted) else []
         is_interrupted = True

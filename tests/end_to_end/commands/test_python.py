@@ -142,3 +142,14 @@ def test_a_result_and_a_search_have_every_field_of_their_json(project):
     search = rai_tracker.sweep("people.csv", algorithms="kmeans", trials=1, finalists=0, workers=1)
     for returned in (search, search.best, rai_tracker.evaluate("people.csv", "kmeans", against=search)):
         assert [name for name in returned.to_dict() if not hasattr(returned, name)] == []
+
+
+def test_a_finished_sweep_gives_labels_in_the_order_of_the_table_at_hand(project):
+    rng, who = np.random.default_rng(0), np.repeat(np.arange(100), 4)
+    amounts = np.round(20 + 60 * (who % 2) + rng.normal(0, 3, len(who)))
+    log = pd.DataFrame({"customer_id": [f"C{n:04}" for n in who], "amount": amounts, "items": rng.poisson(3, len(who))})
+    by_round = log.iloc[np.argsort(np.arange(len(log)) % 4, kind="stable")]
+    options = {"name": "log", "algorithms": "kmeans", "clusters": 2, "trials": 1, "finalists": 0, "workers": 1}
+    first, again = (rai_tracker.sweep(table, **options) for table in (log, by_round))
+    assert (again.run_id, again.people) == (first.run_id, 100)
+    assert again.labels.tolist() == first.labels[by_round.index].tolist() != first.labels.tolist()
