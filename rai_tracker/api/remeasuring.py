@@ -39,12 +39,12 @@ def remeasured(request: Request, run: Run, other: Run) -> Measured:
 def with_stored_model_judged(request: Request, run: Run, policy: Policy | None, floors: Iterable[str] = ()) -> Run:
     """A floor, or a policy's limit on sizes, must hold for the stored model too.
 
-    One that imitates its fit may not have been scored yet.
+    One that imitates its fit may not have been scored yet, or not by a costly metric.
     """
     evaluation, named = run.evaluation, [*floors, *run.setup.config["limits"]["at_least"]]
     named += policy.floors if policy else []
     limits_sizes = policy is not None and any(key.startswith(("min_", "max_")) for key in policy.lines)
-    if evaluation is None or not (named or limits_sizes) or evaluation.is_stored_model_scored:
+    if evaluation is None or not (named or limits_sizes) or evaluation.is_stored_model_scored(named):
         return run
     from rai_tracker.api.job import make_job
     from rai_tracker.api.models import load_model

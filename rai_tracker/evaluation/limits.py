@@ -149,7 +149,7 @@ def floor_figure(evaluation: Evaluation, key: str) -> Figure | str:
     stored = _floor_figure(evaluation.as_stored(), key)
     if isinstance(stored, str):
         return f"in the stored model, {stored}"
-    return _of_the_stored_model(stored) if stored.value <= figure.value else figure
+    return _of_the_stored_model(stored) if stored.value < figure.value else figure
 
 
 def _of_the_stored_model(figure: Figure) -> Figure:

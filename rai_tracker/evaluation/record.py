@@ -1,5 +1,6 @@
 """The scored result of one clustering, as JSON gives it."""
 
+from collections.abc import Collection
 from datetime import datetime
 from typing import Any, Literal
 
@@ -255,11 +256,12 @@ class Evaluation(Figures):
     def rows(self) -> int:
         return sum(self.cluster_sizes) + self.noise_rows
 
-    @property
-    def is_stored_model_scored(self) -> bool:
+    def is_stored_model_scored(self, metrics: Collection[str]) -> bool:
         """Otherwise `predict` may place these rows in ways that no figure here describes."""
+        if self.imitation is not None:
+            return all(name in self.imitation.scores for name in metrics if name in self.scores)
         is_exact = self.agreement == 1 if self.exact_rule is None else self.exact_rule
-        return is_exact or self.imitation is not None or self.drift is not None or self.status == "failed"
+        return is_exact or self.drift is not None or self.status == "failed"
 
     def as_stored(self) -> "Evaluation":
         """With the stored model's figures in place of the labels'."""

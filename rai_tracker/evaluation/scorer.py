@@ -70,9 +70,9 @@ class Scorer:
 
     def scores(self, clustering: Clustering, *, saw_groups: bool, of_refits: Mapping[str, float] = {}) -> Scores:
         """The figures alone. Nothing is refitted, so the metrics that need that keep any scores in `of_refits`."""
-        names = [name for name in self.plan.per_trial if Need.REFITS not in self.plan.metrics[name].needs]
-        measured, undefined = self._measure(clustering, names)
-        scores = {name: score for name, score in of_refits.items() if name not in names}
+        measurable = [name for name, metric in self.plan.metrics.items() if Need.REFITS not in metric.needs]
+        measured, undefined = self._measure(clustering, [name for name in self.plan.per_trial if name in measurable])
+        scores = {name: score for name, score in of_refits.items() if name not in measurable}
         scores |= {name: result.score for name, result in measured.items()}
         return Scores(
             **aggregate(dict.fromkeys(undefined, 0.0) | scores, self.plan.weights)._asdict(),

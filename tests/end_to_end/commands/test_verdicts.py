@@ -317,3 +317,11 @@ def test_history_goes_on_where_a_table_has_changed_beyond_reading(project):
         rai_tracker.evaluate("people.csv", "kmeans", drop=dropped, **options)
     people().drop(columns="sex").to_csv("people.csv", index=False)
     assert "no such column" in rai("history", "--json").json["runs"][1]["against_reason"]
+
+
+def test_a_floor_on_a_costly_metric_is_measured_on_the_stored_model(project):
+    table(400, blur=3)[list("abcd")].to_csv("rows.csv", index=False)
+    ward = rai_tracker.evaluate("rows.csv", "agglomerative", track=True, overrides=["evaluate.repeats=0"])
+    placed = rai_tracker.evaluate("rows.csv", rai_tracker.load(ward).predict("rows.csv"))
+    assert placed.scores["dunn"] < ward.scores["dunn"]
+    assert rai_tracker.gate(ward, at_least={"dunn": 0}).checks[-1].value == pytest.approx(placed.scores["dunn"])
