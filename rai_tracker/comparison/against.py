@@ -229,7 +229,12 @@ def _asked_for(run: Run, theirs: Evaluation) -> Iterator[str]:
     barred = {trial.passed_over for trial in run.outcome.trials} if isinstance(run, Sweep) else set()
     if theirs.uses_sensitive and not ours.uses_sensitive and (limits.get("blind") or "uses_sensitive" in barred):
         yield "reading no sensitive column"
-    if run.kind != "evaluation" and (objective := objective_of(run.setup)).name not in ("rai", "pareto"):
+    if run.kind == "evaluation":  # Its count is the choice that is being judged, and it has no objective.
+        return
+    fewest, most = limits["min_clusters"], limits["max_clusters"]
+    if not fewest <= len(theirs.sizes) <= most:
+        yield f"{fewest} clusters" if fewest == most else f"{fewest} to {most} clusters"
+    if (objective := objective_of(run.setup)).name not in ("rai", "pareto"):
         before, after = objective.value(theirs), objective.value(ours)
         if before is not None and after is not None and after > before + LEAST_NOISE:
             yield f"a higher {objective.name}"

@@ -33,11 +33,7 @@ class Catalog:
     """Lookups give heads, which `load` completes. One that needs a shared MLflow fails when that does."""
 
     def __init__(
-        self,
-        store: Store,
-        remote: RemoteSource | None,
-        place: str,
-        default_experiment: Callable[[], str | None] = lambda: None,
+        self, store: Store, remote: RemoteSource | None, place: str, default_experiment: Callable[[], str | None]
     ) -> None:
         self.store = store if store.exists() else None
         self._remote = remote

@@ -113,27 +113,29 @@ def column_verdict(table: GroupCounts, impact: float | None, bar: float, *, saw_
         return verdict
 
     @cache
-    def expected(scale: float) -> NewPeople:
-        return new_people(table.counts[:, table.is_large] * scale, impact, saw_groups=saw_groups)
+    def drawn(scale: float) -> NewPeople:
+        return new_people(table.counts[:, table.is_large] * scale, impact)
 
     def answer(scale: float) -> Answer:
         if table.skews(bar, scale):
             return "no"
-        return "yes" if (expected(scale).low if saw_groups else impact) >= bar - ROUNDING else "too_few_rows"
+        assured = drawn(scale).low if saw_groups else drawn(scale).disparate_impact
+        return "yes" if assured >= bar - ROUNDING else "too_few_rows"
 
-    verdict.new_people, verdict.answer = expected(1), answer(1)
+    # Noise only ever lowers a worst ratio. A model that was evened on these rows has that loss ahead of it. Any other
+    # model's own figure has it already, so that figure stands.
+    own = NewPeople(disparate_impact=impact, low=drawn(1).low, high=max(drawn(1).high, impact))
+    verdict.new_people, verdict.answer = drawn(1) if saw_groups else own, answer(1)
     if verdict.answer == "too_few_rows":
         scale = next((scale for scale in _MORE_ROWS if answer(scale) != "too_few_rows"), None)
         verdict.rows_needed = int(float(f"{scale * table.counts.sum():.2g}")) if scale else None
     return verdict
 
 
-def new_people(counts: np.ndarray, impact: float, *, saw_groups: bool) -> NewPeople:
+def new_people(counts: np.ndarray, impact: float) -> NewPeople:
     """Each group's rates are drawn from a Dirichlet distribution on its counts plus a half, so nothing is refitted.
 
-    Noise only ever lowers a worst ratio. A model that was evened on these rows has that loss ahead of it, and gets
-    the median. Any other model's own figure has it already, so that figure stands. For the same reason the draws
-    give no upper limit: where the groups hardly differ, the truth lies above nearly all of them.
+    The draws give no upper limit: where the groups hardly differ, the truth lies above nearly all of them.
     """
     counts = counts[counts.any(axis=1)]
     draws = int(np.clip(_MOST_DRAWN_CELLS // counts.size, _FEWEST_DRAWS, _MOST_DRAWS))
@@ -141,7 +143,7 @@ def new_people(counts: np.ndarray, impact: float, *, saw_groups: bool) -> NewPeo
     rates = weights / weights.sum(axis=1, keepdims=True)
     impacts = (rates.min(axis=2) / rates.max(axis=2)).min(axis=1)
     low, median = np.quantile(impacts, [_TAIL, 0.5]).round(3).tolist()
-    expected = min(median, impact) if saw_groups else impact
+    expected = min(median, impact)
     return NewPeople(disparate_impact=expected, low=min(low, expected), high=max(_highest_impact(counts), expected))
 
 

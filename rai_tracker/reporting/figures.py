@@ -22,7 +22,7 @@ def group_outcome(segment: Segment, outcome: str, group: str, withheld: str = AB
     return number(figure) if outcome in segment.outcomes else f"{figure:.0%}"
 
 
-def score_of(key: str, value: float | None, floors: Mapping[str, float] = {}) -> str:
+def score_text(key: str, value: float | None, floors: Mapping[str, float] = {}) -> str:
     """A named score, written alike wherever it stands, and never rounded across its floor."""
     if value is None:
         return ABSENT
@@ -39,7 +39,7 @@ def expected_impact(evaluation: Evaluation) -> float | None:
 
 
 def impact_text(evaluation: Evaluation) -> str:
-    return score_of("disparate_impact", expected_impact(evaluation))
+    return score_text("disparate_impact", expected_impact(evaluation))
 
 
 def sizes_text(evaluation: Evaluation) -> str:

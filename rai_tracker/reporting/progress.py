@@ -2,11 +2,12 @@
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import capitalised, label, score, score_of
+from rai_tracker.reporting.figures import capitalised, label, score, score_text
 from rai_tracker.store.progress import Against, Progress
 from rai_tracker.wording import listed, percent, rounded_down
 
 _FIGURES = {"cluster_stability": "stability", "rule_accuracy": "the rules' mean recall"}
+_MOVED = ("better", "worse")
 _CELLS = {"same": "within noise", "rejected": "does not count"}
 _OPENINGS = {
     "better": "Better than",
@@ -29,7 +30,8 @@ def progress_sentence(progress: Progress | None) -> str | None:
 
 def verdict_sentence(against: Against) -> str:
     """With the two scores that it compares, which need not be the runs' own."""
-    name, pair = f'"{against.name}"', f"{score(against.own.rai)} against {score(against.rai)}"
+    name, (ours, theirs) = f'"{against.name}"', _scores(against)
+    pair = f"the same ({ours})" if ours == theirs and against.verdict in _MOVED else f"{ours} against {theirs}"
     has_drifted = "drift" in against.findings_gained
     if against.falls:
         return (
@@ -42,9 +44,7 @@ def verdict_sentence(against: Against) -> str:
     scored = f"it scores {pair}"
     if against.columns:
         scored += f" on the {counted(len(against.columns), 'column')} that either uses"
-    scored += ", which is within the noise" * (
-        against.exceeds_noise is False and score(against.own.rai) != score(against.rai)
-    )
+    scored += ", which is within the noise" * (against.exceeds_noise is False and ours != theirs)
     moves = [f"is fairer by {_impacts(against, column)}" for column in against.fairer_by]
     moves += [f"is less fair by {_impacts(against, column)}" for column in against.less_fair_by]
     if not against.fairer_by and against.traded_for:
@@ -56,6 +56,12 @@ def verdict_sentence(against: Against) -> str:
     return f"{_OPENINGS[against.verdict]} {name}: {scored}{f', but {against.doubt}' * bool(against.doubt)}."
 
 
+def _scores(against: Against) -> tuple[str, str]:
+    """With a third decimal where two would hide a change that counts."""
+    decimals = 3 if against.exceeds_noise is not False and score(against.own.rai) == score(against.rai) else 2
+    return score(against.own.rai, decimals), score(against.rai, decimals)
+
+
 def _impacts(against: Against, column: str) -> str:
     ours, theirs = (rounded_down(side.fairness.columns[column].expected) for side in (against.own, against))
     return f"{column} (disparate impact {ours} against {theirs})"
@@ -64,7 +70,10 @@ def _impacts(against: Against, column: str) -> str:
 def verdict_cell(against: Against) -> str:
     """For a narrow column, where other scores stand beside it."""
     word = "refit" if against.falls else _CELLS.get(against.verdict, against.verdict)
-    return f"{word}: {score(against.rai)} to {score(against.own.rai)}"
+    ours, theirs = _scores(against)
+    if ours == theirs and against.verdict in _MOVED:
+        return f"{word}: the same score, {ours}"
+    return f"{word}: {theirs} to {ours}"
 
 
 def changes_text(progress: Progress) -> str:
@@ -74,9 +83,9 @@ def changes_text(progress: Progress) -> str:
 def side_effects_sentence(against: Against, newer: Evaluation) -> str | None:
     """What else moved, of the figures that depend on no scoring."""
     moves = [
-        f"{_FIGURES.get(key, label(key))} {score_of(key, pair.before)} to {score_of(key, pair.after)}"
+        f"{_FIGURES.get(key, label(key))} {score_text(key, pair.before)} to {score_text(key, pair.after)}"
         for key, pair in against.figures.items()
-        if score_of(key, pair.before) != score_of(key, pair.after)
+        if score_text(key, pair.before) != score_text(key, pair.after)
     ]
     if len(against.cluster_sizes) != len(newer.sizes):
         moves.append(f"{len(against.cluster_sizes)} to {len(newer.sizes)} clusters")

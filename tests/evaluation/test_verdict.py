@@ -15,9 +15,11 @@ from rai_tracker.evaluation.record import Scores
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.note import run_note
+from rai_tracker.reporting.progress import verdict_cell, verdict_sentence
 from rai_tracker.reporting.terminal.results import evaluation_lines
 from rai_tracker.reporting.terminal.runs import gate_lines
 from rai_tracker.store.progress import Measured
+from rai_tracker.store.runs import Outcome, Sweep
 from rai_tracker.tracking import names
 from rai_tracker.wording import group_phrase
 from tests.evaluation.partitions import from_counts
@@ -160,3 +162,29 @@ def test_a_gate_fails_where_the_rule_that_the_baseline_met_cannot_be_checked():
     measured = Measured(rai=0.7, own=Scores(rai=0.8, fairness=unaudited.evaluation.verdict), basis="model", noise=0.01)
     checks = gate(unaudited, {}, fair, 0, ["rai"], lambda *_: measured).checks
     assert [check.name for check in checks if not check.passed] == ["four-fifths rule by sex"]
+
+
+def test_a_plain_model_just_over_the_bar_is_fair_only_once_most_draws_are():
+    counts = np.array([[81, 100], [100, 82], [100, 99]])
+    few = verdict_on(counts)
+    assert (few.answer, few.new_people.disparate_impact) == ("too_few_rows", pytest.approx(0.81)) and few.reaches()
+    assert verdict_on(counts * few.columns["sex"].rows_needed // counts.sum()).is_fair
+
+
+def test_a_count_that_a_sweep_was_asked_for_is_a_trade():
+    two, three = evaluated([[50, 50]] * 2), evaluated([[50, 50]] * 3, "limits.min_clusters=3")
+    swept = Sweep(**dict(three) | {"kind": "sweep"}, outcome=Outcome(objective="rai"))
+    measured = Measured(rai=0.9, own=Scores(rai=0.8), basis="record", noise=0.01)
+    assert "A trade with" in (sentence := verdict_sentence(judged(swept, two, measured)))
+    assert "has 3 to 20 clusters, as was asked" in sentence
+    assert judged(three, two, measured).verdict == "worse"
+
+
+def test_no_two_equal_figures_stand_beside_better_or_worse():
+    fair, unfair = evaluated([[500, 500], [500, 500]]), evaluated([[900, 100], [100, 900]])
+    close = judged(fair, fair, Measured(rai=0.824, own=Scores(rai=0.816), basis="record", noise=0))
+    assert "0.816 against 0.824" in verdict_sentence(close) and verdict_cell(close) == "worse: 0.824 to 0.816"
+    own, theirs = (Scores(rai=0.82, fairness=run.evaluation.verdict) for run in (fair, unfair))
+    fairer = judged(fair, unfair, Measured(**dict(theirs), own=own, basis="record", noise=0))
+    assert "it scores the same (0.82), and is fairer" in verdict_sentence(fairer)
+    assert verdict_cell(fairer) == "better: the same score, 0.82"

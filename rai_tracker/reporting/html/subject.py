@@ -13,7 +13,7 @@ from rai_tracker.errors import counted
 from rai_tracker.evaluation.policy import Policy
 from rai_tracker.evaluation.record import Evaluation, Finding
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.figures import score_of
+from rai_tracker.reporting.figures import score_text
 from rai_tracker.store.runs import Outcome, Run, Setup, Sweep, outcome_of
 
 _CLUSTER_PHRASE = re.compile(r"\b([Cc])luster ([0-9]+)\b(?: \(([^()]*)\))?")
@@ -120,7 +120,7 @@ class Subject:
 
     def figure(self, key: str, value: float | None) -> str:
         limits = self.setup.config.get("limits", {})
-        return score_of(key, value, limits.get("at_least", {}) | (self.policy.floors if self.policy else {}))
+        return score_text(key, value, limits.get("at_least", {}) | (self.policy.floors if self.policy else {}))
 
     def _is(self, other: Evaluation | None) -> bool:
         return other is not None and self.has_model and other.number == self.evaluation.number

@@ -18,7 +18,7 @@ from rai_tracker.reporting.figures import (
     model_name,
     number,
     score,
-    score_of,
+    score_text,
     sizes_text,
 )
 from rai_tracker.reporting.html.subject import Subject
@@ -129,11 +129,11 @@ def side_by_side(outcome: Outcome) -> Table | None:
     columns = [
         {
             "Fair?": ANSWERS[trial.verdict.answer],
-            "Disparate impact": score_of("disparate_impact", trial.scores.get("disparate_impact")),
+            "Disparate impact": score_text("disparate_impact", trial.scores.get("disparate_impact")),
             "... to expect on new people": impact_text(trial),
             objective_label(outcome): score(values[trial.number]),
             label("rai"): score(trial.rai),
-            "Weakest segment's stability": score_of("cluster_stability", trial.scores.get("cluster_stability")),
+            "Weakest segment's stability": score_text("cluster_stability", trial.scores.get("cluster_stability")),
             "Reads people's group": "yes" if trial.uses_sensitive else "no",
             "Why it did not win": _why_not(trial) or ABSENT,
             "Sizes": sizes_text(trial),

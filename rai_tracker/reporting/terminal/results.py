@@ -9,7 +9,7 @@ from rai_tracker.errors import counted
 from rai_tracker.evaluation.aspects import weighted_metrics
 from rai_tracker.evaluation.record import ASPECTS
 from rai_tracker.reporting import verdict
-from rai_tracker.reporting.figures import score, score_of
+from rai_tracker.reporting.figures import score, score_text
 from rai_tracker.reporting.preparation import people_phrase, preparation_lines, table_lines
 from rai_tracker.reporting.progress import progress_sentence
 from rai_tracker.reporting.reasons import reference_sentence
@@ -35,7 +35,7 @@ def evaluation_lines(run: EvaluationRun) -> Iterator[str]:
     yield from ["", *segment_lines(evaluation, run.description), ""]
     aspects = [f"{name} {score(evaluation.aspects[name])}" for name in ASPECTS if name in evaluation.aspects]
     deciding = {*weighted, *run.setup.config["limits"]["at_least"]}
-    scores = [f"{name} {score_of(name, found)}" for name, found in evaluation.scores.items() if name in deciding]
+    scores = [f"{name} {score_text(name, found)}" for name, found in evaluation.scores.items() if name in deciding]
     yield from wrapped(f"Aspects: {', '.join(aspects)}. {verdict.PRIVACY_CAVEAT}", f"Scores: {', '.join(scores)}.")
     lacking = {name: reason for name, reason in evaluation.not_applicable.items() if name in weighted}
     for reason in dict.fromkeys(lacking.values()):

@@ -10,7 +10,7 @@ from rai_tracker.comparison.references import emptiness, scored
 from rai_tracker.comparison.side_by_side import Movement, SideBySide
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Evaluation
-from rai_tracker.reporting.figures import impact_text, score, score_of
+from rai_tracker.reporting.figures import impact_text, score, score_text
 from rai_tracker.reporting.progress import changes_text, progress_sentence, side_effects_sentence, verdict_sentence
 from rai_tracker.reporting.terminal.table import ASPECT_HEADINGS, aligned, aspect_cells, wrapped
 from rai_tracker.reporting.verdict import fairness_claims, fairness_sentence
@@ -31,7 +31,7 @@ def side_by_side_lines(comparison: SideBySide) -> Iterator[str]:
     rows = [["run", "model", *["RAI", *ASPECT_HEADINGS] * are_alike, "impact", *beside.values()]]
     for run, model in zip(runs, models, strict=True):
         own = [score(model.rai), *aspect_cells(model)] * are_alike
-        figures = [score_of(key, model.values.get(key)) for key in beside]
+        figures = [score_text(key, model.values.get(key)) for key in beside]
         status = [model.status] * (model.status != "ok")
         rows.append([shortened(run.name, _LONGEST_NAME), model.title, *own, impact_text(model), *figures, *status])
     yield from [*aligned(rows), ""]
@@ -90,7 +90,7 @@ def _standing(model: Evaluation) -> str:
     """What depends on no scoring, and so can be read down the list."""
     parts = [fairness_claims(model.verdict)]
     if (stability := model.values.get("cluster_stability")) is not None:
-        parts.append(f"Stability {score_of('cluster_stability', stability)}.")
+        parts.append(f"Stability {score_text('cluster_stability', stability)}.")
     if (explained := model.values.get("outcome_separation")) is not None:
         parts.append(f"It explains {percent(explained)} of the outcome.")
     if flaw := emptiness(model):

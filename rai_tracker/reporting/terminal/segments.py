@@ -6,7 +6,7 @@ from itertools import islice
 from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
-from rai_tracker.reporting.figures import ABSENT, group_outcome, number, score_of
+from rai_tracker.reporting.figures import ABSENT, group_outcome, number, score_text
 from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.wording import percent, shortened, with_short_names
 
@@ -21,7 +21,7 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     unit = "people" if evaluation.cluster_people is None else "rows"
     columns = {"": [str(segment.cluster) for segment in segments], unit: [f"{s.rows:,}" for s in segments]}
     if any(segment.stability is not None for segment in segments):
-        columns["stability"] = [score_of("cluster_stability", segment.stability) for segment in segments]
+        columns["stability"] = [score_text("cluster_stability", segment.stability) for segment in segments]
     if len({segment.set_apart for segment in segments} - {None}) > 1:
         columns["gap"] = [{True: "yes", False: "no", None: ABSENT}[segment.set_apart] for segment in segments]
     columns |= islice(_outcome_columns(description, segments) if description else (), _MOST_OUTCOMES)

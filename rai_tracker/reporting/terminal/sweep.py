@@ -6,7 +6,7 @@ from rai_tracker.comparison.policy_checks import own_verdict
 from rai_tracker.evaluation.ranking import STABILITY, near_counts
 from rai_tracker.evaluation.record import Evaluation
 from rai_tracker.reporting import reasons, verdict
-from rai_tracker.reporting.figures import ABSENT, impact_text, model_name, score, score_of, sizes_text
+from rai_tracker.reporting.figures import ABSENT, impact_text, model_name, score, score_text, sizes_text
 from rai_tracker.reporting.preparation import table_lines
 from rai_tracker.reporting.progress import progress_sentence
 from rai_tracker.reporting.standings import objective_label, objective_values
@@ -41,7 +41,7 @@ def _count_rows(outcome: Outcome, shown: list[Evaluation]) -> list[list[str]]:
     objective = "RAI" if outcome.objective == "rai" else objective_label(outcome)
     rows = [["--clusters", *(str(len(trial.sizes)) for trial in shown)]]
     rows.append([objective, *(score(values[trial.number]) for trial in shown)])
-    rows.append(["stability", *(score_of(STABILITY, trial.scores.get(STABILITY)) for trial in shown)])
+    rows.append(["stability", *(score_text(STABILITY, trial.scores.get(STABILITY)) for trial in shown)])
     rows.append(["disparate impact", *map(impact_text, shown)])
     if all("outcome_separation" in trial.scores for trial in shown):
         rows.append(["outcome explained", *(percent(trial.scores["outcome_separation"]) for trial in shown)])
