@@ -18,6 +18,7 @@ from rai_tracker.algorithms.estimators.dbscan import LeanDBSCAN
 from rai_tracker.algorithms.estimators.kmedoids import KMedoids
 from rai_tracker.algorithms.estimators.mixture import FastGaussianMixture
 from rai_tracker.algorithms.rows import Rows
+from rai_tracker.kernels.medoid_swaps import swapped_medoids
 from tests.algorithms.catalogue import mixed_points
 
 
@@ -72,6 +73,18 @@ def test_dbscan_keeps_no_pairs_when_every_pair_is_close():
     tracemalloc.stop()
     assert set(labels) == {0}
     assert peak < len(points) ** 2 / 8
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_swaps_among_some_rows_equal_fasterpams_on_a_copy(seed):
+    rng = np.random.default_rng(seed)
+    matrix = squareform(pdist(mixed_points(rng, 300)))
+    members, most_rounds = np.sort(rng.permutation(300)[seed:]), [100, 100, 1][seed % 3]
+    start = rng.choice(len(members), 2 + seed % 9, replace=False)
+    medoids, loss, rounds = swapped_medoids(matrix, members, start, most_rounds)
+    reference = kmedoids.fasterpam(matrix[np.ix_(members, members)], start.copy(), most_rounds, n_cpu=1)
+    assert_array_equal(medoids, reference.medoids)
+    assert (loss, rounds) == (pytest.approx(reference.loss), reference.n_iter)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])

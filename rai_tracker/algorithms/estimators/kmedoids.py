@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from rai_tracker.algorithms.estimators import distances
 from rai_tracker.algorithms.parameters import Clusterer, Count, check_rows
 from rai_tracker.algorithms.rows import Rows
+from rai_tracker.kernels.medoid_swaps import swapped_medoids
 
 
 @dataclass(eq=False, repr=False)
@@ -35,8 +36,8 @@ class KMedoids(Clusterer):
         self.check_params()
         check_rows(self.n_clusters, len(rows))
         start = check_random_state(self.random_state).choice(len(rows), self.n_clusters, replace=False)
-        can_share = self.metric in distances.EXACT_METRICS and self.n_clusters > 1  # One medoid is found without swaps.
-        self._swap(rows if can_share else Rows.of(rows.points), start)
+        rows = rows if self.metric in distances.EXACT_METRICS else Rows.of(rows.points)
+        self.medoid_indices_, self.inertia_, self.n_iter_ = self._medoids(rows, start)
         self.cluster_centers_, self.n_features_in_ = rows.take(self.medoid_indices_).points, rows.width
         self.labels_ = self._nearest(rows.points)
         return self.labels_
@@ -48,15 +49,13 @@ class KMedoids(Clusterer):
     def _nearest(self, points: np.ndarray) -> np.ndarray:
         return distances.between(points, self.cluster_centers_, self.metric).argmin(axis=1)
 
-    def _swap(self, rows: Rows, start: np.ndarray) -> None:
+    def _medoids(self, rows: Rows, start: np.ndarray) -> tuple[np.ndarray, float, int]:
+        """The `kmedoids` package does the swaps where rounding would decide one."""
         matrix, members = rows.pairs(distances.square, self.metric)
-        others = np.delete(np.arange(len(matrix)), members)
-        # A copy without the other rows would double the memory. So during the fit, such a row is infinitely far as
-        # a medoid (its line), and at no distance from any medoid (its column).
-        saved, matrix[others], matrix[:, others] = matrix[others], np.inf, 0
-        try:
-            found = kmedoids.fasterpam(matrix.T, members[start], self.max_iter, n_cpu=1)
-        finally:
-            matrix[others], matrix[:, others] = saved, saved.T
-        self.medoid_indices_ = members.searchsorted(found.medoids)
-        self.inertia_, self.n_iter_ = found.loss, found.n_iter
+        is_compiled = self.metric in distances.EXACT_METRICS and len(start) > 1
+        if is_compiled and (found := swapped_medoids(matrix, members, start, self.max_iter)):
+            return found
+        matrix = matrix if len(members) == len(matrix) else matrix[np.ix_(members, members)]
+        # The matrix is symmetric, and FasterPAM reads it by columns.
+        result = kmedoids.fasterpam(matrix.T, start, self.max_iter, n_cpu=1)
+        return result.medoids.astype(np.intp), float(result.loss), result.n_iter
