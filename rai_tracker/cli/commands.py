@@ -136,12 +136,12 @@ def name(request: Request, reference: str, *words: str) -> None:
     """
     from rai_tracker.api.naming import name_segments
     from rai_tracker.comparison.references import scored
-    from rai_tracker.reporting.terminal.table import aligned
+    from rai_tracker.reporting.terminal.table import aligned, size_heading
 
     run = name_segments(request, reference, words)
     names, sizes = scored(run).segment_names, scored(run).sizes
     segments = [{"cluster": number, "name": names.get(number), "rows": rows} for number, rows in sizes.items()]
-    table = [("", "rows", "name"), *((number, rows, names.get(number, "")) for number, rows in sizes.items())]
+    table = [("", size_heading(scored(run)), "name"), *((at, rows, names.get(at, "")) for at, rows in sizes.items())]
     show(
         request,
         {"run_id": run.run_id, "segments": segments},

@@ -11,16 +11,15 @@ from rai_tracker.metrics.contract import Measurement, Metric, clipped
 
 @dataclass(frozen=True, kw_only=True)
 class Information(Metric):
-    """The log-likelihood that a row gains when each column is described by its cluster, and not by the table.
+    """How much better a row's values can be guessed from its cluster than from the whole table.
 
-    Numbers count in eight bands. A row also gains what the clusters' sizes tell of its cluster, or equal parts of one
-    population would describe more than a small class does. The score is the share of all that could be gained. It grows
-    with the number of clusters, so it compares only models of one count.
+    It cannot show the right number of clusters: it grows with every one added, so it compares only models of one count.
     """
 
     def measure(self, clustering: Clustering) -> Measurement:
         sample, sizes = clustering.sample, np.bincount(clustering.labels[clustering.labels != NOISE])
         gains = [gain(column, sample.labels) for column in sample.dataset.derive(banded_columns)]
+        # Unequal sizes count too, or equal parts of one population would describe more than a small class does.
         most_from_sizes = np.log(max(1, len(sizes[sizes > 0])))
         from_sizes = (sizes.sum() * most_from_sizes - entropy(sizes)) / len(clustering.labels)
         gained, most = (

@@ -14,6 +14,7 @@ from rai_tracker.algorithms.clustering import NOISE
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.columns.summary import of_rows
 from rai_tracker.data.columns.values import Values, is_missing
+from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.sources import Source
 from rai_tracker.data.files.writing import refuse_overwrite
@@ -41,6 +42,8 @@ class PredictionSummary:
     """Rows per column, or per grouping that the model uses, with a category that the fit never saw."""
     balance: dict[str, float]
     """Per audited grouping in the file, over the groups that counted at the fit. Noise is one cluster."""
+    disparate_impact: dict[str, float]
+    """Of the same groups."""
     notes: list[str]
     findings: list[Finding] = field(default_factory=list)
 
@@ -130,6 +133,7 @@ class _Tally:
 
     def summary(self, notes: list[str]) -> PredictionSummary:
         tables = {name: table[table.any(axis=1)][:, table.any(axis=0)] for name, table in self.group_sizes.items()}
+        tables = {name: table for name, table in tables.items() if table.shape[1] > 1}
         return PredictionSummary(
             rows=int(self.sizes.sum()) + self.unanswered,
             unanswered_rows=self.unanswered,
@@ -137,7 +141,8 @@ class _Tally:
             noise_rows=int(self.sizes[NOISE]),
             missing=dict(self.missing),
             unseen=dict(self.unseen),
-            balance={name: _balance(table) for name, table in tables.items() if table.shape[1] > 1},
+            balance={name: _balance(table) for name, table in tables.items()},
+            disparate_impact={name: _disparate_impact(table) for name, table in tables.items()},
             notes=self._notes() + notes,
             findings=self.ranges.findings(),
         )
@@ -148,7 +153,7 @@ class _Tally:
         if self.uses_groups:
             notes.append(f"This model uses {needed} to place people.")
         elif needed:
-            unchecked = "" if self.group_sizes else f" Without {needed} in the file, their balance is unknown."
+            unchecked = "" if self.group_sizes else f" Without {needed} in the file, their fairness is unknown."
             notes.append(f"Placed without {needed}, so the clusters need not be as fair as at the fit.{unchecked}")
         if self.unanswered:
             notes.append(f"{counted(self.unanswered, 'row')} with nothing to go by got the cluster -1.")
@@ -166,3 +171,11 @@ def _balance(table: np.ndarray) -> float:
     """The `balance` metric, from rows by cluster and group."""
     ratios = table / table.sum(axis=1, keepdims=True) / (table.sum(axis=0) / table.sum())
     return float(min(ratios.min(), 1 / ratios.max()))
+
+
+def _disparate_impact(table: np.ndarray) -> float:
+    """As in the metric, tiny clusters are left out, unless a file of a few rows has no others."""
+    is_large = table.sum(axis=1) >= FEWEST_ROWS
+    counts = table[is_large] if is_large.any() else table
+    rates = counts / np.maximum(counts.sum(axis=0), 1)
+    return float((rates.min(axis=1) / rates.max(axis=1)).min())

@@ -4,7 +4,7 @@ from collections import Counter
 
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.ranking import CONDITIONS, INFORMATION, KEPT, LEAST_INFORMATION, LEAST_KEPT
-from rai_tracker.evaluation.record import Evaluation
+from rai_tracker.evaluation.record import Evaluation, Natural
 from rai_tracker.reporting.figures import impact_text, model_name, score
 from rai_tracker.reporting.standings import objective_label, objective_values, ranked
 from rai_tracker.store.runs import Head, Outcome
@@ -45,9 +45,8 @@ def reference_sentence(run: Head) -> str | None:
     """Whether there are segments to find."""
     reference, natural = run.reference, run.natural
     if reference is not None and reference.kind == "reproducible":
-        parted = natural is not None and natural.clusters > 1
-        gaps = f"and gaps part the table into {natural.clusters}" if natural and parted else "but no gap parts them"
-        return f"{reference.clusters} segments come back in other halves of the people, {gaps}."
+        gaps = f". {broad}" if (broad := broad_gaps(natural)) else ", but no gap parts them"
+        return f"{reference.clusters} segments come back in other samples of the people{gaps}."
     if natural is not None and natural.clusters > 1:
         return f"{natural.clusters} natural segments, with a gap between every two."
     if reference is not None:
@@ -56,6 +55,13 @@ def reference_sentence(run: Head) -> str | None:
             "columns. What follows is only the most stable way to cut the table."
         )
     return None if natural is None else "No gap was found in the number columns, which is usual."
+
+
+def broad_gaps(natural: Natural | None) -> str | None:
+    """Of segments that are not the natural ones, in a table that has those."""
+    if natural is None or natural.clusters < 2:
+        return None
+    return f"The data has gaps between {natural.clusters} broad groups, but not between all of these segments"
 
 
 def settings_sentence(outcome: Outcome) -> str:
@@ -123,7 +129,11 @@ def fairer_clause(fair: Evaluation, winner: Evaluation, outcome: Outcome) -> str
     ]
     unproven = [name for name, column in winner.verdict.columns.items() if column.answer != "yes"]
     whom = f"between {', and between '.join(pairs)}" if pairs else f"by {listed(unproven or [*winner.verdict.columns])}"
-    return f"is fairer {whom}{_trade(fair, winner, outcome)}. It {listed(_drawbacks(fair, winner))}."
+    drawbacks, lost = _drawbacks(fair, winner), ""
+    if _loss(fair, winner, outcome) <= 0:
+        why = CONDITIONS[fair.passed_over].one if fair.passed_over else "scores no higher on a closer look"
+        drawbacks, lost = [text for text in drawbacks if text != why], f" It did not win, as it {why}."
+    return f"is fairer {whom}{_trade(fair, winner, outcome)}. It {listed(drawbacks)}.{lost}"
 
 
 def _drawbacks(fair: Evaluation, winner: Evaluation) -> list[str]:
@@ -175,11 +185,15 @@ def blind_alternative_sentence(outcome: Outcome) -> str | None:
     return f"Best model that uses no sensitive column: {model_name(blind)}{_trade(blind, best, outcome)}.{warning}"
 
 
+def _loss(other: Evaluation, best: Evaluation, outcome: Outcome) -> float:
+    """Of the figures as they are printed, so that the reader's own sum agrees."""
+    values = objective_values(outcome)
+    return round(values.get(best.number) or 0, 2) - round(values.get(other.number) or 0, 2)
+
+
 def _trade(other: Evaluation, best: Evaluation, outcome: Outcome) -> str:
     """What it gains and costs against the winner, as the end of a sentence."""
-    values, name = objective_values(outcome), objective_label(outcome)
-    # Of the figures as they are printed, so that the reader's own sum agrees.
-    loss = round(values.get(best.number) or 0, 2) - round(values.get(other.number) or 0, 2)
+    loss, name = _loss(other, best, outcome), objective_label(outcome)
     cost = f"for {loss:.2f} of the {name}" if loss > 0 else f"at no cost in {name}"
     doubt = " (too few rows to be sure)" * (other.verdict.answer == "too_few_rows")
     impacts = f"a disparate impact of {impact_text(other)} on new people{doubt} against {impact_text(best)}"

@@ -44,13 +44,13 @@ def headline(run: Run) -> str:
     return f"{opening}{model_name(evaluation)}, {totals}{aspect}."
 
 
-def fairness_sentence(evaluation: Evaluation) -> str | None:
+def fairness_sentence(evaluation: Evaluation, *, with_ranges: bool = False) -> str | None:
     """The verdict by each sensitive column, what the model does with them, and how far the stored model differs."""
     verdict = evaluation.verdict
     if not verdict.columns:
         return _imitation_sentence(evaluation)
     claims = [
-        f"{_CLAIMS[column.answer]} {name}: {_grounds(name, column, None if at else verdict.bar)}."
+        f"{_CLAIMS[column.answer]} {name}: {_grounds(name, column, None if at else verdict.bar, with_ranges)}."
         for at, (name, column) in enumerate(sorted(verdict.columns.items(), key=lambda pair: pair[1].standing))
     ]
     remarks = (_set_aside_sentence, _imitation_sentence, _reading_sentence)
@@ -66,7 +66,7 @@ def fairness_claims(verdict: Verdict) -> str:
     )
 
 
-def _grounds(name: str, column: ColumnVerdict, bar: float | None) -> str:
+def _grounds(name: str, column: ColumnVerdict, bar: float | None, with_range: bool) -> str:
     """The figures behind one column's answer, as a clause."""
     expected, parts = column.new_people, []
     if skewed := [group_phrase(name, group) for group in column.skewed_small_groups]:
@@ -76,7 +76,7 @@ def _grounds(name: str, column: ColumnVerdict, bar: float | None) -> str:
     figure = f"disparate impact {rounded_down(column.impact)}{' among the large groups' * bool(skewed)}"
     if expected is not None and (is_flattered := expected.disparate_impact < column.impact):
         figure += f" on these rows, but expect {rounded_down(expected.disparate_impact)} on new people"
-    if expected is not None and (is_flattered or column.answer == "too_few_rows"):
+    if expected is not None and (with_range or is_flattered or column.answer == "too_few_rows"):
         figure += f" ({rounded_down(expected.low)} to {expected.high:.2f})"
     parts.append(figure if bar is None else f"{figure}, where {bar:g} is fair")
     if column.rows_needed:

@@ -13,7 +13,7 @@ from rai_tracker.algorithms.clustering import Clustering
 from rai_tracker.data.files.writing import spreadsheet_safe
 from rai_tracker.data.settings import ReadOptions, Roles
 from rai_tracker.errors import ConfigError, DataError
-from rai_tracker.metrics.groups import Balance
+from rai_tracker.metrics.groups import Balance, DisparateImpact
 from rai_tracker.prediction import assign
 from rai_tracker.prediction.output import table_writer
 from tests.prediction.people import INCOME, dataset_of, fitted, people
@@ -45,6 +45,7 @@ def test_chunks_add_up_to_the_whole_table(trained, place, tmp_path, name):
     assert summary.cluster_sizes == np.bincount(labels[labels >= 0], minlength=len(summary.cluster_sizes)).tolist()
     scored = Clustering(dataset=dataset_of(new, Roles(), encoder=model.encoder), labels=labels)
     assert summary.balance == {"sex": pytest.approx(Balance().measure(scored).value)}
+    assert summary.disparate_impact == {"sex": pytest.approx(DisparateImpact().measure(scored).value)}
 
 
 def test_gaps_and_new_categories_are_counted(trained, place):
@@ -140,7 +141,7 @@ def test_ignoring_the_groups_shows_the_balance_that_is_left(trained, place):
     assert place(model, new, ignore_groups=True).balance["sex"] < place(model, new).balance["sex"] - 0.1
     unknown = place(model, new.drop(columns="sex"), ignore_groups=True)
     assert unknown.balance == {}
-    assert "balance is unknown" in unknown.notes[0]
+    assert "fairness is unknown" in unknown.notes[0]
 
 
 @needs_shared

@@ -115,3 +115,13 @@ def test_the_cost_of_merging_is_not_taken_from_a_trial_that_splits_off_a_row():
 def test_a_trial_that_misses_only_a_higher_fair_impact_is_not_denied():
     best, other = (evaluation(n, scores={"disparate_impact": impact}) for n, impact in enumerate([0.3, 0.85]))
     assert "0.8 was reached, but not" in fair_alternative_sentence(outcome_of(best, other, findings=[DISPARITY]))
+
+
+@pytest.mark.parametrize(
+    ("reason", "why"),
+    [("other_count", "has another count"), ("merges_segments", "merges natural"), (None, "scores no higher")],
+)
+def test_an_alternative_that_scores_higher_says_once_why_it_lost(reason, why):
+    best, fair = evaluation(0, rai=0.7), evaluation(1, rai=0.75, passed_over=reason)
+    sentence = fair_alternative_sentence(outcome_of(best, fair, fair_alternative=fair))
+    assert f"It did not win, as it {why}" in sentence and sentence.count(why) == 1

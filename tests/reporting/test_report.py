@@ -14,13 +14,14 @@ from rai_tracker.description.records import CountTable
 from rai_tracker.description.small_cells import count_ranges
 from rai_tracker.description.tallies import tally
 from rai_tracker.errors import ConfigError
-from rai_tracker.evaluation.record import Finding, Reference
+from rai_tracker.evaluation.record import Finding, Natural, Reference
 from rai_tracker.evaluation.verdict import ColumnVerdict
 from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.progress import verdict_sentence
 from rai_tracker.reporting.terminal.segments import segment_lines
+from rai_tracker.reporting.terminal.sweep import sweep_lines
 from tests.evaluation.partitions import labelled
 from tests.reporting.sample_runs import PLAIN, examined, fair_alternative, frozen, sweep, verdict
 
@@ -48,12 +49,12 @@ def with_impact(run, impact):
 def test_a_winner_gets_four_answers_and_a_decision():
     run = examined()
     run.evaluation.uses_sensitive = run.evaluation.fitted_with_sensitive = False
-    assert verdicts(run) == ["No", "Yes, except for the labels", "Yes", "Yes"]
+    assert verdicts(run) == ["No", "Yes, if people's segments stay secret", "Yes", "Yes"]
     screen = first_screen(run)
     for words in (
         "2 segments of people.csv",
         "segments (clusters) by age.",
-        "Is it fair? No Not fair by sex: disparate impact 0.27",
+        "Is it fair? No Not fair by sex: disparate impact 0.27 (0.22 to 0.32)",
         "never reads a person's group",
         "holds centres, rounded so that no one person shows. It may be shared. This page may be shared",
         "take the fair alternative, or send both back?",
@@ -91,7 +92,7 @@ def test_the_privacy_answer_says_what_a_label_reveals(roles, members):
     columns = {"x": rng.normal(size=460), "ill": np.where((labels == 1) | (rng.random(460) < 0.2), "yes", "no")}
     run.description = describe(labelled(columns, labels, **roles), None)
     run.evaluation.name_segments({})
-    assert verdicts(run)[1] == "Yes, except for the labels"
+    assert verdicts(run)[1] == "Yes, if people's segments stay secret"
     assert f"For example, {members} of segment 1 have ill=yes" in first_screen(run)
 
 
@@ -271,3 +272,19 @@ def test_the_terminal_and_the_report_agree_that_a_drifted_model_is_to_be_refitte
     run = frozen(examined(), [Finding(code="drift", message="Older.")])
     run.evaluation.rai = run.evaluation.origin.rai
     assert "Refit it" in first_screen(run) and "refit it" in verdict_sentence(_against_fit(run.evaluation))
+
+
+def test_the_terminal_and_the_report_tell_of_the_same_gaps():
+    run = examined(3)
+    run.description.outcome_counts = []
+    run.natural = Natural(clusters=2, sizes=[300, 150])
+    run.reference = Reference(kind="reproducible", clusters=3, sizes=[150] * 3)
+    for text in (first_screen(run), " ".join(sweep_lines(run))):
+        assert "gaps between 2 broad groups, but not between all" in text and "No gap" not in text
+
+
+def test_natural_segments_come_with_the_way_to_finer_ones():
+    run = examined(3)
+    run.description.outcome_counts = []
+    run.reference = Reference(kind="natural", clusters=3, sizes=[150] * 3)
+    assert "For finer segments, sweep again with --clusters 4 or more." in sweep_lines(run)

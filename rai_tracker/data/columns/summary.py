@@ -139,7 +139,10 @@ class Summary:
 
     @property
     def counted_from(self) -> str:
-        return f"Days count back from {day_text(self.last_day)}, or from a later day that five people's rows reach."
+        return (
+            f"Days count back from {day_text(self.last_day)}, or from the end of a newer log. "
+            "The four latest people do not move that end, as their dates may be mistyped."
+        )
 
     @property
     def counts_days(self) -> bool:

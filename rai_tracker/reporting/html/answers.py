@@ -14,6 +14,7 @@ from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.limits import breaks, floor_figure
 from rai_tracker.reporting import verdict
 from rai_tracker.reporting.html.subject import Subject
+from rai_tracker.reporting.reasons import broad_gaps
 from rai_tracker.wording import listed, percent
 
 STABLE = 0.75
@@ -55,7 +56,7 @@ def _fair(subject: Subject) -> Iterator[str]:
     if not fairness.columns:
         yield "No column was marked as sensitive, so nothing here says whether groups are treated alike."
         return
-    yield verdict.fairness_sentence(evaluation) or ""
+    yield verdict.fairness_sentence(evaluation, with_ranges=True) or ""
     for finding in subject.findings("group_disparity"):
         many = len(skewed := {skew["cluster"] for skew in finding.details.get("clusters", ())}) > MOST_NAMED
         yield f"The appendix lists {len(skewed)} uneven segments." if many else finding.message
@@ -81,7 +82,7 @@ def _private(subject: Subject) -> Iterator[str]:
             "figures for so few people that it may tell who was among them, so share it with care."
         )
     elif stored.is_coarse:
-        yield "Yes, except for the labels" if revealed else "Yes"
+        yield "Yes, if people's segments stay secret" if revealed else "Yes"
         yield f"The stored model holds {stored.holds}, rounded so that no one person shows. It may be shared."
     else:
         yield "No"
@@ -90,7 +91,7 @@ def _private(subject: Subject) -> Iterator[str]:
         yield "This page may be shared: it shows no value that fewer than five people have."
     else:
         yield "This page may show a rare value, so read it before you share it."
-    yield "Keep people's labels confidential, as each tells that the segment's description probably fits them."
+    yield "Keep secret who is in which segment, as the segment's description probably fits them."
     if revealed:
         yield f"For example, {listed(revealed[:MOST_NAMED])}."
 
@@ -167,7 +168,8 @@ def _gaps(subject: Subject) -> str:
         return "A gap in the data parts each segment from the others."
     if apart := [f"cluster {cluster}" for cluster, is_apart in tested.items() if is_apart]:
         return f"A gap sets {listed(apart, MOST_NAMED)} apart; the others blend into each other."
-    return "No gap parts the segments, so people near a border could be in either."
+    gaps = broad_gaps((subject.sweep or subject.run).natural) or "No gap parts the segments"
+    return f"{gaps}, so people near a border could be in either."
 
 
 def _explainable(subject: Subject) -> Iterator[str]:

@@ -16,7 +16,7 @@ from rai_tracker.reporting.reasons import reference_sentence
 from rai_tracker.reporting.terminal.segments import finding_lines, segment_lines
 from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.store.runs import EvaluationRun, Run
-from rai_tracker.wording import listed
+from rai_tracker.wording import listed, rounded_down
 
 if TYPE_CHECKING:
     from rai_tracker.prediction.assign import PredictionSummary
@@ -66,13 +66,13 @@ def inspection_lines(inspection: dict[str, Any]) -> Iterator[str]:
 def prediction_lines(run: Run, model: "Model", summary: "PredictionSummary", output: Path) -> Iterator[str]:
     noise = f" + {summary.noise_rows} noise" if summary.noise_rows else ""
     yield f"Wrote {counted(summary.rows, 'row')} to {output}, placed by {run.name} ({model.algorithm})."
-    yield f"Cluster sizes: {' '.join(map(str, summary.cluster_sizes))}{noise}"
+    yield f"Rows of this file in each cluster: {' '.join(map(str, summary.cluster_sizes))}{noise}"
     how = "is learned from the labels; on held-out rows it" if model.learned else "is the algorithm's own; it"
     yield f"The model's rule {how} agrees with the fit at ARI {model.agreement:.2f}."
     for what, counts in (("Missing values", summary.missing), ("Unseen categories", summary.unseen)):
         if counts:
             yield f"{what}: {listed([f'{column} {count:,}' for column, count in counts.items()])}"
-    if summary.balance:
-        yield f"Balance: {', '.join(f'{name} {value:.2f}' for name, value in summary.balance.items())}"
+    if impacts := [f"{rounded_down(value)} by {name}" for name, value in summary.disparate_impact.items()]:
+        yield f"Disparate impact on these rows: {', '.join(impacts)}"
     yield from summary.notes
     yield from (f"! {finding.message}" for finding in summary.findings)

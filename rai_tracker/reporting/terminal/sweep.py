@@ -29,7 +29,9 @@ def sweep_lines(sweep: Sweep) -> Iterator[str]:
         is_natural = sweep.reference is not None and sweep.reference.kind == "natural"
         if outcome.pareto_front:
             yield from [*aligned(_front_rows(outcome)), ""]
-        elif len(near := near_counts(outcome.best_by_clusters, best)) > 1 and not is_natural:
+        elif is_natural:
+            yield from [f"For finer segments, sweep again with --clusters {len(best.sizes) + 1} or more.", ""]
+        elif len(near := near_counts(outcome.best_by_clusters, best)) > 1:
             yield from [*aligned(_count_rows(outcome, near)), ""]
     alternatives = reasons.fair_alternative_sentence(outcome), reasons.blind_alternative_sentence(outcome)
     yield from wrapped(*finding_lines(outcome.findings), *alternatives)
