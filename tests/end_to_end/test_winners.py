@@ -88,7 +88,8 @@ def test_labels_from_elsewhere_are_not_said_to_be_blind(project):
     table, truth = planted()
     table.assign(made=truth).to_csv("t.csv", index=False)
     ran = rai("evaluate", "t.csv", "--sensitive", "sex", "--labels", "made")
-    assert "Fair by sex" in ran.out and "never reads" not in ran.out and "without them" not in ran.out
+    assert "Too few rows to tell whether it is fair by sex" in ran.out
+    assert "never reads" not in ran.out and "without them" not in ran.out
     assert "UTF-8" not in ran.err and "separated" not in ran.err
 
 
