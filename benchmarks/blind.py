@@ -15,6 +15,7 @@ from rai_tracker.algorithms import FairCentres, FairRules, Rules
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles
+from tests.people import encoded
 
 CLUSTERS, SPLITS = 4, 3
 
@@ -81,7 +82,7 @@ def held_out(table: pd.DataFrame, sensitive: list[str]) -> pd.DataFrame:
     for seed in range(SPLITS):
         old, new = halves(table, seed)
         dataset = prepare(old, Roles(sensitive=tuple(sensitive))).dataset
-        points = dataset.encoder.transform(new).points
+        points = encoded(dataset.encoder, new).points
         fits = {name: fitted(model, dataset.points, old[sensitive]) for name, model in models(seed).items()}
         if len(table) <= 12_000 and len(sensitive) == 1:
             fits |= peers(dataset.points, fits["k-means"], seed)
@@ -107,7 +108,7 @@ def swept(table: pd.DataFrame, sensitive: list[str]) -> str:
             return "no winner"
         placed = search.predict(new.drop(columns=sensitive))
     dataset = prepare(old, Roles(sensitive=tuple(sensitive))).dataset
-    points = dataset.encoder.transform(new).points
+    points = encoded(dataset.encoder, new).points
     least = inertia(points, models(0)["k-means"].fit(dataset.points).predict(points))
     return (
         f"{search.best.algorithm} {search.best.params}, impact {impact(placed, new[sensitive]):.3f}, "

@@ -15,6 +15,7 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.errors import RaiTrackerError
 from rai_tracker.prediction.model import Model
+from tests.people import encoded
 
 SEEDS = 10
 MODELS: dict[str, tuple[str, dict[str, object]]] = {
@@ -54,7 +55,7 @@ def moved(names: Iterable[str] = MODELS) -> None:
 
 def membership_aucs(model: Model, members: pd.DataFrame, others: pd.DataFrame) -> dict[str, float]:
     """How well each simple score tells the two apart. `margin` is the lead of a row's cluster over the next."""
-    table = model.encoder.transform(pd.concat([members, others]))
+    table = encoded(model.encoder, pd.concat([members, others]))
     affinities = np.sort(model.rule.affinities(table), axis=1)
     own, total = affinities[:, -1], logsumexp(affinities, axis=1)
     scores = {"margin": own - affinities[:, -2], "fit": own}

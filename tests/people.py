@@ -18,3 +18,7 @@ def people(rows=240, seed=0):
             "sex": np.where(rng.random(rows) < np.array([0.85, 0.2, 0.3])[segment], "F", "M"),
         }
     )
+
+
+def encoded(encoder, frame):
+    return encoder.encode(encoder.read(frame))

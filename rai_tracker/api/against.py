@@ -22,7 +22,7 @@ from rai_tracker.config.build import build_metrics
 from rai_tracker.config.schema import Data, Settings
 from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.columns.summary import OWN_COLUMNS
-from rai_tracker.data.files.cells import find_name, tidy
+from rai_tracker.data.files.text import find_name, tidy
 from rai_tracker.data.prepare import by_table_row, prepare
 from rai_tracker.description.describe import describe
 from rai_tracker.errors import DataError, RaiTrackerError, RunError, cause_of

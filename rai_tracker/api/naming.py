@@ -9,7 +9,7 @@ from rai_tracker.api.models import load_model
 from rai_tracker.api.publishing import destination_of
 from rai_tracker.api.request import Request
 from rai_tracker.comparison.references import model_run, scored
-from rai_tracker.data.files.cells import fold
+from rai_tracker.data.files.text import fold
 from rai_tracker.errors import ConfigError, RunError
 from rai_tracker.store.locks import coordinating, lock
 from rai_tracker.store.runs import Run

@@ -21,7 +21,7 @@ from rai_tracker.data.encoding.encoder import Encoder
 from rai_tracker.data.encoding.features import Axis
 from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.encoding.typed import TypedTable
-from rai_tracker.data.files.cells import fold
+from rai_tracker.data.files.text import fold
 from rai_tracker.data.settings import Space
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.disclosure import FEWEST_ROWS, RARE_VALUE, round_mean
-from rai_tracker.data.files.cells import fold
+from rai_tracker.data.files.text import fold
 from rai_tracker.description.small_cells import is_small
 
 DOMINATING_SHARE = 0.99

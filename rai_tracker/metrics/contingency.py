@@ -15,6 +15,14 @@ class Contingency:
     cluster_sizes: np.ndarray
     group_sizes: np.ndarray
 
+    @staticmethod
+    def of_counts(counts: np.ndarray) -> "Contingency":
+        """From clusters by groups."""
+        counts = counts[counts.any(axis=1)][:, counts.any(axis=0)]
+        cluster, group = np.nonzero(counts)
+        sizes = {"cluster_sizes": counts.sum(axis=1), "group_sizes": counts.sum(axis=0)}
+        return Contingency(cluster=cluster, group=group, count=counts[cluster, group], **sizes)
+
     @property
     def shares(self) -> np.ndarray:
         """Per cell: its group's share of its cluster."""

@@ -15,12 +15,14 @@ from rai_tracker.data.chunks import read_chunks
 from rai_tracker.data.columns.summary import of_rows
 from rai_tracker.data.columns.values import Values, is_missing
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.sources import Source
+from rai_tracker.data.files.text import fold
 from rai_tracker.data.files.writing import refuse_overwrite
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import counted
 from rai_tracker.evaluation.record import Finding
+from rai_tracker.metrics.contingency import Contingency
+from rai_tracker.metrics.groups import Balance, DisparateImpact
 from rai_tracker.prediction.model import Model
 from rai_tracker.prediction.output import table_writer
 from rai_tracker.prediction.ranges import RangeCheck
@@ -132,8 +134,7 @@ class _Tally:
         self.unsteered += int(unsteered.sum()) if self.uses_groups else 0
 
     def summary(self, notes: list[str]) -> PredictionSummary:
-        tables = {name: table[table.any(axis=1)][:, table.any(axis=0)] for name, table in self.group_sizes.items()}
-        tables = {name: table for name, table in tables.items() if table.shape[1] > 1}
+        tables = {name: table for name, table in self.group_sizes.items() if table.any(axis=0).sum() > 1}
         return PredictionSummary(
             rows=int(self.sizes.sum()) + self.unanswered,
             unanswered_rows=self.unanswered,
@@ -141,7 +142,7 @@ class _Tally:
             noise_rows=int(self.sizes[NOISE]),
             missing=dict(self.missing),
             unseen=dict(self.unseen),
-            balance={name: _balance(table) for name, table in tables.items()},
+            balance={name: Balance().of_column(Contingency.of_counts(table)).value for name, table in tables.items()},
             disparate_impact={name: _disparate_impact(table) for name, table in tables.items()},
             notes=self._notes() + notes,
             findings=self.ranges.findings(),
@@ -167,15 +168,7 @@ class _Tally:
         return notes
 
 
-def _balance(table: np.ndarray) -> float:
-    """The `balance` metric, from rows by cluster and group."""
-    ratios = table / table.sum(axis=1, keepdims=True) / (table.sum(axis=0) / table.sum())
-    return float(min(ratios.min(), 1 / ratios.max()))
-
-
 def _disparate_impact(table: np.ndarray) -> float:
     """As in the metric, tiny clusters are left out, unless a file of a few rows has no others."""
     is_large = table.sum(axis=1) >= FEWEST_ROWS
-    counts = table[is_large] if is_large.any() else table
-    rates = counts / np.maximum(counts.sum(axis=0), 1)
-    return float((rates.min(axis=1) / rates.max(axis=1)).min())
+    return DisparateImpact().of_column(Contingency.of_counts(table[is_large] if is_large.any() else table)).value

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rai_tracker.data.columns.dates import as_numbers
 from rai_tracker.data.disclosure import FEWEST_ROWS, shortest_between
-from rai_tracker.data.files.cells import fold
+from rai_tracker.data.files.text import fold
 
 BINS = 10
 

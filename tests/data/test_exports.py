@@ -18,6 +18,7 @@ from rai_tracker.errors import ConfigError, DataError
 from rai_tracker.evaluation.checks.columns import coded_missing
 from rai_tracker.evaluation.checks.contract import TableCase
 from tests.data.people import saved
+from tests.people import encoded
 
 RNG = np.random.default_rng(1)
 SCALE = np.array(["Strongly disagree", "Disagree", "Neutral", "Agree", "Strongly agree"])
@@ -169,10 +170,10 @@ def test_unequal_repeats_are_told_apart_and_never_mistaken_for_each_other(tmp_pa
     assert identity(path) == identity(twice) == identity(pd.read_csv(path))
     assert identity(path, Roles(drop=("months.1",))) == identity(LOANS)
     encoder = stored(path, Roles(drop=("months",)))
-    assert_array_equal(new_points(path, encoder), encoder.transform(twice).points)
+    assert_array_equal(new_points(path, encoder), encoded(encoder, twice).points)
     for read in (
         lambda: new_points(path, stored(LOANS)),
-        lambda: stored(LOANS).transform(twice),
+        lambda: encoded(stored(LOANS), twice),
         lambda: prepare(path, encoder=stored(LOANS)),
     ):
         with pytest.raises(DataError, match="two columns named 'months'"):
@@ -185,7 +186,7 @@ def test_a_worded_scale_is_read_as_its_numbers():
     )
     numbers = WORDS.assign(food=STEPS.food.mask(WORDS.index < 3), books=STEPS.books.clip(upper=4))
     assert identity(unsure) == identity(numbers)
-    assert_array_equal(stored(unsure).transform(unsure[:4]).points, prepare(numbers).dataset.points[:4])
+    assert_array_equal(encoded(stored(unsure), unsure[:4]).points, prepare(numbers).dataset.points[:4])
 
 
 def test_several_scales_for_any_column_and_words_with_commas():
@@ -223,7 +224,7 @@ def test_a_code_is_an_empty_cell_at_the_fit_and_for_new_rows(tmp_path, missing, 
     assert identity(source, missing=missing) == twin.data_id
     encoder = stored(source, missing=missing)
     assert_array_equal(new_points(source, encoder), twin.points)
-    assert_array_equal(encoder.transform(coded).points, twin.points)
+    assert_array_equal(encoded(encoder, coded).points, twin.points)
     assert_array_equal(new_points(source, twin.encoder, missing=missing), twin.points)
 
 

@@ -11,6 +11,7 @@ from rai_tracker.data.columns.leaks import told_shares
 from rai_tracker.data.prepare import by_table_row, prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space, with_choices
 from rai_tracker.errors import DataError
+from tests.people import encoded
 from tests.shared_data import SHARED_DATA, needs_shared
 
 ROWS = 400
@@ -117,7 +118,7 @@ def test_worded_answers_score_as_their_numbers():
 def test_a_non_answer_among_numbers_is_missing(word, numbers, rows):
     first = prepare(frame := table(q=with_code(numbers.astype(str), word, rows)))
     assert first.dataset.data_id == prepare(table(q=with_code(numbers, np.nan, rows))).dataset.data_id
-    np.testing.assert_array_equal(first.dataset.encoder.transform(frame).points, first.dataset.points)
+    np.testing.assert_array_equal(encoded(first.dataset.encoder, frame).points, first.dataset.points)
     assert [choice.undo for choice in first.preparation] == ["--categorical q"]
     again = prepare(frame, options=with_choices(ReadOptions(), first.preparation))
     assert (again.preparation, again.dataset.data_id) == ((), first.dataset.data_id)

@@ -14,7 +14,7 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles, with_choices
 from rai_tracker.errors import DataError
 from tests.logs import orders
-from tests.people import people
+from tests.people import encoded, people
 from tests.shared_data import SHARED_DATA, needs_shared
 
 LOG = orders()[0]
@@ -157,7 +157,7 @@ def test_what_one_person_has_in_many_rows_is_not_named(roles):
     dataset = prepared.dataset
     published = f"{dataset.published_encoder.to_dict()} {prepared.label_names}".lower()
     assert not re.search("zzyzx|qoph|jane", published) and "shop" in published
-    read = dataset.published_encoder.transform(log)
+    read = encoded(dataset.published_encoder, log)
     np.testing.assert_array_equal(read.points, dataset.published.points)
     if "as_is" in roles:
         unkeyed = prepare(log.drop(columns="customer_id"), Roles(sensitive=("sex",), as_is=True)).dataset

@@ -13,6 +13,7 @@ from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.errors import DataError
 from tests.data.people import ROLES, people, saved
+from tests.people import encoded
 from tests.shared_data import SHARED_DATA, needs_shared
 
 P = people()
@@ -36,7 +37,7 @@ def test_points_filled_in_many_blocks_match_a_plain_reference():
         for axis in encoder.axes
     ]
     expected = [(column - axis.offset) / axis.scale for column, axis in zip(plain, encoder.axes, strict=True)]
-    assert_array_equal(encoder.transform(frame).points, np.column_stack(expected))
+    assert_array_equal(encoded(encoder, frame).points, np.column_stack(expected))
 
 
 def test_a_file_of_many_blocks_keeps_its_rows_and_their_numbers(tmp_path):
@@ -97,7 +98,7 @@ def test_a_stored_encoder_reads_new_rows_as_in_training(tmp_path):
     assert [cell for chunk in chunks for cell in chunk.original["id"].to_pylist()] == list(P["id"])
     raw = pd.read_csv(path, sep=";", dtype=str, keep_default_na=False)
     for row in range(20):
-        assert_array_equal(encoder.transform(raw[row : row + 1]).points[0], dataset.points[row])
+        assert_array_equal(encoded(encoder, raw[row : row + 1]).points[0], dataset.points[row])
     odd = raw[:2].assign(city="Oslo", share=None, sex=["m", "X"])
     assert encoder.adjustments(encoder.read(odd, encoder.features)) == {"missing": {"share": 2}, "unseen": {"city": 2}}
     assert encoder.rules[0].known_codes(encoder.read(odd, ["sex"])).tolist() == [1, -1]

@@ -9,6 +9,7 @@ from rai_tracker.data.own_columns import seen_as
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.errors import RaiTrackerError
+from tests.people import encoded
 
 
 @pytest.fixture
@@ -60,7 +61,7 @@ def test_a_stored_encoder_treats_new_rows_the_same(table):
     dataset = prepare(table, roles, Space(encoding="robust")).dataset
     stored = Encoder.from_dict(dataset.encoder.to_dict())
     assert stored == dataset.encoder
-    assert_allclose(stored.transform(table[::-1]).points, dataset.points[::-1])
+    assert_allclose(encoded(stored, table[::-1]).points, dataset.points[::-1])
 
 
 def test_prepared_columns_are_those_of_the_robust_ruler(table):
@@ -68,7 +69,7 @@ def test_prepared_columns_are_those_of_the_robust_ruler(table):
     assert_allclose(seen_as(standard, "prepared").points, robust.points)
     numbers = seen_as(standard, "numbers")
     assert numbers.features == ("spend", "income", "height", "reach", "joined")
-    assert_allclose(numbers.encoder.transform(table[list(numbers.features)]).points, numbers.points)
+    assert_allclose(encoded(numbers.encoder, table[list(numbers.features)]).points, numbers.points)
 
 
 @pytest.mark.parametrize(

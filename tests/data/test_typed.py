@@ -10,6 +10,7 @@ from rai_tracker.algorithms.algorithm import Algorithm
 from rai_tracker.algorithms.fit import Candidate
 from rai_tracker.data.prepare import prepare
 from rai_tracker.data.settings import ReadOptions, Roles, Space
+from tests.people import encoded
 
 ANSWERS = pd.DataFrame(
     {
@@ -39,7 +40,7 @@ def test_columns_keep_their_kinds_and_their_missing_cells(transform):
 
 
 def test_a_new_category_is_not_a_missing_one():
-    new = answers().encoder.transform(ANSWERS[:2].assign(town=["north", None]))
+    new = encoded(answers().encoder, ANSWERS[:2].assign(town=["north", None]))
     assert new.columns[1].values.tolist() == [-2, -1]
 
 
@@ -56,7 +57,7 @@ def test_products_are_those_of_the_points(columns, encoding):
     dataset = prepare(fitted, Roles(weight={fitted.columns[1]: 3.0}), Space(encoding=encoding)).dataset
     assert_array_equal(dataset.typed.points, dataset.points)
     new.loc[::7, ["w3", "w90", "w5", "x"]] = "new", "new", None, np.nan
-    table = dataset.encoder.transform(new)
+    table = encoded(dataset.encoder, new)
     vectors = np.random.default_rng(2).normal(size=(table.width, 6))
     assert_allclose(table.dot(vectors), table.points @ vectors, rtol=0, atol=1e-11)
 

@@ -18,7 +18,7 @@ from rai_tracker.evaluation.checks.settings import FindingSettings
 from rai_tracker.evaluation.checks.structure import separation, shuffled_copy, structure
 from rai_tracker.evaluation.fairness import chance_of_so_few
 from tests.evaluation.partitions import dataset_of, findings_of, from_counts, k_means, labelled, table_findings
-from tests.people import people
+from tests.people import encoded, people
 from tests.shared_data import SHARED_DATA, needs_shared
 
 
@@ -158,7 +158,7 @@ def test_a_shuffled_copy_keeps_points_and_table_in_step():
     dataset = dataset_of({"x": rng.normal(size=90), "town": rng.choice(list("abc"), 90)})
     copy = shuffled_copy(dataset, rng)
     assert not np.allclose(copy.points, dataset.points)
-    np.testing.assert_allclose(copy.points, dataset.encoder.transform(copy.table).points)
+    np.testing.assert_allclose(copy.points, encoded(dataset.encoder, copy.table).points)
 
 
 def test_an_impossible_setting_is_named():

@@ -13,6 +13,7 @@ from rai_tracker.algorithms.fit import sensitive_features
 from rai_tracker.algorithms.publishing import commonest
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.prediction.build import build_model
+from tests.people import encoded
 from tests.prediction.people import INCOME, ROLES, dataset_of, fitted, load_algorithm, people
 from tests.shared_data import SHARED_DATA, needs_shared
 
@@ -35,7 +36,7 @@ def test_an_own_rule_gives_the_labels_and_places_new_rows_as_the_estimator_does_
     numbers = commonest(fit.labels, fit.raw_labels)
     assert (model.learned, model.agreement) == (False, 1)
     assert_array_equal(model.predict(overlapping(0, 4000)), fit.labels)
-    unrounded = [numbers[raw] for raw in fit.estimator.predict(dataset.encoder.transform(new).points)]
+    unrounded = [numbers[raw] for raw in fit.estimator.predict(encoded(dataset.encoder, new).points)]
     assert np.mean(model.predict(new) != unrounded) < 0.015
 
 

@@ -14,6 +14,7 @@ from rai_tracker.data.encoding.groups import Cut, GroupRule
 from rai_tracker.data.settings import Roles, Space
 from rai_tracker.description.describe import describe
 from tests.evaluation.partitions import labelled
+from tests.people import encoded
 from tests.prediction.people import dataset_of, fitted
 from tests.running import rai
 
@@ -50,7 +51,7 @@ def test_a_centre_times_its_size_is_not_its_only_claim(name, encoding):
     for claim in np.geomspace(123.45, 12_345.67, 12):
         frame.loc[0, "claim"] = claim
         model, means = with_means(name, frame, space=Space(encoding=encoding))
-        own = model.rule.components(model.encoder.transform(frame[:1]))[0]
+        own = model.rule.components(encoded(model.encoder, frame[:1]))[0]
         errors.append(abs(means[own, -1] * model.cluster_sizes[model.rule.clusters[own]] / claim - 1))
     assert np.median(errors) > 0.3
 
@@ -137,7 +138,7 @@ def test_no_simple_score_tells_the_fitted_rows_from_new_ones(name, pinned):
     for seed in range(100, 110):
         frame = segments(2300, 20, seed, apart=0.7)
         model, _ = fitted(name, dataset_of(frame[:300], Roles()), **pinned)
-        table = model.encoder.transform(frame)
+        table = encoded(model.encoder, frame)
         second, own = np.sort(affinities := model.rule.affinities(table), axis=1)[:, -2:].T
         total = logsumexp(affinities, axis=1)
         scores = own, own - second, own - total, total, own - np.square(table.points).sum(axis=1)
@@ -161,7 +162,7 @@ def test_a_classs_mean_times_its_size_is_not_its_only_large_claim():
     for claim in np.geomspace(300, 1500, 12):
         frame.loc[0, "claim"] = claim
         model, _ = fitted("classes", dataset_of(frame, Roles()), n_clusters=4)
-        own = model.rule.components(model.encoder.transform(frame[:1]))[0]
+        own = model.rule.components(encoded(model.encoder, frame[:1]))[0]
         errors.append(abs(model.rule.means[own, -1] * 100 / claim - 1))
     assert np.median(errors) > 0.3
 

@@ -8,6 +8,7 @@ from scipy.stats import multivariate_normal, norm
 
 from rai_tracker.data.settings import ReadOptions, Roles, Space
 from rai_tracker.prediction.assign import predict_file
+from tests.people import encoded
 from tests.prediction.people import ROLES, dataset_of, fitted, people, survey, survey_dataset, untidy_people
 
 TERM = re.compile(r"(.*?) \(([+-][\d.]+)\)(?:; |$)")
@@ -45,7 +46,7 @@ def test_a_centres_reason_is_the_difference_in_squared_distance(trained, name):
     model, new = trained(name)[0], with_gaps(60)
     explained, rule = model.explain(new), model.rule
     assert explained.index.equals(new.index) and explained.cluster.tolist() == model.predict(new).tolist()
-    for (index, row), point in zip(new.iterrows(), model.encoder.transform(new).points, strict=True):
+    for (index, row), point in zip(new.iterrows(), encoded(model.encoder, new).points, strict=True):
         squares = (point - rule.centres) ** 2
         offsets = rule.offsets[:, "FM".index(row.sex)] if name == "fair_kmeans" else np.zeros(len(squares))
         costs = squares.sum(axis=1) + offsets
@@ -67,7 +68,7 @@ def test_a_mixtures_reason_is_the_difference_in_log_density(covariance):
     covariances = np.linalg.inv(factors @ factors.transpose(0, 2, 1))
     priors = rule.log_weights - np.linalg.slogdet(factors)[1]
     explained = model.explain(new)
-    for (index, row), point in zip(new.iterrows(), model.encoder.transform(new).points, strict=True):
+    for (index, row), point in zip(new.iterrows(), encoded(model.encoder, new).points, strict=True):
         parts = zip(rule.means, covariances, strict=True)
         if covariance == "diag":
             densities = np.array([norm.logpdf(point, mean, np.sqrt(spread.diagonal())) for mean, spread in parts])
@@ -170,7 +171,7 @@ def test_the_probability_is_the_estimators_but_for_rounding(covariance):
 def test_a_learned_rules_reason_is_the_difference_in_its_sums(trained):
     model, new = trained("agglomerative")[0], with_gaps(30)
     explained, rule = model.explain(new), model.rule
-    for (index, row), point in zip(new.iterrows(), model.encoder.transform(new).points, strict=True):
+    for (index, row), point in zip(new.iterrows(), encoded(model.encoder, new).points, strict=True):
         sums = rule.weights @ point + rule.constants
         own, other = np.argsort(-sums)[:2]
         leads = by_column(model, (rule.weights[own] - rule.weights[other]) * point)

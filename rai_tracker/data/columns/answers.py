@@ -4,8 +4,9 @@ from dataclasses import replace
 
 from rai_tracker.data.columns.roles import named_columns
 from rai_tracker.data.columns.values import Reading
-from rai_tracker.data.files.cells import Cells, fold
+from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import fold
 from rai_tracker.data.settings import EVERY_COLUMN, ReadOptions
 from rai_tracker.errors import ConfigError
 

@@ -11,8 +11,9 @@ from rai_tracker.data.columns.names import is_never_zero, name_words, names_an_a
 from rai_tracker.data.columns.scales import NON_ANSWERS
 from rai_tracker.data.columns.values import NO_NUMBER
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import Cells, cell_text, fold
+from rai_tracker.data.files.cells import Cells, cell_text
 from rai_tracker.data.files.numerals import parse_both_ways
+from rai_tracker.data.files.text import fold
 
 Tally = dict[float, int]
 """A column's values in rising order, each with its rows."""

@@ -7,9 +7,10 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.files.cells import Cells, cell_text, find_name, same_cells, tidy, to_arrow
+from rai_tracker.data.files.cells import Cells, cell_text, same_cells, to_arrow
 from rai_tracker.data.files.frames import as_frame
 from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import find_name, tidy
 from rai_tracker.errors import DataError
 
 _FEWEST_VALUES = 10

@@ -23,8 +23,9 @@ from rai_tracker.data.columns.scales import NON_ANSWERS, NOT_ASKED, shared_scale
 from rai_tracker.data.columns.summary import Summary
 from rai_tracker.data.columns.values import Levels, to_pandas
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import Cells, fold, holds_character
+from rai_tracker.data.files.cells import Cells, holds_character
 from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import fold
 from rai_tracker.data.settings import SURVEY_WEIGHT, Choice, ReadOptions, Space, with_choices
 
 # Each is matched against a heading's words, written together.

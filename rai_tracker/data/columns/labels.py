@@ -14,10 +14,11 @@ from rai_tracker.data.columns.names import names_a_key
 from rai_tracker.data.columns.summary import People
 from rai_tracker.data.columns.values import Levels, Reading
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import Cells, as_text, cell_text, find_name, to_arrow
+from rai_tracker.data.files.cells import Cells, as_text, cell_text, to_arrow
 from rai_tracker.data.files.numerals import parse_numbers
 from rai_tracker.data.files.sources import read_table
 from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import find_name
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, suggestion
 

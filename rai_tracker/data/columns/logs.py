@@ -12,8 +12,9 @@ from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.columns.summary import People, Summary
 from rai_tracker.data.columns.values import Levels, Values
 from rai_tracker.data.disclosure import FEWEST_ROWS, MASKED
-from rai_tracker.data.files.cells import cell_text, fold
+from rai_tracker.data.files.cells import cell_text
 from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import fold
 from rai_tracker.data.settings import Choice
 from rai_tracker.errors import DataError
 

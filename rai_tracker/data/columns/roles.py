@@ -8,8 +8,8 @@ from functools import partial
 from itertools import combinations
 
 from rai_tracker.data.columns.summary import OWN_COLUMNS
-from rai_tracker.data.files.cells import find_name, fold, tidy
 from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import find_name, fold, tidy
 from rai_tracker.data.settings import Roles
 from rai_tracker.errors import DataError, suggestion
 

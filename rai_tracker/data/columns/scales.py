@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Iterator, Mapping
 
-from rai_tracker.data.files.cells import fold
+from rai_tracker.data.files.text import fold
 
 _POLES = (
     ("disagree", "agree"),

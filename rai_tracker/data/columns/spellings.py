@@ -3,7 +3,8 @@
 import numpy as np
 import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import Cells, fold
+from rai_tracker.data.files.cells import Cells
+from rai_tracker.data.files.text import fold
 
 Synonyms = tuple[tuple[str, str], ...]
 """Each folded spelling with the word that it is read as."""

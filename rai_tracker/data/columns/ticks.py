@@ -13,9 +13,11 @@ from rai_tracker.data.columns.scales import NON_ANSWERS
 from rai_tracker.data.columns.summary import People
 from rai_tracker.data.columns.values import NO_ANSWER
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.cells import Cells, find_name, flags, fold, holds_character, tidy
+from rai_tracker.data.files.cells import Cells, flags, holds_character
 from rai_tracker.data.files.numerals import parse_both_ways
-from rai_tracker.data.files.table import Option, Table, option_columns
+from rai_tracker.data.files.options import Option, option_columns
+from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import find_name, fold, tidy
 from rai_tracker.errors import DataError
 
 _SEPARATORS = ";|,"

@@ -14,8 +14,9 @@ import pyarrow.compute as pc
 
 from rai_tracker.data.columns.dates import may_need_order, parse_dates, proven_order, serial_dates
 from rai_tracker.data.columns.durations import Clock, parse_durations
-from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, recoded, tidy
+from rai_tracker.data.files.cells import Cells, cell_text, flags, recoded
 from rai_tracker.data.files.numerals import OTHER_MARK, parse_both_ways, parse_numbers
+from rai_tracker.data.files.text import fold, tidy
 
 _LARGEST = 1e150  # Beyond this, squared distances overflow.
 NO_ANSWER = ("", "?", "nan", "null", "<na>", "#n/a", "\\n")

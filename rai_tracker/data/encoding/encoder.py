@@ -18,9 +18,11 @@ from rai_tracker.data.columns.values import Levels, Reading, Values, count_missi
 from rai_tracker.data.encoding.features import KINDS, Axis, Category, Feature
 from rai_tracker.data.encoding.groups import GroupRule
 from rai_tracker.data.encoding.typed import TypedTable
-from rai_tracker.data.files.cells import Cells, find_name, fold
+from rai_tracker.data.files.cells import Cells
 from rai_tracker.data.files.frames import as_frame, frame_batch
-from rai_tracker.data.files.table import Layout, ReadHints, Table, option_columns
+from rai_tracker.data.files.options import option_columns
+from rai_tracker.data.files.table import Layout, ReadHints, Table
+from rai_tracker.data.files.text import find_name, fold
 from rai_tracker.errors import DataError, suggestion
 
 
@@ -99,9 +101,6 @@ class Encoder:
 
     def encode(self, read: Mapping[str, Values]) -> TypedTable:
         return TypedTable(self.encodings, [feature.values(read[feature.column]) for feature in self.encodings])
-
-    def transform(self, frame: pd.DataFrame | np.ndarray) -> TypedTable:
-        return self.encode(self.read(frame))
 
     def adjustments(self, read: Mapping[str, Values]) -> dict[str, dict[str, int]]:
         """Rows per column whose value is `missing`, or a category `unseen` in training. Zeros are left out."""

@@ -6,8 +6,8 @@ from rai_tracker.data.columns.choosing import Column, guessed_column, id_column,
 from rai_tracker.data.columns.conventions import Conventions
 from rai_tracker.data.columns.roles import NamedColumns
 from rai_tracker.data.encoding.encoder import Encoder
-from rai_tracker.data.files.cells import find_name
 from rai_tracker.data.files.table import Table
+from rai_tracker.data.files.text import find_name
 
 
 def frozen_columns(table: Table, encoder: Encoder, named: NamedColumns, conventions: Conventions) -> list[Column]:

@@ -8,10 +8,11 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from rai_tracker.data.files.cells import Cells, cell_text, flags, fold, holds_character, tidy, trimmed
+from rai_tracker.data.files.cells import Cells, cell_text, flags, holds_character, trimmed
 from rai_tracker.data.files.headers import NUMBER
 from rai_tracker.data.files.numerals import OTHER_MARK, parse_both_ways, parse_numbers
 from rai_tracker.data.files.table import Batch, ReadHints, joined
+from rai_tracker.data.files.text import fold, tidy
 from rai_tracker.errors import DataError, counted
 
 _FOOT_ROWS = 10

@@ -7,8 +7,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from rai_tracker.data.files.cells import cell_text, own_array, tidy
+from rai_tracker.data.files.cells import cell_text, own_array
 from rai_tracker.data.files.table import Batch
+from rai_tracker.data.files.text import tidy
 from rai_tracker.errors import DataError
 
 

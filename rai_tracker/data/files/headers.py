@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from itertools import compress, pairwise, zip_longest
 
-from rai_tracker.data.files.cells import fold, tidy
 from rai_tracker.data.files.table import ReadHints, numbered_repeats
+from rai_tracker.data.files.text import fold, tidy
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, counted
 

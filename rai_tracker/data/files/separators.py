@@ -7,9 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from rai_tracker.data.files.cells import fold
 from rai_tracker.data.files.numerals import parse_both_ways
 from rai_tracker.data.files.table import ReadHints
+from rai_tracker.data.files.text import fold
 from rai_tracker.errors import DataError
 
 _USUAL = "\t;|,"

@@ -19,12 +19,14 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from rai_tracker.data.files.body import data_rows
-from rai_tracker.data.files.cells import flags, fold
+from rai_tracker.data.files.cells import flags
 from rai_tracker.data.files.delimited import delimited_batches
 from rai_tracker.data.files.frames import as_frame, frame_batch, has_method, unreadable_type
+from rai_tracker.data.files.options import option_columns
 from rai_tracker.data.files.statistical import statistical_batches, statistical_format
 from rai_tracker.data.files.structured import folder_batches, json_batches, parquet_batches
-from rai_tracker.data.files.table import NO_HINTS, Batch, ReadHints, Table, joined, option_columns
+from rai_tracker.data.files.table import NO_HINTS, Batch, ReadHints, Table, joined
+from rai_tracker.data.files.text import fold
 from rai_tracker.data.files.unpacking import as_utf8, first_bytes, unpacked
 from rai_tracker.data.files.workbooks import workbook_batches
 from rai_tracker.data.settings import ReadOptions

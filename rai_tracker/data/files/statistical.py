@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from rai_tracker.data.files.cells import cell_text, tidy
+from rai_tracker.data.files.cells import cell_text
 from rai_tracker.data.files.frames import frame_batch
 from rai_tracker.data.files.table import Batch
+from rai_tracker.data.files.text import tidy
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError
 

@@ -13,8 +13,9 @@ import numpy as np
 import pyarrow as pa
 from pyarrow import parquet
 
-from rai_tracker.data.files.cells import cell_text, tidy
+from rai_tracker.data.files.cells import cell_text
 from rai_tracker.data.files.table import Batch
+from rai_tracker.data.files.text import tidy
 from rai_tracker.data.files.unpacking import first_bytes
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError

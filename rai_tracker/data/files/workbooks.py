@@ -11,9 +11,10 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, PasswordError, SheetVisibleEnum
 
-from rai_tracker.data.files.cells import cell_text, find_name, fold
+from rai_tracker.data.files.cells import cell_text
 from rai_tracker.data.files.headers import HEAD_ROWS, NUMBER, find_header
 from rai_tracker.data.files.table import Batch, Layout, ReadHints
+from rai_tracker.data.files.text import find_name, fold
 from rai_tracker.data.settings import ReadOptions
 from rai_tracker.errors import DataError, counted, suggestion
 

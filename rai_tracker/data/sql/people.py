@@ -7,7 +7,7 @@ import numpy as np
 from rai_tracker.data.columns.summary import ROUNDING, Part, Summary
 from rai_tracker.data.columns.values import NO_NUMBER, Levels, Reading
 from rai_tracker.data.disclosure import FEWEST_ROWS
-from rai_tracker.data.files.table import Option
+from rai_tracker.data.files.options import Option
 from rai_tracker.data.sql.query import Query, commented, with_decimals
 from rai_tracker.data.sql.spelling import stripped
 from rai_tracker.data.sql.steps import ROW

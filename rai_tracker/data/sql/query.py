@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from rai_tracker.data.columns.dates import LAST_SERIAL, SERIAL_1970, as_numbers, parse_dates
 from rai_tracker.data.columns.values import NO_ANSWER, NO_NUMBER, PANDAS_MISSING, Levels, Reading
-from rai_tracker.data.files.cells import Cells, cell_text, find_name, fold
+from rai_tracker.data.files.cells import Cells, cell_text
 from rai_tracker.data.files.numerals import parse_numbers
-from rai_tracker.data.files.table import ONE_SEPARATOR, Option, option_list
+from rai_tracker.data.files.options import ONE_SEPARATOR, Option, option_list
+from rai_tracker.data.files.text import find_name, fold
 from rai_tracker.data.sql.dialects import find_dialect
 from rai_tracker.data.sql.spelling import folded, stripped
 from rai_tracker.data.sql.steps import ROW, Steps

@@ -10,7 +10,8 @@ from itertools import groupby
 
 import pyarrow as pa
 
-from rai_tracker.data.files.cells import fold, trimmed
+from rai_tracker.data.files.cells import trimmed
+from rai_tracker.data.files.text import fold
 from rai_tracker.data.sql.steps import Steps
 
 _NESTED_CALLS = 12
