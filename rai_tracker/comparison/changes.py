@@ -127,7 +127,7 @@ def _models(earlier: Run, run: Run) -> Iterator[str]:
         old, new = ((config["limits"]["min_clusters"], config["limits"]["max_clusters"]) for config in (before, after))
         if earlier.kind != "sweep":
             yield "a sweep"
-        elif set(before["algorithms"]) != set(after["algorithms"]):
+        elif _searches_others(before, after):
             yield f"searching {listed(after['algorithms'], _MOST_NAMES)}"
         if old != new:
             yield f"{' to '.join(map(str, dict.fromkeys(new)))} clusters"
@@ -145,6 +145,13 @@ def _models(earlier: Run, run: Run) -> Iterator[str]:
             yield "fitted again"
         elif not after["algorithms"] and theirs.partition_id != ours.partition_id:
             yield "other labels"
+
+
+def _searches_others(before: dict[str, Any], after: dict[str, Any]) -> bool:
+    """Beyond the fair algorithms that come and go with --blind."""
+    specs, others = before["algorithm"] | after["algorithm"], set(before["algorithms"]) ^ set(after["algorithms"])
+    is_switched = before["limits"].get("blind", False) != after["limits"].get("blind", False)
+    return any(not is_switched or specs[name].get("groups", "none") == "none" for name in others)
 
 
 def _value(value: Any) -> str:
