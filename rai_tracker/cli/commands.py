@@ -2,7 +2,8 @@
 
 import shlex
 import sys
-from contextlib import ExitStack, nullcontext
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -22,23 +23,22 @@ def sweep(request: Request) -> int:
 
     Without a FILE: scikit-learn's diabetes table, auditing sex. Exits with 1 if no trial meets the limits.
     """
-    forks = _fork_publisher(for_sweep=True)  # Each fork is made once the imports that it shares are done.
+    import rai_tracker.search.study  # noqa: F401 (For the SQLAlchemy that MLflow needs too.)
     from rai_tracker.api.multirun import is_multirun
     from rai_tracker.cli.sweep import multirun, single
-    from rai_tracker.search.pool import spare_workers
-
-    with spare_workers() if forks else nullcontext():
-        return multirun(request) if is_multirun(request) else single(request)
-
-
-def _fork_publisher(*, for_sweep: bool) -> bool:
-    """Until the command ends. Gives whether this process may fork."""
+    from rai_tracker.search.pool import import_for_trials, spare_workers
     from rai_tracker.tracking.publisher import publishing_fork
 
+    import_for_trials()  # A sweep needs every core, so its forks wait for the imports that they can share.
+    _fork(publishing_fork, spare_workers)
+    return multirun(request) if is_multirun(request) else single(request)
+
+
+def _fork(*reserves: Callable[[], AbstractContextManager[None]]) -> None:
+    """Until the command ends, where this process may fork."""
     context = click.get_current_context()
-    if forks := bool(context.obj.owns_process and can_fork()):
-        context.with_resource(publishing_fork(for_sweep=for_sweep))
-    return forks
+    for reserve in reserves if context.obj.owns_process and can_fork() else ():
+        context.with_resource(reserve())
 
 
 @options.command("inspect", "FILE", "Show how a file is read and which columns are used.")
@@ -54,7 +54,9 @@ def inspect(request: Request) -> None:
 @options.command("evaluate", "[FILE]", "Score and log one model, existing labels, or an earlier model on new data.")
 def evaluate(request: Request) -> None:
     """Score and log one clustering: of an --algorithm, of existing --labels, or of an earlier --model."""
-    _fork_publisher(for_sweep=False)
+    from rai_tracker.tracking.publisher import publishing_fork
+
+    _fork(publishing_fork)  # At once, as an evaluation has a core to spare.
     from rai_tracker.api.evaluating import run_evaluation
     from rai_tracker.cli.progress import watching
     from rai_tracker.comparison.policy_checks import own_verdict

@@ -140,8 +140,9 @@ def new_people(counts: np.ndarray, impact: float) -> NewPeople:
     counts = counts[counts.any(axis=1)]
     draws = int(np.clip(_MOST_DRAWN_CELLS // counts.size, _FEWEST_DRAWS, _MOST_DRAWS))
     weights = np.random.default_rng(0).standard_gamma(counts + 0.5, (draws, *counts.shape))
+    weights = weights.T.copy()  # Groups by clusters by draws, as NumPy is slow along a short last axis.
     rates = weights / weights.sum(axis=1, keepdims=True)
-    impacts = (rates.min(axis=2) / rates.max(axis=2)).min(axis=1)
+    impacts = (rates.min(axis=0) / rates.max(axis=0)).min(axis=0)
     low, median = np.quantile(impacts, [_TAIL, 0.5]).round(3).tolist()
     expected = min(median, impact)
     return NewPeople(disparate_impact=expected, low=min(low, expected), high=max(_highest_impact(counts), expected))

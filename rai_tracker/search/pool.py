@@ -69,12 +69,15 @@ def _modules_in(folder: Path) -> list[ModuleType]:
     return [module for module in named if Path(getattr(module, "__file__", None) or "").is_relative_to(folder)]
 
 
-def spare_workers() -> contextlib.AbstractContextManager[None]:
-    """A fork for each core, with all that trials import."""
+def import_for_trials() -> None:
     for package in (algorithms, metrics):
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             import_module(module.name)
     load_compiler()
+
+
+def spare_workers() -> contextlib.AbstractContextManager[None]:
+    """A fork for each core."""
     return SPARES.filled(usable_cores())
 
 

@@ -28,7 +28,6 @@ from rai_tracker.tracking.workspaces import check_home
 
 logger = logging.getLogger(__name__)
 _RETRY_SECONDS = 5
-_SHARED_WITH_A_SWEEP = ("pandas", "scipy.sparse", "scipy.linalg", "sqlalchemy.orm", "alembic.script")
 _PRELOADED = ("rai_tracker.tracking.writer", "rai_tracker.tracking.database", "mlflow.store.tracking.sqlalchemy_store")
 
 
@@ -141,12 +140,8 @@ class Publisher:
         getattr(self._tasks, task)(*arguments)
 
 
-def publishing_fork(*, for_sweep: bool) -> AbstractContextManager[None]:
-    """A sweep needs every core, so its fork waits for the imports that it can share. An evaluation has one to spare."""
-    for module in _SHARED_WITH_A_SWEEP if for_sweep else ("pandas",):
-        import_module(module)
-    if for_sweep:
-        all_checks()  # The pages name the checks, whose modules take a second to import.
+def publishing_fork() -> AbstractContextManager[None]:
+    import_module("pandas")  # The command needs it too.
     return _FORKS.filled(1)
 
 

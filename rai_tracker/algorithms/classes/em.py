@@ -7,9 +7,12 @@ starts share. Arrays are classes by rows.
 from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import cache, cached_property
+from hashlib import sha256
+from threading import Lock
 from typing import Literal, Self
 
 import numpy as np
+from cachetools import LRUCache, cached
 
 Covariance = Literal["independent", "shared", "own"]
 _SEARCHED_ROWS = 1_500
@@ -36,6 +39,11 @@ class Cells:
 
     def take(self, rows: np.ndarray) -> Self:
         return replace(self, codes=self.codes[rows], numbers=self.numbers[rows])
+
+    @property
+    def digest(self) -> bytes:
+        parts = self.codes, self.levels, self.numbers, self.weights
+        return b"".join(sha256(part.tobytes()).digest() for part in parts)
 
     @property
     def single(self) -> Self:
@@ -139,27 +147,29 @@ class Em:
     tol: float = 1e-4
 
     def starts(self, cells: Cells, counts: Collection[int], seed: int) -> dict[int, np.ndarray]:
-        """For each count, the memberships that the likeliest of several short fits gives.
-
-        Each begins with too many classes, from k-means, and merges them pair by pair. That finds small classes, and
-        the same ones in other rows, far more often than a start at the right count. All counts share the work.
-        """
+        """For each count, the memberships that the likeliest of several short fits gives."""
         # Without a prior, a share that starts at 0 would stay there.
-        plain = replace(self, covariance="independent", prior=1.0)
+        found = replace(self, covariance="independent", prior=1.0)._searched(cells, max(_PIECES, max(counts) + 2), seed)
+        return {count: expected(found[count].levels(cells))[0] for count in sorted(counts, reverse=True)}
+
+    # Trials differ in what follows the start, and all counts resample the same rows.
+    @cached(LRUCache(32), lambda em, cells, pieces, seed: (em, cells.digest, pieces, seed), Lock())
+    def _searched(self, cells: Cells, pieces: int, seed: int) -> dict[int, Parameters]:
+        """By count. Each fit begins with too many classes, from k-means, and merges them pair by pair.
+
+        That finds small classes, and the same ones in other rows, far more often than a start at the right count.
+        """
         random, tries = np.random.default_rng(seed), self.n_init
         some = cells if len(cells) <= _SEARCHED_ROWS else cells.take(random.permutation(len(cells))[:_SEARCHED_ROWS])
         some = some.single
-        memberships, found = _kmeans(some, max(_PIECES, max(counts) + 2), tries, random), {}
-        while True:
-            count = memberships.shape[1]
+        memberships, found = _kmeans(some, pieces, tries, random), {}
+        for count in range(pieces, 0, -1):
+            memberships = memberships if count == pieces else self._merged(some, memberships)
             for _ in range(_SEARCH_STEPS):
-                classes = plain.maximised(some, memberships.reshape(-1, len(some)))
+                classes = self.maximised(some, memberships.reshape(-1, len(some)))
                 memberships, likelihoods = expected(classes.levels(some).reshape(tries, count, -1))
-            if count in counts:
-                found[count] = expected(plain.maximised(some, memberships[likelihoods.argmax()]).levels(cells))[0]
-            if count == min(counts):
-                return found
-            memberships = plain._merged(some, memberships)
+            found[count] = self.maximised(some, memberships[likelihoods.argmax()])
+        return found
 
     def random_starts(self, cells: Cells, count: int, seed: int) -> list[np.ndarray]:
         random = np.random.default_rng(seed)

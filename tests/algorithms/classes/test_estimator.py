@@ -94,6 +94,18 @@ def test_a_refit_on_columns_that_were_read_once_gives_the_plain_fits_classes(cov
     assert np.mean(model.predict(typed.take(rows)) == plain) > 0.995
 
 
+def test_a_remembered_start_is_the_one_that_a_new_search_finds():
+    def fitted(table, count, seed):
+        return LatentClasses(count, random_state=seed, max_iter=1).fit(table).log_likelihood_
+
+    cases = [(survey(seed=rows)[0], count, seed) for rows in (0, 1) for count in (3, 5) for seed in (0, 1)]
+    remembered = [fitted(*case) for case in cases]
+    assert len(set(remembered)) > 4
+    for case, likelihood in zip(cases, remembered, strict=True):
+        Em._searched.cache_clear()
+        assert fitted(*case) == likelihood
+
+
 def test_a_missing_cell_is_neither_a_value_nor_a_median():
     table, truth = survey()
     table.iloc[:300, :3] = None

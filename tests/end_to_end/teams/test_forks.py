@@ -58,7 +58,7 @@ from rai_tracker.store.store import Store
 from rai_tracker.tracking.connection import Connection
 from rai_tracker.tracking.publisher import Publisher, publishing_fork
 
-with publishing_fork(for_sweep=False):
+with publishing_fork():
     os.environ["ACME"] = "k-81Xq"
     SECRET_VARIABLES.add("ACME")
     try:
