@@ -6,6 +6,7 @@ import shlex
 import sqlite3
 import subprocess
 import sys
+import tarfile
 from contextlib import closing
 from pathlib import Path
 
@@ -13,7 +14,7 @@ import pandas as pd
 import pytest
 
 from tests.reference import PAGES, current_text
-from tests.running import free_port, rai, refused, started
+from tests.running import free_port, logged_runs, mlflow_client, rai, refused, started
 
 ROOT = Path(__file__).resolve().parents[2]
 
@@ -84,6 +85,20 @@ def test_the_examples_of_the_other_pages(project):
     for page in sorted(ROOT.glob("docs/*.md")):
         if page.stem not in ("tutorial", "results", "python", "architecture", "benchmarks"):
             assert follow(page), f"{page.name} has no example"
+
+
+def test_the_changelogs_steps_replace_the_runs_of_the_first_release(tmp_path, monkeypatch):
+    with tarfile.open(ROOT / "tests/formats/store-1.tar.xz") as archive:
+        archive.extractall(tmp_path, filter="data")
+    monkeypatch.chdir(tmp_path)
+    rai("sync")
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", uri := f"sqlite:///{Path('rai-runs/mlflow.db').resolve()}")
+    [(_, script)] = blocks("CHANGELOG.md", "python")
+    old = subprocess.check_output([sys.executable, "-c", script], text=True).strip()
+    subprocess.run([sys.executable, "-m", "mlflow", "gc", "--backend-store-uri", uri, "--run-ids", old], check=True)
+    assert rai("sync", "--json").json["published"] == len(old.split(",")) > 1
+    assert all("rai.screened" in run.data.tags for run in logged_runs(mlflow_client()))
+    rai("register", "finished", "segments")
 
 
 def test_the_demo_replaces_no_file_of_the_user(project):
