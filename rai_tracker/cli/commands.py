@@ -138,12 +138,13 @@ def name(request: Request, reference: str, *words: str) -> None:
     """
     from rai_tracker.api.naming import name_segments
     from rai_tracker.comparison.references import scored
-    from rai_tracker.reporting.terminal.table import aligned, size_heading
+    from rai_tracker.reporting.terminal.table import aligned
 
     run = name_segments(request, reference, words)
     names, sizes = scored(run).segment_names, scored(run).sizes
     segments = [{"cluster": number, "name": names.get(number), "rows": rows} for number, rows in sizes.items()]
-    table = [("", size_heading(scored(run)), "name"), *((at, rows, names.get(at, "")) for at, rows in sizes.items())]
+    unit = "people" if scored(run).cluster_people is None else "rows"
+    table = [("", unit, "name"), *((at, rows, names.get(at, "")) for at, rows in sizes.items())]
     show(
         request,
         {"run_id": run.run_id, "segments": segments},

@@ -116,5 +116,5 @@ def test_the_mixture_equals_scikit_learns(covariance, seed):
 
 def test_scikit_learn_still_has_the_steps_that_the_mixture_replaces():
     steps = [name for name, member in vars(FastGaussianMixture).items() if inspect.isfunction(member)]
-    assert len(steps) == 2
+    assert len(steps) == 3
     assert all(hasattr(GaussianMixture, name) for name in steps)

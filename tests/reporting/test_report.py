@@ -20,7 +20,6 @@ from rai_tracker.reporting.html.answers import answers
 from rai_tracker.reporting.html.report import report_html
 from rai_tracker.reporting.html.subject import Subject
 from rai_tracker.reporting.progress import verdict_sentence
-from rai_tracker.reporting.terminal.segments import segment_lines
 from rai_tracker.reporting.terminal.sweep import sweep_lines
 from tests.evaluation.partitions import labelled
 from tests.reporting.sample_runs import PLAIN, examined, fair_alternative, frozen, sweep, verdict
@@ -259,13 +258,6 @@ def test_a_summarised_log_is_counted_in_people_and_says_how_it_was_prepared():
     text = text_of(report_html(run))
     assert "sorts 300 people into" in text and f"Segment 0 {run.evaluation.cluster_sizes[0]} people" in text
     assert "people.csv has 300 people. Prepared: made one row of each customer" in text
-
-
-@pytest.mark.parametrize(("people", "heading"), [(None, "people"), ([40, 30], "rows")])
-def test_the_terminal_does_not_call_the_rows_of_a_log_people(people, heading):
-    run = examined()
-    run.evaluation.cluster_people = people
-    assert segment_lines(run.evaluation, None)[0].split()[0] == heading
 
 
 def test_the_terminal_and_the_report_agree_that_a_drifted_model_is_to_be_refitted():

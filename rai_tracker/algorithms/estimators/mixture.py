@@ -1,16 +1,25 @@
-"""scikit-learn's Gaussian mixture, with two of its steps made cheaper."""
+"""scikit-learn's Gaussian mixture, with some of its steps made cheaper."""
 
 from typing import Any
 
 import numpy as np
 from scipy.spatial.distance import cdist
 from sklearn.mixture import GaussianMixture
+from sklearn.utils.validation import validate_data
 
 from rai_tracker.algorithms.estimators.kmeans import BoundedKMeans
 
 
 class FastGaussianMixture(GaussianMixture):
     """`GaussianMixture` with the same parameters and labels. Should its private steps be renamed, it is only slower."""
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Under a tied covariance the borders are flat, so no row need be whitened."""
+        if self.covariance_type != "tied":
+            return super().predict(X)
+        slopes = self.means_ @ self.precisions_
+        levels = np.log(self.weights_) - (slopes * self.means_).sum(axis=1) / 2
+        return (validate_data(self, X, reset=False) @ slopes.T + levels).argmax(axis=1)
 
     def _initialize_parameters(self, X: np.ndarray, random_state: Any, **options: Any) -> None:
         if self.init_params != "kmeans":

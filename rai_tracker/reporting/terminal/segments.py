@@ -7,7 +7,7 @@ from rai_tracker.description.records import Description
 from rai_tracker.description.small_cells import telling_value
 from rai_tracker.evaluation.record import Evaluation, Finding, Segment
 from rai_tracker.reporting.figures import ABSENT, group_outcome, number, score_text
-from rai_tracker.reporting.terminal.table import aligned, size_heading, wrapped
+from rai_tracker.reporting.terminal.table import aligned, wrapped
 from rai_tracker.wording import percent, shortened, with_short_names
 
 _MOST_OUTCOMES = 3
@@ -18,8 +18,7 @@ def segment_lines(evaluation: Evaluation, description: Description | None) -> li
     """The last column is not cut, as it is the one to read."""
     if not (segments := evaluation.segments):
         return aligned([["", "rows"], *([cluster, f"{rows:,}"] for cluster, rows in evaluation.sizes.items())])
-    unit = size_heading(evaluation)
-    columns = {"": [str(segment.cluster) for segment in segments], unit: [f"{s.rows:,}" for s in segments]}
+    columns = {"": [str(segment.cluster) for segment in segments], "people": [f"{s.rows:,}" for s in segments]}
     if any(segment.stability is not None for segment in segments):
         columns["stability"] = [score_text("cluster_stability", segment.stability) for segment in segments]
     if len({segment.set_apart for segment in segments} - {None}) > 1:

@@ -31,9 +31,5 @@ def wrapped(*sentences: str | None, indent: str = "", hanging: str = "  ", piped
     return [line for sentence in filter(None, sentences) for line in wrapper.wrap(sentence)]
 
 
-def size_heading(evaluation: Evaluation) -> str:
-    return "people" if evaluation.cluster_people is None else "rows"
-
-
 def aspect_cells(evaluation: Evaluation) -> list[str]:
     return [score(evaluation.aspects.get(aspect)) for aspect in ASPECTS]

@@ -94,3 +94,16 @@ def test_a_model_of_people_is_compared_with_one_of_people_and_not_with_one_of_ro
     rai(*evaluate, "--name", "first")
     assert rai(*evaluate, "--drop", "channel").json["against"]["kept_share"] > 0.9
     assert "One clusters people" in rai(*evaluate, "--per", "row").json["against_reason"]
+
+
+def test_where_a_logs_rows_are_clustered_each_count_is_named_for_what_it_counts(project):
+    (log := orders()[0]).to_csv("log.csv", index=False)
+
+    def counted(output):
+        lines = [line.split() for line in output.splitlines()]
+        heading = next(line[0] for line in lines if line[1:2] in (["stability"], ["name"]))
+        return heading, sum(int(line[1].replace(",", "")) for line in lines if line[:1] in (["0"], ["1"]))
+
+    evaluated = rai("evaluate", "log.csv", "--algorithm", "kmeans", "--clusters", 2, "--per", "row", "--name", "e")
+    assert counted(evaluated.out) == ("people", log["customer_id"].nunique())
+    assert counted(rai("name", "e", 0, "many").out) == ("rows", len(log))
