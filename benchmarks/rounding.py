@@ -48,7 +48,7 @@ def moved(names: Iterable[str] = MODELS) -> None:
         for title in names:
             name, params = MODELS[title]
             fits = [stored(name, dataset, **with_count(name, params, count))[1] for count in (3, 6)]
-            own = [np.mean(commonest(f.labels, f.raw_labels)[f.raw_labels] != f.labels) for f in fits if f.rule]
+            own = [np.mean(commonest(f.labels, f.raw_labels())[f.raw_labels()] != f.labels) for f in fits if f.rule]
             shares.append(f"{title} {'/'.join(f'{share:.2%}' for share in own) or 'no exact rule'}")
         print(f"{file.name[:24]:24} {len(dataset):6,}  {'  '.join(shares)}", flush=True)
 

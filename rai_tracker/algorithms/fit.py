@@ -1,9 +1,10 @@
 """The one fit that absorbs the differences between estimators."""
 
 import warnings
+from collections.abc import Callable
 from copy import deepcopy
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
@@ -32,8 +33,8 @@ _FASTER = {HDBSCAN: FastHDBSCAN, GaussianMixture: FastGaussianMixture}
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Fit:
     estimator: Any
-    raw_labels: np.ndarray
-    """Every row's label in the estimator's own numbering."""
+    raw_labels: Callable[[], np.ndarray]
+    """Gives every row's label in the estimator's own numbering, which a fit with a rule seldom needs."""
     labels: np.ndarray
     """What `rule` gives, or without one the estimator's, numbered by falling size."""
     rule: Rule | None
@@ -66,19 +67,20 @@ class Candidate:
         return estimator.set_params(**dict.fromkeys(unseeded, self.seed))
 
     def fit(self, dataset: Dataset) -> Fit:
-        seen, estimator, raw, drawn = self._fitted(dataset)
+        seen, estimator, drawn, of_drawn, raw = self._fitted(dataset)
         table, published = seen.typed, seen.published
         if self.algorithm.places_with_groups:
             table, published = seen.with_groups(table), seen.with_groups(published)
         if rule := self._own_rule(estimator, table):
             judged = drawn if dataset.people is None else dataset.person_rows
-            rule = exact_rule(rule, table.take(judged), published.take(judged), raw[judged])
-        placed = rule.place(published) if rule else raw
+            own = of_drawn if judged is drawn else raw()[judged]
+            rule = exact_rule(rule, table.take(judged), published.take(judged), own)
+        placed = rule.place(published) if rule else raw()
         labels = numbered_by_size(placed)
         if rule:
             rule = rule.only(np.flatnonzero(np.isin(rule.clusters, placed)))
             rule = replace(rule, clusters=np.array([labels[np.argmax(placed == cluster)] for cluster in rule.clusters]))
-        return Fit(estimator=estimator, raw_labels=raw, labels=labels, rule=rule, fitted_rows=len(raw[drawn]))
+        return Fit(estimator=estimator, raw_labels=raw, labels=labels, rule=rule, fitted_rows=len(of_drawn))
 
     def refit(
         self, dataset: Dataset, positions: np.ndarray | None = None, start: np.ndarray | None = None
@@ -87,12 +89,12 @@ class Candidate:
 
         An estimator that names a `refit_table` is given rows of that, and their labels in `start`.
         """
-        return numbered_by_size(self._fitted(dataset, positions, start)[2])
+        return numbered_by_size(self._fitted(dataset, positions, start)[-1]())
 
     def _fitted(
         self, dataset: Dataset, positions: np.ndarray | None = None, start: np.ndarray | None = None
-    ) -> tuple[Dataset, Any, np.ndarray, np.ndarray | slice]:
-        """The dataset as the algorithm sees it, the estimator, its labels of the rows, and which it was fitted to."""
+    ) -> tuple[Dataset, Any, np.ndarray | slice, np.ndarray, Callable[[], np.ndarray]]:
+        """The dataset as the algorithm sees it, the estimator, its sample of rows, their labels, and all."""
         Rows.of(dataset.sample).table.turn_to(self.algorithm.name)
         dataset = seen_as(dataset, self.algorithm.columns)
         estimator, cap = self.estimator(), self.algorithm.max_rows
@@ -100,17 +102,22 @@ class Candidate:
         table = None
         if positions is not None and hasattr(estimator, "refit_table"):
             table = dataset.derive(estimator.refit_table)
-        fit_labels = partial(_fit_labels, estimator, self.algorithm, dataset, table, start)
-        with warnings.catch_warnings():
-            # A search visits poor settings on purpose; their scores say more than hundreds of warnings would.
-            warnings.simplefilter("ignore")
-            if cap is None or cap >= len(rows):
-                return dataset, estimator, fit_labels(rows), slice(None)
-            drawn = np.sort(np.argpartition(dataset.draw_order[rows], cap)[:cap])
+        is_whole = cap is None or cap >= len(rows)
+        drawn = slice(None) if is_whole else np.sort(np.argpartition(dataset.draw_order[rows], cap or 0)[:cap])
+        # A search visits poor settings on purpose; their scores say more than hundreds of warnings would.
+        with warnings.catch_warnings(action="ignore"):
+            of_drawn = _fit_labels(estimator, self.algorithm, dataset, table, start, rows[drawn])
+
+        @cache
+        def of_all() -> np.ndarray:
             others, raw = np.delete(np.arange(len(rows)), drawn), np.empty(len(rows), dtype=np.int64)
-            raw[drawn] = fit_labels(rows[drawn])
-            raw[others] = _placed(estimator, self.algorithm, dataset, rows[others], rows[drawn], raw[drawn])
-        return dataset, estimator, raw, drawn
+            raw[drawn] = of_drawn
+            if len(others):
+                with warnings.catch_warnings(action="ignore"):
+                    raw[others] = _placed(estimator, self.algorithm, dataset, rows[others], rows[drawn], of_drawn)
+            return raw
+
+        return dataset, estimator, drawn, of_drawn, of_all
 
     def _own_rule(self, estimator: Any, table: TypedTable) -> Rule | None:
         if (kind := self.algorithm.own_rule) is None:

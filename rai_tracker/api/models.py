@@ -91,7 +91,7 @@ def _refitted(request: Request, run: Run) -> Model:
             )
         fit = Candidate(algorithm, evaluation.params, settings.seed).fit(dataset)
         # Releases 1 and 2 scored the estimator's labels, and not those of the stored rule.
-        labels = numbered_by_size(fit.raw_labels) if evaluation.exact_rule is None else fit.labels
+        labels = numbered_by_size(fit.raw_labels()) if evaluation.exact_rule is None else fit.labels
         sizes = np.bincount(labels[labels >= 0]).tolist()
         if sizes != sorted(evaluation.sizes.values(), reverse=True):
             raise RunError(

@@ -17,6 +17,7 @@ from rai_tracker.api.request import Observer, Request
 from rai_tracker.api.table import OpenTable, open_table
 from rai_tracker.comparison.references import check_name, model_run
 from rai_tracker.config.build import importable, pinned_params, sampler_factory
+from rai_tracker.data.dataset import Dataset
 from rai_tracker.errors import StoreError
 from rai_tracker.pipeline.examinations import examine_table
 from rai_tracker.pipeline.job import Job
@@ -39,7 +40,7 @@ class SweepInterrupted(KeyboardInterrupt):
         self.sweep = sweep
 
 
-@dataclass(frozen=True, kw_only=True, eq=False)
+@dataclass(kw_only=True, eq=False)
 class Plan:
     request: Request
     table: OpenTable
@@ -47,6 +48,11 @@ class Plan:
     spaces: dict[str, SearchSpace]
     setup: Setup
     deadline: float | None
+
+    def hold_only(self, dataset: Dataset) -> None:
+        """Let go of every other copy of the table, as each may be large."""
+        self.job = replace(self.job, dataset=dataset)
+        self.table = replace(self.table, prepared=replace(self.table.prepared, dataset=dataset))
 
 
 def run_sweep(request: Request, observer: Observer) -> tuple[Sweep, np.ndarray | None]:
@@ -122,6 +128,7 @@ def _search(plan: Plan, sweep: Sweep, observer: Observer) -> str:
     request, settings, store = plan.request, plan.request.settings, plan.request.store
     with ExitStack() as cleanup:
         pool = cleanup.enter_context(closing(_open_pool(request, plan.job)))
+        plan.hold_only(plan.job.dataset if pool.dataset is None else pool.dataset)
         observer.began(plan.setup)
         is_done, baseline = _is_done(sweep, plan), Baseline(request=request, table=plan.table)
         examining = None if is_done else pool.submit(examine_table)  # While this process finds the reference.

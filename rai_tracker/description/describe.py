@@ -10,7 +10,7 @@ from rai_tracker.data.columns.dates import day_text
 from rai_tracker.data.dataset import Dataset
 from rai_tracker.data.disclosure import FEWEST_ROWS, OTHER_VALUES
 from rai_tracker.description.pictures import distributions, outlines
-from rai_tracker.description.rarity import coarse_means, is_dominated
+from rai_tracker.description.rarity import coarse_mean, coarse_means, is_dominated
 from rai_tracker.description.records import ClusterSize, Description, Profile
 from rai_tracker.description.small_cells import hidden_in_list, is_small, published
 from rai_tracker.description.tallies import (
@@ -69,9 +69,10 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
     """Means, since a median or an extreme is one person's value."""
     numbers, codes, is_tiny = dataset.numbers(column), clusters.codes, is_small(clusters.sizes)
     # A tiny cluster is set aside, also from the mean of all, or a large one's mean would have to be hidden with it.
-    if not (present := ~np.isnan(numbers) & ~is_tiny[codes]).all():
-        numbers, codes = numbers[present], codes[present]
-    rows, spread = np.bincount(codes, minlength=len(is_tiny)), dataset.derive(_spread, column)
+    rows, spread = clusters.sizes, dataset.derive(_spread, column)
+    if is_tiny.any() or np.isnan(numbers).any():
+        present = ~np.isnan(numbers) & ~is_tiny[codes]
+        numbers, codes, rows = numbers[present], codes[present], np.bincount(codes[present], minlength=len(rows))
     hidden = np.append(hidden_in_list(rows) | is_tiny, is_small(rows.sum()))
     # The mean of all, and of their clusters, would give those few rows.
     if dataset.derive(_is_dominated, column):
@@ -80,7 +81,7 @@ def _means(dataset: Dataset, column: str, clusters: Coded) -> Profile:
         spread = float(shown.std()) if len(shown) else 0.0
     # With a tiny cluster set aside, another trial's mean of all must not give its rows back.
     step = _telling_step(spread) * (10 if is_tiny.any() else 1)
-    means = coarse_means(numbers, codes, rows, step) + coarse_means(numbers, 0 * codes, rows.sum(keepdims=True), step)
+    means = [*coarse_means(numbers, codes, rows, step), coarse_mean(numbers, step)]
     is_date = pd.api.types.is_datetime64_any_dtype(dataset.table[column])
     values: list[float | str | None] = []
     for mean, count, hide in zip(means, [*rows, rows.sum()], hidden, strict=True):

@@ -32,8 +32,16 @@ def is_dominated(numbers: np.ndarray) -> bool:
 def coarse_means(numbers: np.ndarray, codes: np.ndarray, rows: np.ndarray, finest_step: float = 0) -> list[float]:
     """The mean of each code, which has so many `rows`. Coarse, or a mean times its rows could be one person's value."""
     means, farthest = np.bincount(codes, numbers, len(rows)) / rows.clip(1), np.zeros(len(rows))
-    np.maximum.at(farthest, codes, np.abs(numbers - means[codes]))
+    # Without the view, `at` is forty times slower on an array that came to a worker by pickle.
+    np.maximum.at(farthest, codes, np.abs(numbers - means[codes]).view(float))
     return list(map(round_mean, means.tolist(), np.maximum(farthest / rows.clip(1), finest_step / 2).tolist()))
+
+
+def coarse_mean(numbers: np.ndarray, finest_step: float) -> float:
+    """`coarse_means` of one code, in a fifth of the time."""
+    mean = float(numbers.mean()) if len(numbers) else 0.0
+    farthest = max(numbers.max(initial=mean) - mean, mean - numbers.min(initial=mean))
+    return round_mean(mean, max(float(farthest) / max(len(numbers), 1), finest_step / 2))
 
 
 def without_rare_values(text: str, dataset: Dataset, settings: Iterable[object] = ()) -> str:

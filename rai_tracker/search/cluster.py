@@ -23,6 +23,8 @@ _CONNECT_SECONDS = 10
 class DaskPool:
     """Each task runs in a child of its Dask worker, as Dask itself cannot stop a task that hangs."""
 
+    dataset = None
+
     def __init__(self, packed_job: PackedJob, address: str, workers: int | None) -> None:
         try:
             from distributed import Client

@@ -1,6 +1,7 @@
 """Running tasks on local worker processes."""
 
 import contextlib
+import io
 import logging
 import pkgutil
 import queue
@@ -21,7 +22,7 @@ from rai_tracker.errors import ConfigError, cause_of
 from rai_tracker.kernels.compiling import load_compiler
 from rai_tracker.search.process import SPARES, Allowance, PackedJob, TaskFailed, WorkerProcess
 from rai_tracker.search.resources import usable_cores
-from rai_tracker.search.shared_arrays import shared
+from rai_tracker.search.shared_arrays import SharedArrays, shared, unpickler
 
 logger = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -29,6 +30,8 @@ T = TypeVar("T")
 
 class Pool(Protocol):
     workers: int
+    dataset: Any
+    """The job's, in memory that is shared with the workers; None where they have copies."""
 
     def submit(self, task: Callable[..., Any], *arguments: Any, timeout: float | None = None) -> Future[Any]:
         """Run `task(job, *arguments)`. The future gives its result, or raises TaskFailed."""
@@ -48,14 +51,17 @@ def awaited(future: Future[T], what: str) -> T | None:
         return None
 
 
-def packed(job: object, config_dir: str | Path | None) -> PackedJob:
+def packed(job: Any, config_dir: str | Path | None) -> PackedJob:
     """Code from the user's config folder travels with it, as other machines lack that folder."""
     own_modules = [] if config_dir is None else _modules_in(Path(config_dir).expanduser().resolve())
     for module in own_modules:
         cloudpickle.register_pickle_by_value(module)
     try:
-        arrays: list[PickleBuffer] = []
-        return PackedJob(cloudpickle.dumps(job, HIGHEST_PROTOCOL, arrays.append), arrays)
+        arrays, stream = list[PickleBuffer](), io.BytesIO()
+        pickler = cloudpickle.Pickler(stream, HIGHEST_PROTOCOL, arrays.append)
+        pickler.dump(job.dataset)  # First, so that it can be loaded without a user's classes.
+        pickler.dump(job)
+        return PackedJob(stream.getvalue(), arrays)
     except Exception as error:
         raise ConfigError(f"An estimator or metric cannot be sent to the workers: {cause_of(error)}") from None
     finally:
@@ -90,6 +96,7 @@ class LocalPool:
         self._cleanup = contextlib.ExitStack()
         if workers > 1:
             packed_job = packed_job._replace(arrays=shared(packed_job.arrays, self._cleanup))
+        self.dataset = unpickler(*packed_job).load() if isinstance(packed_job.arrays, SharedArrays) else None
         self._tasks: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._abandoned = threading.Event()
         self._closed = threading.Event()

@@ -4,8 +4,9 @@ import mmap
 import os
 from collections.abc import Sequence
 from contextlib import ExitStack
+from io import BytesIO
 from pathlib import Path
-from pickle import PickleBuffer
+from pickle import PickleBuffer, Unpickler
 from typing import NamedTuple, cast
 
 _ALIGNMENT = 64
@@ -25,6 +26,10 @@ class SharedArrays(NamedTuple):
 
 
 Arrays = Sequence[PickleBuffer] | SharedArrays
+
+
+def unpickler(pickled: bytes, arrays: Arrays) -> Unpickler:
+    return Unpickler(BytesIO(pickled), buffers=arrays.opened() if isinstance(arrays, SharedArrays) else arrays)
 
 
 def shared(arrays: Arrays, cleanup: ExitStack) -> Arrays:

@@ -11,7 +11,7 @@ from typing import Any, BinaryIO
 
 from rai_tracker.errors import cause_of
 from rai_tracker.forks import die_with_parent
-from rai_tracker.search.shared_arrays import SharedArrays
+from rai_tracker.search.shared_arrays import unpickler
 
 
 def serve(requests: BufferedReader, replies: BinaryIO) -> None:
@@ -34,7 +34,8 @@ def serve(requests: BufferedReader, replies: BinaryIO) -> None:
         os.environ.clear()
         os.environ.update(variables)
         limit_threads()
-        job = pickle.loads(pickled, buffers=arrays.opened() if isinstance(arrays, SharedArrays) else arrays)
+        loader = unpickler(pickled, arrays)
+        _dataset, job = loader.load(), loader.load()
     except Exception as error:
         reply("error", f"the worker could not load the job: {cause_of(error)}")
         return

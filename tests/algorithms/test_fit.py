@@ -43,14 +43,14 @@ def test_rows_past_the_cap_follow_their_nearest_fitted_row():
     assert fit.fitted_rows == 100
     drawn = dataset.drawn_rows(100)
     expected = fit.estimator.fit_predict(dataset.points[drawn])
-    assert_array_equal(numbered_by_size(fit.raw_labels[drawn]), numbered_by_size(expected))
+    assert_array_equal(numbered_by_size(fit.raw_labels()[drawn]), numbered_by_size(expected))
     assert_array_equal(fit.labels, fit.labels[plain_nearest(dataset, 100)])
 
 
 def test_rows_past_the_cap_follow_the_estimators_own_rule():
     dataset = dataset_of(np.random.default_rng(0).normal(size=(25_000, 2)))
     fit = Candidate(packaged("kmedoids", max_rows=100), {}).fit(dataset)
-    assert_array_equal(fit.raw_labels, cdist(dataset.points, fit.estimator.cluster_centers_).argmin(axis=1))
+    assert_array_equal(fit.raw_labels(), cdist(dataset.points, fit.estimator.cluster_centers_).argmin(axis=1))
 
 
 @pytest.mark.parametrize("name", ["fair_centres", "fair_classes"])
@@ -58,7 +58,7 @@ def test_rows_past_the_cap_follow_the_rule_of_a_model_that_was_only_fitted_on_gr
     frame = pd.DataFrame(POINTS).add_prefix("x").assign(sex=np.arange(500) % 2)
     dataset = prepare(frame, Roles(sensitive=("sex",))).dataset
     fit = Candidate(packaged(name, max_rows=100), {}).fit(dataset)
-    assert_array_equal(fit.raw_labels, cdist(dataset.points, fit.estimator.cluster_centers_).argmin(axis=1))
+    assert_array_equal(fit.raw_labels(), cdist(dataset.points, fit.estimator.cluster_centers_).argmin(axis=1))
 
 
 @pytest.mark.parametrize(

@@ -33,7 +33,7 @@ def test_an_own_rule_gives_the_labels_and_places_new_rows_as_the_estimator_does_
     dataset = dataset_of(overlapping(0, 4000), Roles())
     model, fit = fitted(name, dataset, **pinned)
     new = overlapping(1, rows=10_000)
-    numbers = commonest(fit.labels, fit.raw_labels)
+    numbers = commonest(fit.labels, fit.raw_labels())
     assert (model.learned, model.agreement) == (False, 1)
     assert_array_equal(model.predict(overlapping(0, 4000)), fit.labels)
     unrounded = [numbers[raw] for raw in fit.estimator.predict(encoded(dataset.encoder, new).points)]
@@ -57,7 +57,7 @@ def test_offsets_are_those_of_fair_kmeans_with_two_columns_and_a_tiny_group():
     model, fit = fitted("fair_kmeans", dataset_of(table(0), roles))
     new = dataset_of(table(1), Roles(), encoder=model.scoring_encoder)
     raw = fit.estimator.predict(new.points, sensitive_features(load_algorithm("fair_kmeans"), new))
-    numbers = commonest(fit.labels, fit.raw_labels)
+    numbers = commonest(fit.labels, fit.raw_labels())
     assert (model.learned, model.needs_sensitive) == (False, ("faith", "sex"))
     assert np.mean(model.predict(table(1)) == numbers[raw]) > 0.985
     assert np.mean(model.predict(table(1), ignore_groups=True) == numbers[raw]) < 0.95

@@ -6,6 +6,8 @@ import sqlite3
 import subprocess
 import sys
 from contextlib import ExitStack, closing
+from operator import attrgetter
+from types import SimpleNamespace
 
 import numpy as np
 import optuna
@@ -76,8 +78,18 @@ def test_the_fork_stars_out_a_secret_that_was_named_after_the_fork(tmp_path):
 
 def test_without_files_in_memory_each_worker_gets_a_copy(monkeypatch):
     monkeypatch.delattr(os, "memfd_create", raising=False)
-    with closing(LocalPool(packed(np.arange(5), None), 2, Allowance())) as pool:
-        assert [future.result() for future in (pool.submit(np.sum), pool.submit(np.max))] == [10, 4]
+    with closing(LocalPool(packed(SimpleNamespace(dataset=np.arange(5)), None), 2, Allowance())) as pool:
+        futures = [pool.submit(attrgetter("dataset")) for _ in range(2)]
+        assert [future.result().tolist() for future in futures] == [[0, 1, 2, 3, 4]] * 2
+        assert pool.dataset is None
+
+
+@pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="this Python has no files in memory")
+def test_the_pool_gives_the_table_that_its_workers_share_also_after_it_is_closed():
+    own = np.arange(5.0)
+    with closing(LocalPool(packed(SimpleNamespace(dataset=own), None), 2, Allowance())) as pool:
+        assert pool.submit(attrgetter("dataset")).result().tolist() == own.tolist()
+    assert pool.dataset.tolist() == own.tolist() and not np.shares_memory(pool.dataset, own)
 
 
 @pytest.mark.skipif(not hasattr(os, "memfd_create"), reason="this Python has no files in memory")
