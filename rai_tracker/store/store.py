@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, cast
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import numpy as np
 from pydantic_core import from_json
@@ -222,6 +223,8 @@ def _identified(head: Fields, run_id: str | None) -> Fields:
 
 
 def _packed(labels: np.ndarray) -> bytes:
+    """As `np.savez_compressed` would, whose higher level takes fifteen times as long to save a tenth."""
     buffer = io.BytesIO()
-    np.savez_compressed(buffer, labels=labels.astype(np.min_scalar_type(-int(labels.max()) - 2)))
+    with ZipFile(buffer, "w", ZIP_DEFLATED, compresslevel=1) as archive, archive.open("labels.npy", "w") as file:
+        np.save(file, labels.astype(np.min_scalar_type(-int(labels.max()) - 2)))
     return buffer.getvalue()
