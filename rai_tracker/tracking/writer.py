@@ -1,6 +1,8 @@
 """Writing a family of records to MLflow. Any step may be repeated, and no run is created twice."""
 
 import getpass
+import math
+import time
 from contextlib import suppress
 from typing import Any
 
@@ -150,14 +152,14 @@ class FamilyWriter:
     def _log(self, logged: Any, run: Run, tags: names.Tags, metrics: dict[str, float], params: dict[str, str]) -> None:
         """What differs from `logged`, which is the run as MLflow has it now; with what depends on a trial's place."""
         client, run_id, has = self._connection.client, logged.info.run_id, logged.data
-        time = _milliseconds(run)  # A repeated metric is a duplicate unless its timestamp is the same.
-        figures = [Metric(key, value, time, 0) for key, value in metrics.items() if value != has.metrics.get(key)]
-        if isinstance(run, Trial) and (place := self._places.get(run.number)):
-            # At the sweep's time, so that the rank after more trials is the later one.
-            figures.append(Metric(names.RANK, place.rank, _milliseconds(self._root), 0))
-            tags = tags | {names.ROLE: ",".join(place.roles) or None}
-            if names.is_own_title(logged.info.run_name, run):
-                tags[names.RUN_NAME] = names.title(run, place)
+        figures = _changed_metrics(run, metrics, has.metrics)
+        if isinstance(run, Trial):
+            if place := self._places.get(run.number):
+                # At the sweep's time, so that the rank after more trials is the later one.
+                figures.append(Metric(names.RANK, place.rank, _milliseconds(self._root), 0))
+                tags = tags | {names.ROLE: ",".join(place.roles) or None}
+            if (place or run.evaluation.status == "rejected") and names.is_own_title(logged.info.run_name, run):
+                tags = tags | {names.RUN_NAME: names.title(run, place)}
         changed = [RunTag(key, value) for key, value in tags.items() if value not in (None, has.tags.get(key))]
         # Params cannot change, though a sweep may continue on a file with other unused columns.
         new = [Param(key, value) for key, value in params.items() if key not in has.params]
@@ -226,6 +228,19 @@ def _context_tags(connection: Connection) -> dict[str, str]:
         tags["mlflow.user"] = (not connection.has_login and read_mlflow_creds().username) or getpass.getuser()
     context = SystemEnvironmentContext()
     return tags | (context.tags() if context.in_context() else {})
+
+
+def _changed_metrics(run: Run, metrics: dict[str, float], logged: dict[str, float]) -> list[Metric]:
+    if run.evaluation is not None and run.evaluation.status == "rejected":
+        # A check may reject a trial that was published. MLflow deletes no metric, but it sorts NaN last.
+        stale = (key for key in ("rai", "min_aspect", names.RANK) if not math.isnan(logged.get(key, math.nan)))
+        metrics = metrics | dict.fromkeys(stale, math.nan)
+    # A first value has the run's time, so that a repeated write is no duplicate. MLflow shows the latest value.
+    return [
+        Metric(key, value, int(time.time() * 1000) if key in logged else _milliseconds(run), 0)
+        for key, value in metrics.items()
+        if value != logged.get(key)
+    ]
 
 
 def _status(run: Run) -> str:

@@ -12,11 +12,12 @@ from sklearn.cluster import KMeans
 
 import rai_tracker
 from rai_tracker.api.against import kept_share
+from rai_tracker.search.finish import Finish
 from rai_tracker.store.store import Store
 from rai_tracker.tracking.front_page import view_tags
 from tests.formats.freeze import HERE
 from tests.people import people
-from tests.running import logged_runs, mlflow_client, rai, refused
+from tests.running import logged_runs, mlflow_client, rai, refused, until
 
 NOISE = [f"noise{number}" for number in range(12)]
 ROLES = ["--sensitive", "sex", "--id", "person", "--experiment", "story", "--as-is", "evaluate.repeats=3"]
@@ -182,3 +183,21 @@ def test_more_trials_move_the_ranks_and_the_roles(project):
     displaced, winner = (mlflow_client().get_run(run_id).data for run_id in (first, last))
     assert (winner.metrics["rank"], winner.tags["rai.role"].split(",")[0]) == (1, "winner")
     assert displaced.metrics["rank"] > 1 and "rai.role" not in displaced.tags
+
+
+def test_a_trial_that_is_rejected_after_it_was_published_loses_its_score(project, monkeypatch):
+    def once_published(*arguments, conclude=Finish.conclude):
+        until(lambda: len(Store(Path("rai-runs")).query("SELECT key FROM publications")) > 8)
+        return conclude(*arguments)
+
+    monkeypatch.setattr(Finish, "conclude", once_published)
+    pd.DataFrame(np.random.default_rng(0).normal(size=(300, 4)), columns=list("abcd")).to_csv("noise.csv", index=False)
+    Path("policy.yaml").write_text("forbidden_findings: [no_structure]")
+    command = ["sweep", "noise.csv", "--algorithm", "kmeans", "--trials", 8, "--workers", 1, "--policy", "policy.yaml"]
+    trials = rai(*command, "--json", status=1).json["trials"]
+    assert {trial["status"] for trial in trials} == {"rejected"}
+    client = mlflow_client()
+    assert not logged_runs(client, "metrics.rai > 0") and not logged_runs(client, "metrics.min_aspect > 0")
+    runs = logged_runs(client, "tags.`rai.kind` = 'trial'")
+    assert sorted(run.data.metrics["rejected/rai"] for run in runs) == sorted(trial["rai"] for trial in trials)
+    assert all(run.info.run_name.startswith("no structure: kmeans") for run in runs)
