@@ -210,6 +210,7 @@ def test_valid_utf8_is_always_utf8(tmp_path, words):
         ("cp1252", "Geburtsort", "Köln München"),
         ("cp1252", "Größe", "small large"),
         ("cp1252", "band", "£low £high"),
+        ("cp1252", "band", "£20k–£30k £30k–£40k"),
     ],
 )
 def test_a_code_page_is_read_and_named_with_its_flag(tmp_path, encoding, heading, towns):

@@ -23,7 +23,8 @@ _UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be")
 _LATIN = ("cp1252", "cp1250", "cp1254")
 _CODE_PAGES = (*_LATIN, "cp1251", "cp1253", "cp1255", "cp1256", "cp874", "gb18030", "big5hkscs", "cp932", "cp949")
 # A lone £ or é tells it too little, so other alphabets compete only where their letters stand side by side.
-_PAGES_BY_RUN = {rb"[\x80-\xff]{3}": _CODE_PAGES, rb"[\x80-\xff]{2}": _LATIN}
+# Bytes 91 to 97 are the same quotes and dashes in all the Latin pages.
+_PAGES_BY_RUN = {rb"[\x80-\xff]{3}": _CODE_PAGES, rb"[\x80-\x90\x98-\xff]{2}": _LATIN}
 _WORKBOOK_PARTS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 
 
