@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from rai_tracker.comparison.changes import changes
 from rai_tracker.comparison.leaderboard import objective_of
-from rai_tracker.comparison.noise import LEAST_NOISE, rai_noise, sampling_noise
+from rai_tracker.comparison.noise import LEAST_NOISE, frozen_noise, rai_noise
 from rai_tracker.comparison.references import emptiness, features_of, restated_columns, scored
 from rai_tracker.errors import ConfigError, DataError, RunError
 from rai_tracker.evaluation.limits import breaks, floor_figure
@@ -147,7 +147,7 @@ def _against_fit(evaluation: Evaluation) -> Against:
     if origin is None or origin.rai is None:
         raise NoComparison("It is scored otherwise than at its fit.")
     change, fallen = (own.rai or 0) - origin.rai, falls(evaluation)
-    noise = sampling_noise(origin.rows, evaluation.rows)
+    noise = frozen_noise(origin.rows, evaluation.rows)
     return Against(
         **dict(origin.fit),
         run_id=origin.run_id,
@@ -174,7 +174,7 @@ def falls(evaluation: Evaluation) -> list[str]:
     if (origin := evaluation.origin) is None:
         return []
     fallen, then, now = [], origin.fit.fairness, evaluation.verdict
-    if origin.rai is not None and origin.rai - (evaluation.rai or 0) > sampling_noise(origin.rows, evaluation.rows):
+    if origin.rai is not None and origin.rai - (evaluation.rai or 0) > frozen_noise(origin.rows, evaluation.rows):
         fallen.append(f"its score fell from {origin.rai:.2f} to {evaluation.rai or 0:.2f} (both without refits)")
     # Other rows move the impact too, so here a loss of the rule counts only where it is proven.
     unfair = [name for name in _lost_rule(now, then) if now.columns[name].answer == "no"]

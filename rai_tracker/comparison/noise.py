@@ -13,6 +13,8 @@ LEAST_NOISE = 0.005
 """Fresh seeds do not show how far other rows would move a score, so a change that prints as 0.00 never counts."""
 _SPREAD_OF_ONE_ROW = 0.5
 """Over the root of the rows, it bounds how far a new sample moves `rai`: see `benchmarks/verdicts.py`."""
+_SPREAD_OF_THE_TREE = 0.03
+"""On other rows the explaining tree may start with another split, however many rows there are."""
 
 
 def seed_noise(key: str, *models: tuple[Evaluation, Weights]) -> float | None:
@@ -39,3 +41,8 @@ def rai_noise(*runs: Run) -> float | None:
 def sampling_noise(*rows: int) -> float:
     """Of a difference in `rai` that rests on samples of these sizes."""
     return max(2 * LEAST_NOISE, _SPREAD_OF_ONE_ROW * math.sqrt(sum(1 / count for count in rows)))
+
+
+def frozen_noise(fitted_rows: int, new_rows: int) -> float:
+    """Of the change in one model's `rai` from its own table to another of the same population."""
+    return max(_SPREAD_OF_THE_TREE, sampling_noise(fitted_rows, new_rows))

@@ -12,6 +12,7 @@ import pytest
 import rai_tracker
 from rai_tracker.api.request import Request
 from rai_tracker.api.sign_off import run_gate
+from rai_tracker.comparison.against import falls
 from tests.logs import orders
 from tests.people import people
 from tests.running import rai, refused
@@ -139,6 +140,13 @@ def test_a_frozen_model_is_set_against_its_own_fit(story, change, fall):
     assert (result.against.rai, result.against.own.rai) == (result.origin.rai, result.rai)
     assert result.against.verdict == ("worse" if fall else "same")
     assert fall is None or fall in " ".join(result.against.falls)
+
+
+@pytest.mark.parametrize(("fall", "must_refit"), [(0.025, False), (0.035, True)])
+def test_however_many_rows_a_fall_that_another_explaining_tree_can_cause_is_no_reason_to_refit(story, fall, must_refit):
+    evaluation = rai_tracker.evaluate(table(rows=5000, seed=1), run="base")._evaluation
+    origin = evaluation.origin.model_copy(update={"rai": evaluation.rai + fall, "rows": 5000})
+    assert bool(falls(evaluation.model_copy(update={"origin": origin}))) == must_refit
 
 
 def test_a_frozen_model_that_fell_is_not_kept(project):
