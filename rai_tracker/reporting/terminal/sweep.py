@@ -30,7 +30,7 @@ def sweep_lines(sweep: Sweep) -> Iterator[str]:
         if outcome.pareto_front:
             yield from [*aligned(_front_rows(outcome)), ""]
         elif is_natural:
-            yield from [f"For finer segments, sweep again with --clusters {len(best.sizes) + 1} or more.", ""]
+            yield from [f"For finer segments, sweep again with --clusters {len(best.sizes) + 1:d} or more.", ""]
         elif len(near := near_counts(outcome.best_by_clusters, best)) > 1:
             yield from [*aligned(_count_rows(outcome, near)), ""]
     alternatives = reasons.fair_alternative_sentence(outcome), reasons.blind_alternative_sentence(outcome)
