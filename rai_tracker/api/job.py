@@ -124,7 +124,7 @@ def make_setup(
 
 
 def _sources(encoder: Encoder) -> dict[str, str]:
-    questions = {option.column: option.question for option in encoder.layout.options}
+    questions = encoder.layout.questions
     parts = [part for part in (encoder.summary.parts if encoder.summary else ()) if part.how != "count"]
     return questions | {part.name: questions.get(part.source, part.source) for part in parts}
 

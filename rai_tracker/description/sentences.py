@@ -37,7 +37,7 @@ def sentences(clustering: Clustering, description: Description) -> dict[str, str
         for place, trait in find(dataset, clusters, profile):
             if trait.effect >= _LEAST_EFFECT:
                 traits[place].append(trait)
-    questions = {option.column: option.question for option in dataset.encoder.layout.options}
+    questions = dataset.encoder.layout.questions
     return {
         name: _sentence(found, questions) if rows >= FEWEST_ROWS else "too few rows to describe"
         for name, rows, found in zip(clusters.labels, clusters.sizes, traits, strict=True)

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Annotated, NamedTuple
 
+from rai_tracker.data.files.text import find_name, tidy
 from rai_tracker.errors import ConfigError
 from rai_tracker.evaluation.record import UNDEFINED, Evaluation, Finding, Violation
 from rai_tracker.evaluation.verdict import ROUNDING
@@ -87,9 +88,6 @@ class Limits:
 
 def is_among(column: str, names: Sequence[str], sources: Mapping[str, str]) -> bool:
     """Whether it is one of these columns, or the one that any of them is made of."""
-    from rai_tracker.data.files.cells import tidy  # It loads pandas, and `--help` does without.
-    from rai_tracker.data.files.text import find_name
-
     return find_name(tidy(column), [*names, *(sources[name] for name in names if name in sources)]) is not None
 
 

@@ -12,7 +12,7 @@ from rai_tracker.data.columns.scales import NON_ANSWERS
 from rai_tracker.data.columns.values import NO_NUMBER
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import Cells, cell_text
-from rai_tracker.data.files.numerals import parse_both_ways
+from rai_tracker.data.files.numerals import are_all_numbers
 from rai_tracker.data.files.text import fold
 
 Tally = dict[float, int]
@@ -145,7 +145,7 @@ def non_answers_among_numbers(cells: Cells) -> tuple[str, ...]:
     words = set(map(fold, rest[:_MOST_WORDS].to_pylist())).difference(NO_NUMBER)
     found = tuple(word for word in NON_ANSWERS if fold(word) in words)
     is_only_those = 0 < len(found) == len(words) and len(numbers) > 1
-    return found if is_only_those and np.isfinite(parse_both_ways(numbers)).all(axis=1).any() else ()
+    return found if is_only_those and are_all_numbers(numbers) else ()
 
 
 def has_missing_na(cells: Cells, *, quoted: bool) -> bool:

@@ -14,7 +14,7 @@ from rai_tracker.data.columns.summary import People
 from rai_tracker.data.columns.values import NO_ANSWER
 from rai_tracker.data.disclosure import FEWEST_ROWS
 from rai_tracker.data.files.cells import Cells, flags, holds_character
-from rai_tracker.data.files.numerals import parse_both_ways
+from rai_tracker.data.files.numerals import are_all_numbers
 from rai_tracker.data.files.options import Option, option_columns
 from rai_tracker.data.files.table import Table
 from rai_tracker.data.files.text import find_name, fold, tidy
@@ -77,7 +77,7 @@ def _options(cells: Cells) -> list[Option]:
     held = {sign: pc.match_substring(texts, sign).true_count for sign in _SEPARATORS}
     separator = next(sign for sign in _SEPARATORS if 10 * held[sign] > held[","] or sign == ",")
     several = texts.filter(pc.match_substring(texts, separator))
-    if np.isfinite(parse_both_ways(several)).all(axis=1).any():
+    if are_all_numbers(several):
         return []
     splitter = re.compile(rf"\{separator}(?![^(]*\))")  # Not within brackets, as in "Apps (Zoom, Teams)".
     rows, first, later = Counter[str](), Counter[str](), Counter[str]()

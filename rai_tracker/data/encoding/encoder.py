@@ -82,7 +82,7 @@ class Encoder:
 
     def inputs(self, columns: Iterable[str]) -> list[str]:
         """What a table must have for these columns: for a summary its sources, and for an option its question."""
-        questions = {option.column: option.question for option in self.layout.options}
+        questions = self.layout.questions
         return list(dict.fromkeys(questions.get(name, name) for name in self.raw_columns(list(columns))))
 
     def find(self, table: Table, optional: Iterable[str] = ()) -> dict[str, Cells]:

@@ -52,6 +52,11 @@ def parse_both_ways(texts: pa.Array | list[str]) -> np.ndarray:
     return np.array([parse_numbers(pa.array(texts, pa.string()), mark) for mark in OTHER_MARK])
 
 
+def are_all_numbers(texts: pa.Array | list[str]) -> bool:
+    """With one decimal mark or the other throughout."""
+    return bool(np.isfinite(parse_both_ways(texts)).all(axis=1).any())
+
+
 def mixed_signs(texts: pa.Array) -> bool:
     """Whether these numbers are in several currencies, or only some of them in percent."""
     texts = texts.filter(pc.match_substring_regex(texts, "[1-9]"))

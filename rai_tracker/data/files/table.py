@@ -29,6 +29,11 @@ class Layout:
     """No guess is made of what cells mean, as in the releases."""
     options: tuple[Option, ...] = ()
 
+    @property
+    def questions(self) -> dict[str, str]:
+        """The question that each option's column is made of."""
+        return {option.column: option.question for option in self.options}
+
     def keeping(self, columns: Collection[str]) -> "Layout":
         """With no options but these columns'."""
         return replace(self, options=tuple(option for option in self.options if option.column in columns))
